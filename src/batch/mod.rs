@@ -1,0 +1,1 @@
+//! Solves whole test sets.

@@ -1,0 +1,145 @@
+//! The command line: arguments, printing and exit codes, with a file per command.
+
+mod batch;
+mod check;
+mod generate;
+mod logging;
+mod merge;
+mod setup;
+mod solve;
+mod supervise;
+mod validate;
+mod worker;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::builder::RangedU64ValueParser;
+use clap::{Parser, Subcommand};
+
+use crate::config::{Config, ConfigError, MAX_WORKERS};
+
+/// A hot folder that solves contest problems and proves each answer before it publishes it
+#[derive(Parser)]
+#[command(name = "solverd", version)]
+struct Cli {
+    #[command(flatten)]
+    global: Global,
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// The options that every command takes.
+#[derive(clap::Args)]
+struct Global {
+    /// The config file [default: $SOLVERD_CONFIG]
+    #[arg(long, global = true, value_name = "FILE", display_order = 100)]
+    config: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Solve one file, or standard input, to standard output
+    Solve(solve::Args),
+    /// Solve whole test sets, verify their answers and write a report
+    Batch(batch::Args),
+    /// Merge the reports of a sharded batch into one
+    Merge(merge::Args),
+    /// Judge somebody's output, as a testlib or Kattis checker
+    Check(check::Args),
+    /// Hold inputs to the statement, strictly
+    Validate(validate::Args),
+    /// Write a seeded input to standard output
+    Generate(generate::Args),
+    /// Solve jobs for other machines
+    Worker(worker::Args),
+    /// Run one program under limits; solverd starts this itself
+    #[command(hide = true)]
+    Supervise(supervise::Args),
+}
+
+/// The exit codes, outside the judges' protocols.
+#[derive(Clone, Copy)]
+enum Exit {
+    Success = 0,
+    /// An input was refused or an answer was wrong.
+    Refused = 1,
+    Usage = 2,
+    Machine = 3,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+/// Arguments that cannot be right. Any other error but a [`ConfigError`] is the machine's.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct UsageError(String);
+
+/// Runs the command that this process was started with. Not part of the library's interface.
+pub fn run() -> ExitCode {
+    let Cli { global, command } = Cli::parse();
+    logging::init();
+    let result = match command {
+        Command::Solve(args) => solve::run(&global, args),
+        Command::Batch(args) => batch::run(&global, args),
+        Command::Merge(args) => merge::run(&global, args),
+        Command::Check(args) => check::run(&global, args),
+        Command::Validate(args) => validate::run(&global, args),
+        Command::Generate(args) => generate::run(&global, args),
+        Command::Worker(args) => worker::run(&global, args),
+        Command::Supervise(args) => supervise::run(&global, args),
+    };
+    result.unwrap_or_else(|error| report(&error).into())
+}
+
+fn report(error: &anyhow::Error) -> Exit {
+    if let Some(error) = error.downcast_ref::<ConfigError>() {
+        say(&format!("{error}\n"));
+        return Exit::Usage;
+    }
+    say(&format!("error: {error:#}\n"));
+    if error.is::<UsageError>() { Exit::Usage } else { Exit::Machine }
+}
+
+impl Global {
+    /// The config that the user named, or the defaults.
+    fn config(&self) -> Result<Config, ConfigError> {
+        self.named_config().map_or_else(|| Ok(Config::default()), |path| Config::load(&path))
+    }
+
+    fn named_config(&self) -> Option<PathBuf> {
+        let from_environment = || std::env::var_os("SOLVERD_CONFIG").filter(|v| !v.is_empty());
+        self.config.clone().or_else(|| from_environment().map(PathBuf::from))
+    }
+
+    /// Advice for a file that could not be classified while a `./config.toml` lay unread.
+    fn unread_config_hint(&self) -> Option<&'static str> {
+        (self.named_config().is_none() && std::path::Path::new("config.toml").is_file())
+            .then_some("./config.toml was not read; pass `--config config.toml` to use it")
+    }
+}
+
+/// Parses the value of `--workers`.
+fn workers() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=MAX_WORKERS as u64)
+}
+
+/// Writes a result to standard output. A reader that has gone away is no error.
+fn print(bytes: &[u8]) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// Writes to standard error, where a failure has nowhere to be reported.
+fn say(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}

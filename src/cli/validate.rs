@@ -1,0 +1,12 @@
+//! `solverd validate`.
+
+use std::process::ExitCode;
+
+use super::Global;
+
+#[derive(clap::Args)]
+pub(super) struct Args {}
+
+pub(super) fn run(_global: &Global, _args: Args) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("`validate` is not implemented")
+}

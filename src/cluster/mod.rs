@@ -1,0 +1,1 @@
+//! Hands jobs to other machines through NATS JetStream.

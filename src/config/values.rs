@@ -1,0 +1,92 @@
+//! Reads the values that TOML has no type for: durations, sizes, counts and globs.
+
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use globset::{GlobBuilder, GlobMatcher};
+use jiff::{Span, SpanRelativeTo};
+use serde::de::{Deserialize, Deserializer, Error};
+
+/// More threads than this is a slip of the finger.
+pub(crate) const MAX_WORKERS: usize = 1024;
+
+/// Far enough to mean "never", and near enough to add to any instant.
+const LONGEST: Duration = Duration::from_hours(100 * 366 * 24);
+
+/// A config's text, from UTF-8 or from the UTF-16 that some Windows editors write.
+pub(super) fn decode(bytes: &[u8]) -> io::Result<String> {
+    let (text, _, had_errors) = encoding_rs::UTF_8.decode(bytes);
+    if had_errors {
+        let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
+        return Err(io::Error::other(format!("line {line} is not UTF-8; save the file as UTF-8")));
+    }
+    Ok(text.into_owned())
+}
+
+/// A length of time above zero, such as `"250ms"`, `"1m 30s"` or `"30d"`.
+pub(super) fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    const EXPECTED: &str = r#"expected a duration above zero, such as "500ms", "2s" or "30d""#;
+    let text = String::deserialize(from).map_err(|_| Error::custom(EXPECTED))?;
+    let parsed = text.trim().parse::<Span>().ok().and_then(|span| {
+        Duration::try_from(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?).ok()
+    });
+    match parsed {
+        Some(duration) if !duration.is_zero() => Ok(duration.min(LONGEST)),
+        _ => Err(Error::custom(format!("{EXPECTED}, found {text:?}"))),
+    }
+}
+
+pub(super) fn some_duration<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<Duration>, D::Error> {
+    duration(from).map(Some)
+}
+
+/// A number of bytes above zero, bare or as in `"256 MiB"`.
+pub(super) fn size<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
+    #[derive(serde::Deserialize)]
+    #[serde(untagged)]
+    enum Size {
+        Bytes(u64),
+        Text(String),
+    }
+    let bytes = match Size::deserialize(from) {
+        Ok(Size::Bytes(bytes)) => Some(bytes),
+        Ok(Size::Text(text)) => text.trim().parse::<ByteSize>().ok().map(|size| size.as_u64()),
+        Err(_) => None,
+    };
+    bytes
+        .filter(|&bytes| bytes > 0)
+        .ok_or_else(|| Error::custom(r#"expected a size above zero, such as "256 MiB""#))
+}
+
+pub(super) fn workers<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {
+    match usize::deserialize(from) {
+        Ok(workers @ 1..=MAX_WORKERS) => Ok(Some(workers)),
+        _ => Err(Error::custom(format!("expected a number of workers from 1 to {MAX_WORKERS}"))),
+    }
+}
+
+/// A pattern for relative paths, in which only `**` crosses a `/`.
+#[derive(Clone, Debug)]
+pub(crate) struct Glob(GlobMatcher);
+
+impl Glob {
+    pub(crate) fn matches(&self, path: &Path) -> bool {
+        self.0.is_match(path)
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        self.0.glob().glob()
+    }
+}
+
+impl<'de> Deserialize<'de> for Glob {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let pattern = String::deserialize(from)?;
+        let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
+        Ok(Self(glob.map_err(Error::custom)?.compile_matcher()))
+    }
+}

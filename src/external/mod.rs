@@ -1,0 +1,1 @@
+//! Users' own programs as solvers.

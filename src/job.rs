@@ -1,0 +1,281 @@
+//! What goes into the engine and what comes out: the words that every layer shares.
+//!
+//! Two kinds of failure are kept apart. A [`Refusal`] is the file's fault and is final. A
+//! [`Setback`] says nothing about the file, which keeps its place in the queue.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::Diagnostic;
+
+/// One input to answer.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    /// The path that rules and names are matched against, and no more of it than they may see.
+    pub(crate) name: &'a Path,
+    pub(crate) bytes: &'a [u8],
+    /// The problem that `--problem` named.
+    pub(crate) problem: Option<&'a str>,
+    pub(crate) arrival: Arrival,
+}
+
+/// How sure the caller is that no more bytes will come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arrival {
+    /// Written in place a moment ago; the writer may come back.
+    Fresh,
+    /// Moved into place a moment ago, as careful writers do with a finished file.
+    Renamed,
+    /// Nothing more will come.
+    Settled,
+}
+
+/// The engine's last word on a job.
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    /// `None` when no problem could be chosen.
+    pub(crate) choice: Option<Choice>,
+    pub(crate) trace: Trace,
+    pub(crate) result: Result<Vec<u8>, Refusal>,
+}
+
+impl Outcome {
+    /// The outcome of a file that was turned away before a problem was chosen.
+    pub(crate) fn refused(refusal: Refusal) -> Self {
+        Self { choice: None, trace: Trace::default(), result: Err(refusal) }
+    }
+}
+
+/// Which problem a file is, and what said so.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Choice {
+    /// The problem's own name, never an alias.
+    pub(crate) problem: String,
+    pub(crate) by: ChosenBy,
+}
+
+/// The ways to classify a file, strongest first. Each reads well after "chosen by".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ChosenBy {
+    Flag,
+    Header,
+    Rule(String),
+    FileName,
+    FolderName,
+    Title,
+    Content,
+}
+
+impl fmt::Display for ChosenBy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag => f.write_str("the --problem flag"),
+            Self::Header => f.write_str("the header"),
+            Self::Rule(glob) => write!(f, "the rule {glob:?}"),
+            Self::FileName => f.write_str("the file name"),
+            Self::FolderName => f.write_str("the folder name"),
+            Self::Title => f.write_str("the first line"),
+            Self::Content => f.write_str("the content"),
+        }
+    }
+}
+
+/// What a solver has to tell about its work, whatever the result.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Trace {
+    /// What was skipped, decoded or otherwise worth a line in the log.
+    pub(crate) notes: Vec<String>,
+    /// The time of each step, in the order in which the steps began.
+    pub(crate) timings: Vec<(String, Duration)>,
+    /// Those of [`Solver::bounds`] that this input reaches.
+    pub(crate) bounds: Vec<String>,
+    pub(crate) usage: Option<Usage>,
+    /// The worker that did the work, when it was another process.
+    pub(crate) worker: Option<String>,
+}
+
+impl Trace {
+    /// Runs `work` and adds its time to that of `step`.
+    pub(crate) fn time<T>(&mut self, step: &str, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let value = work();
+        let took = start.elapsed();
+        match self.timings.iter_mut().find(|(name, _)| name == step) {
+            Some((_, total)) => *total += took,
+            None => self.timings.push((step.to_owned(), took)),
+        }
+        value
+    }
+
+    pub(crate) fn total_time(&self) -> Duration {
+        self.timings.iter().map(|(_, took)| *took).sum()
+    }
+}
+
+/// What a solver that runs in processes of its own has consumed.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub(crate) cpu_time: Duration,
+    pub(crate) peak_memory_bytes: u64,
+}
+
+/// Why a file gets no answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Refusal {
+    pub(crate) cause: Cause,
+    pub(crate) diagnostic: Diagnostic,
+}
+
+impl Refusal {
+    pub(crate) fn new(cause: Cause, message: impl Into<String>) -> Self {
+        Self { cause, diagnostic: Diagnostic::new(message) }
+    }
+}
+
+impl From<Diagnostic> for Refusal {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { cause: Cause::Malformed, diagnostic }
+    }
+}
+
+/// The kinds of refusal. Their serialised names are stored and printed, so they never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Cause {
+    /// Not an input of its problem.
+    Malformed,
+    /// No problem could be chosen.
+    Unclassified,
+    /// Over `limits.input_size`.
+    TooLarge,
+    /// The name leaves no room for that of the answer.
+    NameTooLong,
+    TimeLimit,
+    MemoryLimit,
+    OutputLimit,
+    /// The solver panicked, was killed, exited with an error or failed its proof.
+    Crashed,
+}
+
+impl Cause {
+    /// Whether the input itself was turned away, as opposed to the solving of it having failed.
+    pub(crate) fn is_bad_input(self) -> bool {
+        matches!(self, Self::Malformed | Self::Unclassified | Self::TooLarge | Self::NameTooLong)
+    }
+}
+
+/// Why a job has no outcome yet, through no fault of the file.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Setback {
+    /// More bytes may come. Never the result for an [`Arrival::Settled`] job.
+    #[error("{0}")]
+    Unfinished(String),
+    /// This machine is unwell: a full disk, no more processes.
+    #[error("{0}")]
+    Machine(String),
+    /// Something that the solver relies on is away and is expected back. Ask again later.
+    #[error("{0}")]
+    Unavailable(String),
+    /// The [`Stop`] was raised while the job waited.
+    #[error("stopped")]
+    Stopped,
+}
+
+/// How somebody's answer stands to ours. Each text is one line that says how.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Comparison {
+    /// The same numbers or tokens.
+    Match,
+    /// Different, and just as right.
+    Equivalent,
+    /// Theirs is invalid or worse.
+    ExpectedWrong(String),
+    /// They differ, and there is no proof of who is right.
+    Mismatch(String),
+    /// The comparison itself could not be made.
+    Failed(String),
+}
+
+/// One problem, as the engine sees it. Inputs are a file's bytes as they are, header included.
+pub(crate) trait Solver: Send + Sync {
+    fn name(&self) -> &str;
+
+    /// Changes whenever the same input might get another result.
+    fn version(&self) -> String;
+
+    /// Whether an input that was cut short is refused, so that success shows it to be whole.
+    fn has_grammar(&self) -> bool;
+
+    /// The limits of the statement that a thorough test set reaches, such as `n = 100000`.
+    fn bounds(&self) -> Vec<String>;
+
+    fn solve(
+        &self,
+        input: &[u8],
+        trace: &mut Trace,
+        stop: &Stop,
+    ) -> Result<Result<Vec<u8>, Refusal>, Setback>;
+
+    /// Compares `expected` with `ours`, which [`Solver::solve`] gave for `input`.
+    fn compare(
+        &self,
+        input: &[u8],
+        ours: &[u8],
+        expected: &[u8],
+        stop: &Stop,
+    ) -> Result<Comparison, Setback>;
+}
+
+/// Raised once, when the process winds down. Work under way ends normally; waiting ends early.
+#[derive(Clone, Default)]
+pub(crate) struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    pub(crate) fn raise(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// The instant at which a solver gives up. A thread cannot be killed, so solvers ask.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Deadline {
+    limit: Duration,
+    at: Option<Instant>,
+}
+
+impl Deadline {
+    pub(crate) const NEVER: Self = Self { limit: Duration::MAX, at: None };
+
+    pub(crate) fn after(limit: Duration) -> Self {
+        Self { limit, at: Instant::now().checked_add(limit) }
+    }
+
+    /// Reads the clock, so call it between chunks of work and not in an inner loop.
+    pub(crate) fn check(self) -> Result<(), TimedOut> {
+        match self.at {
+            Some(at) if Instant::now() >= at => Err(TimedOut(self.limit)),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A [`Deadline`] of this length has passed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TimedOut(Duration);
+
+impl From<TimedOut> for Refusal {
+    fn from(TimedOut(limit): TimedOut) -> Self {
+        let diagnostic = Diagnostic::new(format!("stopped at the time limit of {limit:?}"))
+            .with_help("raise `limits.time` in the config to give it longer");
+        Self { cause: Cause::TimeLimit, diagnostic }
+    }
+}

@@ -1,0 +1,28 @@
+//! Solvers for three contest problems, each of which proves its answer before it gives it.
+//!
+//! This library is the inside of the `solverd` command, a hot folder for contest inputs. It
+//! exports the problems: [`keys`], [`bincoin`] and [`clubs`].
+
+// The layers are being connected from the bottom up.
+#![allow(dead_code)]
+
+mod batch;
+mod cli;
+#[cfg(feature = "cluster")]
+mod cluster;
+mod config;
+mod daemon;
+mod engine;
+mod external;
+mod job;
+mod pool;
+mod problems;
+mod report;
+mod spool;
+mod sys;
+mod text;
+
+#[doc(hidden)]
+pub use cli::run;
+pub use problems::{bincoin, clubs, keys};
+pub use text::Diagnostic;

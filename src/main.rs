@@ -1,0 +1,5 @@
+//! The `solverd` command.
+
+fn main() -> std::process::ExitCode {
+    solverd::run()
+}

@@ -1,0 +1,3 @@
+//! The `bincoin` problem.
+
+pub(super) const READY: &[&dyn super::Problem] = &[];

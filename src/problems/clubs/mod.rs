@@ -1,0 +1,3 @@
+//! The `clubs` problem.
+
+pub(super) const READY: &[&dyn super::Problem] = &[];

@@ -1,0 +1,3 @@
+//! The `keys` problem.
+
+pub(super) const READY: &[&dyn super::Problem] = &[];

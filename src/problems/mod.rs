@@ -1,0 +1,68 @@
+//! The built-in problems. A new one is a folder here and a line in [`ALL`].
+//!
+//! Nothing in this module or below it does I/O.
+
+pub mod bincoin;
+pub mod clubs;
+pub mod keys;
+
+use crate::job::{Deadline, Refusal, Trace};
+use crate::text::{Diagnostic, Text};
+
+pub(crate) static ALL: &[&[&dyn Problem]] = &[keys::READY, bincoin::READY, clubs::READY];
+
+pub(crate) fn all() -> impl Iterator<Item = &'static dyn Problem> {
+    ALL.iter().flat_map(|ready| ready.iter().copied())
+}
+
+/// The problem that answers to `name`, in any letter case.
+pub(crate) fn find(name: &str) -> Option<&'static dyn Problem> {
+    let name = name.to_lowercase();
+    all().find(|problem| problem.name() == name || problem.aliases().contains(&name.as_str()))
+}
+
+/// Everything that the commands need from a built-in problem.
+pub(crate) trait Problem: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Its other names, in lower case.
+    fn aliases(&self) -> &'static [&'static str];
+
+    /// The limits of the statement that a thorough test set reaches, such as `n = 100000`.
+    fn bounds(&self) -> &'static [&'static str];
+
+    /// Whether `input`, which nothing has named, is a complete input of this problem.
+    fn recognise(&self, input: &Text) -> Result<(), Diagnostic>;
+
+    /// Parses, solves and proves, and records in `trace` the notes, bounds and time of each step.
+    fn answer(
+        &self,
+        input: &Text,
+        deadline: Deadline,
+        trace: &mut Trace,
+    ) -> Result<Vec<u8>, Refusal>;
+
+    /// Accepts every right answer to `input`, and no other.
+    fn check(&self, input: &Text, output: &Text, deadline: Deadline) -> Result<(), Rejection>;
+
+    /// Holds `input` to the statement's limits, layout and promises, byte for byte.
+    fn validate(&self, input: &[u8]) -> Result<(), Diagnostic>;
+
+    /// The shapes that [`Problem::generate`] makes, each with a description. The first is the default.
+    fn shapes(&self) -> &'static [(&'static str, &'static str)];
+
+    /// An input that depends on the arguments alone. `shape` is one of [`Problem::shapes`], and
+    /// `size` defaults to the statement's largest. An error says which sizes are possible.
+    fn generate(&self, seed: u64, size: Option<usize>, shape: &str) -> Result<Vec<u8>, String>;
+}
+
+/// Why an output was not accepted.
+#[derive(Debug)]
+pub(crate) enum Rejection {
+    /// The input has no answer, or the check ran out of time, so no output can be judged.
+    Unjudged(Refusal),
+    /// The output does not have the form of an answer.
+    Malformed(Diagnostic),
+    /// The output is invalid, or worse than the best.
+    Wrong(Diagnostic),
+}

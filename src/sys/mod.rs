@@ -1,0 +1,5 @@
+//! The Linux system calls that the standard library lacks, behind safe functions.
+
+#![allow(unsafe_code)]
+
+pub(crate) mod process;
