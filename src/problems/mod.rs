@@ -5,6 +5,8 @@
 pub mod bincoin;
 pub mod clubs;
 pub mod keys;
+mod line;
+mod random;
 
 use crate::job::{Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Text};
