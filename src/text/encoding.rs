@@ -1,0 +1,111 @@
+//! Tells a file's encoding from its first bytes. Only UTF-16 is converted, or even copied.
+
+use std::borrow::Cow;
+
+use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1251};
+
+use super::Diagnostic;
+
+/// Ends a file that was typed at a DOS console or joined by `copy`.
+pub(super) const CTRL_Z: u8 = 0x1a;
+
+/// How much of a file is searched for signs that it is not text. The lexer finds any later ones.
+const SAMPLE: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Encoding {
+    /// UTF-8 or Windows-1251, in which numbers are the same bytes.
+    Bytes,
+    Utf8WithMark,
+    Utf16Le,
+    Utf16Be,
+}
+
+impl Encoding {
+    /// The encoding of `file`, and the length of its byte order mark.
+    pub(super) fn of(file: &[u8]) -> (Self, usize) {
+        match file {
+            [0xef, 0xbb, 0xbf, ..] => (Self::Utf8WithMark, 3),
+            [0xff, 0xfe, ..] => (Self::Utf16Le, 2),
+            [0xfe, 0xff, ..] => (Self::Utf16Be, 2),
+            _ if looks_like_utf16(file, u16::from_le_bytes) => (Self::Utf16Le, 0),
+            _ if looks_like_utf16(file, u16::from_be_bytes) => (Self::Utf16Be, 0),
+            _ => (Self::Bytes, 0),
+        }
+    }
+
+    pub(super) fn is_utf16(self) -> bool {
+        matches!(self, Self::Utf16Le | Self::Utf16Be)
+    }
+
+    /// A line for the log, unless the file, which begins with `preamble`, is plain UTF-8.
+    pub(super) fn note(self, preamble: &[u8]) -> Option<&'static str> {
+        match self {
+            Self::Bytes => str::from_utf8(preamble).is_err().then_some("decoded Windows-1251"),
+            Self::Utf8WithMark => Some("skipped a UTF-8 byte order mark (BOM)"),
+            Self::Utf16Le => Some("decoded UTF-16, little-endian"),
+            Self::Utf16Be => Some("decoded UTF-16, big-endian"),
+        }
+    }
+
+    fn convert(self, bytes: &[u8]) -> Cow<'_, [u8]> {
+        let utf16 = match self {
+            Self::Bytes | Self::Utf8WithMark => return Cow::Borrowed(bytes),
+            Self::Utf16Le => UTF_16LE,
+            Self::Utf16Be => UTF_16BE,
+        };
+        // `copy` appends its Ctrl-Z as one byte, whatever the encoding.
+        let stray = usize::from(bytes.len() % 2 == 1 && bytes.ends_with(&[CTRL_Z]));
+        let (text, _) = utf16.decode_without_bom_handling(&bytes[..bytes.len() - stray]);
+        Cow::Owned(text.into_owned().into_bytes())
+    }
+}
+
+/// Whether the file begins with ASCII, Cyrillic and punctuation in units of two bytes.
+fn looks_like_utf16(file: &[u8], unit: fn([u8; 2]) -> u16) -> bool {
+    let units = || file.as_chunks().0.iter().take(SAMPLE / 2).map(|&pair| unit(pair));
+    units().all(|unit| matches!(unit, 0x09..=0x4ff | 0x2000..=0x21ff))
+        && units().any(|unit| unit < 0x80)
+}
+
+/// The text of `file`, without its byte order mark.
+pub(super) fn decode(file: &[u8]) -> (Encoding, Cow<'_, [u8]>) {
+    let (encoding, mark) = Encoding::of(file);
+    (encoding, encoding.convert(&file[mark..]))
+}
+
+/// A piece of text as its author saw it: UTF-8 if it can be, or else Windows-1251.
+pub(super) fn readable(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes)
+        .map_or_else(|_| WINDOWS_1251.decode_without_bom_handling(bytes).0, Cow::Borrowed)
+}
+
+/// Whether the last line of `file` is finished, in whatever encoding.
+pub(crate) fn ends_in_line_break(file: &[u8]) -> bool {
+    let (encoding, _) = Encoding::of(file);
+    let tail = encoding.convert(&file[file.len().saturating_sub(8) & !1..]);
+    matches!(*tail, [.., b'\n' | b'\r'] | [.., b'\n' | b'\r', CTRL_Z])
+}
+
+/// Whether no text has `byte`. Colour codes and Ctrl-Z are wrong, but they do occur in text.
+pub(super) fn is_binary(byte: u8) -> bool {
+    matches!(byte, 0..=8 | 0x0e..=0x19 | 0x1c..=0x1f)
+}
+
+pub(super) fn refuse_binary(text: &[u8]) -> Result<(), Diagnostic> {
+    let Some(at) = text.iter().take(SAMPLE).position(|&byte| is_binary(byte)) else {
+        return Ok(());
+    };
+    let help = match text {
+        [b'P', b'K', 3, 4, ..] => "give a zip to `solverd batch`; save a workbook as CSV",
+        [0x1f, 0x8b, ..] => "it is compressed with gzip; unpack it first",
+        _ => "save it as plain text, in UTF-8 or UTF-16",
+    };
+    Err(binary_at(text, at).with_help(help))
+}
+
+/// The refusal of a text for the byte at `at`.
+pub(super) fn binary_at(text: &[u8], at: usize) -> Diagnostic {
+    let message = format!("this is a binary file: expected text, found the byte {:#04x}", text[at]);
+    Diagnostic::at(text, at..at + 1, message, "expected text")
+}

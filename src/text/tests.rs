@@ -1,0 +1,1 @@
+//! Holds the bulk path to the lexer, and the diagnostics to their places.
