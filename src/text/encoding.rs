@@ -75,7 +75,7 @@ pub(super) fn decode(file: &[u8]) -> (Encoding, Cow<'_, [u8]>) {
 }
 
 /// A piece of text as its author saw it: UTF-8 if it can be, or else Windows-1251.
-pub(super) fn readable(bytes: &[u8]) -> Cow<'_, str> {
+pub(crate) fn readable(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes)
         .map_or_else(|_| WINDOWS_1251.decode_without_bom_handling(bytes).0, Cow::Borrowed)
 }

@@ -22,7 +22,7 @@ use std::cell::Cell;
 
 pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::quote;
-pub(crate) use encoding::ends_in_line_break;
+pub(crate) use encoding::{ends_in_line_break, readable};
 pub(crate) use escape::{printable, printable_path};
 pub(crate) use layout::Line;
 pub(crate) use number::Decimals;

@@ -1,0 +1,85 @@
+//! Presents a built-in [`Problem`] as a [`Solver`], like any user's program.
+
+use std::time::Duration;
+
+use crate::job::{Comparison, Deadline, Refusal, Setback, Solver, Stop, Trace};
+use crate::problems::{Problem, Rejection};
+use crate::text::Text;
+
+pub(super) struct BuiltIn {
+    problem: &'static dyn Problem,
+    time_limit: Duration,
+}
+
+impl BuiltIn {
+    pub(super) fn new(problem: &'static dyn Problem, time_limit: Duration) -> Self {
+        Self { problem, time_limit }
+    }
+
+    fn answer(&self, input: &[u8], trace: &mut Trace) -> Result<Vec<u8>, Refusal> {
+        let deadline = Deadline::after(self.time_limit);
+        let input = Text::decode(input)?;
+        let answer = self.problem.answer(&input, deadline, trace);
+        trace.notes.splice(..0, input.notes());
+        answer
+    }
+
+    fn judge(&self, input: &[u8], ours: &[u8], expected: &[u8]) -> Result<Comparison, Rejection> {
+        if ours == expected {
+            return Ok(Comparison::Match);
+        }
+        let expected = Text::decode_answer(expected).map_err(Rejection::Malformed)?;
+        if Text::decode_answer(ours).is_ok_and(|ours| ours.has_same_words(&expected)) {
+            return Ok(Comparison::Match);
+        }
+        let input = Text::decode(input).map_err(|error| Rejection::Unjudged(error.into()))?;
+        self.problem.check(&input, &expected, Deadline::after(self.time_limit))?;
+        Ok(Comparison::Equivalent)
+    }
+}
+
+impl Solver for BuiltIn {
+    fn name(&self) -> &str {
+        self.problem.name()
+    }
+
+    fn version(&self) -> String {
+        env!("CARGO_PKG_VERSION").to_owned()
+    }
+
+    fn has_grammar(&self) -> bool {
+        true
+    }
+
+    fn bounds(&self) -> Vec<String> {
+        self.problem.bounds().iter().map(|&bound| bound.to_owned()).collect()
+    }
+
+    fn solve(
+        &self,
+        input: &[u8],
+        trace: &mut Trace,
+        _: &Stop,
+    ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+        Ok(self.answer(input, trace))
+    }
+
+    fn compare(
+        &self,
+        input: &[u8],
+        ours: &[u8],
+        expected: &[u8],
+        _: &Stop,
+    ) -> Result<Comparison, Setback> {
+        let judged = super::contain(|| self.judge(input, ours, expected));
+        Ok(match judged {
+            Ok(Ok(comparison)) => comparison,
+            Ok(Err(Rejection::Malformed(why) | Rejection::Wrong(why))) => {
+                Comparison::ExpectedWrong(why.to_string())
+            }
+            Ok(Err(Rejection::Unjudged(refusal))) | Err(refusal) => {
+                Comparison::Failed(refusal.diagnostic.to_string())
+            }
+        })
+    }
+}

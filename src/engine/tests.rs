@@ -1,0 +1,1 @@
+//! The rules that only a driver other than `solve` can reach.
