@@ -112,6 +112,12 @@ impl Trace {
         value
     }
 
+    /// Records those of `bounds` that are `reached`.
+    pub(crate) fn reach<const N: usize>(&mut self, bounds: [&str; N], reached: [bool; N]) {
+        let reached = bounds.into_iter().zip(reached).filter(|&(_, is_reached)| is_reached);
+        self.bounds.extend(reached.map(|(bound, _)| bound.to_owned()));
+    }
+
     pub(crate) fn total_time(&self) -> Duration {
         self.timings.iter().map(|(_, took)| *took).sum()
     }
@@ -140,6 +146,12 @@ impl Refusal {
 impl From<Diagnostic> for Refusal {
     fn from(diagnostic: Diagnostic) -> Self {
         Self { cause: Cause::Malformed, diagnostic }
+    }
+}
+
+impl From<Refusal> for Diagnostic {
+    fn from(refusal: Refusal) -> Self {
+        refusal.diagnostic
     }
 }
 

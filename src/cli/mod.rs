@@ -3,6 +3,8 @@
 mod batch;
 mod check;
 mod generate;
+mod input;
+mod judges;
 mod logging;
 mod merge;
 mod setup;
@@ -83,7 +85,17 @@ struct UsageError(String);
 
 /// Runs the command that this process was started with. Not part of the library's interface.
 pub fn run() -> ExitCode {
-    let Cli { global, command } = Cli::parse();
+    let Cli { global, command } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // To testlib, exit code 2 from a checker blames the contestant.
+        Err(error)
+            if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|c| c == "check") =>
+        {
+            let _ = error.print();
+            return judges::JURY_FAILURE.into();
+        }
+        Err(error) => error.exit(),
+    };
     logging::init();
     let result = match command {
         Command::Solve(args) => solve::run(&global, args),

@@ -170,6 +170,3 @@ fn reason(panic: &(dyn Any + Send)) -> &str {
     let formatted = panic.downcast_ref::<String>().map(String::as_str);
     formatted.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no reason was given")
 }
-
-#[cfg(test)]
-mod tests;

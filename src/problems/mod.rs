@@ -3,18 +3,20 @@
 //! Nothing in this module or below it does I/O.
 
 pub mod bincoin;
+mod claimed;
 pub mod clubs;
 pub mod keys;
-mod line;
 mod random;
 
-use crate::job::{Deadline, Refusal, Trace};
+use std::fmt::Display;
+
+use crate::job::{Cause, Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Text};
 
-pub(crate) static ALL: &[&[&dyn Problem]] = &[keys::READY, bincoin::READY, clubs::READY];
+static ALL: &[&dyn Problem] = &[&keys::Keys, &bincoin::Bincoin, &clubs::Clubs];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static dyn Problem> {
-    ALL.iter().flat_map(|ready| ready.iter().copied())
+    ALL.iter().copied()
 }
 
 /// The problem that answers to `name`, in any letter case.
@@ -67,4 +69,34 @@ pub(crate) enum Rejection {
     Malformed(Diagnostic),
     /// The output is invalid, or worse than the best.
     Wrong(Diagnostic),
+}
+
+impl From<Refusal> for Rejection {
+    fn from(refusal: Refusal) -> Self {
+        Self::Unjudged(refusal)
+    }
+}
+
+impl From<Rejection> for Diagnostic {
+    fn from(rejection: Rejection) -> Self {
+        match rejection {
+            Rejection::Unjudged(refusal) => refusal.diagnostic,
+            Rejection::Malformed(why) | Rejection::Wrong(why) => why,
+        }
+    }
+}
+
+/// What is given in place of an answer that has failed its proof.
+fn unproven(flaw: impl Display) -> Refusal {
+    let diagnostic = Diagnostic::new(format!("the answer failed its proof: {flaw}"))
+        .with_help("this is a bug in solverd; please report it, with the input");
+    Refusal { cause: Cause::Crashed, diagnostic }
+}
+
+/// The size to generate: the one that was asked for, or else the statement's largest.
+fn checked_size(size: Option<usize>, statement: u32, most: u32) -> Result<usize, String> {
+    match size.unwrap_or(statement as usize) {
+        size if (1..=most as usize).contains(&size) => Ok(size),
+        size => Err(format!("expected a size from 1 to {most}, found {size}")),
+    }
 }

@@ -2,4 +2,5 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) mod memory;
 pub(crate) mod process;

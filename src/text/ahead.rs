@@ -3,17 +3,14 @@
 //! A word here is whatever stands between ASCII white space. One that is not plain has the value
 //! [`ODD`]; the scanner has the lexer read on from its start, and then says where the lexer stopped.
 
-use super::kernels::{self, ODD, Plain};
+use super::kernels::{ODD, Plain, WINDOW, Window, Words};
 use super::lexer::is_blank;
-
-const WINDOW: usize = 2048;
 
 pub(super) struct Ahead<'t> {
     text: &'t [u8],
     plain: Plain,
-    /// Where the words of this window start, from `window`.
-    starts: Vec<u16>,
-    values: Vec<u32>,
+    words: Box<Words>,
+    /// Where this window begins.
     window: usize,
     /// Where the next window begins.
     end: usize,
@@ -33,8 +30,7 @@ impl<'t> Ahead<'t> {
         Self {
             text,
             plain,
-            starts: Vec::new(),
-            values: Vec::new(),
+            words: Words::new(),
             window: start,
             end: start,
             next: 0,
@@ -59,7 +55,7 @@ impl<'t> Ahead<'t> {
     /// The value of the next word, or [`ODD`] if it has none yet.
     #[inline]
     pub(super) fn peek(&self) -> u32 {
-        if self.next < self.ready { self.values[self.next] } else { ODD }
+        if self.next < self.ready { self.words.values[self.next] } else { ODD }
     }
 
     /// The values of the next words. Empty at the end of the text, and during a detour.
@@ -68,7 +64,7 @@ impl<'t> Ahead<'t> {
         while self.next == self.count && self.detour.is_none() && self.end < self.text.len() {
             self.fill();
         }
-        self.values.get(self.next..self.ready).unwrap_or_default()
+        self.words.values.get(self.next..self.ready).unwrap_or_default()
     }
 
     #[inline]
@@ -81,14 +77,14 @@ impl<'t> Ahead<'t> {
         if self.values().is_empty() {
             return self.detour.unwrap_or(self.text.len());
         }
-        self.window + usize::from(self.starts[self.next])
+        self.window + usize::from(self.words.starts[self.next])
     }
 
     /// Takes a word that the lexer has read, and all else up to `at`.
     pub(super) fn take_until(&mut self, at: usize) {
         let taken = self.taken() + 1;
         let is_passed = |&&start: &&u16| self.window + usize::from(start) < at;
-        self.next += self.starts[self.next..self.count].iter().take_while(is_passed).count();
+        self.next += self.words.starts[self.next..self.count].iter().take_while(is_passed).count();
         self.taken_before = taken.wrapping_sub(self.next);
         self.end = self.end.max(at);
         self.detour = self.text.get(at).is_some_and(|&byte| !is_blank(byte)).then_some(at);
@@ -99,14 +95,16 @@ impl<'t> Ahead<'t> {
         self.taken_before = self.taken();
         self.window = self.end;
         self.end = self.text.len().min(self.window + WINDOW);
-        self.starts.clear();
-        self.values.clear();
-        for at in self.window..self.end {
-            if !is_blank(self.text[at]) && (at == 0 || is_blank(self.text[at - 1])) {
-                self.starts.push((at - self.window) as u16);
-                self.values.push(kernels::convert(self.plain, &self.text[at..]));
+        let after_blank = self.text[..self.window].last().is_none_or(|&byte| is_blank(byte));
+        let rest = &self.text[self.window..];
+        let count = match rest.first_chunk() {
+            Some(window) => self.words.read(window, after_blank, self.plain),
+            None => {
+                let mut window: Window = [b' '; _];
+                window[..rest.len()].copy_from_slice(rest);
+                self.words.read(&window, after_blank, self.plain)
             }
-        }
-        (self.next, self.count, self.ready) = (0, self.starts.len(), self.starts.len());
+        };
+        (self.next, self.count, self.ready) = (0, count, count);
     }
 }

@@ -22,6 +22,9 @@ pub struct Diagnostic {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     place: Option<Box<Place>>,
     help: Vec<String>,
+    /// Whole lines that follow the excerpt.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    quoted: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,7 +43,7 @@ struct Place {
 impl Diagnostic {
     /// A diagnostic about a file as a whole. `message` is one printable line.
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: None, help: Vec::new() }
+        Self { message: message.into(), place: None, help: Vec::new(), quoted: String::new() }
     }
 
     /// A diagnostic about `span` of `text`, as far as that lies on one line.
@@ -72,9 +75,10 @@ impl Diagnostic {
         self
     }
 
-    /// Puts `context` before the message.
-    pub(crate) fn context(self, context: impl fmt::Display) -> Self {
-        Self { message: format!("{context}: {}", self.message), ..self }
+    /// Adds somebody else's printable `lines` below the message.
+    pub(crate) fn with_quote(self, title: &str, lines: &[String]) -> Self {
+        let lines: String = lines.iter().map(|line| format!("  | {line}\n")).collect();
+        Self { quoted: format!("  = {title}:\n{lines}"), ..self }
     }
 
     /// Adds the `error` to which this fault led further down.
@@ -138,7 +142,7 @@ impl Diagnostic {
         };
         let report = report.elements(self.help.iter().map(|help| Level::HELP.message(help)));
         // The excerpt is clipped already.
-        Renderer::plain().term_width(usize::from(u16::MAX)).render(&[report]) + "\n"
+        Renderer::plain().term_width(usize::from(u16::MAX)).render(&[report]) + "\n" + &self.quoted
     }
 }
 

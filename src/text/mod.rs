@@ -25,9 +25,8 @@ pub(crate) use diagnostic::quote;
 pub(crate) use encoding::{ends_in_line_break, readable};
 pub(crate) use escape::{printable, printable_path};
 pub(crate) use layout::Line;
-pub(crate) use number::Decimals;
-pub(crate) use output::{push_number, push_numbers};
-pub(crate) use preamble::{Label, Labels, without_header};
+pub(crate) use output::{push_line, push_numbers};
+pub(crate) use preamble::{Labels, without_header};
 pub(crate) use scanner::{Grammar, Mark, Scanner};
 pub(crate) use strict::Strict;
 
@@ -112,4 +111,4 @@ impl<'a> Text<'a> {
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

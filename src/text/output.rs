@@ -1,18 +1,20 @@
 //! Writes integers as text, without the cost of `fmt`.
 
-pub(crate) fn push_number(out: &mut Vec<u8>, number: impl itoa::Integer) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+/// Appends `numbers` with a space between them and a line break after the last.
+pub(crate) fn push_line<N: itoa::Integer>(out: &mut Vec<u8>, numbers: impl IntoIterator<Item = N>) {
+    push_numbers(out, numbers, b' ');
 }
 
 /// Appends `numbers` with `separator` between them, and a line break after the last.
-pub(crate) fn push_numbers(
+pub(crate) fn push_numbers<N: itoa::Integer>(
     out: &mut Vec<u8>,
-    numbers: impl IntoIterator<Item = u32>,
+    numbers: impl IntoIterator<Item = N>,
     separator: u8,
 ) {
     let start = out.len();
+    let mut digits = itoa::Buffer::new();
     for number in numbers {
-        push_number(out, number);
+        out.extend_from_slice(digits.format(number).as_bytes());
         out.push(separator);
     }
     if out.len() > start {

@@ -64,6 +64,20 @@ impl<'a> Strict<'a> {
         }
     }
 
+    /// `count` of what `number` reads, with single spaces between them and a line break after.
+    pub(crate) fn line(
+        &mut self,
+        count: usize,
+        number: impl Fn(&mut Self) -> Result<u32, Diagnostic>,
+    ) -> Result<Vec<u32>, Diagnostic> {
+        let mut numbers = vec![number(self)?];
+        while numbers.len() < count {
+            self.space()?;
+            numbers.push(number(self)?);
+        }
+        self.newline().map(|()| numbers)
+    }
+
     pub(crate) fn space(&mut self) -> Result<(), Diagnostic> {
         self.byte(b' ', "a space and another number")
     }

@@ -1,3 +1,217 @@
-//! The `keys` problem.
+//! The safest way to put N keys in N keyholes.
+//!
+//! Key j in keyhole i sets off a bomb with probability p(i, j), and the product of all 1 − p is to
+//! be as large as it can be. An input is any number of cases, each N and then N rows of N
+//! probabilities, and a closing `0`.
+//!
+//! An answer is right when no other beats it by a factor of 1 + 10⁻¹⁰, or of 1 + N · 10⁻¹² beyond
+//! N = 100.
+//!
+//! ```
+//! use solverd::keys;
+//!
+//! let input = keys::parse(b"2\n0.4 0.5\n0.5 0.6\n0\n")?;
+//! assert_eq!(keys::solve(&input)?.cases(), [[2, 1]]);
+//! assert!(keys::check(&input, b"1\n2\n").is_err());
+//! # Ok::<(), solverd::Diagnostic>(())
+//! ```
 
-pub(super) const READY: &[&dyn super::Problem] = &[];
+mod auction;
+mod cost;
+mod generate;
+mod judge;
+mod kernels;
+mod matrix;
+mod paths;
+mod proof;
+mod read;
+mod runner_up;
+mod solve;
+
+use std::fmt;
+
+use fearless_simd::Level;
+
+use super::claimed::Claimed;
+use super::{Problem, Rejection, checked_size, unproven};
+use crate::job::{Deadline, Refusal, Trace};
+use crate::text::{Diagnostic, Strict, Text, push_numbers};
+use matrix::Matrix;
+use proof::Assignment;
+use read::Cases;
+
+const MOST_KEYS: u32 = 5000;
+const STATEMENT_KEYS: u32 = 100;
+
+/// The cases of an input.
+#[derive(Debug)]
+pub struct Input(Vec<Matrix>);
+
+/// The safest assignment for each case. It displays as the text of an answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Answer(Vec<Vec<u32>>);
+
+/// Reads an input of up to 5,000 keys a case.
+///
+/// # Errors
+/// If the text is not a whole input, or has a probability outside 0 to 1.
+pub fn parse(file: &[u8]) -> Result<Input, Diagnostic> {
+    all_cases(&Text::decode(file)?).map(Input)
+}
+
+/// Finds the safest assignments and proves them, in O(N³) time a case.
+///
+/// # Errors
+/// Only if a proof fails, which would be a bug.
+pub fn solve(Input(cases): &Input) -> Result<Answer, Diagnostic> {
+    let best = |matrix| proven(matrix, Deadline::NEVER, &mut Trace::default());
+    let cases = cases.iter().map(|matrix| Ok(numbered(&best(matrix)?)));
+    cases.collect::<Result<_, _>>().map(Answer)
+}
+
+/// Accepts every right answer and no other, in O(N³) time a case.
+///
+/// # Errors
+/// If `output` is malformed, uses a key twice, or is less safe than it could be.
+pub fn check(Input(cases): &Input, output: &[u8]) -> Result<(), Diagnostic> {
+    Ok(judge_all(cases, &Text::decode_answer(output)?, Deadline::NEVER)?)
+}
+
+impl Answer {
+    /// For each case, the key for each keyhole in turn. Keys count from 1.
+    pub fn cases(&self) -> &[Vec<u32>] {
+        &self.0
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = Vec::new();
+        self.0.iter().for_each(|keys| push_case(&mut text, keys));
+        f.write_str(&String::from_utf8_lossy(&text))
+    }
+}
+
+fn push_case(text: &mut Vec<u8>, keys: &[u32]) {
+    if !text.is_empty() {
+        text.push(b'\n');
+    }
+    push_numbers(text, keys.iter().copied(), b'\n');
+}
+
+fn numbered(assignment: &Assignment) -> Vec<u32> {
+    assignment.keys.iter().map(|&key| key as u32 + 1).collect()
+}
+
+fn all_cases(input: &Text) -> Result<Vec<Matrix>, Diagnostic> {
+    let mut cases = Cases::new(input, Level::new());
+    std::iter::from_fn(|| cases.next().transpose()).collect()
+}
+
+fn proven(matrix: &Matrix, deadline: Deadline, trace: &mut Trace) -> Result<Assignment, Refusal> {
+    let level = Level::new();
+    let best = trace.time("solve", || solve::solve(level, matrix, deadline))?;
+    trace.time("prove", || proof::verify(level, matrix, &best)).map_err(unproven)?;
+    Ok(best)
+}
+
+fn judge_all(cases: &[Matrix], output: &Text, deadline: Deadline) -> Result<(), Rejection> {
+    let mut claimed = Claimed::new(output);
+    for (number, matrix) in (1..).zip(cases) {
+        let best = proven(matrix, deadline, &mut Trace::default())?;
+        judge::judge(&mut claimed, number, matrix, &best)?;
+    }
+    claimed.end()
+}
+
+pub(super) struct Keys;
+
+const BOUNDS: [&str; 4] = ["N = 1", "N = 100", "p = 0.00001", "p = 0.99999"];
+
+impl Problem for Keys {
+    fn name(&self) -> &'static str {
+        "keys"
+    }
+
+    fn aliases(&self) -> &'static [&'static str] {
+        &["keyholes", "treasure", "ключі"]
+    }
+
+    fn bounds(&self) -> &'static [&'static str] {
+        &BOUNDS
+    }
+
+    fn recognise(&self, input: &Text) -> Result<(), Diagnostic> {
+        let first = || input.scan_decimals(read::skim);
+        first().integer(1..=MOST_KEYS, "the number of keys of case 1")?;
+        read::skim(&mut first())
+    }
+
+    fn answer(
+        &self,
+        input: &Text,
+        deadline: Deadline,
+        trace: &mut Trace,
+    ) -> Result<Vec<u8>, Refusal> {
+        let mut cases = Cases::new(input, Level::new());
+        let (mut text, mut doomed) = (Vec::new(), Vec::new());
+        let (mut smallest, mut largest) = (usize::MAX, 0);
+        while let Some(matrix) = trace.time("parse", || cases.next())? {
+            let best = proven(&matrix, deadline, trace)?;
+            doomed.extend(matrix.total(&best.keys).is_none().then_some(cases.number));
+            (smallest, largest) = (smallest.min(matrix.size()), largest.max(matrix.size()));
+            push_case(&mut text, &numbered(&best));
+        }
+        if let [first, others @ ..] = &doomed[..] {
+            let others = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            trace
+                .notes
+                .push(format!("in case {first}{others}, every assignment is sure to explode"));
+        }
+        let (least, greatest) = cases.extremes;
+        trace.reach(
+            BOUNDS,
+            [
+                smallest == 1,
+                largest >= STATEMENT_KEYS as usize,
+                least <= 1,
+                greatest >= cost::STEPS - 1,
+            ],
+        );
+        Ok(text)
+    }
+
+    fn check(&self, input: &Text, output: &Text, deadline: Deadline) -> Result<(), Rejection> {
+        judge_all(&all_cases(input).map_err(Refusal::from)?, output, deadline)
+    }
+
+    fn validate(&self, input: &[u8]) -> Result<(), Diagnostic> {
+        let mut input = Strict::new(input);
+        while let Some((matrix, start)) = read::strict(&mut input, Level::new())? {
+            let best = proven(&matrix, Deadline::NEVER, &mut Trace::default())?;
+            if let Some(runner_up::RunnerUp { margin, keyhole }) =
+                runner_up::too_close(&matrix, &best)
+            {
+                let message = format!(
+                    "the best assignment must win by a factor of 1.00001, and it wins by {:.8}",
+                    1.0 + margin
+                );
+                let mark = start.plus(keyhole * matrix.size() + best.keys[keyhole]);
+                return Err(input.error_at(mark, message, "the second best does without this key"));
+            }
+        }
+        Ok(())
+    }
+
+    fn shapes(&self) -> &'static [(&'static str, &'static str)] {
+        generate::SHAPES
+    }
+
+    fn generate(&self, seed: u64, size: Option<usize>, shape: &str) -> Result<Vec<u8>, String> {
+        Ok(generate::generate(seed, checked_size(size, STATEMENT_KEYS, MOST_KEYS)?, shape))
+    }
+}

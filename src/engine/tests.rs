@@ -1,1 +1,0 @@
-//! The rules that only a driver other than `solve` can reach.

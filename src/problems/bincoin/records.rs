@@ -1,0 +1,58 @@
+//! The records, stored by employee, so that one step of a solver covers all of them at once.
+
+/// Where each employee stands in each record. Employees count from 1, places from 0.
+#[derive(Clone, Debug)]
+pub(super) struct Records {
+    /// The first record as it was written.
+    first: Vec<u32>,
+    count: usize,
+    /// A row of `count` places for each employee.
+    places: Vec<u32>,
+}
+
+/// The employee at `place` has stood in the same record before.
+#[derive(Debug)]
+pub(super) struct Repeat {
+    pub(super) place: usize,
+}
+
+const ABSENT: u32 = u32::MAX;
+
+impl Records {
+    /// Room for `count` records, each of which must then be [`set`](Self::set).
+    pub(super) fn blank(employees: usize, count: usize) -> Self {
+        Self { first: vec![0; employees], count, places: vec![ABSENT; employees * count] }
+    }
+
+    /// Stores record `index`, which lists a number from 1 to n for each of the n places.
+    pub(super) fn set(&mut self, index: usize, record: &[u32]) -> Result<(), Repeat> {
+        for (place, &employee) in record.iter().enumerate() {
+            let slot = &mut self.places[(employee as usize - 1) * self.count + index];
+            if *slot != ABSENT {
+                return Err(Repeat { place });
+            }
+            *slot = place as u32;
+        }
+        if index == 0 {
+            self.first.copy_from_slice(record);
+        }
+        Ok(())
+    }
+
+    pub(super) fn employees(&self) -> usize {
+        self.first.len()
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.count
+    }
+
+    pub(super) fn first(&self) -> &[u32] {
+        &self.first
+    }
+
+    /// The place of `employee` in each record.
+    pub(super) fn places(&self, employee: u32) -> &[u32] {
+        &self.places[(employee as usize - 1) * self.count..][..self.count]
+    }
+}

@@ -1,0 +1,47 @@
+//! Reads somebody's output, as a judge does: what is no number is malformed, and a number that
+//! cannot be meant is wrong.
+
+use std::fmt::Display;
+
+use super::Rejection;
+use crate::text::{Mark, Scanner, Text};
+
+pub(super) struct Claimed<'t>(Scanner<'t>);
+
+impl<'t> Claimed<'t> {
+    pub(super) fn new(output: &'t Text) -> Self {
+        Self(output.scan())
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        self.0.mark()
+    }
+
+    /// The next `count` numbers, each from 1 to `count` or else the `exception`.
+    pub(super) fn numbers(
+        &mut self,
+        count: usize,
+        exception: Option<i32>,
+        what: impl Display,
+    ) -> Result<Vec<i32>, Rejection> {
+        let mut next = || {
+            let mark = self.mark();
+            let number =
+                self.0.signed(-i64::MAX..=i64::MAX, &what).map_err(Rejection::Malformed)?;
+            if (1..=count as i64).contains(&number) || exception.map(i64::from) == Some(number) {
+                return Ok(number as i32);
+            }
+            Err(self.wrong(mark, format!("expected {what} from 1 to {count}, found {number}")))
+        };
+        (0..count).map(|_| next()).collect()
+    }
+
+    pub(super) fn end(&mut self) -> Result<(), Rejection> {
+        self.0.end("the answer").map_err(Rejection::Malformed)
+    }
+
+    /// The rejection of the output for the number at `mark`.
+    pub(super) fn wrong(&self, mark: Mark, message: String) -> Rejection {
+        Rejection::Wrong(self.0.error_at(mark, message, "here"))
+    }
+}

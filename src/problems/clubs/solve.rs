@@ -1,0 +1,90 @@
+//! Fills the order from its end, each time with the largest club that no remaining club needs.
+//!
+//! A place pays n times as much as the one before it, so one step up in the club at some place
+//! outweighs any change in all earlier places. The best order is therefore the one that is
+//! lexicographically largest when read backwards, and that is what this greedy builds.
+
+use std::collections::BinaryHeap;
+use std::fmt;
+
+use super::prerequisites::Prerequisites;
+
+/// Clubs of which each needs the next, and the last needs the first. The smallest is first.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Cycle(pub(super) Vec<u32>);
+
+/// The order that earns most. Takes O(n log n + Σk) time.
+pub(super) fn best_order(prerequisites: &Prerequisites) -> Result<Vec<u32>, Cycle> {
+    let clubs = prerequisites.clubs();
+    // By club: how many of the remaining clubs need it.
+    let mut wanted = vec![0_u32; clubs as usize + 1];
+    for &need in prerequisites.all() {
+        wanted[need as usize] += 1;
+    }
+
+    let mut order = Vec::with_capacity(clubs as usize);
+    // The free clubs that the cursor has passed. They are larger than any that it will meet.
+    let mut passed = BinaryHeap::new();
+    for cursor in (1..=clubs).rev() {
+        if wanted[cursor as usize] == 0 {
+            passed.push(cursor);
+        }
+        while let Some(club) = passed.pop() {
+            order.push(club);
+            for &need in prerequisites.of(club) {
+                wanted[need as usize] -= 1;
+                if wanted[need as usize] == 0 && need > cursor {
+                    passed.push(need);
+                }
+            }
+        }
+    }
+    if order.len() < clubs as usize {
+        return Err(find_cycle(prerequisites, &wanted));
+    }
+    order.reverse();
+    Ok(order)
+}
+
+/// A cycle among the clubs that are still `wanted` when the greedy is stuck.
+///
+/// Each of them is needed by another of them, so following those links must come round.
+fn find_cycle(prerequisites: &Prerequisites, wanted: &[u32]) -> Cycle {
+    let mut needed_by = vec![0; wanted.len()];
+    let mut club = 0;
+    for stuck in (1..=prerequisites.clubs()).rev().filter(|&club| wanted[club as usize] > 0) {
+        for &need in prerequisites.of(stuck) {
+            needed_by[need as usize] = stuck;
+        }
+        club = stuck;
+    }
+
+    let mut visited = vec![false; wanted.len()];
+    while !std::mem::replace(&mut visited[club as usize], true) {
+        club = needed_by[club as usize];
+    }
+    let next = |&last: &u32| Some(needed_by[last as usize]).filter(|&next| next != club);
+    let mut cycle: Vec<_> = std::iter::successors(Some(club), next).collect();
+    cycle.reverse();
+    let smallest = (0..cycle.len()).min_by_key(|&index| cycle[index]);
+    cycle.rotate_left(smallest.unwrap_or(0));
+    Cycle(cycle)
+}
+
+impl fmt::Display for Cycle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(clubs) = self;
+        match clubs.len() {
+            1 => write!(f, "club {} needs itself: ", clubs[0])?,
+            count => write!(f, "{count} clubs need each other in a cycle: ")?,
+        }
+        let links =
+            |clubs: &[u32]| clubs.iter().map(|club| format!("{club} → ")).collect::<String>();
+        match clubs.len() {
+            ..=12 => write!(f, "{}{}", links(clubs), clubs[0]),
+            count => {
+                write!(f, "{}… → {}{}", links(&clubs[..5]), links(&clubs[count - 4..]), clubs[0])
+            }
+        }
+    }
+}
