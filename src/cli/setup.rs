@@ -2,10 +2,11 @@
 
 use crate::config::Config;
 use crate::engine::Engine;
+use crate::external;
 
 /// An engine that solves on this machine, whatever the config says of a cluster.
 pub(super) fn local_engine(config: &Config) -> anyhow::Result<Engine> {
-    Ok(Engine::new(config, Vec::new())?)
+    Ok(Engine::new(config, external::solvers(config)?)?)
 }
 
 /// The engine for `watch` and `batch`.

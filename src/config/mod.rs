@@ -17,7 +17,7 @@ use toml::Spanned;
 
 pub(crate) use cluster::Cluster;
 pub(crate) use folders::{Folder, Folders};
-pub(crate) use programs::Programs;
+pub(crate) use programs::{Argv, Judge, Program, Programs, Protocol};
 pub(crate) use values::{Glob, MAX_WORKERS};
 
 use crate::text::{printable, printable_path};

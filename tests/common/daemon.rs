@@ -48,6 +48,12 @@ impl<'a> Daemon<'a> {
         self.sandbox.write(Path::new("spool/inbox").join(name), bytes);
     }
 
+    /// Writes a file elsewhere and moves it into the inbox, as `mv` does.
+    pub(crate) fn move_in(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let finished = self.sandbox.write("upload", bytes);
+        fs::rename(finished, self.sandbox.path("spool/inbox").join(name)).unwrap();
+    }
+
     /// Waits for a file in the outbox, and reads it.
     #[track_caller]
     pub(crate) fn answer(&self, name: impl AsRef<Path>) -> String {

@@ -42,6 +42,15 @@ impl Sandbox {
         path
     }
 
+    /// Writes an executable shell script, in which `$HERE` is this folder.
+    pub(crate) fn script(&self, name: &str, body: &str) {
+        // A file that this process held open while another test forked could not be executed.
+        let text = format!("#!/bin/sh\nHERE='{}'\n{body}\n", self.0.path().display());
+        let mut writer = self.program("sh");
+        writer.args(["-c", r#"cat >"$0.new" && chmod +x "$0.new" && mv "$0.new" "$0""#, name]);
+        assert_eq!(finish(&mut writer, text.as_bytes()).code, 0);
+    }
+
     #[track_caller]
     pub(crate) fn read(&self, name: impl AsRef<Path>) -> String {
         let path = self.path(name);
@@ -73,7 +82,8 @@ impl Sandbox {
     pub(crate) fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).stdin(Stdio::null());
-        for name in ["SOLVERD_CONFIG", "RUST_LOG", "FAILPOINTS", "NOTIFY_SOCKET", "JOURNAL_STREAM"] {
+        for name in ["SOLVERD_CONFIG", "RUST_LOG", "FAILPOINTS", "NOTIFY_SOCKET", "JOURNAL_STREAM"]
+        {
             command.env_remove(name);
         }
         command

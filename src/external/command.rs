@@ -1,0 +1,151 @@
+//! Finds the files that a command in the config means, so that it can run in any folder.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::path::{self, Path, PathBuf};
+use std::{env, io};
+
+use rustix::fs::{Access, access};
+use toml::Spanned;
+use walkdir::WalkDir;
+
+use super::run::{self, Inputs, Limits, Report};
+use crate::config::{Argv, Config, ConfigError};
+use crate::job::Setback;
+use crate::text::printable_path;
+
+/// An argument with one of these extensions is a program, and a mistake if it is missing.
+const SCRIPTS: [&str; 7] = ["jar", "java", "js", "pl", "py", "rb", "sh"];
+const CLASS_PATH_FLAGS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
+
+pub(super) struct Command {
+    /// As the config has it.
+    written: Vec<String>,
+    /// With absolute paths.
+    argv: Vec<OsString>,
+    /// The executable, and the other files and folders that `argv` names.
+    files: Vec<PathBuf>,
+    pub(super) limits: Limits,
+}
+
+impl Command {
+    /// Resolves `argv`, which belongs to the table `owner`.
+    pub(super) fn resolve(
+        config: &Config,
+        owner: &Spanned<String>,
+        argv: &Argv,
+        limits: Limits,
+    ) -> Result<Self, ConfigError> {
+        let Some(program) = argv.first() else {
+            let message = r#"expected a command, such as `command = ["./sum"]`"#;
+            return Err(config.error(Some(owner.span()), message));
+        };
+        if let Some(word) = argv.iter().find(|word| word.as_ref().contains('\0')) {
+            return Err(config.error(Some(word.span()), "a command cannot hold a zero byte"));
+        }
+        let program = find_program(config.base(), program.as_ref())
+            .map_err(|message| config.error(Some(program.span()), &message))?;
+        let written = argv.iter().map(|word| word.as_ref().clone()).collect();
+        let mut command =
+            Self { written, argv: vec![program.clone().into()], files: vec![program], limits };
+        for (before, word) in argv.iter().zip(&argv[1..]) {
+            let resolved = command.resolve_argument(config.base(), before.as_ref(), word.as_ref());
+            command.argv.push(resolved.map_err(|why| config.error(Some(word.span()), &why))?);
+        }
+        Ok(command)
+    }
+
+    fn resolve_argument(
+        &mut self,
+        base: &Path,
+        before: &str,
+        word: &str,
+    ) -> Result<OsString, String> {
+        if CLASS_PATH_FLAGS.contains(&before) {
+            let entries: Vec<_> = word.split(':').map(|entry| base.join(entry)).collect();
+            self.files.extend(entries.iter().filter(|entry| entry.exists()).cloned());
+            return env::join_paths(entries).map_err(|error| error.to_string());
+        }
+        let path = base.join(word);
+        let is_script = SCRIPTS.iter().any(|script| path.extension() == Some(OsStr::new(script)));
+        let is_explicit = word.starts_with("./") || word.starts_with("../");
+        // A plain word stays a word, even if a file happens to have that name.
+        if (word.contains(['.', '/']) && path.is_file()) || (is_explicit && path.is_dir()) {
+            self.files.push(path.clone());
+            Ok(path.into())
+        } else if (is_script || is_explicit) && !word.contains([' ', '\n', '=']) {
+            Err(format!("cannot find {}", shown(&path)))
+        } else {
+            Ok(word.into())
+        }
+    }
+
+    /// Runs it with `arguments` after its own.
+    pub(super) fn run(
+        &self,
+        arguments: &[&str],
+        inputs: &Inputs,
+    ) -> Result<(Report, Vec<u8>), Setback> {
+        // An interpreter that cannot find its script fails like a program that dislikes its input.
+        if let Some(missing) = self.files.iter().find(|file| !file.exists()) {
+            return Err(Setback::Machine(format!("cannot find {}", shown(missing))));
+        }
+        let argv = self.argv.iter().cloned().chain(arguments.iter().map(OsString::from));
+        run::run(argv.collect(), self.limits, inputs).map_err(|error| {
+            Setback::Machine(format!("cannot run {}: {error}", shown(&self.files[0])))
+        })
+    }
+
+    /// Feeds `hasher` all that decides how it behaves, as far as the command shows.
+    pub(super) fn fingerprint(&self, hasher: &mut blake3::Hasher) {
+        hasher.update(format!("{:?} {:?}", self.written, self.limits).as_bytes());
+        // A class path is often the config's own folder, where tests and reports come and go.
+        let is_code = |file: &Path| file.extension().is_some_and(|e| e == "class" || e == "jar");
+        self.files.iter().for_each(|path| hash_files(path, is_code, hasher));
+    }
+}
+
+/// Feeds `hasher` the file at `path`, or those below that folder which are `wanted`.
+pub(super) fn hash_files(path: &Path, wanted: fn(&Path) -> bool, hasher: &mut blake3::Hasher) {
+    for entry in WalkDir::new(path).sort_by_file_name().into_iter().flatten() {
+        if (entry.depth() == 0 || wanted(entry.path())) && entry.path().is_file() {
+            let hash = hash_file(entry.path()).map_err(|error| error.kind());
+            hasher.update(format!("{:?} {hash:?}", entry.file_name()).as_bytes());
+        }
+    }
+}
+
+fn hash_file(path: &Path) -> io::Result<blake3::Hash> {
+    Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
+}
+
+/// Where programs are looked for, by us and by them.
+pub(super) fn search_path() -> OsString {
+    env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into())
+}
+
+fn find_program(base: &Path, name: &str) -> Result<PathBuf, String> {
+    let is_executable = |path: &Path| path.is_file() && access(path, Access::EXEC_OK).is_ok();
+    let beside = base.join(name);
+    let found = if name.contains('/') {
+        Some(beside.clone()).filter(|path| is_executable(path))
+    } else {
+        env::split_paths(&search_path()).map(|folder| folder.join(name)).find(|p| is_executable(p))
+    };
+    match found {
+        Some(path) => path::absolute(path).map_err(|error| error.to_string()),
+        None if name.contains(' ') && !beside.exists() => Err(format!(
+            r#"cannot find the program {name:?}; there is no shell, so write it as ["a", "b"]"#
+        )),
+        None if !name.contains('/') && beside.is_file() => Err(format!(
+            "cannot find {name:?} on PATH; for the file beside this config, write \"./{name}\""
+        )),
+        None if !name.contains('/') => Err(format!("cannot find the program {name:?} on PATH")),
+        None if beside.exists() => Err(format!("{} is not an executable file", shown(&beside))),
+        None => Err(format!("cannot find the program {}", shown(&beside))),
+    }
+}
+
+fn shown(path: &Path) -> String {
+    printable_path(&path.components().collect::<PathBuf>())
+}
