@@ -1,12 +1,169 @@
-//! `solverd batch`.
+//! `solverd batch`: solves whole test sets, with a progress bar and a summary.
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::thread;
+use std::time::Duration;
 
-use super::Global;
+use anyhow::Context;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use super::{Exit, Global, UsageError, print, say, setup};
+use crate::batch::{self, Finished, Options, Progress};
+use crate::job::{Cause, Stop};
+use crate::report::set::{Report, Shard, TestResult};
+use crate::text::printable_path;
+
+pub(super) const DEFAULT_OUT: &str = "solverd-out";
+
+/// What shells report for a command that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Tests, folders of tests, or zips
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The folder for the answers and the report
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
+    out: PathBuf,
+    /// The problem of every test [default: told from each test]
+    #[arg(long, value_name = "NAME")]
+    problem: Option<String>,
+    /// How many tests to solve at once [default: one per CPU]
+    #[arg(long, value_name = "N", value_parser = super::workers())]
+    workers: Option<usize>,
+    /// Print the report as JSON instead of a summary
+    #[arg(long)]
+    json: bool,
+    /// Name answers as the set's layout does (01.a, 01.ans, output/output1.txt), not *.out
+    #[arg(long)]
+    layout_names: bool,
+    /// Also pack the tests with their answers into DIR/upload.zip
+    #[arg(long)]
+    zip: bool,
+    /// Keep a log of each test beside its answer
+    #[arg(long)]
+    logs: bool,
+    /// Solve again what an earlier run has solved
+    #[arg(long)]
+    force: bool,
+    /// Take only part K of N, from 1; `solverd merge` joins the reports
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+}
 
-pub(super) fn run(_global: &Global, _args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`batch` is not implemented")
+pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
+    let config = global.config()?;
+    let engine = setup::engine(&config)?;
+    let problem = args.problem.map(|name| engine.solver(&name).map(|it| it.name().to_owned()));
+    let options = Options {
+        paths: args.paths,
+        out: args.out,
+        problem: problem.transpose().map_err(UsageError)?,
+        shard: args.shard,
+        layout_names: args.layout_names,
+        logs: args.logs,
+        zip: args.zip,
+        force: args.force,
+        workers: setup::workers(&config, args.workers),
+        sync: config.work.sync,
+        limits: config.limits,
+    };
+
+    let mut bar = Bar::new();
+    let stop = stop_on_signal(bar.bar.clone())?;
+    let finished = batch::run(engine, options, stop, &mut bar);
+    bar.bar.finish_and_clear();
+    let Finished { report, page, zip } = finished.map_err(classify)?;
+
+    let exit = present(&report, &page, args.json)?;
+    if let Some(zip) = zip.filter(|_| !args.json) {
+        print(format!("zip: {}\n", printable_path(&zip)).as_bytes())?;
+    }
+    if let Some(hint) = global.unread_config_hint().filter(|_| bar.saw_unclassified) {
+        say(&format!("help: {hint}\n"));
+    }
+    Ok(exit)
+}
+
+/// Prints a report in the form that was asked for, and gives the exit code that goes with it.
+pub(super) fn present(report: &Report, page: &Path, json: bool) -> anyhow::Result<ExitCode> {
+    let text = match json {
+        true => report.to_json(),
+        false => format!("{report}report: {}\n", printable_path(page)),
+    };
+    print(text.as_bytes())?;
+    Ok(if !report.is_complete() {
+        INTERRUPTED.into()
+    } else if report.has_failures() {
+        Exit::Refused.into()
+    } else {
+        Exit::Success.into()
+    })
+}
+
+/// Wraps an error so that it leads to the right exit code.
+pub(super) fn classify(error: batch::Error) -> anyhow::Error {
+    match error {
+        batch::Error::Usage(message) => UsageError(message).into(),
+        machine @ batch::Error::Machine(_) => machine.into(),
+    }
+}
+
+/// The first signal lets the tests in hand finish. The second ends the process.
+fn stop_on_signal(bar: ProgressBar) -> anyhow::Result<Stop> {
+    let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot handle signals")?;
+    let stop = Stop::default();
+    let raised = stop.clone();
+    thread::spawn(move || {
+        for _ in &mut signals {
+            if raised.is_raised() {
+                signal_hook::low_level::exit(INTERRUPTED.into());
+            }
+            raised.raise();
+            bar.suspend(|| say("finishing the tests in hand; interrupt again to quit now\n"));
+        }
+    });
+    Ok(stop)
+}
+
+/// Progress on standard error. The bar draws itself only on a terminal.
+struct Bar {
+    bar: ProgressBar,
+    failures: usize,
+    saw_unclassified: bool,
+}
+
+impl Bar {
+    fn new() -> Self {
+        let template = "{bar:32.cyan/blue} {human_pos}/{human_len}, {eta} left{msg}";
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+        Self { bar, failures: 0, saw_unclassified: false }
+    }
+}
+
+impl Progress for Bar {
+    fn found(&mut self, tests: usize) {
+        self.bar.set_length(tests as u64);
+        if !self.bar.is_hidden() {
+            self.bar.enable_steady_tick(Duration::from_millis(100));
+        }
+    }
+
+    fn judged(&mut self, result: &TestResult) {
+        self.saw_unclassified |= result.cause == Some(Cause::Unclassified);
+        if result.verdict.is_failure() {
+            self.failures += 1;
+            self.bar.set_message(format!(", {} failing", self.failures));
+        }
+        self.bar.inc(1);
+    }
+
+    fn waiting(&mut self, reason: &str) {
+        self.bar.suspend(|| log::warn!("waiting: {reason}"));
+    }
 }

@@ -1,0 +1,106 @@
+//! The naming habits of judges: which files are tests, and where each one's answer lies.
+//!
+//! Everything here looks at names alone, so folders and zips are treated alike.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+/// Most trusted first: in a Kattis package an `.out` beside an `.ans` is only an illustration.
+const ANSWER_EXTENSIONS: [&str; 8] = ["ans", "a", "out", "sol", "ANS", "A", "OUT", "SOL"];
+
+/// Where Kattis and Polygon packages keep files that are wrong on purpose.
+const COUNTEREXAMPLES: [&str; 7] = [
+    "data/bad",
+    "data/invalid_input",
+    "data/invalid_inputs",
+    "data/invalid_answer",
+    "data/invalid_output",
+    "tests/validator-tests",
+    "tests/checker-tests",
+];
+
+/// What a file's name says about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Input,
+    /// A test if an answer lies beside it, and otherwise a `Makefile` or the like.
+    Bare,
+    Answer,
+    Other,
+}
+
+pub(super) fn role(path: &Path) -> Role {
+    let name = path.file_name().unwrap_or_default();
+    match path.extension() {
+        None if name.as_bytes().iter().all(u8::is_ascii_digit) => Role::Input,
+        None => Role::Bare,
+        Some(extension) if is_one_of(extension, &["in", "dat"]) => Role::Input,
+        Some(extension) if is_one_of(extension, &ANSWER_EXTENSIONS) => Role::Answer,
+        Some(_) if cms_number(path, "input").is_some() => Role::Input,
+        Some(_) if cms_number(path, "output").is_some() => Role::Answer,
+        Some(_) => Role::Other,
+    }
+}
+
+/// Whether a file or folder is of no interest to anybody, and not worth a mention.
+pub(super) fn is_litter(name: &OsStr) -> bool {
+    name.as_bytes().starts_with(b".") || name == "__MACOSX"
+}
+
+/// Whether `path` lies in a folder of files that exist to test a validator or a checker.
+pub(super) fn is_counterexample(path: &Path) -> bool {
+    path.ancestors().any(|folder| COUNTEREXAMPLES.iter().any(|name| folder.ends_with(name)))
+}
+
+/// The places where the answer to `input` may lie, most trusted first.
+pub(super) fn answer_candidates(input: &Path) -> impl Iterator<Item = PathBuf> {
+    let cms = cms_answer(input).into_iter().flat_map(|answer| {
+        let beside = input.with_file_name(answer.file_name().unwrap_or_default());
+        [answer, beside]
+    });
+    cms.chain(ANSWER_EXTENSIONS.iter().map(|extension| input.with_extension(extension)))
+}
+
+/// The name that the layout of `input` gives to its answer.
+///
+/// `example` is an answer from the same set, which settles what the input's name leaves open.
+pub(super) fn answer_name(input: &Path, example: Option<&Path>) -> PathBuf {
+    let shown = example.and_then(Path::extension).filter(|e| is_one_of(e, &ANSWER_EXTENSIONS));
+    if let Some(extension) = shown {
+        return input.with_extension(extension);
+    }
+    let is_kattis = input.iter().any(|folder| folder == "sample" || folder == "secret");
+    cms_answer(input).unwrap_or_else(|| {
+        input.with_extension(match input.extension() {
+            None => "a",
+            Some(extension) if is_kattis || extension.eq_ignore_ascii_case("dat") => "ans",
+            Some(_) => "out",
+        })
+    })
+}
+
+/// The folder that holds the inputs whose answers CMS keeps in `folder`.
+pub(super) fn cms_input_folder(folder: &Path) -> Option<PathBuf> {
+    folder.ends_with("output").then(|| folder.with_file_name("input"))
+}
+
+/// `output/output7.txt` for `input/input7.txt`.
+fn cms_answer(input: &Path) -> Option<PathBuf> {
+    let name = format!("output{}.txt", cms_number(input, "input")?);
+    let folder = input.parent()?;
+    Some(match folder.ends_with("input") {
+        true => folder.with_file_name("output").join(name),
+        false => folder.join(name),
+    })
+}
+
+/// The `7` of `input7.txt`, with any separator before it. It may be empty.
+fn cms_number<'a>(path: &'a Path, prefix: &str) -> Option<&'a str> {
+    let number = path.file_name()?.to_str()?.strip_prefix(prefix)?.strip_suffix(".txt")?;
+    number.bytes().all(|byte| byte.is_ascii_digit() || b"_-.".contains(&byte)).then_some(number)
+}
+
+fn is_one_of(extension: &OsStr, extensions: &[&str]) -> bool {
+    extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
