@@ -3,9 +3,6 @@
 //! This library is the inside of the `solverd` command, a hot folder for contest inputs. It
 //! exports the problems: [`keys`], [`bincoin`] and [`clubs`].
 
-// The layers are being connected from the bottom up.
-#![allow(dead_code)]
-
 mod batch;
 mod cli;
 #[cfg(feature = "cluster")]

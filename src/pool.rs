@@ -4,7 +4,7 @@ use std::io;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use crossbeam_channel::{Sender, TrySendError};
+use crossbeam_channel::Sender;
 
 /// Workers that share one queue, so no task waits while a worker is free.
 ///
@@ -38,14 +38,6 @@ impl<T: Send + 'static> Pool<T> {
     pub(crate) fn submit(&self, task: T) -> Result<(), T> {
         match &self.tasks {
             Some(tasks) => tasks.send(task).map_err(|unsent| unsent.0),
-            None => Err(task),
-        }
-    }
-
-    /// Queues a task, or gives it back if there is no room.
-    pub(crate) fn try_submit(&self, task: T) -> Result<(), T> {
-        match &self.tasks {
-            Some(tasks) => tasks.try_send(task).map_err(TrySendError::into_inner),
             None => Err(task),
         }
     }

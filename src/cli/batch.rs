@@ -2,17 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::thread;
 use std::time::Duration;
 
-use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use super::{Exit, Global, UsageError, print, say, setup};
 use crate::batch::{self, Finished, Options, Progress};
-use crate::job::{Cause, Stop};
+use crate::job::Cause;
 use crate::report::set::{Report, Shard, TestResult};
 use crate::text::printable_path;
 
@@ -57,7 +53,7 @@ pub(super) struct Args {
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let config = global.config()?;
-    let engine = setup::engine(&config)?;
+    let engine = setup::Engines::new(&config)?.build(&config)?;
     let problem = args.problem.map(|name| engine.solver(&name).map(|it| it.name().to_owned()));
     let options = Options {
         paths: args.paths,
@@ -74,7 +70,10 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     };
 
     let mut bar = Bar::new();
-    let stop = stop_on_signal(bar.bar.clone())?;
+    let drawn = bar.bar.clone();
+    let stop = super::stop_on_signal(INTERRUPTED, move || {
+        drawn.suspend(|| say("finishing the tests in hand; interrupt again to quit now\n"));
+    })?;
     let finished = batch::run(engine, options, stop, &mut bar);
     bar.bar.finish_and_clear();
     let Finished { report, page, zip } = finished.map_err(classify)?;
@@ -111,23 +110,6 @@ pub(super) fn classify(error: batch::Error) -> anyhow::Error {
         batch::Error::Usage(message) => UsageError(message).into(),
         machine @ batch::Error::Machine(_) => machine.into(),
     }
-}
-
-/// The first signal lets the tests in hand finish. The second ends the process.
-fn stop_on_signal(bar: ProgressBar) -> anyhow::Result<Stop> {
-    let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot handle signals")?;
-    let stop = Stop::default();
-    let raised = stop.clone();
-    thread::spawn(move || {
-        for _ in &mut signals {
-            if raised.is_raised() {
-                signal_hook::low_level::exit(INTERRUPTED.into());
-            }
-            raised.raise();
-            bar.suspend(|| say("finishing the tests in hand; interrupt again to quit now\n"));
-        }
-    });
-    Ok(stop)
 }
 
 /// Progress on standard error. The bar draws itself only on a terminal.

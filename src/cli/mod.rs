@@ -6,22 +6,33 @@ mod generate;
 mod input;
 mod judges;
 mod logging;
+mod manual;
 mod merge;
+mod retry;
 mod setup;
 mod solve;
+mod status;
 mod supervise;
 mod validate;
+mod watch;
 mod worker;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, Subcommand};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use crate::config::{Config, ConfigError, MAX_WORKERS};
+use crate::job::Stop;
+use crate::spool::Spool;
+
+const LOCAL_CONFIG: &str = "config.toml";
+const SERVICE_CONFIG: &str = "/etc/solverd/config.toml";
 
 /// A hot folder that solves contest problems and proves each answer before it publishes it
 #[derive(Parser)]
@@ -34,7 +45,7 @@ struct Cli {
 }
 
 /// The options that every command takes.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 struct Global {
     /// The config file [default: $SOLVERD_CONFIG]
     #[arg(long, global = true, value_name = "FILE", display_order = 100)]
@@ -43,6 +54,8 @@ struct Global {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Answer the files that are dropped in the inbox
+    Watch(watch::Args),
     /// Solve one file, or standard input, to standard output
     Solve(solve::Args),
     /// Solve whole test sets, verify their answers and write a report
@@ -55,11 +68,18 @@ enum Command {
     Validate(validate::Args),
     /// Write a seeded input to standard output
     Generate(generate::Args),
+    /// Say whether the daemon runs, what waits, and what is in quarantine
+    Status(status::Args),
+    /// Move files from the quarantine back to the inbox
+    Retry(retry::Args),
     /// Solve jobs for other machines
     Worker(worker::Args),
     /// Run one program under limits; solverd starts this itself
     #[command(hide = true)]
     Supervise(supervise::Args),
+    /// Write the man pages and shell completions
+    #[command(hide = true)]
+    Manual(manual::Args),
 }
 
 /// The exit codes, outside the judges' protocols.
@@ -98,6 +118,10 @@ pub fn run() -> ExitCode {
     };
     logging::init();
     let result = match command {
+        Command::Watch(args) => watch::run(&global, args),
+        Command::Status(args) => status::run(&global, args),
+        Command::Retry(args) => retry::run(&global, args),
+        Command::Manual(args) => manual::run(args),
         Command::Solve(args) => solve::run(&global, args),
         Command::Batch(args) => batch::run(&global, args),
         Command::Merge(args) => merge::run(&global, args),
@@ -111,18 +135,36 @@ pub fn run() -> ExitCode {
 }
 
 fn report(error: &anyhow::Error) -> Exit {
-    if let Some(error) = error.downcast_ref::<ConfigError>() {
-        say(&format!("{error}\n"));
-        return Exit::Usage;
-    }
-    say(&format!("error: {error:#}\n"));
-    if error.is::<UsageError>() { Exit::Usage } else { Exit::Machine }
+    say(&(describe(error) + "\n"));
+    if error.is::<UsageError>() || error.is::<ConfigError>() { Exit::Usage } else { Exit::Machine }
+}
+
+fn describe(error: &anyhow::Error) -> String {
+    if error.is::<ConfigError>() { error.to_string() } else { format!("error: {error:#}") }
 }
 
 impl Global {
     /// The config that the user named, or the defaults.
     fn config(&self) -> Result<Config, ConfigError> {
         self.named_config().map_or_else(|| Ok(Config::default()), |path| Config::load(&path))
+    }
+
+    /// The config that the user named, or else `./config.toml`, or else the defaults.
+    fn local_config(&self) -> Result<Config, ConfigError> {
+        match self.named_config() {
+            None if Path::new(LOCAL_CONFIG).exists() => Config::load(LOCAL_CONFIG.as_ref()),
+            _ => self.config(),
+        }
+    }
+
+    /// The folders that `status` and `retry` mean: the service's, if nothing points elsewhere.
+    fn spool(&self, root: Option<&Path>) -> anyhow::Result<Spool> {
+        let mut config = self.local_config()?;
+        let is_local = config.path().is_some() || root.is_some() || Path::new("spool").is_dir();
+        if !is_local && Path::new(SERVICE_CONFIG).exists() {
+            config = Config::load(SERVICE_CONFIG.as_ref())?;
+        }
+        Ok(Spool::new(config.folders(root)?))
     }
 
     fn named_config(&self) -> Option<PathBuf> {
@@ -132,9 +174,26 @@ impl Global {
 
     /// Advice for a file that could not be classified while a `./config.toml` lay unread.
     fn unread_config_hint(&self) -> Option<&'static str> {
-        (self.named_config().is_none() && std::path::Path::new("config.toml").is_file())
+        (self.named_config().is_none() && Path::new(LOCAL_CONFIG).is_file())
             .then_some("./config.toml was not read; pass `--config config.toml` to use it")
     }
+}
+
+/// The first signal raises the stop and calls `say_so`. The second ends the process with `code`.
+fn stop_on_signal(code: u8, say_so: impl Fn() + Send + 'static) -> anyhow::Result<Stop> {
+    let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot handle signals")?;
+    let stop = Stop::default();
+    let raised = stop.clone();
+    std::thread::spawn(move || {
+        for _ in &mut signals {
+            if raised.is_raised() {
+                signal_hook::low_level::exit(code.into());
+            }
+            raised.raise();
+            say_so();
+        }
+    });
+    Ok(stop)
 }
 
 /// Parses the value of `--workers`.

@@ -1,14 +1,57 @@
 //! The `[cluster]` table.
 
+use std::fmt;
 use std::ops::Range;
+use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
+use super::values;
+
+/// Paths are relative to the config.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Cluster {}
+pub(crate) struct Cluster {
+    /// It may hold a password.
+    pub(crate) url: Secret,
+    /// How many jobs `watch` and `batch` keep on the server.
+    #[serde(default, deserialize_with = "values::workers")]
+    pub(crate) jobs: Option<usize>,
+    pub(crate) user: Option<String>,
+    pub(crate) password: Option<Secret>,
+    pub(crate) token: Option<Secret>,
+    /// A NATS `.creds` file.
+    pub(crate) credentials: Option<PathBuf>,
+    pub(crate) ca_file: Option<PathBuf>,
+    pub(crate) cert_file: Option<PathBuf>,
+    pub(crate) key_file: Option<PathBuf>,
+}
 
-/// Whether an error at `span` of the config `text` must not quote its line.
+/// A text that no message shows.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Secret(pub(crate) String);
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("(secret)")
+    }
+}
+
+impl<'de> Deserialize<'de> for Secret {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        // The usual message would quote the value.
+        String::deserialize(from)
+            .map(Self)
+            .map_err(|_| de::Error::custom("expected a string in quotes"))
+    }
+}
+
+/// Whether an error at `span` of the config `text` must not quote its lines.
 pub(super) fn may_hold_secret(text: &str, span: &Range<usize>) -> bool {
-    text[..span.start].contains("cluster")
+    let start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+    let end = text[span.end..].find('\n').map_or(text.len(), |at| span.end + at);
+    let mut tables = text[..end].lines().filter(|line| line.trim_start().starts_with('['));
+    let lines = text[start..end].to_lowercase();
+    tables.next_back().is_some_and(|table| table.contains("cluster"))
+        || ["cluster", "pass", "token", "url", "://"].iter().any(|word| lines.contains(word))
 }

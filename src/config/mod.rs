@@ -16,6 +16,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 pub(crate) use cluster::Cluster;
+#[cfg(feature = "cluster")]
+pub(crate) use cluster::Secret;
 pub(crate) use folders::{Folder, Folders};
 pub(crate) use programs::{Argv, Judge, Program, Programs, Protocol};
 pub(crate) use values::{Glob, MAX_WORKERS};
@@ -93,11 +95,11 @@ pub(crate) struct Retention {
     pub(crate) logs: Option<Duration>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Metrics {
     /// Relative to the state folder.
-    pub(crate) file: Option<PathBuf>,
+    pub(crate) file: PathBuf,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -176,6 +178,12 @@ impl Default for Watch {
 impl Default for Work {
     fn default() -> Self {
         Self { workers: None, sync: true }
+    }
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self { file: "solverd.prom".into() }
     }
 }
 

@@ -55,12 +55,15 @@ impl Engine {
         Ok(engine)
     }
 
-    /// Puts `replace(solver)` in the place of each solver.
-    pub(crate) fn map_solvers(
+    /// Puts `replace(solver)` in the place of each built-in solver.
+    #[cfg(feature = "cluster")]
+    pub(crate) fn map_built_in(
         mut self,
-        replace: impl FnMut(Arc<dyn Solver>) -> Arc<dyn Solver>,
+        replace: impl Fn(&Arc<dyn Solver>) -> Arc<dyn Solver>,
     ) -> Self {
-        self.solvers = self.solvers.into_iter().map(replace).collect();
+        for solver in &mut self.solvers[..problems::all().count()] {
+            *solver = replace(solver);
+        }
         self
     }
 
@@ -136,7 +139,7 @@ impl Engine {
         })
     }
 
-    fn known_names(&self) -> String {
+    pub(crate) fn known_names(&self) -> String {
         let names: Vec<_> = self.solvers.iter().map(|solver| solver.name()).collect();
         printable(names.join(", ").as_bytes())
     }
@@ -156,7 +159,7 @@ fn wait_for_the_end(job: &Job, solver: &dyn Solver) -> Result<(), Setback> {
 }
 
 /// Runs `work`, so that a bug in it costs one file.
-fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Refusal> {
+pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Refusal> {
     // All that a solver changes is its trace, which is worth keeping in any state.
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
         let message = format!("the solver panicked: {}", printable(reason(&*panic).as_bytes()));

@@ -24,7 +24,9 @@ use crate::text::{Diagnostic, printable_path, without_header};
 
 /// A solver for each `[problems.NAME]` table. A program that is not there is an error.
 pub(crate) fn solvers(config: &Config) -> Result<Vec<Arc<dyn Solver>>, ConfigError> {
-    let tables = config.problems.iter();
+    // With a cluster, a table without a command names a problem that other machines have.
+    let tables =
+        config.problems.iter().filter(|(_, it)| !it.command.is_empty() || config.cluster.is_none());
     tables.map(|(name, table)| Ok(Arc::new(Program::new(config, name, table)?) as _)).collect()
 }
 

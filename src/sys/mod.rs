@@ -2,5 +2,6 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) mod files;
 pub(crate) mod memory;
 pub(crate) mod process;

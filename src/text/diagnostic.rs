@@ -5,7 +5,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
 use super::encoding::readable;
@@ -128,21 +128,19 @@ impl Diagnostic {
     /// The whole report, from `error:` to a final line break, for the file named `file`.
     pub(crate) fn render(&self, file: &str) -> String {
         let mut report = Group::with_title(Level::ERROR.primary_title(&self.message));
-        report = match self.place.as_deref() {
-            None => report.element(Origin::path(file)),
-            Some(Place { line, column, before, found, after, label, .. }) => {
-                let span = before.len()..before.len() + found.len();
-                // The place is given apart, because a clipped excerpt has other columns.
-                report.element(Origin::path(file).line(*line).char_column(*column)).element(
-                    Snippet::source(format!("{before}{found}{after}\n"))
-                        .line_start(*line)
-                        .annotation(AnnotationKind::Primary.span(span).label(label)),
-                )
-            }
-        };
+        let mut origin = format!(" --> {file}");
+        if let Some(Place { line, column, before, found, after, label, .. }) = self.place.as_deref()
+        {
+            let span = before.len()..before.len() + found.len();
+            let excerpt = Snippet::source(format!("{before}{found}{after}\n")).line_start(*line);
+            report =
+                report.element(excerpt.annotation(AnnotationKind::Primary.span(span).label(label)));
+            origin = format!("{:1$}--> {file}:{line}:{column}", "", line.to_string().len());
+        }
         let report = report.elements(self.help.iter().map(|help| Level::HELP.message(help)));
-        // The excerpt is clipped already.
-        Renderer::plain().term_width(usize::from(u16::MAX)).render(&[report]) + "\n" + &self.quoted
+        // The excerpt is clipped already, so the renderer would give the wrong column for it.
+        let text = Renderer::plain().term_width(usize::from(u16::MAX)).render(&[report]) + "\n";
+        text.replacen('\n', &format!("\n{origin}\n"), 1) + &self.quoted
     }
 }
 

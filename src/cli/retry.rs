@@ -1,0 +1,68 @@
+//! `solverd retry`: moves files from the quarantine back to the inbox.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::{Exit, Global, UsageError, print, say};
+use crate::config::Folder;
+use crate::spool::{Quarantined, Retried};
+use crate::text::printable_path;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Files or folders, as `status` names them or by their path
+    #[arg(value_name = "NAME", required_unless_present = "all")]
+    names: Vec<PathBuf>,
+    /// Every file in the quarantine
+    #[arg(long, conflicts_with = "names")]
+    all: bool,
+    /// The folder that holds the inbox, the outbox and the others [default: spool]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+}
+
+pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
+    let spool = global.spool(args.root.as_deref())?;
+    let quarantine = &spool.folders()[Folder::Quarantine];
+    let mut files = spool.quarantined()?;
+    files.sort_by_cached_key(Quarantined::path);
+    let names: Vec<_> = args.names.iter().map(|name| within(quarantine, name)).collect();
+    if let Some(stray) = names.iter().find(|name| !files.iter().any(|file| is_named(file, name))) {
+        let stray = printable_path(stray);
+        return Err(UsageError(format!(
+            "{stray} is not in the quarantine; `solverd status` lists what is"
+        ))
+        .into());
+    }
+    if files.is_empty() {
+        say("the quarantine is empty\n");
+    }
+    for file in
+        files.iter().filter(|file| args.all || names.iter().any(|name| is_named(file, name)))
+    {
+        let result = match spool.retry(file)? {
+            Retried::Queued => "back in the inbox",
+            Retried::Superseded => "skipped: superseded by a later drop, which was solved",
+            Retried::Overtaken => "skipped: superseded by a later drop, which is in the inbox",
+        };
+        print(format!("{}: {result}\n", printable_path(&file.path())).as_bytes())?;
+    }
+    Ok(Exit::Success.into())
+}
+
+/// `name` relative to the quarantine, if it is a path that leads there.
+fn within(quarantine: &Path, name: &Path) -> PathBuf {
+    let inside = name
+        .canonicalize()
+        .ok()
+        .and_then(|path| Some(path.strip_prefix(quarantine).ok()?.to_owned()));
+    inside.unwrap_or_else(|| name.to_owned())
+}
+
+fn is_named(file: &Quarantined, name: &Path) -> bool {
+    let path = file.path();
+    path.starts_with(name)
+        || [path.with_extension(""), path.with_extension("err"), printable_path(&path).into()]
+            .iter()
+            .any(|it| it == name)
+}

@@ -1,0 +1,207 @@
+//! The daemon's loop. It alone changes the queue, and it never waits for a file.
+
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, never, select};
+use log::{error, info, warn};
+
+use super::finder::Finder;
+use super::queue::Queue;
+use super::records::{Records, Tally};
+use super::service::{self, Request};
+use super::task::{Report, Task};
+use super::{Fatal, Options, Setup};
+use crate::config::Folder;
+use crate::job::Stop;
+use crate::pool::{Budget, Pool};
+use crate::spool::{Spool, Suspects};
+
+/// The time between two rounds of chores while files are queued, and while none is.
+const BUSY_TICK: Duration = Duration::from_millis(200);
+const IDLE_TICK: Duration = Duration::from_secs(1);
+
+pub(super) struct Parts {
+    pub(super) spool: Spool,
+    pub(super) finder: Finder,
+    pub(super) records: Records,
+    pub(super) suspects: Arc<Suspects>,
+    pub(super) pool: Pool<Task>,
+    pub(super) reports: Receiver<Vec<Report>>,
+    pub(super) requests: Receiver<Request>,
+    pub(super) stop: Stop,
+}
+
+pub(super) struct Dispatcher {
+    parts: Parts,
+    setup: Arc<Setup>,
+    options: Options,
+    queue: Queue,
+    heartbeat: Duration,
+    last_chores: Instant,
+    /// The last pass of the retention, and when it began.
+    expiry: Option<(JoinHandle<()>, Instant)>,
+}
+
+impl Dispatcher {
+    pub(super) fn new(parts: Parts, setup: Setup, options: Options) -> Self {
+        let queue = Queue::new(Budget::new(setup.config.limits.in_flight));
+        let (heartbeat, last_chores) = (service::heartbeat(), Instant::now());
+        Self { parts, setup: Arc::new(setup), options, queue, heartbeat, last_chores, expiry: None }
+    }
+
+    pub(super) fn run(mut self, is_broken: impl Fn() -> bool) -> Result<Tally, Fatal> {
+        self.parts.finder.scan(&mut self.queue)?;
+        self.do_chores()?;
+        let (workers, is_polling) = (self.setup.workers, self.parts.finder.is_polling());
+        let manner = if is_polling && !self.options.once { ", polling" } else { "" };
+        info!("ready, with {workers} worker{}{manner}", if workers == 1 { "" } else { "s" });
+        service::ready();
+
+        let no_hints = never();
+        while !self.is_done()? {
+            if is_broken() || self.parts.pool.is_broken() {
+                // A task of the dead thread may never end, so there is no waiting for the pool.
+                std::mem::forget(self.parts.pool);
+                return Err(Fatal::Broken);
+            }
+            let wake = self.do_what_is_due()?;
+            let Parts { finder, reports, requests, .. } = &self.parts;
+            select! {
+                recv(reports) -> reports => self.conclude(reports.map_err(|_| Fatal::Broken)?),
+                recv(finder.hints().unwrap_or(&no_hints)) -> hint => {
+                    self.parts.finder.hear(hint.map_err(|_| Fatal::Broken)?, &mut self.queue);
+                }
+                recv(requests) -> request => match request.map_err(|_| Fatal::Broken)? {
+                    Request::Reload => self.reload(),
+                    Request::Stop => self.begin_to_stop(),
+                },
+                default(wake.saturating_duration_since(Instant::now())) => {}
+            }
+        }
+        Ok(self.finish())
+    }
+
+    fn is_done(&mut self) -> Result<bool, Fatal> {
+        if self.parts.stop.is_raised() {
+            return Ok(self.queue.busy() == 0 && self.parts.requests.is_empty());
+        }
+        Ok(self.options.once
+            && self.queue.is_exhausted()
+            && !self.parts.finder.scan(&mut self.queue)?)
+    }
+
+    /// Returns the time at which more will be due.
+    fn do_what_is_due(&mut self) -> Result<Instant, Fatal> {
+        let now = Instant::now();
+        if now >= self.next_chores() {
+            self.do_chores()?;
+        }
+        if self.parts.stop.is_raised() {
+            return Ok(self.next_chores());
+        }
+        let rescan = self.setup.config.watch.rescan;
+        if now >= self.parts.finder.next_scan(rescan) {
+            self.parts.finder.scan(&mut self.queue)?;
+        }
+        self.queue.wake(now);
+        while let Some(task) = self.queue.next_task(&self.setup) {
+            self.parts.pool.submit(task).map_err(|_| Fatal::Broken)?;
+        }
+        let timed = self.parts.finder.next_scan(rescan).min(self.next_chores());
+        Ok(self.queue.next_wake().map_or(timed, |wake| wake.min(timed)))
+    }
+
+    fn conclude(&mut self, reports: Vec<Report>) {
+        let records = reports.into_iter().filter_map(|report| self.queue.conclude(report));
+        self.parts.records.add(records.collect());
+    }
+
+    fn next_chores(&self) -> Instant {
+        self.last_chores
+            + self.heartbeat.min(if self.queue.len() > 0 { BUSY_TICK } else { IDLE_TICK })
+    }
+
+    fn do_chores(&mut self) -> Result<(), Fatal> {
+        self.last_chores = Instant::now();
+        self.parts.finder.follow_inbox()?;
+        self.show();
+        self.expire();
+        Ok(())
+    }
+
+    fn show(&mut self) {
+        let Parts { records, finder, suspects, .. } = &mut self.parts;
+        if self.queue.len() == 0 {
+            suspects.acquit_all();
+        }
+        records.show_waiting(&self.queue, &finder.problems);
+        records.write_metrics(&self.queue, &self.setup.config.metrics.file);
+        let (Tally { solved, quarantined, .. }, queued, held) =
+            (records.tally, self.queue.len(), self.queue.held());
+        service::alive(&format!(
+            "{solved} solved, {quarantined} quarantined, {queued} queued, {held} held up"
+        ));
+    }
+
+    /// Starts a pass of the retention, ten times in the shortest period and at least every hour.
+    fn expire(&mut self) {
+        let retention = self.setup.config.retention;
+        let periods = [(Folder::Archive, retention.archive), (Folder::Logs, retention.logs)];
+        let Some(shortest) = periods.iter().filter_map(|&(_, keep)| keep).min() else { return };
+        let pause = (shortest / 10).min(Duration::from_hours(1));
+        if self
+            .expiry
+            .as_ref()
+            .is_some_and(|(pass, began)| !pass.is_finished() || began.elapsed() < pause)
+        {
+            return;
+        }
+        let spool = self.parts.spool.clone();
+        let pass = thread::Builder::new().name("retention".into()).spawn(move || {
+            for (folder, keep) in periods {
+                if let Some(deleted @ 1..) = keep.map(|keep| spool.expire(folder, keep)) {
+                    info!("retention deleted {deleted} from the {} folder", folder.key());
+                }
+            }
+        });
+        self.expiry = pass.ok().map(|pass| (pass, Instant::now()));
+    }
+
+    fn reload(&mut self) {
+        service::reloading();
+        match (self.options.reload)() {
+            Ok(mut new) => {
+                for key in new.keep_what_needs_a_restart(&self.setup) {
+                    warn!("a change of {key} needs a restart");
+                }
+                self.setup = Arc::new(new);
+                info!("reloaded the config");
+            }
+            Err(report) => error!("the new config is refused, and the old one stays\n{report}"),
+        }
+        service::ready();
+    }
+
+    fn begin_to_stop(&self) {
+        info!("stopping once the files in hand are finished; a second signal exits at once");
+        let config = &self.setup.config;
+        let longest = config.problems.values().filter_map(|program| program.time).max();
+        // A validator and then the program may each take their time.
+        service::stopping(
+            2 * longest.unwrap_or_default().max(config.limits.time) + Duration::from_secs(30),
+        );
+    }
+
+    fn finish(mut self) -> Tally {
+        self.show();
+        let Parts { finder, records, stop, .. } = self.parts;
+        let held = if stop.is_raised() { 0 } else { self.queue.len() + finder.problems.len() };
+        finder.finish();
+        if let Some((pass, _)) = self.expiry.filter(|_| !stop.is_raised()) {
+            let _ = pass.join();
+        }
+        Tally { held, was_stopped: stop.is_raised(), ..records.tally }
+    }
+}

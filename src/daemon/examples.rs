@@ -1,0 +1,16 @@
+//! The files of `inbox-example/`, which the binary carries.
+
+use crate::spool::{Spool, Trouble};
+
+macro_rules! embed {
+    ($($path:literal),* $(,)?) => {
+        [$(($path, include_str!(concat!("../../inbox-example/", $path)))),*]
+    };
+}
+
+const EXAMPLES: [(&str, &str); 6] =
+    embed!["01.in", "clubs/week1.in", "header.in", "keys-01.in", "round1/b/01.in", "title.in"];
+
+pub(super) fn drop_in(spool: &Spool) -> Result<(), Trouble> {
+    EXAMPLES.iter().try_for_each(|(path, text)| spool.drop_in(path.as_ref(), text.as_bytes()))
+}

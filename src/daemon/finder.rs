@@ -1,0 +1,193 @@
+//! Brings every input to the queue's notice: at once by events, and in any case by scans.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+use log::{info, warn};
+
+use super::queue::{Notice, Queue};
+use super::watcher::{Hint, Watcher};
+use crate::config::{Folder, Mode};
+use crate::spool::{Found, Lock, LockError, Name, Spool, Trouble};
+use crate::text::printable_path;
+
+/// The time between scans where no events come, unless `rescan` is shorter.
+const POLL: Duration = Duration::from_millis(500);
+
+/// Long enough for an event to arrive, or for a new folder to get its watch.
+const MOMENT: Duration = Duration::from_millis(200);
+
+pub(super) struct Finder {
+    spool: Spool,
+    lock: Lock,
+    watcher: Option<Watcher>,
+    /// Whether a watcher is wanted at all.
+    is_listening: bool,
+    is_polling: bool,
+    last_scan: Instant,
+    scan_cost: Duration,
+    /// Set when a scan is wanted before the timed one.
+    early_scan: Option<Instant>,
+    has_heard: bool,
+    /// Whether the last scan found new files although nothing had been heard.
+    is_suspicious: bool,
+    /// Paths that the log has spoken of, and that are still there.
+    mentioned: HashSet<PathBuf>,
+    /// The folders that the last scan could not read.
+    pub(super) problems: Vec<String>,
+}
+
+impl Finder {
+    /// Starts to watch. The first scan must come after this, so that no file falls between the two.
+    pub(super) fn start(spool: Spool, lock: Lock, mode: Mode, once: bool) -> Self {
+        let mut finder = Self {
+            spool,
+            lock,
+            watcher: None,
+            is_listening: mode == Mode::Auto && !once,
+            is_polling: mode == Mode::Poll || once,
+            last_scan: Instant::now(),
+            scan_cost: Duration::ZERO,
+            early_scan: None,
+            has_heard: true,
+            is_suspicious: false,
+            mentioned: HashSet::new(),
+            problems: Vec::new(),
+        };
+        finder.listen();
+        finder
+    }
+
+    fn listen(&mut self) {
+        self.watcher = None;
+        if self.is_listening {
+            (self.is_polling, self.has_heard) = (false, true);
+            let started = Watcher::start(&self.spool.folders()[Folder::Inbox]);
+            self.watcher = started.inspect_err(|why| self.fall_back(why)).ok();
+        }
+    }
+
+    fn fall_back(&mut self, why: &str) {
+        if !std::mem::replace(&mut self.is_polling, true) {
+            warn!("falling back on polling the inbox: {why}");
+        }
+    }
+
+    pub(super) fn hints(&self) -> Option<&Receiver<Hint>> {
+        self.watcher.as_ref().map(|watcher| &watcher.hints)
+    }
+
+    pub(super) fn is_polling(&self) -> bool {
+        self.is_polling
+    }
+
+    pub(super) fn hear(&mut self, hint: Hint, queue: &mut Queue) {
+        self.has_heard = true;
+        let (path, how) = match hint {
+            Hint::Written(path) => (path, Notice::Written),
+            Hint::Renamed(path) if !self.spool.is_folder(&path) => (path, Notice::Renamed),
+            Hint::Renamed(folder) | Hint::NewFolder(folder) => {
+                self.scan_below(&folder, queue);
+                return self.scan_soon();
+            }
+            Hint::Unclear => return self.scan_soon(),
+            Hint::Deaf(why) => return self.fall_back(&why),
+        };
+        match Name::of(&path) {
+            Some((name, spelling)) => drop(queue.notice(name, spelling, how)),
+            None if Name::is_near_miss(&path) => self.mention(path, near_miss),
+            None => {}
+        }
+    }
+
+    fn scan_soon(&mut self) {
+        self.early_scan.get_or_insert(Instant::now() + MOMENT);
+    }
+
+    pub(super) fn next_scan(&mut self, rescan: Duration) -> Instant {
+        if self.watcher.as_ref().is_some_and(Watcher::has_overflowed) {
+            self.scan_soon();
+        }
+        let timed = self.last_scan + if self.is_polling { rescan.min(POLL) } else { rescan };
+        // However full the inbox is, scans take a small share of the time.
+        self.early_scan
+            .map_or(timed, |early| early.min(timed))
+            .max(self.last_scan + 20 * self.scan_cost)
+    }
+
+    /// Starts over if the inbox has been replaced, of which the kernel says nothing.
+    pub(super) fn follow_inbox(&mut self) -> Result<(), LockError> {
+        match self.lock.follow_inbox() {
+            Ok(true) => {
+                info!("the inbox is another folder now");
+                self.listen();
+                self.early_scan = Some(Instant::now());
+                Ok(())
+            }
+            // The scan reports an inbox that cannot be read.
+            Ok(false) | Err(LockError::Trouble(_)) => Ok(()),
+            Err(taken) => Err(taken),
+        }
+    }
+
+    /// Scans the whole inbox, and tells whether it found a name that the queue lacked.
+    pub(super) fn scan(&mut self, queue: &mut Queue) -> Result<bool, LockError> {
+        let start = Instant::now();
+        // Whoever has just removed the inbox may be about to make it again.
+        if self.early_scan.is_none() {
+            let _ = self.spool.create(Folder::Inbox);
+        }
+        self.follow_inbox()?;
+        self.problems.clear();
+        let (is_news, still_there) = self.scan_below("".as_ref(), queue);
+        self.mentioned = still_there;
+        (self.last_scan, self.scan_cost, self.early_scan) = (Instant::now(), start.elapsed(), None);
+
+        let is_silent = !std::mem::take(&mut self.has_heard) && !self.is_polling;
+        if is_silent && self.is_suspicious {
+            self.fall_back("files arrive, but no events do");
+        }
+        self.is_suspicious = is_silent && is_news;
+        if self.is_suspicious {
+            self.scan_soon();
+        }
+        Ok(is_news)
+    }
+
+    /// Tells whether it found a new name, and which of the paths are worth a mention.
+    fn scan_below(&mut self, folder: &Path, queue: &mut Queue) -> (bool, HashSet<PathBuf>) {
+        let (mut is_news, mut notable) = (false, HashSet::new());
+        self.spool.clone().scan(folder, |found| match found {
+            Found::Input(name, spelling) => {
+                is_news |= queue.notice(name, spelling, Notice::Scanned)
+            }
+            Found::NearMiss(path) => {
+                notable.insert(path.clone());
+                self.mention(path, near_miss);
+            }
+            Found::Unreadable(Trouble(problem), path) => {
+                notable.insert(path.clone());
+                self.mention(path, |_| problem.clone());
+                self.problems.push(problem);
+            }
+        });
+        (is_news, notable)
+    }
+
+    fn mention(&mut self, path: PathBuf, message: impl FnOnce(&Path) -> String) {
+        if !self.mentioned.contains(&path) {
+            warn!("{}", message(&path));
+            self.mentioned.insert(path);
+        }
+    }
+
+    pub(super) fn finish(self) {
+        self.lock.release();
+    }
+}
+
+fn near_miss(path: &Path) -> String {
+    format!("{} is left alone: only names that end in .in are taken", printable_path(path))
+}

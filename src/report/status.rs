@@ -1,0 +1,83 @@
+//! What `solverd status` says. The JSON's field names are promised for ever.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::attempt::brief;
+use super::journal::{Fate, Record};
+use crate::text::printable;
+
+pub(crate) const VERSION: u32 = 1;
+
+/// How many entries of a list the text shows.
+const FEW: usize = 20;
+
+#[derive(Serialize)]
+pub(crate) struct Status {
+    pub(crate) version: u32,
+    pub(crate) running: bool,
+    pub(crate) pid: Option<i32>,
+    pub(crate) folders: BTreeMap<&'static str, String>,
+    /// What is wrong with the machine or the cluster.
+    pub(crate) problems: Vec<String>,
+    pub(crate) waiting: Vec<Entry>,
+    /// Counts since the journal began.
+    pub(crate) solved: u64,
+    pub(crate) refused: u64,
+    pub(crate) failed: u64,
+    pub(crate) by_problem: BTreeMap<String, BTreeMap<Fate, u64>>,
+    pub(crate) recent: Vec<Record>,
+    pub(crate) quarantine: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Entry {
+    pub(crate) name: String,
+    pub(crate) reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) superseded: Option<bool>,
+}
+
+impl Display for Status {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match (self.running, self.pid) {
+            (true, Some(pid)) => writeln!(f, "solverd is running, with pid {pid}")?,
+            (true, None) => writeln!(f, "solverd is running")?,
+            (false, _) => writeln!(f, "solverd is not running")?,
+        }
+        line(f, format!("inbox: {}", self.folders["inbox"]))?;
+        self.problems.iter().try_for_each(|problem| line(f, format!("held up: {problem}")))?;
+        list(f, "waiting", &self.waiting)?;
+        let Self { solved, refused, failed, .. } = self;
+        writeln!(f, "finished: {solved} solved, {refused} refused, {failed} failed")?;
+        for record in &self.recent {
+            let took = brief(Duration::try_from_secs_f64(record.seconds).unwrap_or_default());
+            let (result, problem) = (record.result.word(), record.problem());
+            line(
+                f,
+                format!("  {:.0}  {result:<7}  {} ({problem}, {took})", record.time, record.name),
+            )?;
+        }
+        list(f, "in quarantine", &self.quarantine)
+    }
+}
+
+fn list(f: &mut Formatter<'_>, title: &str, entries: &[Entry]) -> fmt::Result {
+    writeln!(f, "{title}: {}", entries.len())?;
+    for Entry { name, reason, superseded } in entries.iter().take(FEW) {
+        let note = if *superseded == Some(true) { " (a later drop was solved)" } else { "" };
+        line(f, format!("  {name}: {reason}{note}"))?;
+    }
+    if entries.len() > FEW {
+        writeln!(f, "  and {} more; --json lists all", entries.len() - FEW)?;
+    }
+    Ok(())
+}
+
+/// The text comes from files, so it is not known to be printable.
+fn line(f: &mut Formatter<'_>, text: String) -> fmt::Result {
+    writeln!(f, "{}", printable(text.as_bytes()))
+}

@@ -1,0 +1,75 @@
+//! Tells `status` why files wait, through `state/waiting.json`.
+//!
+//! The file has a fixed size and is rewritten in place, since a full disk is one of the reasons.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+const NAME: &str = "waiting.json";
+const SIZE: usize = 64 << 10;
+
+/// Every text in it is printable.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Waiting {
+    /// What is wrong with the machine or the cluster.
+    pub(crate) problems: Vec<String>,
+    /// The reason of each input that has one, as far as there is room.
+    pub(crate) files: BTreeMap<String, String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    version: u32,
+    #[serde(flatten)]
+    waiting: T,
+}
+
+pub(crate) struct Board {
+    file: File,
+    shown: Option<Waiting>,
+}
+
+impl Board {
+    pub(crate) fn open(state: &Path) -> io::Result<Self> {
+        let file =
+            File::options().write(true).create(true).truncate(false).open(state.join(NAME))?;
+        Ok(Self { file, shown: None })
+    }
+
+    pub(crate) fn show(&mut self, waiting: Waiting) -> io::Result<()> {
+        if self.shown.as_ref() == Some(&waiting) {
+            return Ok(());
+        }
+        let mut fitting = waiting.clone();
+        let mut json = loop {
+            let json = serde_json::to_vec(&Stored { version: VERSION, waiting: &fitting })?;
+            if json.len() <= SIZE {
+                break json;
+            }
+            fitting.problems.truncate(fitting.files.len());
+            let half = fitting.files.len() / 2;
+            fitting.files = fitting.files.into_iter().take(half).collect();
+        };
+        json.resize(SIZE, b' ');
+        self.file.write_all_at(&json, 0)?;
+        self.shown = Some(waiting);
+        Ok(())
+    }
+}
+
+impl Waiting {
+    /// What the running daemon last showed. A read can meet a write, so it is tried a few times.
+    pub(crate) fn read(state: &Path) -> Self {
+        let read = |_| match serde_json::from_slice(&fs::read(state.join(NAME)).ok()?) {
+            Ok(Stored { version: VERSION, waiting }) => Some(waiting),
+            _ => None,
+        };
+        (0..5).find_map(read).unwrap_or_default()
+    }
+}

@@ -1,0 +1,147 @@
+//! Takes an input out of its writers' reach, just before its result is published.
+//!
+//! A claim is a rename to a hidden name in the same folder. From then on a new drop is another
+//! file, so the one that retires is the one that was answered. A claimed file is still in the
+//! queue: a scan finds it, so recovery has nothing to do.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, OFlags};
+
+use super::dir::Dir;
+use super::input::{Seen, hash_of};
+use super::{Name, Spelling, Spool, Version, if_present};
+use crate::config::Folder;
+use crate::sys::files;
+
+/// `x.in` is claimed as `.solverd-claimed-x.in`, or, if it is long, as `.solverd-claimed/x.in`.
+const CLAIMED: &str = ".solverd-claimed";
+const PREFIX: &str = ".solverd-claimed-";
+
+/// A longer stem would leave no room for the prefix on some file systems.
+const LONG_STEM: usize = 100;
+
+/// A file's folder, and its name there.
+pub(super) struct Place {
+    pub(super) dir: Dir,
+    pub(super) file: OsString,
+}
+
+impl Place {
+    pub(super) fn of(spool: &Spool, name: &Name, spelling: Spelling) -> io::Result<Self> {
+        let (dir, file) = (spool.open(Folder::Inbox, name.folder())?, name.input(spelling));
+        Ok(match spelling.is_claimed() {
+            false => Self { dir, file },
+            true if is_long(name) => Self { dir: dir.child(CLAIMED.as_ref())?, file },
+            true => Self { dir, file: [PREFIX.as_ref(), &*file].into_iter().collect() },
+        })
+    }
+}
+
+/// An input that this process alone may finish. Dropping it puts the file back.
+pub(super) struct Claim<'s> {
+    spool: &'s Spool,
+    pub(super) seen: Seen,
+    is_retired: bool,
+}
+
+impl<'s> Claim<'s> {
+    /// Claims the input that was `seen`, unless it has changed, gone, or found a writer.
+    pub(super) fn take(spool: &'s Spool, seen: Seen) -> io::Result<Option<Self>> {
+        let Some(from) = if_present(Place::of(spool, &seen.name, seen.spelling))? else {
+            return Ok(None);
+        };
+        if from.dir.stat(&from.file)?.as_ref().map(Version::of) != Some(seen.version) {
+            return Ok(None);
+        }
+        if !seen.spelling.is_claimed() {
+            if is_long(&seen.name) {
+                from.dir.make_child(CLAIMED.as_ref())?;
+            }
+            let to = Place::of(spool, &seen.name, seen.spelling.claimed());
+            if if_present(to.and_then(|to| from.dir.move_to(&from.file, &to.dir, &to.file)))?
+                .is_none()
+            {
+                return Ok(None);
+            }
+        }
+        let claim = Self { spool, seen, is_retired: false };
+        Ok(claim.is_unchanged()?.then_some(claim))
+    }
+
+    pub(super) fn place(&self) -> io::Result<Place> {
+        Place::of(self.spool, &self.seen.name, self.seen.spelling.claimed())
+    }
+
+    /// Whether the claimed file is what was read, and nobody is known to be writing it.
+    pub(super) fn is_unchanged(&self) -> io::Result<bool> {
+        let opened = self.place().and_then(|place| place.dir.file(&place.file, OFlags::RDONLY));
+        let Some(file) = if_present(opened)? else { return Ok(false) };
+        if files::has_writer(&file) {
+            return Ok(false);
+        }
+        let (then, now) = (self.seen.version, Version::of(&rustix::fs::fstat(&file)?));
+        Ok(then.survives_in(now)
+            && match self.seen.proof {
+                Some(hash) => hash_of(&file)? == hash,
+                None => then.is_same_file(now) || !files::is_local(&file),
+            })
+    }
+
+    /// Notes that the file has left the inbox.
+    pub(super) fn retired(mut self) {
+        self.is_retired = true;
+    }
+
+    /// Leaves the file claimed if a newer drop has come: that keeps the two in their order.
+    fn put_back(&self, inbox: &Dir) -> io::Result<()> {
+        let Seen { name, spelling, .. } = &self.seen;
+        for other in Spelling::unclaimed() {
+            if inbox.stat(&name.input(other))?.is_some() {
+                return Ok(());
+            }
+        }
+        let place = self.place()?;
+        place.dir.move_to(&place.file, inbox, &name.input(*spelling))
+    }
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        let name = &self.seen.name;
+        if self.is_retired && !is_long(name) {
+            return;
+        }
+        // A file that cannot be put back is in the queue all the same.
+        let Ok(inbox) = self.spool.open(Folder::Inbox, name.folder()) else { return };
+        if !self.is_retired {
+            let _ = self.put_back(&inbox);
+        }
+        let _ = rustix::fs::unlinkat(&inbox, CLAIMED, AtFlags::REMOVEDIR);
+    }
+}
+
+/// Whether the file at `path` below the inbox is a claimed input.
+pub(crate) fn is_claim(path: &Path) -> bool {
+    original(path).is_some()
+}
+
+fn is_long(name: &Name) -> bool {
+    name.stem().len() > LONG_STEM
+}
+
+pub(super) fn is_claim_folder(path: &Path) -> bool {
+    path.ends_with(CLAIMED)
+}
+
+/// Where the claimed file at `path` was dropped.
+pub(super) fn original(path: &Path) -> Option<PathBuf> {
+    let (folder, file) = (path.parent()?, path.file_name()?);
+    if is_claim_folder(folder) {
+        return Some(folder.with_file_name(file));
+    }
+    Some(folder.join(OsStr::from_bytes(file.as_bytes().strip_prefix(PREFIX.as_bytes())?)))
+}

@@ -1,0 +1,124 @@
+//! Keeps a second daemon off the folders, and remembers whether the last one ended in good order.
+//!
+//! The kernel drops both locks when their process dies, so none is ever stale. `state/lock` is
+//! empty unless a daemon runs or was killed.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::sync::atomic::Ordering;
+
+use rustix::fs::{FlockOperation, fcntl_lock, flock};
+use rustix::io::Errno;
+use rustix::process::{Flock, FlockType, fcntl_getlk};
+
+use super::{Spool, Trouble, if_present};
+use crate::config::Folder;
+use crate::text::printable_path;
+
+pub(crate) struct Lock {
+    spool: Spool,
+    /// Closing any descriptor of this file would drop the lock, so the daemon opens no other.
+    state: File,
+    /// Another config may pair the same inbox with another state folder.
+    inbox: File,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LockError {
+    #[error("another solverd ({holder}) is using {folder}")]
+    Taken { holder: String, folder: String },
+    #[error(transparent)]
+    Trouble(#[from] Trouble),
+}
+
+impl Spool {
+    /// Takes the folders, and clears up after a daemon that was killed.
+    pub(crate) fn lock(&self) -> Result<Lock, LockError> {
+        self.create(Folder::State)?;
+        let unwritable = self.cannot_write(Folder::State);
+        let path = self.folders[Folder::State].join("lock");
+        let state = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let state = state.map_err(&unwritable)?;
+        match fcntl_lock(&state, FlockOperation::NonBlockingLockExclusive) {
+            Err(Errno::AGAIN | Errno::ACCESS) => {
+                return Err(self.taken(Folder::State, holder(&state).ok().flatten()));
+            }
+            locked => locked.map_err(|error| unwritable(error.into()))?,
+        }
+        let inbox = self.lock_inbox()?;
+        if state.metadata().map_err(&unwritable)?.len() > 0 {
+            self.sweep();
+        }
+        // A length needs no room on a full disk, and the number is only for people.
+        state.set_len(1).map_err(&unwritable)?;
+        let _ = state.write_all_at(format!("{}\n", std::process::id()).as_bytes(), 0);
+        Ok(Lock { spool: self.clone(), state, inbox })
+    }
+
+    /// The process id of the daemon that has these folders. It is 0 in another PID namespace.
+    pub(crate) fn daemon(&self) -> Result<Option<i32>, Trouble> {
+        let file = if_present(File::open(self.folders[Folder::State].join("lock")));
+        let holder = file.and_then(|file| file.map_or(Ok(None), |file| holder(&file)));
+        holder.map_err(self.cannot("read", Folder::State))
+    }
+
+    fn lock_inbox(&self) -> Result<File, LockError> {
+        self.create(Folder::Inbox)?;
+        let inbox =
+            File::open(&self.folders[Folder::Inbox]).map_err(self.cannot("read", Folder::Inbox))?;
+        match flock(&inbox, FlockOperation::NonBlockingLockExclusive) {
+            Err(Errno::WOULDBLOCK) => Err(self.taken(Folder::Inbox, flock_holder(&inbox))),
+            // Not every file system can lock a folder.
+            _ => Ok(inbox),
+        }
+    }
+
+    fn taken(&self, folder: Folder, pid: Option<i32>) -> LockError {
+        let holder =
+            pid.filter(|&pid| pid > 0).map_or("pid unknown".into(), |pid| format!("pid {pid}"));
+        LockError::Taken { holder, folder: printable_path(&self.folders[folder]) }
+    }
+}
+
+impl Lock {
+    /// Makes sure that a power cut, too, is followed by a sweep.
+    pub(crate) fn sync(&self) {
+        let _ = self.state.sync_all();
+    }
+
+    /// If another folder has taken the inbox's place, locks that one and says so.
+    pub(crate) fn follow_inbox(&mut self) -> Result<bool, LockError> {
+        let identity = |it: io::Result<fs::Metadata>| it.ok().map(|it| (it.dev(), it.ino()));
+        // The open descriptor keeps the old folder's number from being used again.
+        let current = identity(fs::metadata(&self.spool.folders[Folder::Inbox]));
+        let is_replaced = current.is_some() && current != identity(self.inbox.metadata());
+        if is_replaced {
+            self.inbox = self.spool.lock_inbox()?;
+        }
+        Ok(is_replaced)
+    }
+
+    /// Records that no temporary file is left, if that is so.
+    pub(crate) fn release(self) {
+        if !self.spool.temporaries.are_left.load(Ordering::Relaxed) {
+            let _ = self.state.set_len(0);
+        }
+    }
+}
+
+fn holder(file: &File) -> io::Result<Option<i32>> {
+    let lock = fcntl_getlk(file, &Flock::from(FlockType::WriteLock))?;
+    Ok(lock.map(|lock| lock.pid.map_or(0, |pid| pid.as_raw_pid())))
+}
+
+/// Finds `file` in lines such as `1: FLOCK ADVISORY WRITE 4242 fe:00:1311 0 EOF`.
+fn flock_holder(file: &File) -> Option<i32> {
+    let inode = format!(":{}", file.metadata().ok()?.ino());
+    fs::read_to_string("/proc/locks").ok()?.lines().find_map(|line| {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [_, "FLOCK", _, _, pid, file, ..] if file.ends_with(&inode) => pid.parse().ok(),
+            _ => None,
+        }
+    })
+}

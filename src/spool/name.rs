@@ -1,0 +1,138 @@
+//! Which names are inputs, and what their results are called.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::text::printable_path;
+
+const EXTENSIONS: [&str; 4] = ["in", "IN", "In", "iN"];
+
+/// An input's path below the inbox, less its `.in`. Drops of one name share their `.out`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Name(Arc<Path>);
+
+/// One of the files that a [`Name`] can stand for: `.in` in some letter case, claimed or not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Spelling(u8);
+
+/// A set of [`Spelling`]s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Spellings(u8);
+
+impl Name {
+    /// The name of the input at `path`, if that is what an input is called.
+    pub(crate) fn of(path: &Path) -> Option<(Self, Spelling)> {
+        let extension = path.extension().filter(|_| !is_hidden(path))?;
+        let index = EXTENSIONS.iter().position(|known| extension == *known)?;
+        Some((Self(path.with_file_name(path.file_stem()?).into()), Spelling(index as u8)))
+    }
+
+    /// Whether `path` is no input but looks as if it was meant to be one, as `x.in.txt` does.
+    pub(crate) fn is_near_miss(path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().as_bytes().to_ascii_lowercase();
+        let ends = [".in.txt", ".in.", ".in ", ".inp", ".input", ".in.gz", ".in.zip", ".in.csv"];
+        !is_hidden(path) && ends.iter().any(|end| name.ends_with(end.as_bytes()))
+    }
+
+    pub(crate) fn path(&self, spelling: Spelling) -> PathBuf {
+        self.0.with_file_name(self.input(spelling))
+    }
+
+    /// The printable path of the file with this `extension`.
+    pub(crate) fn shown_as(&self, extension: &str) -> String {
+        printable_path(&self.0.with_file_name(self.file(extension)))
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        self.0.parent().unwrap_or(Path::new(""))
+    }
+
+    pub(super) fn stem(&self) -> &OsStr {
+        self.0.file_name().unwrap_or_default()
+    }
+
+    pub(super) fn file(&self, extension: &str) -> OsString {
+        [self.stem(), extension.as_ref()].join(".".as_ref())
+    }
+
+    pub(super) fn input(&self, spelling: Spelling) -> OsString {
+        self.file(spelling.extension())
+    }
+
+    /// A name of its own whose files fit in `longest` bytes, even when they are set aside.
+    pub(super) fn shortened(&self, longest: usize) -> Self {
+        let mut stem = clip(self.stem(), longest - 40).to_owned();
+        stem.push(format!("~{}", &blake3::hash(self.stem().as_bytes()).to_hex()[..8]));
+        Self(self.0.with_file_name(stem).into())
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.shown_as("in"))
+    }
+}
+
+impl Spelling {
+    const CLAIMED: u8 = 4;
+
+    pub(super) fn unclaimed() -> impl Iterator<Item = Self> {
+        (0..Self::CLAIMED).map(Self)
+    }
+
+    pub(crate) fn extension(self) -> &'static str {
+        EXTENSIONS[usize::from(self.0 % Self::CLAIMED)]
+    }
+
+    pub(super) fn is_claimed(self) -> bool {
+        self.0 >= Self::CLAIMED
+    }
+
+    pub(super) fn claimed(self) -> Self {
+        Self(self.0 | Self::CLAIMED)
+    }
+
+    /// Wherever this file may be after an attempt that did not finish it.
+    pub(crate) fn either_way(self) -> Spellings {
+        Spellings::from(self.claimed()).with(Self(self.0 % Self::CLAIMED).into())
+    }
+}
+
+impl Spellings {
+    pub(crate) fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub(crate) fn with(self, others: Self) -> Self {
+        Self(self.0 | others.0)
+    }
+
+    pub(crate) fn without(self, spelling: Spelling) -> Self {
+        Self(self.0 & !Self::from(spelling).0)
+    }
+
+    pub(crate) fn iter(self) -> impl Iterator<Item = Spelling> {
+        (0..8).filter(move |bit| self.0 >> bit & 1 == 1).map(Spelling)
+    }
+}
+
+impl From<Spelling> for Spellings {
+    fn from(spelling: Spelling) -> Self {
+        Self(1 << spelling.0)
+    }
+}
+
+pub(crate) fn is_hidden(path: &Path) -> bool {
+    path.iter().any(|part| part.as_bytes().starts_with(b"."))
+}
+
+/// At most `length` bytes of `name`, cut between two characters.
+pub(super) fn clip(name: &OsStr, length: usize) -> &OsStr {
+    let bytes = name.as_bytes();
+    let is_boundary = |&at: &usize| bytes.get(at).is_none_or(|byte| byte & 0xc0 != 0x80);
+    let end = (length - 3..=length).rev().find(is_boundary).unwrap_or(length);
+    OsStr::from_bytes(&bytes[..end.min(bytes.len())])
+}

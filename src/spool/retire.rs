@@ -1,0 +1,81 @@
+//! Moves an input to where it stays, on whatever mount that is, and overwrites nothing.
+
+use std::ffi::OsStr;
+use std::fs::{File, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use rustix::fs::OFlags;
+
+use super::claim::{Claim, Place};
+use super::dir::Dir;
+use super::input::hash_of;
+use super::stage::Staged;
+use super::{Halt, Name, Spool, if_present};
+use crate::config::Folder;
+
+impl Spool {
+    pub(super) fn retire(
+        &self,
+        claim: Claim,
+        to: Folder,
+        name: &Name,
+        sync: bool,
+    ) -> Result<(), Halt> {
+        let (stuck, unwritable) =
+            (self.cannot("move a file out of", Folder::Inbox), self.cannot_write(to));
+        let from = claim.place().map_err(&stuck)?;
+        let (dir, file) =
+            (self.make(to, name.folder()).map_err(&unwritable)?, name.input(claim.seen.spelling));
+        match from.dir.move_over(&from.file, &dir, &file) {
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+                if !is_copy(&from, &dir, &file).unwrap_or(false) {
+                    let copy = self.copy(&from, to, name.folder(), sync).map_err(&unwritable)?;
+                    fail::fail_point!("copy-staged");
+                    copy.name(|dir, copy| dir.move_over(copy, dir, &file)).map_err(&unwritable)?;
+                }
+                if sync {
+                    self.sync_names(std::iter::once((to, name.folder())))?;
+                }
+                fail::fail_point!("copied");
+                if !claim.is_unchanged().map_err(&stuck)? {
+                    return Err(Halt::Changed);
+                }
+                from.dir.remove(&from.file).map_err(&stuck)?;
+            }
+            moved => moved.map_err(&unwritable)?,
+        }
+        claim.retired();
+        Ok(())
+    }
+
+    /// Stages a copy that has the original's time and permissions.
+    pub(super) fn copy(
+        &self,
+        from: &Place,
+        to: Folder,
+        below: &Path,
+        sync: bool,
+    ) -> io::Result<Staged> {
+        let mut original = from.dir.file(&from.file, OFlags::RDONLY)?;
+        let metadata = original.metadata()?;
+        self.stage(to, below, |copy| {
+            io::copy(&mut original, copy)?;
+            // Some file systems keep neither.
+            let _ = copy.set_permissions(Permissions::from_mode(
+                metadata.permissions().mode() & 0o666 | 0o400,
+            ));
+            let _ = metadata.modified().and_then(|time| copy.set_modified(time));
+            if sync { copy.sync_all() } else { Ok(()) }
+        })
+    }
+}
+
+/// Whether `file` in `dir` is the copy that an attempt made before it was killed.
+fn is_copy(original: &Place, dir: &Dir, file: &OsStr) -> io::Result<bool> {
+    let Some(copy) = if_present(dir.file(file, OFlags::RDONLY))? else { return Ok(false) };
+    let original = original.dir.file(&original.file, OFlags::RDONLY)?;
+    let time = |file: &File| file.metadata()?.modified();
+    Ok(time(&original)? == time(&copy)? && hash_of(&original)? == hash_of(&copy)?)
+}

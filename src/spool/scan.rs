@@ -1,0 +1,77 @@
+//! Lists what lies in a folder and below it.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::FileType;
+
+use super::dir::Dir;
+use super::name::is_hidden;
+use super::{Name, Spelling, Spool, Trouble, claim, if_present};
+use crate::config::Folder;
+use crate::text::printable_path;
+
+pub(crate) enum Found {
+    Input(Name, Spelling),
+    /// A file that was probably meant to be an input.
+    NearMiss(PathBuf),
+    /// A folder in which inputs may lie unseen.
+    Unreadable(Trouble, PathBuf),
+}
+
+impl Spool {
+    /// Reports the inputs in the inbox's sub-folder `below` and further down, claimed ones too.
+    pub(crate) fn scan(&self, below: &Path, mut report: impl FnMut(Found)) {
+        let enter = |path: &Path| !is_hidden(path) || claim::is_claim_folder(path);
+        let unreadable = self.walk(Folder::Inbox, below, enter, |_, folder, file| {
+            let path = folder.join(file);
+            let claimed =
+                || Name::of(&claim::original(&path)?).map(|(name, it)| (name, it.claimed()));
+            match Name::of(&path).or_else(claimed) {
+                Some((name, spelling)) => report(Found::Input(name, spelling)),
+                None if Name::is_near_miss(&path) => report(Found::NearMiss(path)),
+                None => {}
+            }
+        });
+        for (path, error) in unreadable {
+            let whole = printable_path(&self.folders[Folder::Inbox].join(&path));
+            report(Found::Unreadable(
+                Trouble(format!("cannot read the folder {whole}: {error}")),
+                path,
+            ));
+        }
+    }
+
+    /// Whether `path`, below the inbox, is a folder.
+    pub(crate) fn is_folder(&self, path: &Path) -> bool {
+        self.folders[Folder::Inbox].join(path).symlink_metadata().is_ok_and(|it| it.is_dir())
+    }
+
+    /// Calls `visit` for each regular file in the sub-folders that it may `enter`, from `below` on.
+    /// Returns those that could not be read.
+    pub(super) fn walk(
+        &self,
+        folder: Folder,
+        below: &Path,
+        enter: impl Fn(&Path) -> bool,
+        mut visit: impl FnMut(&Dir, &Path, &OsStr),
+    ) -> Vec<(PathBuf, io::Error)> {
+        let (mut pending, mut unreadable) = (vec![below.to_owned()], Vec::new());
+        while let Some(path) = pending.pop() {
+            let listed = self.open(folder, &path).and_then(|dir| {
+                dir.list(|name, kind| match kind {
+                    FileType::RegularFile => visit(&dir, &path, name),
+                    FileType::Directory => {
+                        pending.extend(Some(path.join(name)).filter(|p| enter(p)))
+                    }
+                    _ => {}
+                })
+            });
+            if let Err(error) = if_present(listed) {
+                unreadable.push((path, error));
+            }
+        }
+        unreadable
+    }
+}

@@ -1,0 +1,96 @@
+//! Finds the file that brings the process down, without blaming one that was merely there.
+//!
+//! `state/suspects-v1` is a row of 16-byte slots: an input's mark, and a count of deaths or
+//! [`IN_HAND`]. Each worker has a slot for the input that it is solving. After a death those inputs
+//! become suspects, and a suspect is solved while no other file is. The file is written in place
+//! and at best effort, so that a full disk neither stops it nor stops the work.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::fs::FileExt;
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+
+use super::{Spool, Trouble, Version};
+use crate::config::Folder;
+
+/// An input that was the only one in hand at this many deaths is not tried again.
+pub(crate) const FATAL_DEATHS: u64 = 5;
+
+const IN_HAND: u64 = u64::MAX;
+const SLOT: usize = 16;
+
+pub(crate) struct Suspects {
+    file: File,
+    workers: usize,
+    /// By mark: the deaths at which the input was alone.
+    deaths: Mutex<HashMap<u64, u64>>,
+    /// A suspect takes it for itself, and other inputs share it.
+    floor: RwLock<()>,
+}
+
+impl Suspects {
+    pub(crate) fn load(spool: &Spool, workers: usize) -> Result<Self, Trouble> {
+        let path = spool.folders[Folder::State].join("suspects-v1");
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let mut file = file.map_err(spool.cannot_write(Folder::State))?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).map_err(spool.cannot("read", Folder::State))?;
+
+        let numbers: Vec<_> =
+            bytes.as_chunks().0.iter().map(|&it| u64::from_le_bytes(it)).collect();
+        let slots = numbers.as_chunks().0.iter().map(|&[mark, count]| (mark, count));
+        let (in_hand, earlier): (Vec<_>, Vec<_>) =
+            slots.filter(|&(mark, _)| mark != 0).partition(|&(_, count)| count == IN_HAND);
+        let mut deaths: HashMap<_, _> = earlier.into_iter().collect();
+        for &(mark, _) in &in_hand {
+            *deaths.entry(mark).or_default() += u64::from(in_hand.len() == 1);
+        }
+
+        let mut fresh = vec![0; workers * SLOT];
+        fresh.extend(deaths.iter().flat_map(|(&mark, &count)| slot(mark, count)));
+        let _ = file.write_all_at(&fresh, 0).and_then(|()| file.set_len(fresh.len() as u64));
+        Ok(Self { file, workers, deaths: Mutex::new(deaths), floor: RwLock::default() })
+    }
+
+    /// Runs `work` on this version of an input, or returns `None` if that has been fatal too often.
+    pub(crate) fn attend<T>(
+        &self,
+        worker: usize,
+        input: Version,
+        work: impl FnOnce() -> T,
+    ) -> Option<T> {
+        let mark = input.mark();
+        let deaths = self.deaths().get(&mark).copied();
+        if deaths >= Some(FATAL_DEATHS) {
+            return None;
+        }
+        let _alone = deaths.is_some().then(|| self.floor.write());
+        let _among_others = deaths.is_none().then(|| self.floor.read());
+        let write = |slot: [u8; SLOT]| drop(self.file.write_all_at(&slot, (worker * SLOT) as u64));
+        write(slot(mark, IN_HAND));
+        let result = work();
+        write([0; SLOT]);
+        Some(result)
+    }
+
+    /// Forgets every suspect. For when the inbox is empty.
+    pub(crate) fn acquit_all(&self) {
+        if !std::mem::take(&mut *self.deaths()).is_empty() {
+            let _ = self.file.set_len((self.workers * SLOT) as u64);
+        }
+    }
+
+    /// Records that the exit which follows is none of the inputs' doing.
+    pub(crate) fn excuse_those_in_hand(&self) {
+        let _ = self.file.write_all_at(&vec![0; self.workers * SLOT], 0);
+    }
+
+    fn deaths(&self) -> MutexGuard<'_, HashMap<u64, u64>> {
+        self.deaths.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn slot(mark: u64, count: u64) -> [u8; SLOT] {
+    (u128::from(count) << 64 | u128::from(mark)).to_le_bytes()
+}
