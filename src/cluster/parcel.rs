@@ -1,0 +1,112 @@
+//! A message of any size: a line of JSON, and then parts of bytes.
+//!
+//! Parts that do not fit go ahead in chunks, under their job's subject. One purge then deletes them
+//! all, even those of an upload that was cut short, where the object store would keep a record of
+//! each object for ever.
+
+use std::hash::{BuildHasher, RandomState};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+use super::link::Link;
+use super::wire::{self, JobId};
+
+const LARGEST_CHUNK: usize = 512 << 10;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Parcel<T> {
+    version: u32,
+    pub(super) head: T,
+    lengths: Vec<usize>,
+    chunks: Option<Chunks>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Chunks {
+    /// Tells the uploads of two workers apart, should both finish one job.
+    upload: u64,
+    count: usize,
+}
+
+impl<T: Serialize + DeserializeOwned> Parcel<T> {
+    /// Stores the parcel under `subject`, and returns its number in the stream.
+    pub(super) async fn send(
+        link: &Link,
+        job: &JobId,
+        subject: String,
+        head: T,
+        parts: &[&[u8]],
+    ) -> Result<u64, Error> {
+        // Half is left for the head.
+        let chunk_size = LARGEST_CHUNK.min(link.client.server_info().max_payload / 2).max(1);
+        let lengths: Vec<_> = parts.iter().map(|part| part.len()).collect();
+        let mut chunks = None;
+        if lengths.iter().sum::<usize>() > chunk_size {
+            let Chunks { upload, count } =
+                chunks.insert(Chunks { upload: RandomState::new().hash_one(0), count: 0 });
+            for chunk in parts.iter().flat_map(|part| part.chunks(chunk_size)) {
+                link.store(job.data(&format!("{upload}.{count}")), chunk.to_vec()).await?;
+                *count += 1;
+            }
+        }
+        let inline = if chunks.is_none() { parts } else { &[] };
+        let mut message =
+            serde_json::to_vec(&Self { version: wire::VERSION, head, lengths, chunks })?;
+        message.push(b'\n');
+        inline.iter().for_each(|part| message.extend_from_slice(part));
+        link.store(subject, message).await
+    }
+
+    /// The parcel in `message`, and the bytes that came with it.
+    pub(super) fn open(message: &[u8]) -> Result<(Self, &[u8]), Error> {
+        let end = memchr::memchr(b'\n', message).ok_or("a message is not solverd's")?;
+        let parcel: Self = serde_json::from_slice(&message[..end])?;
+        match parcel.version {
+            wire::VERSION => Ok((parcel, &message[end + 1..])),
+            other => {
+                Err(format!("a message has version {other}, and not {}", wire::VERSION).into())
+            }
+        }
+    }
+
+    pub(super) fn lengths(&self) -> &[usize] {
+        &self.lengths
+    }
+
+    /// The parts, from `inline` or from the server.
+    pub(super) async fn parts(
+        &self,
+        link: &Link,
+        job: &JobId,
+        inline: &[u8],
+    ) -> Result<Vec<Vec<u8>>, Error> {
+        let mut bytes = inline.to_vec();
+        if let Some(Chunks { upload, count }) = self.chunks {
+            let data = link.stream(wire::DATA).await?;
+            for index in 0..count {
+                bytes.extend(
+                    data.direct_get_last_for_subject(job.data(&format!("{upload}.{index}")))
+                        .await?
+                        .payload,
+                );
+            }
+        }
+        if self.lengths.iter().try_fold(0_usize, |sum, &length| sum.checked_add(length))
+            != Some(bytes.len())
+        {
+            return Err("a message is not as long as it says".into());
+        }
+        let mut parts: Vec<_> = self
+            .lengths
+            .iter()
+            .skip(1)
+            .rev()
+            .map(|length| bytes.split_off(bytes.len() - length))
+            .collect();
+        parts.push(bytes);
+        parts.reverse();
+        Ok(parts)
+    }
+}

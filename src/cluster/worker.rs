@@ -1,0 +1,267 @@
+//! Takes jobs for the problems that this machine has, no more at a time than it has slots.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use async_nats::jetstream::consumer::{PullConsumer, pull};
+use async_nats::jetstream::{AckKind, Message};
+use futures_util::StreamExt;
+use log::{info, warn};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+
+use super::link::{self, Link};
+use super::parcel::Parcel;
+use super::wire::{self, Leave, Order, Reply, Start, Work};
+use super::{Error, janitor};
+use crate::config::{Cluster, Config, ConfigError};
+use crate::engine::{Engine, contain};
+use crate::job::{Solver, Stop, Trace};
+use crate::report::attempt::brief;
+use crate::text::printable;
+
+/// The length of a request for a job, and of the pause after a failure.
+const MOMENT: Duration = Duration::from_secs(1);
+
+struct Worker {
+    name: String,
+    link: Link,
+    engine: Engine,
+    slots: u32,
+    free: Arc<Semaphore>,
+    stop: Stop,
+    is_failing: AtomicBool,
+}
+
+/// Works until `stop` is raised and the jobs in hand are done. The outer error is the machine's.
+pub(crate) fn serve(
+    config: &Config,
+    cluster: &Cluster,
+    engine: Engine,
+    slots: usize,
+    stop: Stop,
+) -> io::Result<Result<(), ConfigError>> {
+    let host = printable(rustix::system::uname().nodename().to_bytes());
+    let name = format!("{host}:{}", std::process::id());
+    Ok(link::runtime()?.block_on(async {
+        let link = Link::open(config, cluster).await?;
+        link.greet().await;
+        tokio::spawn(janitor::run(link.clone()));
+        let (free, slots) = (Arc::new(Semaphore::new(slots)), slots as u32);
+        let worker =
+            Arc::new(Worker { name, link, engine, slots, free, stop, is_failing: false.into() });
+        let mut problems = JoinSet::new();
+        for solver in worker.engine.solvers() {
+            Arc::clone(&worker).announce(Arc::clone(solver)).await;
+            problems.spawn(Arc::clone(&worker).take_jobs(Arc::clone(solver)));
+        }
+        worker.link.greet().await;
+        let Worker { name, link, engine, .. } = &*worker;
+        info!(
+            "ready, with {slots} slots as {name}, for {} from {}",
+            engine.known_names(),
+            link.server
+        );
+        problems.join_all().await;
+        Ok(())
+    }))
+}
+
+impl Worker {
+    /// Answers senders that ask whether anybody has this problem, and maybe in which version.
+    async fn announce(self: Arc<Self>, solver: Arc<dyn Solver>) {
+        let subscribed =
+            self.link.client.queue_subscribe(wire::workers(solver.name()), "any".into());
+        let Ok(mut questions) = subscribed.await else { return };
+        tokio::spawn(async move {
+            while let Some(question) = questions.next().await {
+                let (solver, wants_version) = (Arc::clone(&solver), &*question.payload == b"true");
+                let version =
+                    tokio::task::spawn_blocking(move || wants_version.then(|| solver.version()));
+                self.link.answer(question, &version.await.ok().flatten().unwrap_or_default()).await;
+            }
+        });
+    }
+
+    async fn take_jobs(self: Arc<Self>, solver: Arc<dyn Solver>) {
+        let (mut consumer, mut jobs) = (None, JoinSet::new());
+        while !self.stop.is_raised() {
+            while jobs.try_join_next().is_some() {}
+            // Another problem may take the slot before a job comes. That one job then waits here.
+            drop(self.free.acquire().await);
+            match self.pull(&mut consumer, solver.name()).await {
+                Ok(None) => {}
+                Ok(Some(message)) => {
+                    let (has_slot, seated) = oneshot::channel();
+                    jobs.spawn(Arc::clone(&self).keep_alive(
+                        message,
+                        Arc::clone(&solver),
+                        has_slot,
+                    ));
+                    let _ = seated.await;
+                }
+                Err(error) => {
+                    if !self.is_failing.swap(true, Ordering::Relaxed) {
+                        warn!("{}; trying again until it works", self.link.explain(&error));
+                    }
+                    sleep(MOMENT / 4).await;
+                }
+            }
+        }
+        jobs.join_all().await;
+    }
+
+    /// The consumer is kept only while jobs come, since one that has been lost is merely silent.
+    async fn pull(
+        &self,
+        kept: &mut Option<PullConsumer>,
+        problem: &str,
+    ) -> Result<Option<Message>, Error> {
+        self.link.session()?;
+        let consumer = match kept.take() {
+            Some(consumer) => consumer,
+            None => self.consumer(problem).await?,
+        };
+        if self.is_failing.swap(false, Ordering::Relaxed) {
+            info!("the server is back");
+        } else if self.stop.is_raised() {
+            return Ok(None);
+        }
+        let mut batch = consumer.batch().max_messages(1).expires(MOMENT).messages().await?;
+        let message = batch.next().await.transpose()?;
+        *kept = message.is_some().then_some(consumer);
+        Ok(message)
+    }
+
+    async fn consumer(&self, problem: &str) -> Result<PullConsumer, Error> {
+        self.link.create_streams().await?;
+        let name = wire::token(problem);
+        let config = pull::Config {
+            durable_name: Some(name.clone()),
+            filter_subject: wire::jobs(problem),
+            ack_wait: wire::ACK_WAIT,
+            max_ack_pending: -1,
+            max_waiting: 1 << 16,
+            ..Default::default()
+        };
+        Ok(self.link.stream(wire::JOBS).await?.get_or_create_consumer(&name, config).await?)
+    }
+
+    /// Handles a job while it tells the server that it is at it, and acknowledges the job last.
+    async fn keep_alive(
+        self: Arc<Self>,
+        message: Message,
+        solver: Arc<dyn Solver>,
+        has_slot: oneshot::Sender<()>,
+    ) {
+        let heartbeat = async {
+            loop {
+                sleep(wire::ACK_WAIT / 5).await;
+                let _ = message.ack_with(AckKind::Progress).await;
+            }
+        };
+        let handled = tokio::select! {
+            handled = self.handle(&message.payload, solver, has_slot) => handled,
+            never = heartbeat => never,
+        };
+        // Without an acknowledgement the job comes again, which is harmless.
+        let _ = match handled {
+            Ok(()) => message.double_ack().await,
+            Err(error) => {
+                warn!("giving a job back: {}", self.link.explain(&error));
+                message.ack_with(AckKind::Nak(Some(MOMENT))).await
+            }
+        };
+    }
+
+    /// Succeeds when the job's result is stored, or when nobody wants one.
+    async fn handle(
+        &self,
+        message: &[u8],
+        solver: Arc<dyn Solver>,
+        has_slot: oneshot::Sender<()>,
+    ) -> Result<(), Error> {
+        let Ok((order, inline)) = Parcel::<Order>::open(message) else {
+            warn!("dropping a message that is no job");
+            return Ok(());
+        };
+        let Order { id, work } = &order.head;
+        let Some(slot) = self.seat(id).await? else { return self.link.purge(id).await };
+        drop(has_slot);
+
+        let largest = order.lengths().iter().copied().max().unwrap_or(0);
+        let trace = Trace { worker: Some(self.name.clone()), ..Trace::default() };
+        let (reply, answer) = match self.engine.admit(largest as u64) {
+            Err(refusal) => (Reply::Refused(trace, refusal), Vec::new()),
+            Ok(()) => {
+                let (work, parts) = (*work, order.parts(&self.link, id, inline).await?);
+                tokio::task::spawn_blocking(move || perform(&*solver, work, &parts, trace)).await?
+            }
+        };
+        let is_unwell = matches!(reply, Reply::Unable(_));
+        Parcel::send(&self.link, id, id.data("result"), reply, &[&answer]).await?;
+        if is_unwell {
+            // A worker that fails at once would take the jobs from those that work.
+            sleep(MOMENT).await;
+        }
+        drop(slot);
+        Ok(())
+    }
+
+    /// Takes a slot, or all of them if the job's sender says so. `None` if the job is not wanted.
+    async fn seat(&self, job: &wire::JobId) -> Result<Option<OwnedSemaphorePermit>, Error> {
+        for slots in [1, self.slots] {
+            let taken = Arc::clone(&self.free).acquire_many_owned(slots).await?;
+            let start = Start { number: job.number, is_alone: slots == self.slots };
+            match self.link.ask(wire::start(job.sender), &start).await? {
+                Some(Leave::Go) => return Ok(Some(taken)),
+                Some(Leave::OnlyAlone) => {}
+                Some(Leave::Unwanted) | None => break,
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The reply to a job, and the answer if there is one.
+fn perform(
+    solver: &dyn Solver,
+    work: Work,
+    parts: &[Vec<u8>],
+    mut trace: Trace,
+) -> (Reply, Vec<u8>) {
+    let (stop, name) = (Stop::default(), printable(solver.name().as_bytes()));
+    let unable = |trace: &Trace, reason: String| {
+        warn!("{name}: {reason}");
+        Reply::Unable(format!("worker {}: {reason}", trace.worker.as_deref().unwrap_or_default()))
+    };
+    let reply = match (work, parts) {
+        (Work::Solve, [input]) => {
+            match contain(|| solver.solve(input, &mut trace, &stop))
+                .unwrap_or_else(|crash| Ok(Err(crash)))
+            {
+                Ok(Ok(answer)) => {
+                    info!("{name}: solved {} bytes in {}", input.len(), brief(trace.total_time()));
+                    return (Reply::Solved(trace), answer);
+                }
+                Ok(Err(refusal)) => {
+                    info!("{name}: no answer: {}", refusal.diagnostic);
+                    Reply::Refused(trace, refusal)
+                }
+                Err(setback) => unable(&trace, setback.to_string()),
+            }
+        }
+        (Work::Compare, [input, ours, expected]) => {
+            match contain(|| solver.compare(input, ours, expected, &stop)) {
+                Ok(Ok(comparison)) => Reply::Compared(comparison),
+                Ok(Err(setback)) => unable(&trace, setback.to_string()),
+                Err(crash) => Reply::Refused(trace, crash),
+            }
+        }
+        _ => unable(&trace, "a job has the wrong number of parts".to_owned()),
+    };
+    (reply, Vec::new())
+}
