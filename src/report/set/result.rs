@@ -99,10 +99,7 @@ impl TestResult {
                 Some(refusal) if refusal.cause.is_bad_input() => Verdict::Refused,
                 Some(_) => Verdict::Failed,
             },
-            reason: refusal.map(|refusal| {
-                let summary = refusal.diagnostic.summary("");
-                summary.trim_start_matches([':', ' ']).to_owned()
-            }),
+            reason: refusal.map(|refusal| refusal.diagnostic.to_string()),
             cause: refusal.map(|refusal| refusal.cause),
             excerpt: refusal.map(|refusal| refusal.diagnostic.render(name)),
             output: None,
