@@ -117,6 +117,8 @@ pub fn run() -> ExitCode {
         Err(error) => error.exit(),
     };
     logging::init();
+    // Only the binary that the tests drive has fail points. They stay set until it exits.
+    std::mem::forget(fail::has_failpoints().then(fail::FailScenario::setup));
     let result = match command {
         Command::Watch(args) => watch::run(&global, args),
         Command::Status(args) => status::run(&global, args),

@@ -59,6 +59,6 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
 fn account(Outcome { choice, trace, .. }: &Outcome) -> String {
     let choice = choice.iter().map(|it| format!("problem: {}, chosen by {}\n", it.problem, it.by));
     let notes = trace.notes.iter().map(|note| format!("note: {note}\n"));
-    let timings = trace.timings.iter().map(|(step, took)| format!("{step}: {took:.1?}\n"));
+    let timings = trace.timings.iter().map(|(step, took)| format!("{step}: {took:.3?}\n"));
     choice.chain(notes).chain(timings).collect()
 }

@@ -99,7 +99,7 @@ pub(super) fn jobs(problem: &str) -> String {
     format!("{JOBS_SUBJECTS}.{}", token(problem))
 }
 
-/// Where some worker that has `problem` answers with its version of it.
+/// Where each worker that has `problem` answers with its version of it.
 pub(super) fn workers(problem: &str) -> String {
     format!("solverd.v1.workers.{}", token(problem))
 }

@@ -90,7 +90,7 @@ impl Spool {
         }
         let result = self.stage(folder, name.folder(), |file| file.write_all(bytes));
         let result = result.map_err(self.cannot_write(folder))?;
-        fail::fail_point!("staged");
+        super::step("staged");
         Ok(Prepared { seen, name, result, log })
     }
 
@@ -100,7 +100,7 @@ impl Spool {
         if sync && let Err(trouble) = self.sync_data(&results) {
             return vec![Err(trouble.into()); group.len()];
         }
-        fail::fail_point!("data-synced");
+        super::step("data-synced");
 
         let published: Vec<_> = group.into_iter().map(|prepared| self.publish(prepared)).collect();
         let changed_folders =
@@ -109,7 +109,7 @@ impl Spool {
                 quarantine.into_iter().chain([(Folder::Outbox, name.folder())])
             });
         let synced = self.sync_names(changed_folders.filter(|_| sync));
-        fail::fail_point!("name-synced");
+        super::step("name-synced");
 
         let retire = |published: Result<Published, Halt>| {
             let Published { claim, log, name, is_answered } = published?;
@@ -117,7 +117,7 @@ impl Spool {
             let to = if is_answered { Folder::Archive } else { Folder::Quarantine };
             self.retire(claim, to, &name, sync)?;
             log.keep();
-            fail::fail_point!("retired");
+            super::step("retired");
             Ok(())
         };
         published.into_iter().map(retire).collect()
@@ -128,9 +128,9 @@ impl Spool {
         let claim =
             Claim::take(self, seen).map_err(self.cannot("move a file out of", Folder::Inbox))?;
         let claim = claim.ok_or(Halt::Changed)?;
-        fail::fail_point!("claimed");
+        super::step("claimed");
         let log = LogEntry::append(self, &name, &log).map_err(self.cannot_write(Folder::Logs))?;
-        fail::fail_point!("logged");
+        super::step("logged");
 
         let (is_answered, out) = (result.folder == Folder::Outbox, name.file("out"));
         if is_answered {
@@ -139,11 +139,11 @@ impl Spool {
             named.map_err(self.cannot_write(Folder::Outbox))?;
         } else {
             self.withdraw_answer(&name).map_err(self.cannot_write(Folder::Outbox))?;
-            fail::fail_point!("answer-withdrawn");
+            super::step("answer-withdrawn");
             let named = super::quarantine::publish_reason(result, &name);
             named.map_err(self.cannot_write(Folder::Quarantine))?;
         }
-        fail::fail_point!("published");
+        super::step("published");
         Ok(Published { claim, log, name, is_answered })
     }
 

@@ -109,7 +109,7 @@ impl Dir {
         match self.move_to(name, to, target) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 to.set_aside(target, Timestamp::now())?;
-                fail::fail_point!("set-aside");
+                super::step("set-aside");
                 self.move_to(name, to, target)
             }
             moved => moved,

@@ -97,3 +97,11 @@ fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
         },
     }
 }
+
+/// Marks a point between two changes on disk, at which a test can stop the daemon and kill it.
+fn step(name: &str) {
+    if fail::has_failpoints() {
+        ::log::trace!("reached {name}");
+        fail::fail_point!(name);
+    }
+}

@@ -32,13 +32,13 @@ impl Spool {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
                 if !is_copy(&from, &dir, &file).unwrap_or(false) {
                     let copy = self.copy(&from, to, name.folder(), sync).map_err(&unwritable)?;
-                    fail::fail_point!("copy-staged");
+                    super::step("copy-staged");
                     copy.name(|dir, copy| dir.move_over(copy, dir, &file)).map_err(&unwritable)?;
                 }
                 if sync {
                     self.sync_names(std::iter::once((to, name.folder())))?;
                 }
-                fail::fail_point!("copied");
+                super::step("copied");
                 if !claim.is_unchanged().map_err(&stuck)? {
                     return Err(Halt::Changed);
                 }

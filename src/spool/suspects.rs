@@ -47,19 +47,20 @@ impl Suspects {
             *deaths.entry(mark).or_default() += u64::from(in_hand.len() == 1);
         }
 
-        let mut fresh = vec![0; workers * SLOT];
-        fresh.extend(deaths.iter().flat_map(|(&mark, &count)| slot(mark, count)));
-        let _ = file.write_all_at(&fresh, 0).and_then(|()| file.set_len(fresh.len() as u64));
-        Ok(Self { file, workers, deaths: Mutex::new(deaths), floor: RwLock::default() })
+        let suspects = Self { file, workers, deaths: Mutex::new(deaths), floor: RwLock::default() };
+        suspects.excuse_those_in_hand();
+        suspects.store(&suspects.deaths());
+        Ok(suspects)
     }
 
     /// Runs `work` on this version of an input, or returns `None` if that has been fatal too often.
-    pub(crate) fn attend<T>(
+    /// An input for which `work` succeeds is cleared of suspicion.
+    pub(crate) fn attend<T, E>(
         &self,
         worker: usize,
         input: Version,
-        work: impl FnOnce() -> T,
-    ) -> Option<T> {
+        work: impl FnOnce() -> Result<T, E>,
+    ) -> Option<Result<T, E>> {
         let mark = input.mark();
         let deaths = self.deaths().get(&mark).copied();
         if deaths >= Some(FATAL_DEATHS) {
@@ -71,19 +72,32 @@ impl Suspects {
         write(slot(mark, IN_HAND));
         let result = work();
         write([0; SLOT]);
+        if deaths.is_some() && result.is_ok() {
+            let mut deaths = self.deaths();
+            deaths.remove(&mark);
+            self.store(&deaths);
+        }
         Some(result)
     }
 
     /// Forgets every suspect. For when the inbox is empty.
     pub(crate) fn acquit_all(&self) {
-        if !std::mem::take(&mut *self.deaths()).is_empty() {
-            let _ = self.file.set_len((self.workers * SLOT) as u64);
+        let mut deaths = self.deaths();
+        if !std::mem::take(&mut *deaths).is_empty() {
+            self.store(&deaths);
         }
     }
 
     /// Records that the exit which follows is none of the inputs' doing.
     pub(crate) fn excuse_those_in_hand(&self) {
         let _ = self.file.write_all_at(&vec![0; self.workers * SLOT], 0);
+    }
+
+    fn store(&self, deaths: &HashMap<u64, u64>) {
+        let slots: Vec<_> = deaths.iter().flat_map(|(&mark, &count)| slot(mark, count)).collect();
+        let start = (self.workers * SLOT) as u64;
+        let _ = self.file.write_all_at(&slots, start);
+        let _ = self.file.set_len(start + slots.len() as u64);
     }
 
     fn deaths(&self) -> MutexGuard<'_, HashMap<u64, u64>> {

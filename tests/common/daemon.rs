@@ -116,10 +116,14 @@ impl<'a> Daemon<'a> {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
+    pub(crate) fn has_exited(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
     /// Waits for the exit code, which is `None` after a death by signal.
     #[track_caller]
     pub(crate) fn wait(&mut self) -> Option<i32> {
-        let ended = eventually(|| self.child.try_wait().unwrap().is_some());
+        let ended = eventually(|| self.has_exited());
         assert!(ended, "the daemon did not exit; the log:\n{}", self.log());
         self.child.wait().unwrap().code()
     }

@@ -13,6 +13,21 @@ use std::time::{Duration, Instant};
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_solverd");
 
+/// A clubs input, and its answer.
+pub(crate) const CLUBS: &str = "4\n1 4\n0\n0\n0\n";
+pub(crate) const CLUBS_ANSWER: &str = "4 1 2 3\n";
+pub(crate) const KEYS: &str = "2\n0.4 0.5\n0.5 0.6\n0\n";
+pub(crate) const BINCOIN: &str = "5 3\n3 1 4 2 5\n5 2 4 1 3\n4 1 3 2 5\n";
+/// A clubs input that names a club which does not exist.
+pub(crate) const BROKEN: &str = "4\n0\n1 9\n0\n0\n";
+pub(crate) const NOTHING: [&str; 0] = [];
+
+/// A clubs input of `n` clubs that need nothing, and its answer.
+pub(crate) fn free_clubs(n: usize) -> (String, String) {
+    let order: Vec<_> = (1..=n).map(|club| club.to_string()).collect();
+    (format!("{n}\n{}", "0\n".repeat(n)), order.join(" ") + "\n")
+}
+
 /// An empty working directory, removed when it is dropped.
 pub(crate) struct Sandbox(tempfile::TempDir);
 
@@ -95,6 +110,22 @@ impl Sandbox {
 
     pub(crate) fn run_with_stdin(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> Ran {
         finish(&mut self.command(args), stdin.as_ref())
+    }
+}
+
+impl Ran {
+    /// The standard output of a command that must have exited with `code`.
+    #[track_caller]
+    pub(crate) fn exits(&self, code: i32) -> &str {
+        assert_eq!(self.code, code, "{}{}", self.stdout, self.stderr);
+        &self.stdout
+    }
+
+    /// Expects `code`, no result, and `reason` on standard error.
+    #[track_caller]
+    pub(crate) fn fails(&self, code: i32, reason: &str) {
+        assert_contains(&self.stderr, reason);
+        assert_eq!(self.exits(code), "");
     }
 }
 

@@ -1,8 +1,9 @@
 //! `bincoin` through the library, against a brute force written from the statement.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use solverd::bincoin;
+
+use super::seeded;
 
 type Record = Vec<i32>;
 /// By employee, from 0: the number of their boss, or -1.
@@ -85,11 +86,6 @@ fn inputs(most_bosses: i32) -> impl Strategy<Value = Vec<Record>> {
         }
         records
     })
-}
-
-fn seeded(cases: u32) -> ProptestConfig {
-    let rng_seed = RngSeed::Fixed(1);
-    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
 }
 
 #[test]

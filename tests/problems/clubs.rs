@@ -1,8 +1,9 @@
 //! `clubs` through the library, against a brute force written from the statement.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use solverd::clubs;
+
+use super::{all_orders, seeded};
 
 /// By club, from 0: the numbers of its prerequisites.
 type Needs = Vec<Vec<usize>>;
@@ -18,13 +19,6 @@ fn write(needs: &Needs) -> String {
 
 fn answer(input: &str) -> Result<String, solverd::Diagnostic> {
     Ok(clubs::solve(&clubs::parse(input.as_bytes())?)?.to_string())
-}
-
-fn all_orders(n: usize) -> Vec<Vec<usize>> {
-    (1..=n).fold(vec![vec![]], |orders, club| {
-        let insert = |order: &Vec<usize>, at| [&order[..at], &[club], &order[at..]].concat();
-        orders.iter().flat_map(|order| (0..club).map(move |at| insert(order, at))).collect()
-    })
 }
 
 /// What `order` earns, or `None` if it breaks a prerequisite.
@@ -68,11 +62,6 @@ fn slow_greedy(needs: &Needs) -> Option<Vec<usize>> {
         order.insert(0, club);
     }
     Some(order)
-}
-
-fn seeded(cases: u32) -> ProptestConfig {
-    let rng_seed = RngSeed::Fixed(1);
-    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn a_mistake_is_reported_with_its_line() {
     ] {
         sandbox.write("config.toml", format!("[problems.{table}\n"));
         let ran = solve(&sandbox, "1 2\n");
-        assert_fails(&ran, 2, reason);
+        ran.fails(2, reason);
         assert_contains(&ran.stderr, "config.toml:");
     }
 }

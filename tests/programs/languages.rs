@@ -55,13 +55,13 @@ fn exercise(sandbox: &Sandbox, command: &str) {
         sandbox.write("config.toml", format!("[problems.sum]\ncommand = {command}\n{limits}"));
     };
     limit("1s");
-    assert_fails(&solve(sandbox, "spin 0"), 1, "time limit");
+    solve(sandbox, "spin 0").fails(1, "time limit");
     limit("90s");
     assert_eq!(answer(sandbox, "hold 128"), "128\n");
     assert_eq!(answer(sandbox, "churn 2000"), "2000\n");
-    assert_fails(&solve(sandbox, "hold 1000"), 1, "memory limit");
-    assert_fails(&solve(sandbox, "print 0"), 1, "output limit");
-    assert_fails(&solve(sandbox, "throw 0"), 1, "out of ideas");
+    solve(sandbox, "hold 1000").fails(1, "memory limit");
+    solve(sandbox, "print 0").fails(1, "output limit");
+    solve(sandbox, "throw 0").fails(1, "out of ideas");
 }
 
 fn compile(sandbox: &Sandbox, compiler: &str, args: &[&str]) {

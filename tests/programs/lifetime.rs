@@ -43,7 +43,7 @@ fn children_end_with_the_program() {
 #[test]
 fn children_end_at_a_limit() {
     let sandbox = problem(&format!("{FAMILY} yes"), "output = 10");
-    assert_fails(&solve(&sandbox, ""), 1, "output limit");
+    solve(&sandbox, "").fails(1, "output limit");
     assert_eq!(survivors(&sandbox), 0);
 }
 
@@ -92,7 +92,7 @@ fn a_killed_supervisor_costs_only_a_second_try() {
 
 #[test]
 fn a_shutdown_that_hits_every_process_is_not_the_files_fault() {
-    assert_fails(&solve(&problem("kill $PPID $$", ""), ""), 3, "interrupted by a shutdown");
+    solve(&problem("kill $PPID $$", ""), "").fails(3, "interrupted by a shutdown");
 }
 
 #[test]

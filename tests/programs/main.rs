@@ -52,9 +52,3 @@ fn answer(sandbox: &Sandbox, input: impl AsRef<[u8]>) -> String {
     assert_eq!(ran.code, 0, "{ran:?}");
     ran.stdout
 }
-
-#[track_caller]
-fn assert_fails(ran: &Ran, code: i32, reason: &str) {
-    assert_contains(&ran.stderr, reason);
-    assert_eq!((ran.code, ran.stdout.as_str()), (code, ""), "{}", ran.stderr);
-}

@@ -50,7 +50,7 @@ fn it_runs_in_an_empty_folder_with_a_small_environment() {
 fn a_failure_shows_the_end_of_standard_error_and_no_answer() {
     let script = r"echo half; seq 100000 >&2; printf 'bad \033[2J\n' >&2; exit 7";
     let ran = solve(&problem(script, ""), "");
-    assert_fails(&ran, 1, "the program failed with exit code 7");
+    ran.fails(1, "the program failed with exit code 7");
     assert_contains(&ran.stderr, "| 100000\n");
     assert_contains(&ran.stderr, r"bad \u{1b}[2J");
     assert!(ran.stderr.lines().count() < 30, "{}", ran.stderr);
@@ -58,7 +58,7 @@ fn a_failure_shows_the_end_of_standard_error_and_no_answer() {
 
 #[test]
 fn a_signal_is_named() {
-    assert_fails(&solve(&problem("kill -SEGV $$", ""), ""), 1, "killed by signal 11 (SIGSEGV)");
+    solve(&problem("kill -SEGV $$", ""), "").fails(1, "killed by signal 11 (SIGSEGV)");
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn a_validator_keeps_bad_input_from_the_program() {
         let check = r#"read a b; [ -n "$b" ]"#;
         sandbox.script("val", &format!("{check} && exit {valid}; echo no b >&2; exit {invalid}"));
         let ran = solve(&sandbox, "1\n");
-        assert_fails(&ran, 1, "the validator refused the input");
+        ran.fails(1, "the validator refused the input");
         assert_contains(&ran.stderr, "no b");
         assert!(!sandbox.path("ran").exists());
         assert_eq!(answer(&sandbox, "problem: sum\n1 2\n"), "3\n");
@@ -89,5 +89,5 @@ fn no_place_for_a_scratch_folder_is_the_machines_fault() {
     let sandbox = problem(SUM, "");
     let mut command = solverd(&sandbox, &["solve", "--problem", "sum"]);
     let ran = finish(command.env("TMPDIR", sandbox.path("gone")), &vec![b'1'; 1 << 20]);
-    assert_fails(&ran, 3, "cannot write a scratch folder");
+    ran.fails(3, "cannot write a scratch folder");
 }

@@ -1,0 +1,40 @@
+//! `batch` and `merge`, on real folders and zips.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod page;
+mod resume;
+mod sets;
+mod zips;
+
+use std::fs;
+
+use common::*;
+use serde_json::{Value, json};
+
+fn with_files(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    files.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
+    sandbox
+}
+
+/// The report of a run that must exit with `code`.
+#[track_caller]
+fn batch(sandbox: &Sandbox, args: &[&str], code: i32) -> Value {
+    serde_json::from_str(sandbox.run(&[&["batch", "--json"], args].concat()).exits(code)).unwrap()
+}
+
+/// `NAME VERDICT` for each test.
+fn verdicts(report: &Value) -> Vec<String> {
+    let line = |test: &Value| {
+        format!("{} {}", test["name"].as_str().unwrap(), test["verdict"].as_str().unwrap())
+    };
+    report["tests"].as_array().unwrap().iter().map(line).collect()
+}
+
+fn outputs(sandbox: &Sandbox) -> Vec<String> {
+    let mut files = sandbox.files("solverd-out");
+    files.retain(|name| !name.starts_with(".solverd/") && !name.starts_with("report"));
+    files
+}

@@ -1,0 +1,83 @@
+//! Second runs, interrupted runs, and shards.
+
+use rustix::process::Signal;
+
+use super::common::daemon::Daemon;
+use super::*;
+
+#[test]
+fn a_second_run_solves_only_what_changed_or_lacks_its_output() {
+    let sandbox =
+        with_files(&[("t/1.in", CLUBS), ("t/2.in", CLUBS), ("t/3.in", CLUBS), ("t/4.in", CLUBS)]);
+    let reused = |flags: &[&str], code| {
+        let report = batch(&sandbox, &[&["t"], flags].concat(), code);
+        report["tests"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|test| test["reused"] == true)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(reused(&[], 0), [false; 4]);
+    sandbox.write("t/1.in", KEYS);
+    fs::remove_file(sandbox.path("solverd-out/t/2.out")).unwrap();
+    sandbox.write("solverd-out/t/3.out", "1 2 3 4\n");
+    sandbox.write("t/4.ans", "1 2 3 4\n");
+    assert_eq!(reused(&[], 1), [false, false, false, true]);
+    assert_eq!(reused(&[], 1), [true; 4]);
+    assert_eq!(reused(&["--force"], 1), [false; 4]);
+    assert_eq!(reused(&["--problem", "clubs"], 1), [false, true, true, true]);
+    assert_eq!(outputs(&sandbox), ["t/2.out", "t/3.out", "t/4.out"]);
+}
+
+#[test]
+fn an_interrupted_run_carries_on() {
+    for (signal, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
+        let sandbox = with_files(&[
+            ("c.toml", "problems.p.command = ['./p']"),
+            ("t/1", "1"),
+            ("t/2", "2"),
+            ("t/3", "3"),
+        ]);
+        sandbox.script(
+            "p",
+            r#"read n; until [ $n = 1 ] || [ -e "$HERE/go" ]; do sleep 0.01; done; echo $n"#,
+        );
+        let args = ["t", "--config", "c.toml", "--problem", "p", "--workers", "1"];
+        let mut run = Daemon::spawn(
+            &sandbox,
+            sandbox.command(&["batch"]).args(args).stdout(std::process::Stdio::null()),
+        );
+        run.wait_for_file("solverd-out/t/1.out");
+        run.signal(signal);
+        if signal == Signal::INT {
+            run.wait_for_log("finishing the tests in hand");
+        }
+        sandbox.write("go", "");
+        assert_eq!(run.wait(), code);
+        let report = batch(&sandbox, &args, 0);
+        assert_eq!(
+            json!([report["tests"][0]["reused"], report["tests"][2]["reused"]]),
+            json!([true, false])
+        );
+        assert_eq!(outputs(&sandbox), ["t/1.out", "t/2.out", "t/3.out"]);
+    }
+}
+
+#[test]
+fn shards_merge_into_the_report_of_the_whole() {
+    let sandbox = with_files(&[("t/bad.in", BROKEN)]);
+    (1..=30).for_each(|n| drop(sandbox.write(format!("t/{n}.in"), free_clubs(n).0)));
+    let whole = batch(&sandbox, &["t", "--out", "whole"], 1);
+    let shard = |part: &str| sandbox.run(&["batch", "t", "--shard", part]).stdout;
+    // The split is by name, and never changes.
+    assert!(shard("1/3").starts_with("shard 1/3: 11 tests"), "{}", shard("1/3"));
+    shard("3/3");
+    sandbox.run(&["merge"]).fails(2, "shard 2/3 is missing");
+    shard("2/3");
+    let merged: Value = serde_json::from_str(sandbox.run(&["merge", "--json"]).exits(1)).unwrap();
+    assert_eq!(verdicts(&merged), verdicts(&whole));
+    assert_eq!(merged["problems"], whole["problems"]);
+    assert_eq!(outputs(&sandbox).len(), 30);
+    sandbox.run(&["batch", "t", "--shard", "4/3"]).fails(2, "K/N");
+}

@@ -1,0 +1,126 @@
+//! Layouts, verdicts and the names of outputs.
+
+use super::*;
+
+pub(super) const LAYOUTS: [(&str, &str); 7] = [
+    ("cms/input/input0.txt", "cms/output/output0.txt"),
+    ("ejudge/001.dat", "ejudge/001.ans"),
+    ("eolymp/big", "eolymp/big.sol"),
+    ("kattis/data/secret/g/x.in", "kattis/data/secret/g/x.ans"),
+    ("oj/test/2.in", "oj/test/2.out"),
+    ("oj/test/10.in", "oj/test/10.out"),
+    ("polygon/tests/01", "polygon/tests/01.a"),
+];
+
+#[test]
+fn every_layout_is_found_and_can_be_written() {
+    let sandbox = with_files(&[
+        ("set/kattis/data/secret/g/x.out", "an illustration"),
+        ("set/__MACOSX/1.in", ""),
+        ("set/._1.in", ""),
+        ("set/Makefile", ""),
+        ("set/lost.ans", ""),
+    ]);
+    for (input, answer) in LAYOUTS {
+        sandbox.write(format!("set/{input}"), CLUBS);
+        sandbox.write(format!("set/{answer}"), CLUBS_ANSWER);
+    }
+    let before = sandbox.files("set");
+    let report = batch(&sandbox, &["set", "--layout-names"], 0);
+    assert_eq!(verdicts(&report), LAYOUTS.map(|(input, _)| format!("set/{input} match")));
+    assert_eq!(report["answers_without_input"], json!(["set/lost.ans"]));
+    assert_eq!(report["skipped"].as_array().unwrap().len(), 2);
+    assert_eq!(report["duplicates"][0].as_array().unwrap().len(), LAYOUTS.len());
+    for (_, answer) in LAYOUTS {
+        assert_eq!(sandbox.read(format!("solverd-out/set/{answer}")), CLUBS_ANSWER);
+    }
+    assert_eq!(sandbox.files("set"), before);
+    assert_eq!(
+        serde_json::from_str::<Value>(&sandbox.read("solverd-out/report.json")).unwrap(),
+        report
+    );
+}
+
+#[test]
+fn each_test_gets_its_verdict() {
+    let sandbox = with_files(&[
+        ("t/1.in", KEYS),
+        ("t/2.in", KEYS),
+        ("t/2.ans", "2 1\r\n"),
+        ("t/3.in", "5 1\n3 1 4 2 5\n"),
+        ("t/3.ans", "-1 1 1 2 2\n"),
+        ("t/4.in", CLUBS),
+        ("t/4.ans", "2 3 4 1\n"),
+        ("t/clubs/5.in", BROKEN),
+    ]);
+    let report = batch(&sandbox, &["t", "--logs"], 1);
+    let expected = [
+        "t/1.in solved",
+        "t/2.in match",
+        "t/3.in equivalent",
+        "t/4.in expected-wrong",
+        "t/clubs/5.in refused",
+    ];
+    assert_eq!(verdicts(&report), expected);
+    assert_eq!(report["tests"][3]["problem"], "clubs");
+    assert_eq!(outputs(&sandbox).len(), 4 + 5);
+
+    let ran = sandbox.run(&["batch", "t"]);
+    for part in [
+        "5 tests in",
+        "1 expected-wrong",
+        "earns more",
+        "t/clubs/5.in: line 3, column 3: club 2",
+        "slowest:",
+        "N = 100",
+    ] {
+        assert_contains(ran.exits(1), part);
+    }
+    sandbox.write("short.toml", "limits.time = '1ns'");
+    assert_eq!(
+        verdicts(&batch(&sandbox, &["t/1.in", "--config", "short.toml"], 1)),
+        ["1.in failed"]
+    );
+}
+
+#[test]
+fn two_inputs_never_share_an_output() {
+    let sandbox = with_files(&[
+        ("a/t/1.in", KEYS),
+        ("a/t/1.dat", CLUBS),
+        ("a/t/1", BINCOIN),
+        ("b/t/1.in", "1\n0\n"),
+    ]);
+    let report = batch(&sandbox, &["a/t", "b/t", "a/t/1.in"], 0);
+    let tests = report["tests"].as_array().unwrap().iter();
+    let answers: Vec<_> = tests
+        .map(|test| sandbox.read(format!("solverd-out/{}", test["output"].as_str().unwrap())))
+        .collect();
+    assert_eq!(answers, ["2 -1 1 1 2\n", CLUBS_ANSWER, "2\n1\n", "1\n"]);
+}
+
+#[test]
+fn a_set_is_never_written_to() {
+    let sandbox = with_files(&[("t/1.in", CLUBS), ("t/1.out", "mine")]);
+    sandbox.run(&["batch", "t", "--out", "."]).fails(2, "choose another --out");
+    sandbox.run(&["batch", "t/1.in", "--out", "t"]).fails(2, "choose another --out");
+    assert_eq!(sandbox.files(""), ["t/1.in", "t/1.out"]);
+    for _ in 0..2 {
+        assert_eq!(batch(&sandbox, &["."], 1)["summary"]["tests"], 1);
+    }
+}
+
+#[test]
+fn no_tests_is_an_error() {
+    let sandbox = with_files(&[("t/notes.txt", "")]);
+    sandbox.run(&["batch", "t"]).fails(2, "no tests found");
+    sandbox.run(&["batch", "missing"]).fails(2, "cannot read missing");
+    assert!(!sandbox.path("solverd-out").exists());
+}
+
+#[test]
+fn names_above_the_given_folder_choose_nothing() {
+    let sandbox = with_files(&[("keys/t/1.in", CLUBS)]);
+    assert_eq!(verdicts(&batch(&sandbox, &["keys/t"], 0)), ["t/1.in solved"]);
+    assert_eq!(verdicts(&batch(&sandbox, &["keys"], 1)), ["keys/t/1.in refused"]);
+}

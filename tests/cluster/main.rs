@@ -1,0 +1,17 @@
+//! `watch`, `batch` and `worker` against a real nats-server on loopback.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+#[cfg(not(feature = "cluster"))]
+#[test]
+fn a_build_without_the_feature_says_so() {
+    let sandbox = common::Sandbox::new();
+    sandbox.write("config.toml", "cluster.url = 'nats://127.0.0.1:1'");
+    for command in [&["watch"][..], &["worker"], &["batch", ".", "--config", "config.toml"]] {
+        sandbox.run(command).fails(2, "--features cluster");
+    }
+}
+
+#[cfg(feature = "cluster")]
+mod with_server;

@@ -1,0 +1,248 @@
+//! Each test has a server of its own, and each worker a folder of its own.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use rustix::process::Signal;
+use serde_json::Value;
+
+use super::common::daemon::Daemon;
+use super::common::*;
+
+struct Server<'a> {
+    _process: Daemon<'a>,
+    port: String,
+    monitor: String,
+}
+
+impl<'a> Server<'a> {
+    /// Port `-1` is any free one.
+    fn start(sandbox: &'a Sandbox, port: &str, flags: &[&str]) -> Self {
+        let mut command = sandbox.program("nats-server");
+        command
+            .args(["-a", "127.0.0.1", "-p", port, "-m", "-1", "-js", "-sd", "store"])
+            .args(flags);
+        let process = Daemon::spawn(sandbox, &mut command);
+        process.wait_for_log("Server is ready");
+        let log = process.log();
+        let port = |label| log.split(label).nth(1).unwrap().lines().next().unwrap().to_owned();
+        Self {
+            port: port("connections on 127.0.0.1:"),
+            monitor: port("monitor on 127.0.0.1:"),
+            _process: process,
+        }
+    }
+
+    /// A machine that has the problem `p`, if it has a `script` for it.
+    fn machine(&self, script: Option<&str>, keys: &str) -> Sandbox {
+        let sandbox = Sandbox::new();
+        let command = script.map_or("", |script| {
+            sandbox.script("p", script);
+            "command = ['./p']"
+        });
+        let cluster = format!("[cluster]\nurl = 'nats://127.0.0.1:{}'\n{keys}", self.port);
+        sandbox.write(
+            "config.toml",
+            format!("watch.settle = '50ms'\n[problems.p]\n{command}\n{cluster}"),
+        );
+        sandbox
+    }
+
+    #[track_caller]
+    fn wait_until_empty(&self) {
+        wait_until("the server holds no message", || {
+            let mut http = TcpStream::connect(format!("127.0.0.1:{}", self.monitor)).unwrap();
+            let mut page = String::new();
+            http.write_all(b"GET /jsz HTTP/1.0\r\n\r\n")
+                .and_then(|()| http.read_to_string(&mut page))
+                .unwrap();
+            serde_json::from_str::<Value>(page.split_once("\r\n\r\n").unwrap().1).unwrap()["messages"]
+                == 0
+        });
+    }
+}
+
+fn worker<'a>(machine: &'a Sandbox, slots: &str) -> Daemon<'a> {
+    Daemon::start_with(
+        machine,
+        &mut machine.command(&["worker", "--config", "config.toml", "--workers", slots]),
+    )
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn files_wait_for_the_server_and_a_worker_and_then_end_as_they_would_here() {
+    let home = Sandbox::new();
+    let server = Server::start(&home, "-1", &[]);
+    let (front, plain, special) =
+        (server.machine(None, ""), server.machine(None, ""), server.machine(Some("cat"), ""));
+    let port = server.port.clone();
+    drop(server);
+
+    let daemon = Daemon::start(&front);
+    let (large, large_answer) = free_clubs(700_000);
+    daemon.drop_file("large.in", large);
+    daemon.drop_file("clubs.in", BROKEN);
+    daemon.move_in("p.in", "1 2\n");
+    daemon.wait_until_waiting("large.in", "cannot reach the NATS server");
+    let server = Server::start(&home, &port, &[]);
+    daemon.wait_until_waiting("large.in", "no worker for clubs");
+
+    let first = worker(&plain, "2");
+    assert!(daemon.answer("large.out") == large_answer);
+    assert_contains(&daemon.quarantined("clubs.in"), "3 | 1 9");
+    assert_contains(&front.read("spool/logs/large.log"), &format!(":{}\n", first.pid()));
+    daemon.wait_until_waiting("p.in", "no worker for p");
+    let mut second = worker(&special, "1");
+    assert_eq!(daemon.answer("p.out"), "1 2\n");
+    server.wait_until_empty();
+    second.stop();
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn every_input_ends_with_one_answer_whatever_is_killed() {
+    let home = Sandbox::new();
+    let server = Server::start(&home, "-1", &[]);
+    let (front, back) =
+        (server.machine(None, "jobs = 8"), server.machine(Some("sleep 0.1; cat"), ""));
+    let text = |i: usize| format!("{i}\n").repeat(if i.is_multiple_of(10) { 600_000 } else { 1 });
+    (0..90).for_each(|i| drop(front.write(format!("spool/inbox/p/{i}.in"), text(i))));
+    let reach =
+        |count| wait_until("more are archived", || front.files("spool/archive").len() >= count);
+
+    let (doomed, _survivor, daemon) =
+        (worker(&back, "2"), worker(&back, "2"), Daemon::start(&front));
+    reach(10);
+    drop(doomed);
+    reach(30);
+    let port = server.port.clone();
+    drop(server);
+    let server = Server::start(&home, &port, &[]);
+    reach(55);
+    drop(daemon);
+    front.run(&["watch", "--once"]).exits(0);
+
+    for i in 0..90 {
+        assert!(front.read(format!("spool/outbox/p/{i}.out")) == text(i), "{i}");
+    }
+    assert_eq!(
+        ["inbox", "outbox", "archive"].map(|it| front.files(format!("spool/{it}")).len()),
+        [0, 90, 90]
+    );
+    server.wait_until_empty();
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_long_job_runs_once_and_a_late_result_is_harmless() {
+    let home = Sandbox::new();
+    let server = Server::start(&home, "-1", &[]);
+    let front = server.machine(None, "");
+    let slow = server.machine(Some(r#"echo run >>"$HERE/runs"; sleep 7; echo slow"#), "");
+    let (daemon, frozen) = (Daemon::start(&front), worker(&slow, "2"));
+    daemon.move_in("p.in", "1\n");
+    assert_eq!((daemon.answer("p.out"), slow.read("runs")), ("slow\n".into(), "run\n".into()));
+
+    daemon.move_in("p-2.in", "2\n");
+    wait_until("it runs again", || slow.read("runs").lines().count() == 2);
+    frozen.signal(Signal::STOP);
+    let quick = server.machine(Some("echo quick"), "");
+    let _quick = worker(&quick, "1");
+    assert_eq!(daemon.answer("p-2.out"), "quick\n");
+    frozen.signal(Signal::CONT);
+    frozen.wait_until("it has finished too", || frozen.log().matches("solved").count() == 2);
+    server.wait_until_empty();
+    assert_eq!(front.read("spool/outbox/p-2.out"), "quick\n");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn only_the_job_that_kills_its_workers_is_quarantined() {
+    let home = Sandbox::new();
+    let server = Server::start(&home, "-1", &[]);
+    let script = r#"if grep -q killer; then kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); fi; sleep 0.5; echo fine"#;
+    let (front, back) = (server.machine(None, ""), server.machine(Some(script), ""));
+    let daemon = Daemon::start(&front);
+    daemon.move_in("p-bystander.in", "bystander\n");
+    daemon.move_in("p-killer.in", "killer\n");
+    let is_over = || front.files("spool/inbox").is_empty();
+    while !is_over() {
+        let mut worker = Daemon::spawn(
+            &back,
+            &mut back.command(&["worker", "--config", "config.toml", "--workers", "2"]),
+        );
+        wait_until("the worker dies", || is_over() || worker.has_exited());
+    }
+    assert_contains(&daemon.quarantined("p-killer.in"), "5 workers died");
+    assert_eq!(daemon.answer("p-bystander.out"), "fine\n");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_batch_and_a_daemon_share_a_server() {
+    let home = Sandbox::new();
+    let server = Server::start(&home, "-1", &[]);
+    let (set, front, back) =
+        (server.machine(None, ""), server.machine(None, ""), server.machine(Some("cat"), ""));
+    let (_worker, daemon) = (worker(&back, "2"), Daemon::start(&front));
+    for i in 0..40 {
+        daemon.drop_file(format!("p/{i}.in"), format!("daemon {i}\n"));
+        set.write(format!("p/{i}.in"), format!("batch {i}\n"));
+        set.write(format!("p/{i}.ans"), format!("batch {}\n", i.max(1)));
+    }
+    let batch = || set.run(&["batch", "p", "--config", "config.toml"]);
+    assert_contains(batch().exits(1), "39 match, 1 mismatch\n");
+    (0..40).for_each(|i| assert_eq!(daemon.answer(format!("p/{i}.out")), format!("daemon {i}\n")));
+    assert_contains(batch().exits(1), "(40 reused");
+    back.script("p", "echo batch 1");
+    assert_contains(batch().exits(1), "2 match, 38 mismatch\n");
+}
+
+#[test]
+#[ignore = "needs nats-server and openssl"]
+fn credentials_and_tls_work_and_no_secret_is_shown() {
+    let home = Sandbox::new();
+    let request = "req -x509 -newkey rsa:2048 -nodes -days 2";
+    let leaf = "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    for rest in [
+        "-subj /CN=ca -keyout ca.key -out ca.pem",
+        &format!("-subj /CN=leaf -keyout leaf.key -out leaf.pem {leaf}"),
+    ] {
+        finish(home.program("openssl").args(request.split(' ')).args(rest.split(' ')), b"")
+            .exits(0);
+    }
+    let flags = "--user me --pass hunter2 --tlsverify --tlscert leaf.pem --tlskey leaf.key --tlscacert ca.pem";
+    let server = Server::start(&home, "-1", &flags.split(' ').collect::<Vec<_>>());
+    let machine = |password: &str| {
+        let [ca, cert, key] = ["ca.pem", "leaf.pem", "leaf.key"].map(|name| home.path(name));
+        server.machine(None, &format!("user = 'me'\npassword = '{password}'\nca_file = {ca:?}\ncert_file = {cert:?}\nkey_file = {key:?}"))
+    };
+    let (back, right, wrong) = (machine("hunter2"), machine("hunter2"), machine("hunter3"));
+    let _worker = worker(&back, "1");
+    let [good, bad] = [&right, &wrong]
+        .map(|it| Daemon::start_with(it, it.command(&["watch"]).env("RUST_LOG", "trace")));
+    good.drop_file("x.in", CLUBS);
+    bad.drop_file("x.in", CLUBS);
+    assert_eq!(good.answer("x.out"), CLUBS_ANSWER);
+    bad.wait_until_waiting("x.in", "authorization violation");
+    let shown =
+        [good.log(), bad.log(), bad.status().to_string(), right.read("spool/logs/x.log")].concat();
+    assert!(!shown.contains("hunter"), "{shown}");
+}
+
+#[test]
+fn a_config_error_shows_no_secret() {
+    for keys in [
+        "url = 'nats://me:hunter2@['",
+        "url = 'nats://me:hunter2@x",
+        "url = 'x'\npassword = hunter2",
+        "url = 'x'\ntoken = 22222",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("config.toml", format!("[cluster]\n{keys}\n"));
+        let ran = sandbox.run(&["watch"]);
+        ran.fails(2, "config.toml");
+        assert!(!ran.stderr.contains("hunter") && !ran.stderr.contains("22222"), "{}", ran.stderr);
+    }
+}

@@ -1,0 +1,237 @@
+//! The ways in which files really arrive. Each ends in one right answer, with the default settings.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, symlink};
+
+use super::*;
+
+/// Runs `arrive` beside a daemon, and expects one attempt at `x.in`, which gives the right answer.
+fn answered_once(arrive: impl FnOnce(&Sandbox, &Daemon)) {
+    let sandbox = Sandbox::new();
+    let mut daemon = Daemon::start(&sandbox);
+    arrive(&sandbox, &daemon);
+    assert_answered_once(&sandbox, &mut daemon);
+}
+
+#[track_caller]
+pub(super) fn assert_answered_once(sandbox: &Sandbox, daemon: &mut Daemon) {
+    assert_eq!(daemon.archived("x.in"), CLUBS);
+    daemon.stop();
+    assert_eq!(sandbox.read("spool/outbox/x.out"), CLUBS_ANSWER);
+    assert_eq!(sandbox.read("spool/logs/x.log").matches("result:").count(), 1);
+    assert_eq!(versions(sandbox, "spool/archive", "x.in"), [CLUBS]);
+    assert_eq!(sandbox.files("spool/quarantine"), NOTHING);
+}
+
+fn open(sandbox: &Sandbox) -> File {
+    fs::create_dir_all(sandbox.path("spool/inbox")).unwrap();
+    File::options().create(true).append(true).open(sandbox.path("spool/inbox/x.in")).unwrap()
+}
+
+/// Lets more than `settle` pass, by the daemon's own clock.
+fn outwait_settle(sandbox: &Sandbox, daemon: &Daemon) {
+    daemon.drop_file("clock.in", CLUBS.trim_end());
+    daemon.archived("clock.in");
+    assert_eq!(sandbox.files("spool/outbox"), ["clock.out"]);
+}
+
+#[test]
+fn created_empty_and_filled_seconds_later() {
+    answered_once(|sandbox, daemon| {
+        daemon.drop_file("x.in", "");
+        outwait_settle(sandbox, daemon);
+        daemon.drop_file("x.in", CLUBS);
+    });
+}
+
+#[test]
+fn a_writer_that_stalls_with_the_file_open() {
+    answered_once(|sandbox, daemon| {
+        let mut upload = open(sandbox);
+        upload.write_all(&CLUBS.as_bytes()[..6]).unwrap();
+        daemon.wait_until_waiting("x.in", "a writer has it open");
+        outwait_settle(sandbox, daemon);
+        upload.write_all(&CLUBS.as_bytes()[6..]).unwrap();
+    });
+}
+
+#[test]
+fn set_to_its_full_size_and_then_filled() {
+    answered_once(|sandbox, daemon| {
+        open(sandbox).set_len(CLUBS.len() as u64).unwrap();
+        daemon.wait_until_waiting("x.in", "binary");
+        let file = File::options().write(true).open(sandbox.path("spool/inbox/x.in")).unwrap();
+        file.write_all_at(CLUBS.as_bytes(), 0).unwrap();
+    });
+}
+
+#[test]
+fn still_being_written_when_the_daemon_starts() {
+    let sandbox = Sandbox::new();
+    // What is there so far is a whole input, but not the writer's.
+    let mut upload = open(&sandbox);
+    upload.write_all(b"1\n0\n").unwrap();
+    let mut daemon = Daemon::start(&sandbox);
+    daemon.wait_until_waiting("x.in", "a writer has it open");
+    upload.set_len(0).unwrap();
+    upload.write_all(CLUBS.as_bytes()).unwrap();
+    drop(upload);
+    assert_answered_once(&sandbox, &mut daemon);
+}
+
+#[test]
+fn appended_and_closed_line_by_line() {
+    answered_once(|sandbox, daemon| {
+        for line in CLUBS.split_inclusive('\n') {
+            if sandbox.path("spool/inbox/x.in").exists() {
+                daemon.wait_until_waiting("x.in", "may be unfinished");
+            }
+            open(sandbox).write_all(line.as_bytes()).unwrap();
+        }
+    });
+}
+
+#[test]
+fn cut_in_the_middle_of_its_last_number() {
+    let sandbox = configured("watch.settle = '1h'");
+    let daemon = Daemon::start(&sandbox);
+    daemon.drop_file("x.in", format!("12\n{}1 1", "0\n".repeat(11)));
+    daemon.wait_until_waiting("x.in", "does not end in a line break");
+    open(&sandbox).write_all(b"1\n").unwrap();
+    assert!(daemon.archived("x.in").ends_with("1 11\n"));
+}
+
+#[test]
+fn a_hidden_name_and_then_a_rename() {
+    answered_once(|sandbox, _| {
+        let hidden = sandbox.write("spool/inbox/.x.in.Gx3k", CLUBS);
+        fs::rename(hidden, sandbox.path("spool/inbox/x.in")).unwrap();
+    });
+}
+
+#[test]
+fn a_hard_link() {
+    answered_once(|sandbox, _| {
+        fs::hard_link(sandbox.write("x", CLUBS), sandbox.path("spool/inbox/x.in")).unwrap()
+    });
+}
+
+#[test]
+fn the_inbox_is_deleted_or_moved_and_made_again() {
+    answered_once(|sandbox, daemon| {
+        fs::remove_dir(sandbox.path("spool/inbox")).unwrap();
+        daemon.drop_file("first.in", KEYS);
+        daemon.archived("first.in");
+        fs::rename(sandbox.path("spool/inbox"), sandbox.path("moved")).unwrap();
+        daemon.drop_file("second.in", KEYS);
+        daemon.archived("second.in");
+        daemon.drop_file("x.in", CLUBS);
+    });
+}
+
+#[test]
+fn whole_folders_are_moved_in_or_made_and_filled_at_once() {
+    // With no timed scan, only events can bring these to notice.
+    let sandbox = configured("watch.rescan = '1h'");
+    let daemon = Daemon::start(&sandbox);
+    sandbox.write("set/deep/x.in", CLUBS);
+    fs::rename(sandbox.path("set"), sandbox.path("spool/inbox/set.in")).unwrap();
+    (0..20).for_each(|i| daemon.drop_file(format!("{i}/a/b/c/x.in"), CLUBS));
+    assert_eq!(daemon.answer("set.in/deep/x.out"), CLUBS_ANSWER);
+    (0..20).for_each(|i| assert_eq!(daemon.answer(format!("{i}/a/b/c/x.out")), CLUBS_ANSWER));
+}
+
+#[test]
+fn more_at_once_than_the_event_queue_holds() {
+    let sandbox = configured("watch.rescan = '1h'");
+    let daemon = Daemon::start(&sandbox);
+    daemon.signal(Signal::STOP);
+    let limit = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap();
+    // A stopped daemon hears nothing, and each rename is two events.
+    let (here, there) = (sandbox.write("spool/inbox/a", ""), sandbox.path("spool/inbox/b"));
+    for _ in 0..limit.trim().parse::<usize>().unwrap() / 4 + 1 {
+        fs::rename(&here, &there).and_then(|()| fs::rename(&there, &here)).unwrap();
+    }
+    (0..2000).for_each(|i| daemon.drop_file(format!("{i}.in"), CLUBS));
+    daemon.signal(Signal::CONT);
+    daemon.wait_until("all are archived", || sandbox.files("spool/archive").len() == 2000);
+    assert_eq!(versions(&sandbox, "spool/outbox", ""), [CLUBS_ANSWER; 2000]);
+}
+
+#[test]
+fn polling_needs_no_events() {
+    let sandbox = configured("watch.mode = 'poll'");
+    let mut daemon = Daemon::start(&sandbox);
+    daemon.wait_for_log("polling");
+    daemon.drop_file("x.in", CLUBS);
+    assert_answered_once(&sandbox, &mut daemon);
+}
+
+#[test]
+fn what_is_no_input_is_left_alone() {
+    let sandbox = configured("watch.rescan = '10ms'");
+    let mut daemon = Daemon::start(&sandbox);
+    for name in ["._x.in", ".hidden/x.in", "x.in.txt", "notes.txt"] {
+        daemon.drop_file(name, CLUBS);
+    }
+    symlink(sandbox.write("elsewhere/x.in", CLUBS), sandbox.path("spool/inbox/link.in")).unwrap();
+    symlink(sandbox.path("elsewhere"), sandbox.path("spool/inbox/folder")).unwrap();
+    rustix::fs::mkfifoat(rustix::fs::CWD, sandbox.path("spool/inbox/pipe.in"), 0o666.into())
+        .unwrap();
+    let before = sandbox.files("spool/inbox");
+
+    daemon.drop_file(OsStr::from_bytes(b"\xff\n\x1b.in"), CLUBS.trim_end());
+    assert_eq!(daemon.answer(OsStr::from_bytes(b"\xff\n\x1b.out")), CLUBS_ANSWER);
+    daemon.stop();
+    assert_eq!(sandbox.files("spool/inbox"), before);
+    assert_eq!(sandbox.files("spool/logs").len(), 1);
+    assert_eq!(daemon.log().matches("x.in.txt is left alone").count(), 1);
+    assert_contains(&daemon.log(), r"\xff\n\u{1b}.in: solved");
+}
+
+/// A sandbox with the problem `slow`, which copies its input once the file `go` exists.
+pub(super) fn with_slow_problem() -> Sandbox {
+    let sandbox = configured("watch.settle = '20ms'\n[problems.slow]\ncommand = ['./slow']");
+    sandbox.script(
+        "slow",
+        r#"touch "$HERE/started"; until [ -e "$HERE/go" ]; do sleep 0.01; done; cat"#,
+    );
+    sandbox
+}
+
+#[test]
+fn a_name_is_dropped_again_while_it_is_being_solved() {
+    for by_rename in [true, false] {
+        let sandbox = with_slow_problem();
+        let mut daemon = Daemon::start(&sandbox);
+        daemon.move_in("slow.in", "old\n");
+        daemon.wait_for_file("started");
+        match by_rename {
+            true => daemon.move_in("slow.in", "new\n"),
+            false => daemon.drop_file("slow.in", "new\n"),
+        }
+        sandbox.write("go", "");
+        assert_eq!(daemon.answer("slow.out"), "new\n");
+        daemon.stop();
+        assert_eq!(versions(&sandbox, "spool/archive", ""), ["new\n"]);
+    }
+}
+
+#[test]
+fn a_name_is_dropped_again_while_it_is_being_committed() {
+    let sandbox = Sandbox::new();
+    let daemon = Daemon::start_with(
+        &sandbox,
+        sandbox.command(&["watch"]).env("FAILPOINTS", "published=1*sleep(500)"),
+    );
+    daemon.drop_file("x.in", KEYS);
+    daemon.answer("x.out");
+    daemon.drop_file("x.in", CLUBS);
+    daemon.wait_until("both are archived", || {
+        sandbox.files("spool/archive").len() == 2 && sandbox.files("spool/inbox").is_empty()
+    });
+    assert_eq!(sandbox.read("spool/outbox/x.out"), CLUBS_ANSWER);
+    assert_eq!(versions(&sandbox, "spool/archive", ""), [CLUBS, KEYS]);
+}

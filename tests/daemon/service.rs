@@ -1,0 +1,170 @@
+//! Signals, locks, systemd's protocol, metrics and retention.
+
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixDatagram;
+
+use super::arrivals::with_slow_problem;
+use super::*;
+
+#[test]
+fn a_signal_lets_the_file_in_hand_finish() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let sandbox = with_slow_problem();
+        let mut daemon =
+            Daemon::start_with(&sandbox, &mut sandbox.command(&["watch", "--workers", "1"]));
+        daemon.move_in("slow.in", "x\n");
+        daemon.wait_for_file("started");
+        daemon.move_in("next.in", CLUBS);
+        daemon.signal(signal);
+        daemon.wait_for_log("stopping");
+        sandbox.write("go", "");
+        assert_eq!(daemon.wait(), Some(0));
+        assert_eq!(
+            [sandbox.files("spool/outbox"), sandbox.files("spool/inbox")],
+            [["slow.out"], ["next.in"]]
+        );
+    }
+}
+
+#[test]
+fn a_second_signal_exits_at_once_and_blames_no_file() {
+    let sandbox = with_slow_problem();
+    sandbox.write("spool/inbox/slow.in", "x\n");
+    for _ in 0..6 {
+        let mut daemon = Daemon::start(&sandbox);
+        daemon.wait_for_file("started");
+        daemon.signal(Signal::INT);
+        daemon.wait_for_log("stopping");
+        daemon.stop();
+        fs::remove_file(sandbox.path("started")).unwrap();
+    }
+    sandbox.write("go", "");
+    once(&sandbox).fails(0, "1 solved");
+}
+
+#[test]
+fn a_second_daemon_names_the_first() {
+    let sandbox = Sandbox::new();
+    let daemon = Daemon::start(&sandbox);
+    let message = format!("another solverd (pid {})", daemon.pid());
+    once(&sandbox).fails(3, &message);
+    sandbox.write("other.toml", "folders.state = 'other'");
+    sandbox.run(&["watch", "--config", "other.toml"]).fails(3, &message);
+    drop(daemon);
+    once(&sandbox).exits(0);
+}
+
+#[test]
+fn a_reload_takes_a_good_config_and_refuses_a_bad_one() {
+    let sandbox = configured("watch.settle = '1h'");
+    let daemon = Daemon::start(&sandbox);
+    daemon.drop_file("x.in", CLUBS.trim_end());
+    daemon.wait_until_waiting("x.in", "3600s");
+
+    sandbox.write("config.toml", "\nwatch.setle = '1ms'");
+    daemon.signal(Signal::HUP);
+    daemon.wait_for_log("config.toml:2");
+    assert_contains(&daemon.log(), "the old one stays");
+
+    sandbox.write("config.toml", "root = 'elsewhere'\nwatch.settle = '1ms'");
+    daemon.signal(Signal::HUP);
+    assert_eq!(daemon.answer("x.out"), CLUBS_ANSWER);
+    assert_contains(&daemon.log(), "a change of `root` or `[folders]` needs a restart");
+}
+
+#[test]
+fn systemd_hears_of_each_state() {
+    let sandbox = Sandbox::new();
+    let socket = UnixDatagram::bind(sandbox.path("notify")).unwrap();
+    socket.set_read_timeout(Some(std::time::Duration::from_secs(90))).unwrap();
+    let expect = |part: &str| {
+        let mut buffer = [0; 512];
+        while !socket
+            .recv(&mut buffer)
+            .map(|n| buffer[..n].escape_ascii().to_string())
+            .unwrap()
+            .contains(part)
+        {}
+    };
+    let mut command = sandbox.program("sh");
+    command.args(["-c", &format!("WATCHDOG_PID=$$ WATCHDOG_USEC=100000 exec {BINARY} watch")]);
+    let mut daemon = Daemon::spawn(&sandbox, command.env("NOTIFY_SOCKET", sandbox.path("notify")));
+    expect("READY=1");
+    expect("WATCHDOG=1");
+    daemon.drop_file("x.in", CLUBS);
+    expect("STATUS=1 solved, 0 quarantined, 0 queued");
+    daemon.signal(Signal::HUP);
+    expect("RELOADING=1");
+    expect("READY=1");
+    daemon.signal(Signal::TERM);
+    expect("STOPPING=1");
+    assert_eq!(daemon.wait(), Some(0));
+}
+
+#[test]
+fn priorities_are_written_for_the_journal_alone() {
+    let sandbox = hasty();
+    sandbox.write("spool/inbox/x.in", BROKEN);
+    let journal = fs::File::create(sandbox.path("journal")).unwrap();
+    let stream = journal.metadata().map(|it| format!("{}:{}", it.dev(), it.ino())).unwrap();
+    let watch = || {
+        let mut command = sandbox.command(&["watch", "--once"]);
+        command.env("JOURNAL_STREAM", &stream);
+        command
+    };
+    watch().stderr(journal).status().unwrap();
+    assert_contains(&sandbox.read("journal"), "\n<6>ready");
+    assert_contains(&sandbox.read("journal"), "\n<4>x.in: quarantined");
+    assert!(!finish(&mut watch(), b"").stderr.contains("<6>"));
+}
+
+/// The metrics after one answer and one refusal, while one file has waited for a second.
+fn metrics(sandbox: &Sandbox) -> String {
+    sandbox.write("config.toml", "watch.settle = '20ms'\n[problems.'a\"b']\ncommand = ['cat']");
+    let daemon = Daemon::start(sandbox);
+    let _writer = fs::File::create(sandbox.path("spool/inbox/open.in")).unwrap();
+    daemon.drop_file("clubs.in", BROKEN);
+    daemon.drop_file("a\"b.in", "1\n");
+    let read = || sandbox.read("spool/state/solverd.prom");
+    daemon.wait_until("one file is left", || {
+        read().contains("\nsolverd_queue_depth 1\n") && !read().contains("seconds 0\n")
+    });
+    read()
+}
+
+#[test]
+fn metrics_count_files_and_show_the_queue() {
+    let metrics = metrics(&Sandbox::new());
+    for line in [
+        r#"solverd_files_total{problem="clubs",result="refused"} 1"#,
+        r#"solverd_files_total{problem="a\"b",result="solved"} 1"#,
+        r#"solverd_solve_duration_seconds_bucket{problem="clubs",le="+Inf"} 1"#,
+    ] {
+        assert_contains(&metrics, line);
+    }
+}
+
+#[test]
+#[ignore = "needs promtool"]
+fn promtool_accepts_the_metrics() {
+    let sandbox = Sandbox::new();
+    finish(sandbox.program("promtool").args(["check", "metrics"]), metrics(&sandbox).as_bytes())
+        .exits(0);
+}
+
+#[test]
+fn retention_counts_from_the_day_a_file_was_finished() {
+    let sandbox = configured("watch.settle = '20ms'\n[retention]\narchive = '1h'\nlogs = '100ms'");
+    let daemon = Daemon::start(&sandbox);
+    let old = fs::File::open(sandbox.write("old", CLUBS)).unwrap();
+    old.set_modified(std::time::UNIX_EPOCH).unwrap();
+    fs::rename(sandbox.path("old"), sandbox.path("spool/inbox/x.in")).unwrap();
+    daemon.drop_file("bad.in", BROKEN);
+    daemon.quarantined("bad.in");
+    daemon.archived("x.in");
+    daemon.wait_until("the logs are gone", || sandbox.files("spool/logs").is_empty());
+    assert_eq!(
+        ["archive", "outbox", "quarantine"].map(|it| sandbox.files(format!("spool/{it}")).len()),
+        [1, 1, 2]
+    );
+}

@@ -1,0 +1,96 @@
+//! `status`, `retry`, and the journal.
+
+use serde_json::{Value, json};
+
+use super::*;
+
+fn status(sandbox: &Sandbox) -> Value {
+    serde_json::from_str(sandbox.run(&["status", "--json"]).exits(0)).unwrap()
+}
+
+#[test]
+fn status_works_with_and_without_the_daemon() {
+    let sandbox = hasty();
+    assert_eq!(status(&sandbox)["running"], false);
+    assert_eq!(sandbox.files(""), ["config.toml"]);
+
+    let daemon = Daemon::start(&sandbox);
+    daemon.drop_file("x.in", CLUBS);
+    daemon.drop_file("a/clubs.in", BROKEN);
+    daemon.wait_until("both are counted", || {
+        daemon.status()["recent"].as_array().unwrap().len() == 2
+    });
+    assert_eq!(status(&sandbox)["pid"], daemon.pid());
+    drop(daemon);
+
+    sandbox.write("spool/inbox/late.IN", CLUBS);
+    let after = status(&sandbox);
+    assert_eq!(
+        json!([after["version"], after["running"], after["solved"], after["refused"]]),
+        json!([1, false, 1, 1])
+    );
+    assert_eq!(
+        after["waiting"],
+        json!([{"name": "late.IN", "reason": "the daemon is not running"}])
+    );
+    assert_contains(sandbox.run(&["status"]).exits(0), "  a/clubs.in: club 2 needs club 9");
+}
+
+#[test]
+fn retry_puts_back_only_the_newest_drop() {
+    let sandbox = configured("watch.settle = '20ms'\nlimits.input_size = 15");
+    for name in ["a/x", "a/y", "solved", "queued"] {
+        sandbox.write(format!("spool/inbox/{name}.in"), KEYS);
+    }
+    once(&sandbox).fails(1, "4 quarantined");
+    sandbox.write("spool/inbox/solved.IN", CLUBS);
+    once(&sandbox).exits(0);
+    sandbox.write("spool/inbox/queued.IN", CLUBS);
+    // Whoever collects the answers takes away all other signs of the later drop.
+    ["outbox", "archive", "logs"]
+        .iter()
+        .for_each(|it| fs::remove_dir_all(sandbox.path("spool").join(it)).unwrap());
+
+    sandbox.run(&["retry", "../inbox/queued.IN"]).fails(2, "is not in the quarantine");
+    assert_eq!(
+        sandbox.run(&["retry", "spool/quarantine/a/x.in"]).exits(0),
+        "a/x.in: back in the inbox\n"
+    );
+    assert_eq!(sandbox.run(&["retry", "--all"]).exits(0).matches("skipped").count(), 2);
+    assert_eq!(sandbox.files("spool/inbox"), ["a/x.in", "a/y.in", "queued.IN"]);
+    assert_eq!(
+        sandbox.files("spool/quarantine"),
+        ["queued.err", "queued.in", "solved.err", "solved.in"]
+    );
+
+    sandbox.write("config.toml", "");
+    once(&sandbox).fails(0, "3 solved");
+    assert_eq!(sandbox.read("spool/outbox/queued.out"), CLUBS_ANSWER);
+}
+
+/// Lines of version 1, which every later release must read.
+const SUMMARY: &str = r#"{"version":1,"totals":{"keys":{"solved":5,"failed":2}},"recent":[]}"#;
+const RECORD: &str = r#"{"version":1,"time":"2026-01-02T03:04:05Z","name":"x.in","problem":"clubs","result":"solved","bytes":12,"seconds":0.5}"#;
+
+#[test]
+fn the_journal_survives_a_torn_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write("spool/state/journal.jsonl", format!("{SUMMARY}\n{RECORD}\n{}", &RECORD[..40]));
+    assert_eq!(status(&sandbox)["solved"], 6);
+    sandbox.write("spool/inbox/y.in", CLUBS);
+    once(&sandbox).exits(0);
+    assert_eq!(
+        status(&sandbox)["by_problem"],
+        json!({"keys": {"solved": 5, "failed": 2}, "clubs": {"solved": 2}})
+    );
+}
+
+#[test]
+fn a_full_journal_starts_over_and_keeps_the_totals() {
+    let sandbox = Sandbox::new();
+    sandbox.write("spool/state/journal.jsonl", format!("{RECORD}\n").repeat(20_000));
+    sandbox.write("spool/inbox/y.in", CLUBS);
+    once(&sandbox).exits(0);
+    assert_eq!(sandbox.read("spool/state/journal.jsonl").lines().count(), 2);
+    assert_eq!(status(&sandbox)["solved"], 20_001);
+}

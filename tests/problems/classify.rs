@@ -1,0 +1,53 @@
+//! Which problem a file is.
+
+use super::common::*;
+
+fn solve(path: &str, input: &str, flags: &[&str]) -> Ran {
+    let sandbox = Sandbox::new();
+    sandbox.write("rules.toml", "[[rules]]\nglob = 'ruled/**'\nproblem = 'гуртки'");
+    sandbox.write(path, input);
+    sandbox.run(&[&["solve", "-v", "--config", "rules.toml", path], flags].concat())
+}
+
+#[test]
+fn the_first_way_that_applies_decides() {
+    for (path, first_line, flags, way) in [
+        ("keys.in", "problem: keys\n", &["--problem", "Clubs"][..], "the --problem flag"),
+        ("keys.in", "# problem: clubs\n", &[], "the header"),
+        ("keys.in", "PROBLEM=Кружки\n", &[], "the header"),
+        ("ruled/keys.in", "", &[], "the rule \"ruled/**\""),
+        ("keys/Test_Clubs3.in", "KEYS\n", &[], "the file name"),
+        ("keys/clubs/a/07.in", "", &[], "the folder name"),
+        ("monkeys.in", "# clubs\n", &[], "the first line"),
+        ("monkeys.in", "", &[], "the content"),
+    ] {
+        let ran = solve(path, &format!("{first_line}{CLUBS}"), flags);
+        assert_eq!(ran.exits(0), CLUBS_ANSWER);
+        assert_contains(&ran.stderr, &format!("problem: clubs, chosen by {way}\n"));
+    }
+}
+
+#[test]
+fn a_file_that_fits_nothing_is_told_why() {
+    let ran = solve("01.in", "1 2 3\n", &[]);
+    for part in ["as keys it fails", "as bincoin it fails", "as clubs it fails", "# problem: NAME"]
+    {
+        ran.fails(1, part);
+    }
+    solve("01.in", "0\n", &[]).fails(1, "fits none");
+    solve("01.in", "problem: chess\n1\n", &[]).fails(1, "the known ones are keys, bincoin, clubs");
+    solve("01.in", CLUBS, &["--problem", "chess"]).fails(2, "unknown problem");
+}
+
+#[test]
+fn a_misnamed_file_is_told_what_it_would_fit() {
+    solve("keys.in", BINCOIN, &[]).fails(1, "because of the file name, but it would fit bincoin");
+}
+
+#[test]
+fn a_config_that_was_not_named_is_not_read_but_is_mentioned() {
+    let sandbox = Sandbox::new();
+    sandbox.write("config.toml", "not even TOML");
+    assert_eq!(sandbox.run_with_stdin(&["solve"], CLUBS).exits(0), CLUBS_ANSWER);
+    sandbox.run_with_stdin(&["solve"], "1 2 3\n").fails(1, "./config.toml was not read");
+}
