@@ -11,6 +11,9 @@ mod config;
 mod daemon;
 mod engine;
 mod external;
+#[cfg(fuzzing)]
+#[path = "../tests/fuzz/properties.rs"]
+pub mod fuzz;
 mod job;
 mod pool;
 mod problems;

@@ -73,8 +73,7 @@ pub(crate) fn serve(
 impl Worker {
     /// Answers senders that ask whether anybody has this problem, and maybe in which version.
     async fn announce(self: Arc<Self>, solver: Arc<dyn Solver>) {
-        let subscribed =
-            self.link.client.subscribe(wire::workers(solver.name()));
+        let subscribed = self.link.client.subscribe(wire::workers(solver.name()));
         let Ok(mut questions) = subscribed.await else { return };
         tokio::spawn(async move {
             while let Some(question) = questions.next().await {

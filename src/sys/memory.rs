@@ -1,4 +1,4 @@
-//! Memory for a whole file.
+//! Hints about memory, to the kernel, the allocator and the CPU. None changes a result.
 
 use std::io;
 
@@ -21,4 +21,26 @@ pub(crate) fn buffer(size: u64) -> io::Result<Vec<u8>> {
         let _ = unsafe { madvise(pages.as_mut_ptr().cast(), length, Advice::LinuxHugepage) };
     }
     Ok(buffer)
+}
+
+/// Has the allocator keep a few megabytes for the next file, instead of faulting them in again.
+pub(crate) fn keep_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: these calls only set two thresholds.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 16 << 20);
+    }
+}
+
+/// Starts to bring `value` into the cache, on CPUs that can be asked to.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch has no visible effect, and every x86-64 has the instruction.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+    }
 }

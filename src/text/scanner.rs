@@ -89,6 +89,19 @@ impl<'t> Scanner<'t> {
         self.number(parse, &what, || expected_integer(&range))
     }
 
+    /// Some of the next numbers, unchecked and perhaps none. A word that is not a plain integer
+    /// shows as `u32::MAX`, and must not be [skipped](Self::skip).
+    #[inline]
+    pub(crate) fn plain_integers(&mut self) -> &[u32] {
+        if self.ahead.plain() == Plain::Integers { self.ahead.values() } else { &[] }
+    }
+
+    /// Takes the first `count` of [`Scanner::plain_integers`].
+    #[inline]
+    pub(crate) fn skip(&mut self, count: usize) {
+        self.ahead.take(count);
+    }
+
     /// Fills `row` with integers.
     pub(crate) fn integers(
         &mut self,

@@ -14,6 +14,7 @@
 //! ```
 
 mod generate;
+mod lookahead;
 mod prerequisites;
 mod prove;
 mod read;
@@ -144,8 +145,8 @@ impl Problem for Clubs {
             [
                 clubs == 1,
                 clubs >= STATEMENT_CLUBS,
-                clubs > 1 && prerequisites.longest_list() >= clubs - 1,
-                prerequisites.all().len() >= STATEMENT_NEEDS,
+                clubs > 1 && prerequisites.longest() >= clubs as usize - 1,
+                prerequisites.total() >= STATEMENT_NEEDS,
             ],
         );
         Ok(Answer(order).to_bytes())

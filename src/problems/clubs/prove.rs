@@ -56,28 +56,27 @@ pub(super) fn prove(prerequisites: &Prerequisites, order: &[u32]) -> Result<(), 
         }
     }
 
-    // By place: the first place whose club needs the one here.
-    let mut needed_at = vec![NOWHERE; order.len()];
-    for club in 1..=prerequisites.clubs() {
-        let place = places[club as usize];
-        for &need in prerequisites.of(club) {
-            let earlier = places[need as usize];
-            if earlier >= place {
-                return Err(Flaw::TooEarly { place, club, need });
-            }
-            needed_at[earlier as usize] = place.min(needed_at[earlier as usize]);
-        }
+    // By club: the first place whose club needs it.
+    let mut needed_at = vec![NOWHERE; places.len()];
+    for (club, &place) in (1..).zip(&places[1..]) {
+        prerequisites
+            .visit(club, |need| needed_at[need as usize] = place.min(needed_at[need as usize]));
+    }
+    if let Some(need) = (1..places.len()).find(|&club| needed_at[club] <= places[club]) {
+        let place = needed_at[need];
+        return Err(Flaw::TooEarly { place, club: order[place as usize], need: need as u32 });
     }
 
-    // The places whose clubs have met no smaller one yet. Those clubs ascend.
-    let mut rising: Vec<u32> = Vec::new();
-    for (here, &smaller) in (0..).zip(order) {
-        while let Some(place) = rising.pop_if(|&mut place| order[place as usize] > smaller) {
-            if needed_at[place as usize] > here {
-                return Err(Flaw::CouldWait { place, club: order[place as usize], smaller });
+    // The clubs that have met no smaller one yet, each with where it is needed. They ascend.
+    let mut rising: Vec<(u32, u32)> = Vec::new();
+    let needed_in_order: Vec<_> = order.iter().map(|&club| needed_at[club as usize]).collect();
+    for ((here, &smaller), needed) in (0..).zip(order).zip(needed_in_order) {
+        while let Some((club, needed)) = rising.pop_if(|&mut (club, _)| club > smaller) {
+            if needed > here {
+                return Err(Flaw::CouldWait { place: places[club as usize], club, smaller });
             }
         }
-        rising.push(here);
+        rising.push((smaller, needed));
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Reads an input, either as people save it or as the statement has it.
 
-use super::prerequisites::Prerequisites;
+use super::prerequisites::{NOBODY, Prerequisites, SLOTS};
 use super::solve::Cycle;
 use super::{MOST_CLUBS, STATEMENT_CLUBS, STATEMENT_NEEDS};
 use crate::text::{Diagnostic, Line, Mark, Scanner, Strict, Text};
@@ -22,24 +22,45 @@ pub(super) fn lenient(text: &Text) -> Result<Prerequisites, Diagnostic> {
 fn lists(scanner: &mut Scanner) -> Result<Prerequisites, Diagnostic> {
     let clubs = scanner.integer(1..=MOST_CLUBS, "the number of clubs")?;
     scanner.require(clubs.into(), format_args!("a list for each of {clubs} clubs"))?;
-    let mut ends = Vec::with_capacity(clubs as usize + 1);
-    let mut needs = Vec::with_capacity(2 * clubs as usize);
-    ends.push(0);
-    for club in 1..=clubs {
-        let most = u32::MAX - needs.len() as u32;
-        let count = scanner.integer(0..=most, format_args!("the count of club {club}"))?;
-        for _ in 0..count {
-            let need = scanner.integer(0..=u32::MAX, format_args!("what club {club} needs"))?;
-            if !(1..=clubs).contains(&need) {
-                let mark = Mark::FIRST.plus(1 + club as usize + needs.len());
-                return Err(no_such_club(scanner, mark, club, need, clubs));
-            }
-            needs.push(need);
+    let (mut lists, mut list) = (Prerequisites::with_capacity(clubs), Vec::new());
+    loop {
+        let taken = short_lists(scanner.plain_integers(), clubs, &mut lists);
+        scanner.skip(taken);
+        let club = lists.clubs() + 1;
+        if club > clubs {
+            return scanner.end(format_args!("the list of club {clubs}")).map(|()| lists);
         }
-        ends.push(needs.len() as u32);
+        list.clear();
+        for _ in 0..scanner.integer(0..=u32::MAX, format_args!("the count of club {club}"))? {
+            let mark = scanner.mark();
+            match scanner.integer(0..=u32::MAX, format_args!("what club {club} needs"))? {
+                need if (1..=clubs).contains(&need) => list.push(need),
+                need => return Err(no_such_club(scanner, mark, club, need, clubs)),
+            }
+        }
+        lists.push(&list);
     }
-    scanner.end(format_args!("the list of club {clubs}"))?;
-    Ok(Prerequisites::new(ends, needs))
+}
+
+/// Takes lists from `numbers` while they fit their slots and are valid, with no branch on their
+/// length. Returns how many numbers that was.
+fn short_lists(numbers: &[u32], clubs: u32, lists: &mut Prerequisites) -> usize {
+    const USED: [[u32; SLOTS]; SLOTS + 1] =
+        [[0; 4], [!0, 0, 0, 0], [!0, !0, 0, 0], [!0, !0, !0, 0], [!0; 4]];
+    const _: () = assert!(NOBODY == 0);
+    let mut taken = 0;
+    while let Some(&[count, ref next @ ..]) = numbers[taken..].first_chunk::<{ 1 + SLOTS }>()
+        && let Some(used) = USED.get(count as usize)
+        && lists.clubs() < clubs
+    {
+        let is_stray = |slot: usize| next[slot].wrapping_sub(1) & used[slot] >= clubs;
+        if (0..SLOTS).fold(false, |any, slot| any | is_stray(slot)) {
+            break;
+        }
+        lists.push_slots(std::array::from_fn(|slot| next[slot] & used[slot]), count as usize);
+        taken += 1 + count as usize;
+    }
+    taken
 }
 
 #[cold]
@@ -56,15 +77,16 @@ fn no_such_club(scanner: &Scanner, mark: Mark, club: u32, need: u32, clubs: u32)
 pub(super) fn strict(input: &mut Strict) -> Result<Prerequisites, Diagnostic> {
     let clubs = input.integer(1..=STATEMENT_CLUBS, "the number of clubs")?;
     input.newline()?;
-    let (mut ends, mut needs) = (vec![0], Vec::new());
+    let mut lists = Prerequisites::with_capacity(clubs);
     let mut last_listed_by = vec![0; clubs as usize + 1];
     for club in 1..=clubs {
         let mark = input.mark();
         let count = input.integer(0..=clubs - 1, format_args!("the count of club {club}"))?;
-        if needs.len() + count as usize > STATEMENT_NEEDS {
+        if lists.total() + count as usize > STATEMENT_NEEDS {
             let message = format!("the counts add up to more than {STATEMENT_NEEDS}");
             return Err(input.error_at(mark, message, "with this one"));
         }
+        let mut needs = Vec::new();
         for _ in 0..count {
             input.space()?;
             let mark = input.mark();
@@ -76,10 +98,9 @@ pub(super) fn strict(input: &mut Strict) -> Result<Prerequisites, Diagnostic> {
             needs.push(need);
         }
         input.newline()?;
-        ends.push(needs.len() as u32);
+        lists.push(&needs);
     }
-    input.end()?;
-    Ok(Prerequisites::new(ends, needs))
+    input.end().map(|()| lists)
 }
 
 /// The number in the input with which `cycle` begins.

@@ -4,10 +4,14 @@
 //! outweighs any change in all earlier places. The best order is therefore the one that is
 //! lexicographically largest when read backwards, and that is what this greedy builds.
 
-use std::collections::BinaryHeap;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::fmt;
 
-use super::prerequisites::Prerequisites;
+use super::lookahead::Lookahead;
+use super::prerequisites::{NOBODY, Prerequisites};
+
+/// A run of this many clubs from one cursor is likely to be a chain.
+const LONG_RUN: usize = 2048;
 
 /// Clubs of which each needs the next, and the last needs the first. The smallest is first.
 #[derive(Debug, PartialEq, Eq)]
@@ -18,25 +22,44 @@ pub(super) fn best_order(prerequisites: &Prerequisites) -> Result<Vec<u32>, Cycl
     let clubs = prerequisites.clubs();
     // By club: how many of the remaining clubs need it.
     let mut wanted = vec![0_u32; clubs as usize + 1];
-    for &need in prerequisites.all() {
-        wanted[need as usize] += 1;
+    wanted[NOBODY as usize] = 1;
+    for club in 1..clubs + 1 {
+        prerequisites.visit(club, |need| wanted[need as usize] += 1);
     }
 
     let mut order = Vec::with_capacity(clubs as usize);
     // The free clubs that the cursor has passed. They are larger than any that it will meet.
     let mut passed = BinaryHeap::new();
-    for cursor in (1..=clubs).rev() {
-        if wanted[cursor as usize] == 0 {
-            passed.push(cursor);
-        }
-        while let Some(club) = passed.pop() {
+    let mut lookahead = None;
+    for cursor in (1..clubs + 1).rev() {
+        let long_run = order.len() + LONG_RUN;
+        let mut club = if wanted[cursor as usize] == 0 { cursor } else { NOBODY };
+        while club != NOBODY {
             order.push(club);
-            for &need in prerequisites.of(club) {
-                wanted[need as usize] -= 1;
-                if wanted[need as usize] == 0 && need > cursor {
-                    passed.push(need);
-                }
+            if order.len() > long_run && passed.is_empty() {
+                lookahead.get_or_insert_with(|| Lookahead::new(prerequisites)).prefetch(
+                    club,
+                    prerequisites,
+                    &wanted,
+                );
             }
+            // The largest of them stays out of the heap, which a chain then never touches.
+            let mut largest = NOBODY;
+            prerequisites.visit(club, |need| {
+                prerequisites.prefetch(need);
+                wanted[need as usize] -= 1;
+                if (wanted[need as usize] == 0) & (need > cursor) {
+                    if largest != NOBODY {
+                        passed.push(need.min(largest));
+                    }
+                    largest = need.max(largest);
+                }
+            });
+            club = match passed.peek_mut() {
+                Some(top) if largest == NOBODY => PeekMut::pop(top),
+                Some(mut top) if *top > largest => std::mem::replace(&mut *top, largest),
+                _ => largest,
+            };
         }
     }
     if order.len() < clubs as usize {
@@ -53,7 +76,7 @@ fn find_cycle(prerequisites: &Prerequisites, wanted: &[u32]) -> Cycle {
     let mut needed_by = vec![0; wanted.len()];
     let mut club = 0;
     for stuck in (1..=prerequisites.clubs()).rev().filter(|&club| wanted[club as usize] > 0) {
-        for &need in prerequisites.of(stuck) {
+        for need in prerequisites.of(stuck) {
             needed_by[need as usize] = stuck;
         }
         club = stuck;
