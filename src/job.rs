@@ -200,7 +200,7 @@ pub(crate) enum Setback {
     Stopped,
 }
 
-/// How somebody's answer stands to ours. Each text is one line that says how.
+/// How somebody's answer stands to ours. Each text is one printable line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Comparison {
     /// The same numbers or tokens.
@@ -208,7 +208,7 @@ pub(crate) enum Comparison {
     /// Different, and just as right.
     Equivalent,
     /// Theirs is invalid or worse.
-    ExpectedWrong(String),
+    ExpectedWrong(Diagnostic),
     /// They differ, and there is no proof of who is right.
     Mismatch(String),
     /// The comparison itself could not be made.

@@ -89,7 +89,9 @@ impl<'a> Hearing<'a> {
 
         let answered = match self.recall(&job, hash) {
             Some((Answered { result, .. }, memo))
-                if memo.expected_hash == expected_hash && result.verdict != Verdict::Failed =>
+                if memo.expected_hash == expected_hash
+                    && memo.result.expected == result.expected
+                    && result.verdict != Verdict::Failed =>
             {
                 return Ok(Judged { result, answer: None, memo: None });
             }

@@ -14,7 +14,7 @@ use crate::text::printable_path;
 pub(super) const STATE_FOLDER: &str = ".solverd";
 
 /// From this many files on, one sync of their file system is cheaper than a sync of each.
-const CROWD: usize = 8;
+const CROWD: usize = 32;
 
 /// The right to write in an output folder, for a whole set or for one shard of it.
 pub(crate) struct OutFolder {

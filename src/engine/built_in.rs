@@ -75,7 +75,7 @@ impl Solver for BuiltIn {
         Ok(match judged {
             Ok(Ok(comparison)) => comparison,
             Ok(Err(Rejection::Malformed(why) | Rejection::Wrong(why))) => {
-                Comparison::ExpectedWrong(why.to_string())
+                Comparison::ExpectedWrong(why)
             }
             Ok(Err(Rejection::Unjudged(refusal))) | Err(refusal) => {
                 Comparison::Failed(refusal.diagnostic.to_string())

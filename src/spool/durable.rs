@@ -13,7 +13,7 @@ use crate::sys::files;
 
 /// From this many on, one sync of their file system is cheaper than a sync of each. It waits for
 /// other programs' writes too, so it is not for a file that comes alone.
-const CROWD: usize = 8;
+const CROWD: usize = 32;
 
 impl Spool {
     pub(super) fn sync_data(&self, files: &[&Staged]) -> Result<(), Trouble> {

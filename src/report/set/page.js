@@ -14,7 +14,7 @@ const isFailure = (verdict) => !PASSING.includes(verdict);
 const tone = (verdict) => (isFailure(verdict) ? "bad" : "good");
 const count = (number) => number.toLocaleString("en");
 const short = (number) => String(Number(number.toPrecision(3)));
-const time = (s) => (s < 1 ? `${short(s * 1e3)} ms` : `${short(s)} s`);
+const time = (s) => (s < 1e-3 ? `${short(s * 1e6)} µs` : s < 1 ? `${short(s * 1e3)} ms` : `${short(s)} s`);
 const size = (b) => (b < 1e3 ? `${b} B` : b < 1e6 ? `${short(b / 1e3)} kB` : `${short(b / 1e6)} MB`);
 
 function make(tag, properties, ...children) {

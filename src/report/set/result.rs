@@ -55,7 +55,7 @@ pub(crate) struct TestResult {
     pub(crate) reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) cause: Option<Cause>,
-    /// The whole diagnostic, with the offending line of the input.
+    /// The whole diagnostic, with the offending line of the input or of the set's answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) excerpt: Option<String>,
     /// Our answer, relative to the output folder.
@@ -118,11 +118,16 @@ impl TestResult {
 
     /// Gives an answered test its verdict. `None` says that the set has no answer to it.
     pub(crate) fn set_comparison(&mut self, comparison: Option<Comparison>) {
+        self.excerpt = None;
         (self.verdict, self.reason) = match comparison {
             None => (Verdict::Solved, None),
             Some(Comparison::Match) => (Verdict::Match, None),
             Some(Comparison::Equivalent) => (Verdict::Equivalent, None),
-            Some(Comparison::ExpectedWrong(how)) => (Verdict::ExpectedWrong, Some(how)),
+            Some(Comparison::ExpectedWrong(how)) => {
+                let file = self.expected.as_deref().unwrap_or_default();
+                self.excerpt = Some(how.render(file));
+                (Verdict::ExpectedWrong, Some(how.summary(file)))
+            }
             Some(Comparison::Mismatch(how)) => (Verdict::Mismatch, Some(how)),
             Some(Comparison::Failed(why)) => (Verdict::Failed, Some(why)),
         };
