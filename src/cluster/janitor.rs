@@ -1,4 +1,5 @@
-//! Deletes from the server what a killed sender or a late worker has left there.
+//! Deletes from the server what a killed sender or a late worker has left there, and the finished
+//! jobs that a killed server has brought back.
 //!
 //! Every sender and worker does this. A mistake is harmless: a sender whose job is lost sends it again.
 
@@ -25,10 +26,12 @@ pub(super) async fn run(link: Link) {
 
 async fn sweep(link: &Link) -> Result<(), Error> {
     let mut stored = BTreeMap::<u64, BTreeSet<u64>>::new();
-    let mut subjects = link.stream(wire::DATA).await?.info_with_subjects(">").await?;
-    while let Some((subject, _)) = subjects.try_next().await? {
-        if let Some(job) = JobId::of_data(&subject) {
-            stored.entry(job.sender).or_default().insert(job.number);
+    for stream in [wire::JOBS, wire::DATA] {
+        let mut subjects = link.stream(stream).await?.info_with_subjects(">").await?;
+        while let Some((subject, _)) = subjects.try_next().await? {
+            if let Some(job) = JobId::of(&subject) {
+                stored.entry(job.sender).or_default().insert(job.number);
+            }
         }
     }
     for (sender, numbers) in stored {
@@ -36,7 +39,9 @@ async fn sweep(link: &Link) -> Result<(), Error> {
             continue;
         };
         for &number in numbers.difference(&wanted.unwrap_or_default()) {
-            link.purge(&JobId { sender, number }).await?;
+            let job = JobId { sender, number };
+            link.delete(wire::JOBS, job.queued("*")).await?;
+            link.purge(&job).await?;
         }
     }
     Ok(())

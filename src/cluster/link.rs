@@ -5,11 +5,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use async_nats::connection::State;
-use async_nats::jetstream::stream::{self, DiscardPolicy, RetentionPolicy, Stream};
+use async_nats::jetstream::stream::{
+    self, DirectGetErrorKind, DiscardPolicy, RetentionPolicy, Stream,
+};
 use async_nats::jetstream::{self, Context};
 use async_nats::{Client, ConnectOptions, Event, Message, RequestErrorKind, ServerAddr};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use tokio::runtime::{Builder, Runtime};
 
 use super::{Error, wire};
@@ -119,8 +121,24 @@ impl Link {
 
     /// Deletes all that the data stream holds of a job.
     pub(super) async fn purge(&self, job: &wire::JobId) -> Result<(), Error> {
-        self.stream(wire::DATA).await?.purge().filter(job.data(">")).await?;
-        Ok(())
+        self.delete(wire::DATA, job.data(">")).await
+    }
+
+    /// Deletes the messages that match `filter` one by one. After a purge by subject, NATS 2.9 goes
+    /// on counting their bytes against its limit.
+    pub(super) async fn delete(&self, stream: &str, filter: String) -> Result<(), Error> {
+        let (handle, mut from) = (self.stream(stream).await?, None);
+        loop {
+            let sequence = match handle.direct_get_next_for_subject(filter.clone(), from).await {
+                Err(error) if error.kind() == DirectGetErrorKind::NotFound => return Ok(()),
+                message => message?.sequence,
+            };
+            // It answers with an error if somebody else was quicker, which is just as good.
+            let request = serde_json::json!({ "seq": sequence, "no_erase": true });
+            let _: IgnoredAny =
+                self.jetstream.request(format!("STREAM.MSG.DELETE.{stream}"), &request).await?;
+            from = Some(sequence + 1);
+        }
     }
 
     /// The answer to `question`, or `None` if nobody listens at `subject`.

@@ -1,7 +1,7 @@
 //! A message of any size: a line of JSON, and then parts of bytes.
 //!
-//! Parts that do not fit go ahead in chunks, under their job's subject. One purge then deletes them
-//! all, even those of an upload that was cut short, where the object store would keep a record of
+//! Parts that do not fit go ahead in chunks, under their job's subject. That subject finds them all,
+//! even those of an upload that was cut short, where the object store would keep a record of
 //! each object for ever.
 
 use std::hash::{BuildHasher, RandomState};
@@ -57,6 +57,12 @@ impl<T: Serialize + DeserializeOwned> Parcel<T> {
         message.push(b'\n');
         inline.iter().for_each(|part| message.extend_from_slice(part));
         link.store(subject, message).await
+    }
+
+    /// Tells whoever listens at `subject`, whether or not the server can store anything.
+    pub(super) async fn shout(link: &Link, subject: String, head: T) -> Result<(), Error> {
+        let parcel = Self { version: wire::VERSION, head, lengths: Vec::new(), chunks: None };
+        Ok(link.client.publish(subject, (serde_json::to_string(&parcel)? + "\n").into()).await?)
     }
 
     /// The parcel in `message`, and the bytes that came with it.

@@ -200,7 +200,7 @@ impl Shared {
         Ok(Parcel::send(
             &self.link,
             job,
-            wire::jobs(problem),
+            job.queued(&wire::token(problem)),
             Order { id: job.clone(), work },
             parts,
         )
@@ -296,7 +296,7 @@ impl Shared {
     /// A result that comes twice or late finds no room, or nobody waiting.
     fn deliver(&self, subject: &str, result: Bytes) {
         let books = self.books();
-        if let Some(job) = JobId::of_data(subject).and_then(|job| books.open.get(&job.number)) {
+        if let Some(job) = JobId::of(subject).and_then(|job| books.open.get(&job.number)) {
             let _ = job.results.try_send(result);
         }
     }

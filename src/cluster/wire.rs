@@ -11,7 +11,7 @@ use crate::job::{Comparison, Refusal, Trace};
 
 pub(super) const VERSION: u32 = 1;
 
-/// The work queue, with a subject and a consumer for each problem.
+/// The work queue, with a consumer for each problem.
 pub(super) const JOBS: &str = "SOLVERD_V1_JOBS";
 pub(super) const JOBS_SUBJECTS: &str = "solverd.v1.jobs";
 
@@ -75,8 +75,14 @@ impl JobId {
         format!("{DATA_SUBJECTS}.{}.{}.{what}", self.sender, self.number)
     }
 
-    pub(super) fn of_data(subject: &str) -> Option<Self> {
-        let mut tokens = subject.strip_prefix(DATA_SUBJECTS)?.split('.').skip(1);
+    /// The subject of this job in [`JOBS`], given its problem's [`token`].
+    pub(super) fn queued(&self, token: &str) -> String {
+        format!("{JOBS_SUBJECTS}.{}.{}.{token}", self.sender, self.number)
+    }
+
+    /// The job to which a message in either stream belongs.
+    pub(super) fn of(subject: &str) -> Option<Self> {
+        let mut tokens = subject.split('.').skip(3);
         Some(Self { sender: tokens.next()?.parse().ok()?, number: tokens.next()?.parse().ok()? })
     }
 }
@@ -96,7 +102,7 @@ pub(super) fn wanted(sender: u64) -> String {
 }
 
 pub(super) fn jobs(problem: &str) -> String {
-    format!("{JOBS_SUBJECTS}.{}", token(problem))
+    format!("{JOBS_SUBJECTS}.*.*.{}", token(problem))
 }
 
 /// Where each worker that has `problem` answers with its version of it.

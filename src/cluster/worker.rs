@@ -187,10 +187,26 @@ impl Worker {
             warn!("dropping a message that is no job");
             return Ok(());
         };
-        let Order { id, work } = &order.head;
+        let id = &order.head.id;
         let Some(slot) = self.seat(id).await? else { return self.link.purge(id).await };
         drop(has_slot);
+        let answered = self.answer(&order, inline, solver).await;
+        if let Err(error) = &answered {
+            // Or the sender would take the job's next start for our death.
+            Parcel::shout(&self.link, id.data("result"), Reply::Unable(self.link.explain(error)))
+                .await?;
+        }
+        drop(slot);
+        answered
+    }
 
+    async fn answer(
+        &self,
+        order: &Parcel<Order>,
+        inline: &[u8],
+        solver: Arc<dyn Solver>,
+    ) -> Result<(), Error> {
+        let Order { id, work } = &order.head;
         let largest = order.lengths().iter().copied().max().unwrap_or(0);
         let trace = Trace { worker: Some(self.name.clone()), ..Trace::default() };
         let (reply, answer) = match self.engine.admit(largest as u64) {
@@ -206,7 +222,6 @@ impl Worker {
             // A worker that fails at once would take the jobs from those that work.
             sleep(MOMENT).await;
         }
-        drop(slot);
         Ok(())
     }
 

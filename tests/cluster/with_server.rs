@@ -48,17 +48,18 @@ impl<'a> Server<'a> {
         sandbox
     }
 
+    fn streams(&self) -> Value {
+        let mut http = TcpStream::connect(format!("127.0.0.1:{}", self.monitor)).unwrap();
+        let mut page = String::new();
+        http.write_all(b"GET /jsz?consumers=1 HTTP/1.0\r\n\r\n").unwrap();
+        http.read_to_string(&mut page).unwrap();
+        serde_json::from_str(page.split_once("\r\n\r\n").unwrap().1).unwrap()
+    }
+
     #[track_caller]
     fn wait_until_empty(&self) {
-        wait_until("the server holds no message", || {
-            let mut http = TcpStream::connect(format!("127.0.0.1:{}", self.monitor)).unwrap();
-            let mut page = String::new();
-            http.write_all(b"GET /jsz HTTP/1.0\r\n\r\n")
-                .and_then(|()| http.read_to_string(&mut page))
-                .unwrap();
-            serde_json::from_str::<Value>(page.split_once("\r\n\r\n").unwrap().1).unwrap()["messages"]
-                == 0
-        });
+        let is_empty = |state: Value| state["messages"] == 0 && state["storage"] == 0;
+        assert!(eventually(|| is_empty(self.streams())), "{}", self.streams());
     }
 }
 
@@ -176,6 +177,22 @@ fn only_the_job_that_kills_its_workers_is_quarantined() {
     }
     assert_contains(&daemon.quarantined("p-killer.in"), "5 workers died");
     assert_eq!(daemon.answer("p-bystander.out"), "fine\n");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_server_with_no_room_for_an_answer_is_not_the_fault_of_the_file() {
+    let home = Sandbox::new();
+    home.write("small.conf", "jetstream { max_file_store: 2MB }");
+    let server = Server::start(&home, "-1", &["-c", "small.conf"]);
+    let (front, back) =
+        (server.machine(None, ""), server.machine(Some("head -c 4000000 /dev/zero"), ""));
+    let (worker, daemon) = (worker(&back, "1"), Daemon::start(&front));
+    daemon.move_in("p.in", "1\n");
+    daemon.wait_until_waiting("p.in", "insufficient resources");
+    worker.wait_until("it has tried six times", || worker.log().matches("solved").count() >= 6);
+    back.script("p", "echo small");
+    assert_eq!(daemon.answer("p.out"), "small\n");
 }
 
 #[test]
