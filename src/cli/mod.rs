@@ -23,7 +23,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::builder::RangedU64ValueParser;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -108,9 +108,7 @@ pub fn run() -> ExitCode {
     let Cli { global, command } = match Cli::try_parse() {
         Ok(cli) => cli,
         // To testlib, exit code 2 from a checker blames the contestant.
-        Err(error)
-            if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|c| c == "check") =>
-        {
+        Err(error) if error.use_stderr() && was_called_as_a_checker() => {
             let _ = error.print();
             return judges::JURY_FAILURE.into();
         }
@@ -135,6 +133,11 @@ pub fn run() -> ExitCode {
         Command::Supervise(args) => supervise::run(&global, args),
     };
     result.unwrap_or_else(|error| report(&error).into())
+}
+
+fn was_called_as_a_checker() -> bool {
+    let matches = Cli::command().ignore_errors(true).try_get_matches();
+    matches.is_ok_and(|matches| matches.subcommand_name() == Some("check"))
 }
 
 fn report(error: &anyhow::Error) -> Exit {

@@ -38,6 +38,7 @@ pub(super) struct Dispatcher {
     setup: Arc<Setup>,
     options: Options,
     queue: Queue,
+    is_stopping: bool,
     heartbeat: Duration,
     last_chores: Instant,
     /// The last pass of the retention, and when it began.
@@ -48,7 +49,16 @@ impl Dispatcher {
     pub(super) fn new(parts: Parts, setup: Setup, options: Options) -> Self {
         let queue = Queue::new(Budget::new(setup.config.limits.in_flight));
         let (heartbeat, last_chores) = (service::heartbeat(), Instant::now());
-        Self { parts, setup: Arc::new(setup), options, queue, heartbeat, last_chores, expiry: None }
+        Self {
+            parts,
+            setup: Arc::new(setup),
+            options,
+            queue,
+            is_stopping: false,
+            heartbeat,
+            last_chores,
+            expiry: None,
+        }
     }
 
     pub(super) fn run(mut self, is_broken: impl Fn() -> bool) -> Result<Tally, Fatal> {
@@ -75,7 +85,7 @@ impl Dispatcher {
                 }
                 recv(requests) -> request => match request.map_err(|_| Fatal::Broken)? {
                     Request::Reload => self.reload(),
-                    Request::Stop => self.begin_to_stop(),
+                    Request::Stop => {}
                 },
                 default(wake.saturating_duration_since(Instant::now())) => {}
             }
@@ -85,7 +95,10 @@ impl Dispatcher {
 
     fn is_done(&mut self) -> Result<bool, Fatal> {
         if self.parts.stop.is_raised() {
-            return Ok(self.queue.busy() == 0 && self.parts.requests.is_empty());
+            if !std::mem::replace(&mut self.is_stopping, true) {
+                self.begin_to_stop();
+            }
+            return Ok(self.queue.busy() == 0);
         }
         Ok(self.options.once
             && self.queue.is_exhausted()

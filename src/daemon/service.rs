@@ -15,6 +15,7 @@ use crate::spool::Suspects;
 
 pub(super) enum Request {
     Reload,
+    /// Wakes the loop, to see that the stop is raised.
     Stop,
 }
 

@@ -50,12 +50,17 @@ pub(super) struct Claim<'s> {
 
 impl<'s> Claim<'s> {
     /// Claims the input that was `seen`, unless it has changed, gone, or found a writer.
-    pub(super) fn take(spool: &'s Spool, seen: Seen) -> io::Result<Option<Self>> {
+    pub(super) fn take(spool: &'s Spool, mut seen: Seen) -> io::Result<Option<Self>> {
         let Some(from) = if_present(Place::of(spool, &seen.name, seen.spelling))? else {
             return Ok(None);
         };
-        if from.dir.stat(&from.file)?.as_ref().map(Version::of) != Some(seen.version) {
-            return Ok(None);
+        match from.dir.stat(&from.file)?.as_ref().map(Version::of) {
+            Some(now) if now == seen.version => {}
+            // The claim of another hard link to the same file changes its version too.
+            Some(now) if seen.version.survives_in(now) && seen.hash.is_some() => {
+                seen.is_doubtful = true
+            }
+            _ => return Ok(None),
         }
         if !seen.spelling.is_claimed() {
             if is_long(&seen.name) {
@@ -85,7 +90,7 @@ impl<'s> Claim<'s> {
         }
         let (then, now) = (self.seen.version, Version::of(&rustix::fs::fstat(&file)?));
         Ok(then.survives_in(now)
-            && match self.seen.proof {
+            && match self.seen.hash.filter(|_| self.seen.is_doubtful) {
                 Some(hash) => hash_of(&file)? == hash,
                 None => then.is_same_file(now) || !files::is_local(&file),
             })

@@ -40,7 +40,7 @@ impl Version {
         self.size
     }
 
-    /// Whether `later` is this version, but for having been renamed.
+    /// Whether `later` is this version, but for a rename, a new link or new permissions.
     pub(super) fn survives_in(self, later: Self) -> bool {
         // Some network file systems number a file anew when it is renamed.
         (self.size, self.modified) == (later.size, later.modified)
@@ -81,8 +81,10 @@ pub(super) struct Seen {
     pub(super) name: Name,
     pub(super) spelling: Spelling,
     pub(super) version: Version,
-    /// The hash of the content, where the version alone could miss a change.
-    pub(super) proof: Option<blake3::Hash>,
+    /// `None` for a file that was refused unread.
+    pub(super) hash: Option<blake3::Hash>,
+    /// Whether only the hash can show that it is unchanged.
+    pub(super) is_doubtful: bool,
 }
 
 impl Spool {
@@ -113,7 +115,13 @@ impl Spool {
             return Ok(None);
         };
         let stat = rustix::fs::fstat(&file).map_err(|error| unreadable(error.into()))?;
-        let seen = Seen { name: name.clone(), spelling, version: Version::of(&stat), proof: None };
+        let seen = Seen {
+            name: name.clone(),
+            spelling,
+            version: Version::of(&stat),
+            hash: None,
+            is_doubtful: false,
+        };
         Ok(is_regular(&stat).then_some(Input { file, seen }))
     }
 
@@ -146,16 +154,15 @@ impl Input {
 
     fn read(&mut self) -> io::Result<Option<(Vec<u8>, blake3::Hash)>> {
         let version = self.version();
-        let is_doubtful = version.is_within_a_tick() || !files::is_local(&self.file);
+        self.seen.is_doubtful = version.is_within_a_tick() || !files::is_local(&self.file);
         let mut bytes = memory::buffer(version.size)?;
         (&self.file).take(version.size + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 != version.size
-            || Version::of(&rustix::fs::fstat(&self.file)?) != version
-        {
+        let after = Version::of(&rustix::fs::fstat(&self.file)?);
+        if bytes.len() as u64 != version.size || !version.survives_in(after) {
             return Ok(None);
         }
         let hash = blake3::hash(&bytes);
-        self.seen.proof = is_doubtful.then_some(hash);
+        self.seen.hash = Some(hash);
         Ok(Some((bytes, hash)))
     }
 }

@@ -222,7 +222,15 @@ impl<'t> Scanner<'t> {
         label: impl FnOnce() -> String,
     ) -> Result<T, Diagnostic> {
         let Some(word) = self.word()? else { return Err(self.too_few(what, &label())) };
-        let value = parse(word.bytes).map_err(|_| self.unexpected(word, what, &label()))?;
+        let value = parse(word.bytes).map_err(|flaw| {
+            let error = self.unexpected(word, what, &label());
+            match flaw == Flaw::NotANumber && number::is_number(word.bytes) {
+                true => {
+                    error.with_help("this must be a whole number, with no decimals or exponent")
+                }
+                false => error,
+            }
+        })?;
         if word.bytes.contains(&b',') {
             self.lexer.note(|forms| forms.decimal_commas = true);
         }

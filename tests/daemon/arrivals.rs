@@ -119,6 +119,19 @@ fn a_hard_link() {
 }
 
 #[test]
+fn many_hard_links_to_one_file_are_each_solved_once() {
+    let sandbox = Sandbox::new();
+    let original = sandbox.write("spool/inbox/0.in", CLUBS);
+    (1..100).for_each(|i| {
+        fs::hard_link(&original, sandbox.path(format!("spool/inbox/{i}.in"))).unwrap()
+    });
+    let mut command = sandbox.command(&["watch", "--once"]);
+    let ran = finish(command.env("RUST_LOG", "solverd=trace"), b"");
+    ran.fails(0, "100 solved");
+    assert_eq!(ran.stderr.matches("reached staged").count(), 100);
+}
+
+#[test]
 fn the_inbox_is_deleted_or_moved_and_made_again() {
     answered_once(|sandbox, daemon| {
         fs::remove_dir(sandbox.path("spool/inbox")).unwrap();

@@ -81,6 +81,7 @@ fn nothing_is_guessed_at() {
         ("keys", "1\n1.00001\n0\n", "2:1", "from 0 to 1"),
         ("keys", "1\n-0.5\n0\n", "2:1", "from 0 to 1"),
         ("keys", "4999\n0.5\n", "2:1", "expected 4999 numbers, found 1"),
+        ("keys", "1.00\n0.50\n0.00\n", "1:1", "must be a whole number"),
         ("keys", "5001\n0.5\n", "1:1", "from 0 to 5000"),
         ("keys", "3\n.1 .2 .3\n.1 .2\n.1 .2 .3\n0\n", "3:1", "line 3 has 2 numbers where 3"),
         ("bincoin", "2 1\n1 2\n", "1:1", "odd"),

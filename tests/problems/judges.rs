@@ -50,7 +50,9 @@ fn check_speaks_both_protocols() {
 #[test]
 fn a_checker_that_is_called_wrongly_blames_no_contestant() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["check", "--problem", "chess", "a", "b"]).fails(3, "keys, bincoin, clubs");
+    sandbox
+        .run(&["--config", "c", "check", "--problem", "chess", "a", "b"])
+        .fails(3, "keys, bincoin, clubs");
     sandbox.run(&["check", "--problem", "keys", "a"]).fails(3, "wrong number of files");
     sandbox.run(&["check", "--problem", "keys", "a", "b"]).fails(3, "cannot read a");
 }
