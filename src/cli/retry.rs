@@ -9,6 +9,7 @@ use crate::spool::{Quarantined, Retried};
 use crate::text::printable_path;
 
 #[derive(clap::Args)]
+#[command(override_usage = "solverd retry [OPTIONS] (<NAME>... | --all)")]
 pub(super) struct Args {
     /// Files or folders, as `status` names them or by their path
     #[arg(value_name = "NAME", required_unless_present = "all")]

@@ -38,7 +38,7 @@ pub(super) struct Records {
 
 impl Records {
     pub(super) fn open(state: &Path) -> io::Result<Self> {
-        let (journal, board) = (Journal::open(state)?, Board::open(state)?);
+        let (journal, board) = (Journal::open(state)?, Board::new(state));
         let (durations, metrics, failing, tally) = Default::default();
         Ok(Self { state: state.to_owned(), journal, board, durations, metrics, failing, tally })
     }

@@ -4,9 +4,8 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io;
-use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -31,15 +30,13 @@ struct Stored<T> {
 }
 
 pub(crate) struct Board {
-    file: File,
+    path: PathBuf,
     shown: Option<Waiting>,
 }
 
 impl Board {
-    pub(crate) fn open(state: &Path) -> io::Result<Self> {
-        let file =
-            File::options().write(true).create(true).truncate(false).open(state.join(NAME))?;
-        Ok(Self { file, shown: None })
+    pub(crate) fn new(state: &Path) -> Self {
+        Self { path: state.join(NAME), shown: None }
     }
 
     pub(crate) fn show(&mut self, waiting: Waiting) -> io::Result<()> {
@@ -57,7 +54,12 @@ impl Board {
             fitting.files = fitting.files.into_iter().take(half).collect();
         };
         json.resize(SIZE, b' ');
-        self.file.write_all_at(&json, 0)?;
+        File::options()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&self.path)?
+            .write_all(&json)?;
         self.shown = Some(waiting);
         Ok(())
     }

@@ -6,6 +6,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
 use rustix::fs::{FlockOperation, fcntl_lock, flock};
@@ -35,10 +36,24 @@ pub(crate) enum LockError {
 impl Spool {
     /// Takes the folders, and clears up after a daemon that was killed.
     pub(crate) fn lock(&self) -> Result<Lock, LockError> {
+        let (state, was_in_use) = self.lock_state()?;
+        let inbox = self.lock_inbox()?;
+        if was_in_use {
+            self.sweep();
+        }
+        Ok(Lock { spool: self.clone(), state, inbox })
+    }
+
+    /// Also tells whether the last daemon was killed.
+    fn lock_state(&self) -> Result<(File, bool), LockError> {
         self.create(Folder::State)?;
         let unwritable = self.cannot_write(Folder::State);
-        let path = self.folders[Folder::State].join("lock");
-        let state = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let state = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(self.lock_path());
         let state = state.map_err(&unwritable)?;
         match fcntl_lock(&state, FlockOperation::NonBlockingLockExclusive) {
             Err(Errno::AGAIN | Errno::ACCESS) => {
@@ -46,19 +61,20 @@ impl Spool {
             }
             locked => locked.map_err(|error| unwritable(error.into()))?,
         }
-        let inbox = self.lock_inbox()?;
-        if state.metadata().map_err(&unwritable)?.len() > 0 {
-            self.sweep();
-        }
+        let was_in_use = state.metadata().map_err(&unwritable)?.len() > 0;
         // A length needs no room on a full disk, and the number is only for people.
         state.set_len(1).map_err(&unwritable)?;
         let _ = state.write_all_at(format!("{}\n", std::process::id()).as_bytes(), 0);
-        Ok(Lock { spool: self.clone(), state, inbox })
+        Ok((state, was_in_use))
+    }
+
+    fn lock_path(&self) -> PathBuf {
+        self.folders[Folder::State].join("lock")
     }
 
     /// The process id of the daemon that has these folders. It is 0 in another PID namespace.
     pub(crate) fn daemon(&self) -> Result<Option<i32>, Trouble> {
-        let file = if_present(File::open(self.folders[Folder::State].join("lock")));
+        let file = if_present(File::open(self.lock_path()));
         let holder = file.and_then(|file| file.map_or(Ok(None), |file| holder(&file)));
         holder.map_err(self.cannot("read", Folder::State))
     }
@@ -87,11 +103,20 @@ impl Lock {
         let _ = self.state.sync_all();
     }
 
-    /// If another folder has taken the inbox's place, locks that one and says so.
+    /// If another folder has taken the inbox's place, locks that one and says so. A state folder
+    /// that has been removed is made and locked again.
     pub(crate) fn follow_inbox(&mut self) -> Result<bool, LockError> {
         let identity = |it: io::Result<fs::Metadata>| it.ok().map(|it| (it.dev(), it.ino()));
         // The open descriptor keeps the old folder's number from being used again.
         let current = identity(fs::metadata(&self.spool.folders[Folder::Inbox]));
+        // While the inbox is missing too, somebody may be busy removing the whole spool.
+        if current.is_some() && !self.spool.lock_path().exists() {
+            match self.spool.lock_state() {
+                Ok((state, _)) => self.state = state,
+                Err(LockError::Trouble(_)) => {}
+                Err(taken) => return Err(taken),
+            }
+        }
         let is_replaced = current.is_some() && current != identity(self.inbox.metadata());
         if is_replaced {
             self.inbox = self.spool.lock_inbox()?;

@@ -98,8 +98,11 @@ fn hundreds_of_kills_under_load_lose_nothing() {
         // This chooses the instant of the kill; nothing depends on it.
         std::thread::sleep(std::time::Duration::from_micros(kill * 997 % 12_000));
         daemon.kill().and_then(|()| daemon.wait()).unwrap();
+        // On a busy machine one file could be in hand at five kills in a row, and rightly be blamed.
+        if kill % 4 == 3 {
+            once(&sandbox);
+        }
     }
-    once(&sandbox);
 
     assert!(!versions(&sandbox, "spool/quarantine", "").concat().contains("died"));
     for i in 0..dropped {

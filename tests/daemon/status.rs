@@ -37,6 +37,16 @@ fn status_works_with_and_without_the_daemon() {
 }
 
 #[test]
+fn status_finds_a_daemon_whose_state_folder_was_removed() {
+    let sandbox = Sandbox::new();
+    let daemon = Daemon::start(&sandbox);
+    fs::rename(sandbox.path("spool/state"), sandbox.path("gone")).unwrap();
+    let _writer = fs::File::create(sandbox.path("spool/inbox/x.in")).unwrap();
+    daemon.wait_until_waiting("x.in", "a writer has it open");
+    assert_eq!(daemon.status()["pid"], daemon.pid());
+}
+
+#[test]
 fn retry_puts_back_only_the_newest_drop() {
     let sandbox = configured("watch.settle = '20ms'\nlimits.input_size = 15");
     for name in ["a/x", "a/y", "solved", "queued"] {
