@@ -1,7 +1,7 @@
 //! Deletes from the server what a killed sender or a late worker has left there, and the finished
 //! jobs that a killed server has brought back.
 //!
-//! Every sender and worker does this. A mistake is harmless: a sender whose job is lost sends it again.
+//! Every sender and worker does this. A mistake is harmless: a job that is lost is sent again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;

@@ -10,7 +10,7 @@ use notify::{
     Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
 };
 
-use crate::spool::{is_claim, is_hidden};
+use crate::spool::{claimed_input, is_hidden};
 
 const BACKLOG: usize = 4096;
 
@@ -94,7 +94,9 @@ impl Handler {
             EventKind::Remove(_) | EventKind::Modify(_) if path.as_os_str().is_empty() => {
                 return Some(Hint::Unclear);
             }
-            EventKind::Modify(ModifyKind::Name(RenameMode::From)) if is_claim(path) => {
+            EventKind::Modify(ModifyKind::Name(RenameMode::From))
+                if claimed_input(path).is_some() =>
+            {
                 self.put_back = event.tracker();
                 return None;
             }

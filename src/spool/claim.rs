@@ -7,7 +7,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustix::fs::{AtFlags, OFlags};
 
@@ -129,11 +129,6 @@ impl Drop for Claim<'_> {
     }
 }
 
-/// Whether the file at `path` below the inbox is a claimed input.
-pub(crate) fn is_claim(path: &Path) -> bool {
-    original(path).is_some()
-}
-
 fn is_long(name: &Name) -> bool {
     name.stem().len() > LONG_STEM
 }
@@ -142,11 +137,13 @@ pub(super) fn is_claim_folder(path: &Path) -> bool {
     path.ends_with(CLAIMED)
 }
 
-/// Where the claimed file at `path` was dropped.
-pub(super) fn original(path: &Path) -> Option<PathBuf> {
+/// The input that the file at `path` below the inbox is, if it is a claimed one.
+pub(crate) fn claimed_input(path: &Path) -> Option<(Name, Spelling)> {
     let (folder, file) = (path.parent()?, path.file_name()?);
-    if is_claim_folder(folder) {
-        return Some(folder.with_file_name(file));
-    }
-    Some(folder.join(OsStr::from_bytes(file.as_bytes().strip_prefix(PREFIX.as_bytes())?)))
+    let original = match is_claim_folder(folder) {
+        true => folder.with_file_name(file),
+        false => folder.join(OsStr::from_bytes(file.as_bytes().strip_prefix(PREFIX.as_bytes())?)),
+    };
+    let (name, spelling) = Name::of(&original)?;
+    (is_long(&name) == is_claim_folder(folder)).then(|| (name, spelling.claimed()))
 }

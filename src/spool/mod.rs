@@ -21,7 +21,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
-pub(crate) use claim::is_claim;
+pub(crate) use claim::claimed_input;
 pub(crate) use commit::{Halt, Prepared};
 pub(crate) use input::{Input, Version};
 pub(crate) use lock::{Lock, LockError};

@@ -26,9 +26,7 @@ impl Spool {
         let enter = |path: &Path| !is_hidden(path) || claim::is_claim_folder(path);
         let unreadable = self.walk(Folder::Inbox, below, enter, |_, folder, file| {
             let path = folder.join(file);
-            let claimed =
-                || Name::of(&claim::original(&path)?).map(|(name, it)| (name, it.claimed()));
-            match Name::of(&path).or_else(claimed) {
+            match Name::of(&path).or_else(|| claim::claimed_input(&path)) {
                 Some((name, spelling)) => report(Found::Input(name, spelling)),
                 None if Name::is_near_miss(&path) => report(Found::NearMiss(path)),
                 None => {}

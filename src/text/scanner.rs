@@ -250,7 +250,7 @@ impl<'t> Scanner<'t> {
         Ok(Some(word))
     }
 
-    /// Tries the whole text both ways. If neither fits, the one that gets further has the better error.
+    /// Tries the whole text both ways. If neither fits, the one that gets further is blamed.
     #[cold]
     fn decide_comma(&self, grammar: Grammar, word: Word) -> Result<Comma, Diagnostic> {
         let text = self.lexer.text;

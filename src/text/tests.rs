@@ -17,7 +17,8 @@ fn bulk_reading_gives_what_the_lexer_gives_word_by_word() {
     proptest!(seeded(60), |(words in prop::collection::vec((number, gap), 1..1500))| {
         let file: String = words.iter().flat_map(|(number, gap)| [number.as_str(), gap]).collect();
         let text = Text::decode(file.as_bytes()).unwrap();
-        let expected: Vec<_> = text.lexer().map(|w| number::integer(w.bytes).unwrap() as u32).collect();
+        let numbers = text.lexer().map(|word| number::integer(word.bytes).unwrap() as u32);
+        let expected: Vec<_> = numbers.collect();
         assert_eq!(expected.len(), words.len());
 
         let (mut scanner, mut found) = (text.scan(), vec![0; words.len()]);

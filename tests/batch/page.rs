@@ -8,9 +8,11 @@ fn browse(sandbox: &Sandbox, script: &str) -> Value {
         "<script>const all = (css) => [...document.querySelectorAll(css)];
          const names = () => all('tr.test').map((row) => row.cells[0].textContent);
          const press = (text) => all('button').find((b) => b.textContent.includes(text)).click();
-         const type = (text) => Object.assign(all('input')[0], {{value: text}}).dispatchEvent(new Event('input'));
+         const type = (text) =>
+             Object.assign(all('input')[0], {{value: text}}).dispatchEvent(new Event('input'));
          const seen = JSON.stringify((() => {{ {script} }})());
-         document.documentElement.textContent = '@' + new TextEncoder().encode(seen).join() + '@';</script>"
+         document.documentElement.textContent = `@${{new TextEncoder().encode(seen)}}@`;
+         </script>"
     );
     let page = sandbox.write("probe.html", sandbox.read("solverd-out/report.html") + &probe);
     let mut chromium = sandbox.program("chromium");
@@ -39,12 +41,17 @@ fn the_page_sorts_and_filters_and_shows_markup_as_text() {
     let sandbox = with_files(&[("t/10.in", CLUBS), ("t/2.in", BINCOIN), ("t/3.in", CLUBS)]);
     sandbox.write(format!("t/clubs/{markup}"), "1\n</script><b>\n");
     batch(&sandbox, &["t"], 1);
-    let seen = browse(&sandbox, "
-        const first = [document.title, names(), all('img, b').length, all('pre')[0].textContent, all('li').map((li) => li.textContent)[2]];
-        const ink = all('canvas')[0].getContext('2d').getImageData(0, 0, 2000, 300).data.some((v, i, d) => i % 4 == 0 && v == 0x2b && d[i + 2] == 0xd6);
+    let seen = browse(
+        &sandbox,
+        "
+        const [excerpt, twins] = [all('pre')[0].textContent, all('li')[2].textContent];
+        const first = [document.title, names(), all('img, b').length, excerpt, twins];
+        const { data } = all('canvas')[0].getContext('2d').getImageData(0, 0, 2000, 300);
+        const ink = new Uint32Array(data.buffer).includes(0xffd66f2b);
         press('Size'); press('Size'); const largest = names()[0];
         type('CLUBS solved');
-        return [...first, ink, largest, names()];");
+        return [...first, ink, largest, names()];",
+    );
     assert_eq!(seen[0], "4 tests, 1 failing");
     assert_eq!(seen[1], json!([format!("t/clubs/{markup}"), "t/2.in", "t/3.in", "t/10.in"]));
     assert_eq!(seen[2], 0);

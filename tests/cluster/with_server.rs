@@ -162,17 +162,15 @@ fn a_long_job_runs_once_and_a_late_result_is_harmless() {
 fn only_the_job_that_kills_its_workers_is_quarantined() {
     let home = Sandbox::new();
     let server = Server::start(&home, "-1", &[]);
-    let script = r#"if grep -q killer; then kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); fi; sleep 0.5; echo fine"#;
+    let script = r#"if grep -q killer; then kill -9 $(cat "$HERE/pid"); fi; sleep 0.5; echo fine"#;
     let (front, back) = (server.machine(None, ""), server.machine(Some(script), ""));
     let daemon = Daemon::start(&front);
     daemon.move_in("p-bystander.in", "bystander\n");
     daemon.move_in("p-killer.in", "killer\n");
     let is_over = || front.files("spool/inbox").is_empty();
     while !is_over() {
-        let mut worker = Daemon::spawn(
-            &back,
-            &mut back.command(&["worker", "--config", "config.toml", "--workers", "2"]),
-        );
+        let start = r#"echo $$ >pid; exec "$0" worker --config config.toml --workers 2"#;
+        let mut worker = Daemon::spawn(&back, back.program("sh").args(["-c", start, BINARY]));
         wait_until("the worker dies", || is_over() || worker.has_exited());
     }
     assert_contains(&daemon.quarantined("p-killer.in"), "5 workers died");
@@ -221,7 +219,8 @@ fn a_batch_and_a_daemon_share_a_server() {
 fn credentials_and_tls_work_and_no_secret_is_shown() {
     let home = Sandbox::new();
     let request = "req -x509 -newkey rsa:2048 -nodes -days 2";
-    let leaf = "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    let leaf = "-CA ca.pem -CAkey ca.key \
+        -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     for rest in [
         "-subj /CN=ca -keyout ca.key -out ca.pem",
         &format!("-subj /CN=leaf -keyout leaf.key -out leaf.pem {leaf}"),
@@ -229,11 +228,13 @@ fn credentials_and_tls_work_and_no_secret_is_shown() {
         finish(home.program("openssl").args(request.split(' ')).args(rest.split(' ')), b"")
             .exits(0);
     }
-    let flags = "--user me --pass hunter2 --tlsverify --tlscert leaf.pem --tlskey leaf.key --tlscacert ca.pem";
+    let flags = "--user me --pass hunter2 \
+        --tlsverify --tlscert leaf.pem --tlskey leaf.key --tlscacert ca.pem";
     let server = Server::start(&home, "-1", &flags.split(' ').collect::<Vec<_>>());
     let machine = |password: &str| {
         let [ca, cert, key] = ["ca.pem", "leaf.pem", "leaf.key"].map(|name| home.path(name));
-        server.machine(None, &format!("user = 'me'\npassword = '{password}'\nca_file = {ca:?}\ncert_file = {cert:?}\nkey_file = {key:?}"))
+        let tls = format!("ca_file = {ca:?}\ncert_file = {cert:?}\nkey_file = {key:?}");
+        server.machine(None, &format!("user = 'me'\npassword = '{password}'\n{tls}"))
     };
     let (back, right, wrong) = (machine("hunter2"), machine("hunter2"), machine("hunter3"));
     let _worker = worker(&back, "1");

@@ -124,7 +124,8 @@ fn hundreds_of_kills_under_load_lose_nothing() {
 fn only_the_file_that_kills_the_daemon_is_quarantined() {
     let sandbox = configured("watch.settle = '1ms'\n[problems.p]\ncommand = ['./p']");
     // The killer waits for its first bystander, who in turn waits to be killed.
-    let kill = r#"until [ -e "$HERE/seen" ]; do sleep 0.01; done; kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); sleep 60"#;
+    let kill = r#"until [ -e "$HERE/seen" ]; do sleep 0.01; done
+        kill -9 $(cat "$HERE/spool/state/lock"); sleep 60"#;
     let stand_by = r#"[ -e "$HERE/seen" ] || { touch "$HERE/seen"; sleep 60; }; echo fine"#;
     sandbox.script("p", &format!("if grep -q killer; then {kill}; else {stand_by}; fi"));
     sandbox.write("spool/inbox/p/killer.in", "killer\n");

@@ -65,7 +65,13 @@ fn an_error_shows_its_place() {
     let sandbox = Sandbox::new();
     sandbox.write("week3/clubs-07.in", BROKEN);
     let ran = sandbox.run(&["solve", "week3/clubs-07.in"]);
-    let expected = "error: club 2 needs club 9, but there are only 4 clubs\n --> week3/clubs-07.in:3:3\n  |\n3 | 1 9\n  |   ^ expected a number from 1 to 4\n";
+    let expected = "\
+error: club 2 needs club 9, but there are only 4 clubs
+ --> week3/clubs-07.in:3:3
+  |
+3 | 1 9
+  |   ^ expected a number from 1 to 4
+";
     assert_eq!((ran.exits(1), ran.stderr.as_str()), ("", expected));
 }
 

@@ -92,7 +92,8 @@ mod tests {
             1 => prop::collection::vec(any::<u8>(), 1..3),
         ];
         let dense = Just(b"1 ".repeat(WINDOW));
-        let text = prop_oneof![20 => prop::collection::vec(word, 0..700).prop_map(|w| w.concat()), 1 => dense];
+        let mixed = prop::collection::vec(word, 0..700).prop_map(|words| words.concat());
+        let text = prop_oneof![20 => mixed, 1 => dense];
         proptest!(crate::text::tests::seeded(200), |(mut text in text, after_blank: bool)| {
             text.resize(size_of::<Window>(), b' ');
             let window = text.first_chunk().unwrap();
