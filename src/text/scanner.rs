@@ -256,6 +256,8 @@ impl<'t> Scanner<'t> {
         let text = self.lexer.text;
         let forms = text.forms.get();
         let attempt = |comma| {
+            // What an earlier scan has met must not sway this one.
+            text.forms.take();
             let mut scanner = Self::new(text, Plain::Probabilities, comma);
             let fits = grammar(&mut scanner).is_ok();
             let progress = (fits, scanner.ahead.position());

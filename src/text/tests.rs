@@ -30,3 +30,10 @@ fn bulk_reading_gives_what_the_lexer_gives_word_by_word() {
         assert_eq!(found, expected);
     });
 }
+
+#[test]
+fn a_second_scan_reads_commas_as_the_first_did() {
+    let text = Text::decode(b"2,0,\n0\n0,0,;0,").unwrap();
+    let keys = crate::problems::find("keys").unwrap();
+    assert_eq!([keys.recognise(&text), keys.recognise(&text)], [Ok(()), Ok(())]);
+}
