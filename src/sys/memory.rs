@@ -4,23 +4,43 @@ use std::io;
 
 use rustix::mm::{Advice, madvise};
 
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// An empty buffer with room for `size` bytes, and for the read that finds the end after them.
-///
-/// A large one asks for huge pages: faulting small ones in takes longer than parsing what they hold.
 pub(crate) fn buffer(size: u64) -> io::Result<Vec<u8>> {
-    let mut buffer = Vec::<u8>::new();
+    let mut buffer = Vec::new();
     buffer.try_reserve_exact(usize::try_from(size).unwrap_or(usize::MAX).saturating_add(1))?;
-    let spare = buffer.spare_capacity_mut();
-    let skipped = spare.as_ptr().align_offset(HUGE_PAGE).min(spare.len());
-    let pages = &mut spare[skipped..];
-    let length = pages.len() - pages.len() % HUGE_PAGE;
-    if length > 0 {
-        // SAFETY: the range lies within our own allocation, and this advice changes no content.
-        let _ = unsafe { madvise(pages.as_mut_ptr().cast(), length, Advice::LinuxHugepage) };
-    }
+    advise(&mut buffer, HUGE_PAGE, Advice::LinuxHugepage);
+    advise(&mut buffer, PAGE, Advice::LinuxPopulateWrite);
     Ok(buffer)
+}
+
+/// An empty vector that is about to get `count` items. Faulting its pages in one by one would take
+/// longer than filling them.
+pub(crate) fn about_to_fill<T>(count: usize) -> Vec<T> {
+    let mut vector = Vec::with_capacity(count);
+    advise(&mut vector, PAGE, Advice::LinuxPopulateWrite);
+    vector
+}
+
+/// `count` copies of `value`, as fast as [`about_to_fill`] has them.
+pub(crate) fn filled<T: Clone>(value: T, count: usize) -> Vec<T> {
+    let mut vector = about_to_fill(count);
+    vector.resize(count, value);
+    vector
+}
+
+/// Gives `advice` on the whole pages in the spare room of `vector`, if that is worth a call.
+fn advise<T>(vector: &mut Vec<T>, page: usize, advice: Advice) {
+    let spare = vector.spare_capacity_mut();
+    let (start, size) = (spare.as_mut_ptr().cast::<u8>(), size_of_val(spare));
+    let skipped = start.align_offset(page);
+    let length = size.saturating_sub(skipped) / page * page;
+    if length >= 16 * PAGE {
+        // SAFETY: the range lies within our own allocation, and neither advice changes its content.
+        let _ = unsafe { madvise(start.add(skipped).cast(), length, advice) };
+    }
 }
 
 /// Has the allocator keep a few megabytes for the next file, instead of faulting them in again.

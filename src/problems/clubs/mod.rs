@@ -25,6 +25,7 @@ use std::fmt;
 use super::claimed::Claimed;
 use super::{Problem, Rejection, checked_size, unproven};
 use crate::job::{Deadline, Refusal, Trace};
+use crate::sys::memory;
 use crate::text::{Diagnostic, Mark, Strict, Text, push_line};
 use prerequisites::Prerequisites;
 use solve::Cycle;
@@ -75,7 +76,7 @@ impl Answer {
     }
 
     fn to_bytes(&self) -> Vec<u8> {
-        let mut text = Vec::with_capacity(9 * self.0.len());
+        let mut text = memory::about_to_fill(self.0.len() * (self.0.len().ilog10() as usize + 2));
         push_line(&mut text, self.0.iter().copied());
         text
     }

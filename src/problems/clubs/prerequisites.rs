@@ -1,6 +1,8 @@
 //! What each club needs, laid out so that a usual list costs one cache line and no guess at its
 //! length: every club has four slots, and only a longer list goes on elsewhere.
 
+use crate::sys::memory;
+
 /// Stands in a slot that no prerequisite needs. Arrays by club have a spare cell for it.
 pub(super) const NOBODY: u32 = 0;
 
@@ -24,7 +26,7 @@ pub(super) struct Prerequisites {
 impl Prerequisites {
     /// No club yet, and room for `clubs`.
     pub(super) fn with_capacity(clubs: u32) -> Self {
-        let slots = Vec::with_capacity(clubs as usize);
+        let slots = memory::about_to_fill(clubs as usize);
         Self { slots, rests: Vec::new(), rest_starts: vec![0], total: 0, longest: 0 }
     }
 
@@ -85,7 +87,7 @@ impl Prerequisites {
     /// Starts to fetch the list of `club`, which may be [`NOBODY`].
     #[inline(always)]
     pub(super) fn prefetch(&self, club: u32) {
-        crate::sys::memory::prefetch(&self.slots[club.max(1) as usize - 1]);
+        memory::prefetch(&self.slots[club.max(1) as usize - 1]);
     }
 
     /// The list of `club`, for where speed does not matter.

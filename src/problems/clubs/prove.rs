@@ -7,7 +7,8 @@
 
 use std::fmt;
 
-use super::prerequisites::Prerequisites;
+use super::prerequisites::{NOBODY, Prerequisites};
+use crate::sys::memory;
 
 /// Why an order is not the best. Places count from 0.
 #[derive(Debug, PartialEq, Eq)]
@@ -49,7 +50,7 @@ const NOWHERE: u32 = u32::MAX;
 /// Succeeds if and only if `order`, n numbers from 1 to n, is the best. Takes O(n + Σk) time.
 pub(super) fn prove(prerequisites: &Prerequisites, order: &[u32]) -> Result<(), Flaw> {
     assert_eq!(order.len(), prerequisites.clubs() as usize);
-    let mut places = vec![NOWHERE; order.len() + 1];
+    let mut places = memory::filled(NOWHERE, order.len() + 1);
     for (place, &club) in (0..).zip(order) {
         if std::mem::replace(&mut places[club as usize], place) != NOWHERE {
             return Err(Flaw::Repeated { place, club });
@@ -57,7 +58,7 @@ pub(super) fn prove(prerequisites: &Prerequisites, order: &[u32]) -> Result<(), 
     }
 
     // By club: the first place whose club needs it.
-    let mut needed_at = vec![NOWHERE; places.len()];
+    let mut needed_at = memory::filled(NOWHERE, places.len());
     for (club, &place) in (1..).zip(&places[1..]) {
         prerequisites
             .visit(club, |need| needed_at[need as usize] = place.min(needed_at[need as usize]));
@@ -67,16 +68,16 @@ pub(super) fn prove(prerequisites: &Prerequisites, order: &[u32]) -> Result<(), 
         return Err(Flaw::TooEarly { place, club: order[place as usize], need: need as u32 });
     }
 
-    // The clubs that have met no smaller one yet, each with where it is needed. They ascend.
-    let mut rising: Vec<(u32, u32)> = Vec::new();
-    let needed_in_order: Vec<_> = order.iter().map(|&club| needed_at[club as usize]).collect();
-    for ((here, &smaller), needed) in (0..).zip(order).zip(needed_in_order) {
-        while let Some((club, needed)) = rising.pop_if(|&mut (club, _)| club > smaller) {
-            if needed > here {
-                return Err(Flaw::CouldWait { place: places[club as usize], club, smaller });
-            }
+    // A club must be needed no later than the next smaller one stands. Walking from the end, the
+    // clubs that can be the next smaller one ascend on a stack, each with its place.
+    let mut candidates = vec![(NOBODY, NOWHERE)];
+    for (place, &club) in (0..order.len() as u32).zip(order).rev() {
+        while candidates.pop_if(|&mut (other, _)| other > club).is_some() {}
+        let (smaller, at) = candidates[candidates.len() - 1];
+        if needed_at[club as usize] > at {
+            return Err(Flaw::CouldWait { place, club, smaller });
         }
-        rising.push((smaller, needed));
+        candidates.push((club, place));
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use std::fmt;
 
 use super::lookahead::Lookahead;
 use super::prerequisites::{NOBODY, Prerequisites};
+use crate::sys::memory;
 
 /// A run of this many clubs from one cursor is likely to be a chain.
 const LONG_RUN: usize = 2048;
@@ -21,13 +22,13 @@ pub(super) struct Cycle(pub(super) Vec<u32>);
 pub(super) fn best_order(prerequisites: &Prerequisites) -> Result<Vec<u32>, Cycle> {
     let clubs = prerequisites.clubs();
     // By club: how many of the remaining clubs need it.
-    let mut wanted = vec![0_u32; clubs as usize + 1];
+    let mut wanted = memory::filled(0_u32, clubs as usize + 1);
     wanted[NOBODY as usize] = 1;
     for club in 1..clubs + 1 {
         prerequisites.visit(club, |need| wanted[need as usize] += 1);
     }
 
-    let mut order = Vec::with_capacity(clubs as usize);
+    let mut order = memory::about_to_fill(clubs as usize);
     // The free clubs that the cursor has passed. They are larger than any that it will meet.
     let mut passed = BinaryHeap::new();
     let mut lookahead = None;
