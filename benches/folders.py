@@ -150,3 +150,14 @@ def footprint(bench: b.Bench) -> None:
         if len(os.listdir(root / "outbox" / "flood")) != len(files):
             raise AssertionError("a file has no answer")
         b.row(f"{len(files):,} files at once, all answered in {took}", f"{peak:.0f} MiB", "100 MiB")
+
+
+def budget(bench: b.Bench) -> None:
+    b.heading("16 workers, 16 files of 1,000,000 clubs", "Peak memory")
+    data = b.generate("clubs", "chain", bench.scale(1_000_000, 1000))
+    for limit in ("256 MiB", "32 MiB"):
+        root = fresh_spool(bench, {f"clubs-{i}.in": data for i in range(16)})
+        (root / "config.toml").write_text(f'limits.in_flight = "{limit}"')
+        b.timed(["time", "-f", "%M", *drain(16)], root)
+        peak = int((root / "stderr").read_text().split()[-1]) / 1024
+        b.row(f'`in_flight = "{limit}"`', f"{peak:.0f} MiB")

@@ -17,6 +17,7 @@ GROUPS = {
     "latency": folders.latency,
     "throughput": folders.throughput,
     "footprint": folders.footprint,
+    "budget": folders.budget,
     "cluster": cluster.scaling,
 }
 
