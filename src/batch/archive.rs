@@ -6,8 +6,8 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use zip::ZipArchive;
 use zip::result::ZipError;
+use zip::{SUPPORTED_COMPRESSION_METHODS, ZipArchive};
 
 use super::source::{Source, read_exactly};
 use crate::text::printable;
@@ -46,6 +46,8 @@ impl Archive {
                 Source::Barred("the zip entry is a symbolic link".to_owned())
             } else if entry.encrypted() {
                 Source::Barred("the zip entry is encrypted".to_owned())
+            } else if !SUPPORTED_COMPRESSION_METHODS.contains(&entry.compression()) {
+                Source::Barred("the zip entry has another compression than deflate".to_owned())
             } else {
                 Source::Entry { archive: Arc::clone(&archive), index, size: entry.size() }
             };
@@ -66,12 +68,7 @@ impl Archive {
             read_exactly(entry, size)?
                 .ok_or_else(|| io::Error::other("it does not inflate to its declared size").into())
         });
-        bytes.map_err(|error| match error {
-            ZipError::CompressionMethodNotSupported(method) => {
-                format!("the zip entry uses compression method {method}; pack it with deflate")
-            }
-            error => format!("the zip entry is corrupt: {}", describe(error)),
-        })
+        bytes.map_err(|error| format!("the zip entry is corrupt: {}", describe(error)))
     }
 }
 

@@ -31,10 +31,14 @@ pub(super) struct Expected {
 }
 
 impl Test {
-    /// The bytes that judging it reads.
+    /// The files that judging it reads.
+    pub(super) fn sources(&self) -> impl Iterator<Item = &Source> + Clone {
+        std::iter::once(&self.input).chain(self.expected.as_ref().map(|answer| &answer.source))
+    }
+
+    /// The bytes in those files.
     pub(super) fn size(&self) -> u64 {
-        let expected = self.expected.as_ref().map_or(0, |expected| expected.source.size());
-        self.input.size().saturating_add(expected)
+        self.sources().map(Source::size).fold(0, u64::saturating_add)
     }
 }
 
@@ -134,6 +138,7 @@ impl Search {
             let source = if outside { file_at(&path) } else { files.get(&path).cloned() };
             source.map(|source| (path, source))
         };
+        let exists = |path: &Path| find(path.to_owned()).is_some();
         for (path, input) in files {
             let role = layout::role(path);
             if layout::is_counterexample(&root.visible(path)) {
@@ -147,9 +152,12 @@ impl Search {
                 };
                 self.set_aside(root, path, Spare::Skipped(reason));
             } else {
-                let answers: Vec<_> = layout::answer_candidates(path).filter_map(find).collect();
+                let answers: Vec<_> = layout::answer_candidates(path)
+                    .filter_map(find)
+                    .filter(|(answer, _)| layout::owns(path, answer, exists))
+                    .collect();
                 if role == Role::Bare && answers.is_empty() && root.kind != Kind::File {
-                    let reason = "has no extension, and no answer beside it";
+                    let reason = "not named like a test, and with no answer beside it";
                     self.set_aside(root, path, Spare::Skipped(reason));
                 } else {
                     self.add(root, path, input.clone(), answers);

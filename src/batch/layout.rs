@@ -32,7 +32,7 @@ pub(super) enum Role {
 
 pub(super) fn role(path: &Path) -> Role {
     let name = path.file_name().unwrap_or_default();
-    match path.extension() {
+    match extension(path) {
         None if name.as_bytes().iter().all(u8::is_ascii_digit) => Role::Input,
         None => Role::Bare,
         Some(extension) if is_one_of(extension, &["in", "dat"]) => Role::Input,
@@ -40,6 +40,19 @@ pub(super) fn role(path: &Path) -> Role {
         Some(_) if cms_number(path, "input").is_some() => Role::Input,
         Some(_) if cms_number(path, "output").is_some() => Role::Answer,
         Some(_) => Role::Other,
+    }
+}
+
+/// The `01` of `clubs.01` is part of the name, and no extension.
+pub(super) fn extension(path: &Path) -> Option<&OsStr> {
+    path.extension().filter(|end| !end.as_bytes().iter().all(u8::is_ascii_digit))
+}
+
+/// `input` with `new` in the place of its [`extension`].
+pub(super) fn with_extension(input: &Path, new: impl AsRef<OsStr>) -> PathBuf {
+    match extension(input) {
+        Some(_) => input.with_extension(new),
+        None => input.with_added_extension(new),
     }
 }
 
@@ -59,7 +72,32 @@ pub(super) fn answer_candidates(input: &Path) -> impl Iterator<Item = PathBuf> {
         let beside = input.with_file_name(answer.file_name().unwrap_or_default());
         [answer, beside]
     });
-    cms.chain(ANSWER_EXTENSIONS.iter().map(|extension| input.with_extension(extension)))
+    let by_stem = ANSWER_EXTENSIONS.iter().map(|extension| with_extension(input, extension));
+    cms.chain(answers_by_full_name(input)).chain(by_stem)
+}
+
+/// `1.in.out` and the like, which no other input can mean.
+fn answers_by_full_name(input: &Path) -> impl Iterator<Item = PathBuf> {
+    let extensions = extension(input).into_iter().flat_map(|_| ANSWER_EXTENSIONS);
+    extensions.map(|extension| input.with_added_extension(extension))
+}
+
+/// Whether a candidate `answer` is that of `input`, rather than of another input with its stem.
+///
+/// It goes to the input whose layout names answers so, unless that has one by its full name.
+pub(super) fn owns(input: &Path, answer: &Path, exists: impl Fn(&Path) -> bool) -> bool {
+    let claimants = match answer.extension().unwrap_or_default().to_ascii_lowercase().as_bytes() {
+        b"a" => ["", "in", "IN", "dat", "DAT"],
+        b"ans" => ["dat", "DAT", "in", "IN", ""],
+        b"out" | b"sol" => ["in", "IN", "dat", "DAT", ""],
+        _ => return true,
+    };
+    let stem = answer.with_extension("");
+    !claimants
+        .iter()
+        .map(|extension| stem.with_added_extension(extension))
+        .take_while(|rival| rival != input)
+        .any(|rival| exists(&rival) && !answers_by_full_name(&rival).any(|own| exists(&own)))
 }
 
 /// The name that the layout of `input` gives to its answer.
@@ -68,16 +106,15 @@ pub(super) fn answer_candidates(input: &Path) -> impl Iterator<Item = PathBuf> {
 pub(super) fn answer_name(input: &Path, example: Option<&Path>) -> PathBuf {
     let shown = example.and_then(Path::extension).filter(|e| is_one_of(e, &ANSWER_EXTENSIONS));
     if let Some(extension) = shown {
-        return input.with_extension(extension);
+        return with_extension(input, extension);
     }
     let is_kattis = input.iter().any(|folder| folder == "sample" || folder == "secret");
-    cms_answer(input).unwrap_or_else(|| {
-        input.with_extension(match input.extension() {
-            None => "a",
-            Some(extension) if is_kattis || extension.eq_ignore_ascii_case("dat") => "ans",
-            Some(_) => "out",
-        })
-    })
+    let usual = match extension(input) {
+        None => "a",
+        Some(extension) if is_kattis || extension.eq_ignore_ascii_case("dat") => "ans",
+        Some(_) => "out",
+    };
+    cms_answer(input).unwrap_or_else(|| with_extension(input, usual))
 }
 
 /// The folder that holds the inputs whose answers CMS keeps in `folder`.

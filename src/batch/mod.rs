@@ -67,6 +67,8 @@ pub(crate) struct Finished {
     pub(crate) report: Report,
     pub(crate) page: PathBuf,
     pub(crate) zip: Option<PathBuf>,
+    /// The zip of an earlier run, whose answers may be out of date.
+    pub(crate) old_zip: Option<PathBuf>,
 }
 
 /// Judges every test under `options.paths`. After a `stop`, reports on those that were finished.
@@ -84,7 +86,8 @@ pub(crate) fn run(
     }
     let mut tests = naming::place(tests, &options);
     naming::keep_apart(&options.out, &roots, &tests)?;
-    let part = options.shard.map(|shard| Part { shard, set: fingerprint(&tests, &options) });
+    let part =
+        options.shard.map(|shard| Part { shard, set: fingerprint(&tests, &options, &engine) });
     tests.retain(|placed| options.shard.is_none_or(|shard| shard.holds(&placed.test.name)));
     let tests = Arc::<[Placed]>::from(tests);
 
@@ -104,11 +107,12 @@ pub(crate) fn run(
         tests.iter().zip(&results).filter(|(_, r)| has_answer(r)).map(|(test, _)| test).collect();
     judge.out.sync_names(answered.iter().map(|placed| placed.answer.as_path()))?;
     let unfinished = results.iter().filter(|result| result.is_none()).count();
-    let zip = if judge.options.zip && unfinished == 0 {
+    let zip = judge.out.path().join(upload::name(&judge.out));
+    let (zip, old_zip) = if judge.options.zip && unfinished == 0 {
         upload::pack(&judge, &answered, &common_top(&roots))?;
-        Some(judge.out.path().join(upload::name(&judge.out)))
+        (Some(zip), None)
     } else {
-        None
+        (None, zip.exists().then_some(zip))
     };
 
     let report = Report::new(Run {
@@ -120,7 +124,7 @@ pub(crate) fn run(
         part,
     });
     let page = judge.out.write_report(&report)?;
-    Ok(Finished { report, page, zip })
+    Ok(Finished { report, page, zip, old_zip })
 }
 
 fn no_tests(leftovers: &Leftovers) -> Error {
@@ -130,12 +134,16 @@ fn no_tests(leftovers: &Leftovers) -> Error {
     ))
 }
 
-/// Tells the shards of one run from those of another, without reading every test in each.
-fn fingerprint(tests: &[Placed], options: &Options) -> String {
+/// Tells the shards of one run from those of another. It reads the whole set, since an edit often
+/// keeps a file's size, and copies on other machines have other times.
+fn fingerprint(tests: &[Placed], options: &Options, engine: &Engine) -> String {
     let mut hasher = blake3::Hasher::new();
     hasher.update(options.problem.as_deref().unwrap_or_default().as_bytes());
     for Placed { test, .. } in tests {
         hasher.update(format!("\n{} {}", test.size(), test.name).as_bytes());
+        for source in test.sources() {
+            hasher.update(&source.read(engine).unwrap_or_default());
+        }
     }
     hasher.finalize().to_hex()[..16].to_owned()
 }

@@ -49,11 +49,12 @@ pub(super) fn place(tests: Vec<Test>, options: &Options) -> Vec<Placed> {
             let example = own.or_else(|| examples.get(&kind_of(&test.mirror)).map(AsRef::as_ref));
             layout::answer_name(&test.mirror, example)
         } else {
-            test.mirror.with_extension("out")
+            layout::with_extension(&test.mirror, "out")
         };
         let answer = taken.claim(wish, &test.mirror);
-        let log =
-            options.logs.then(|| taken.claim(test.mirror.with_extension("log"), &test.mirror));
+        let log = options
+            .logs
+            .then(|| taken.claim(layout::with_extension(&test.mirror, "log"), &test.mirror));
         Placed { test, answer, log }
     };
     tests.into_iter().map(place_one).collect()
@@ -61,7 +62,7 @@ pub(super) fn place(tests: Vec<Test>, options: &Options) -> Vec<Placed> {
 
 /// Inputs with the same folder and extension are taken to have answers that are named alike.
 fn kind_of(input: &Path) -> PathBuf {
-    input.with_file_name("_").with_extension(input.extension().unwrap_or_default())
+    input.with_file_name("_").with_extension(layout::extension(input).unwrap_or_default())
 }
 
 #[derive(Default)]
@@ -105,9 +106,7 @@ pub(super) fn keep_apart(out: &Path, roots: &[Root], placed: &[Placed]) -> Resul
     };
 
     // A later search would skip the output folder, and with it these files.
-    let sources = placed.iter().flat_map(|Placed { test, .. }| {
-        std::iter::once(&test.input).chain(test.expected.as_ref().map(|answer| &answer.source))
-    });
+    let sources = placed.iter().flat_map(|placed| placed.test.sources());
     for root in roots.iter().filter(|root| root.kind == Kind::Folder) {
         let real_root = root.path.canonicalize().unwrap_or_default();
         let Ok(inner) = real_out.strip_prefix(real_root) else { continue };

@@ -58,7 +58,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let options = Options {
         paths: args.paths,
         out: args.out,
-        problem: problem.transpose().map_err(UsageError)?,
+        problem: problem.transpose().map_err(|why| global.unknown_problem(why))?,
         shard: args.shard,
         layout_names: args.layout_names,
         logs: args.logs,
@@ -76,11 +76,14 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     })?;
     let finished = batch::run(engine, options, stop, &mut bar);
     bar.bar.finish_and_clear();
-    let Finished { report, page, zip } = finished.map_err(classify)?;
+    let Finished { report, page, zip, old_zip } = finished.map_err(classify)?;
 
     let exit = present(&report, &page, args.json)?;
     if let Some(zip) = zip.filter(|_| !args.json) {
         print(format!("zip: {}\n", printable_path(&zip)).as_bytes())?;
+    }
+    if let Some(zip) = old_zip {
+        say(&format!("note: {} is from an earlier run; --zip renews it\n", printable_path(&zip)));
     }
     if let Some(hint) = global.unread_config_hint().filter(|_| bar.saw_unclassified) {
         say(&format!("help: {hint}\n"));

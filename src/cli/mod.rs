@@ -183,6 +183,14 @@ impl Global {
         (self.named_config().is_none() && Path::new(LOCAL_CONFIG).is_file())
             .then_some("./config.toml was not read; pass `--config config.toml` to use it")
     }
+
+    /// The error for a `--problem` that the config in use does not have.
+    fn unknown_problem(&self, why: String) -> UsageError {
+        UsageError(match self.unread_config_hint() {
+            Some(hint) => format!("{why}\nhelp: {hint}"),
+            None => why,
+        })
+    }
 }
 
 /// The first signal raises the stop and calls `say_so`. The second ends the process with `code`.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::input::{self, Input};
-use super::{Exit, Global, UsageError, print, say, setup};
+use super::{Exit, Global, print, say, setup};
 use crate::job::{Arrival, Cause, Job, Outcome, Stop};
 
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let engine = setup::local_engine(&config)?;
     let problem = args.problem.as_deref();
     if let Some(name) = problem {
-        engine.solver(name).map_err(UsageError)?;
+        engine.solver(name).map_err(|why| global.unknown_problem(why))?;
     }
 
     let Input { shown, name, bytes } =

@@ -81,3 +81,14 @@ fn shards_merge_into_the_report_of_the_whole() {
     assert_eq!(outputs(&sandbox).len(), 30);
     sandbox.run(&["batch", "t", "--shard", "4/3"]).fails(2, "K/N");
 }
+
+#[test]
+fn shards_from_before_and_after_an_edit_do_not_merge() {
+    for (file, edited) in [("t/1.ans", "2 1\n"), ("t/1.in", "2 0\n0\n")] {
+        let sandbox = with_files(&[("t/1.in", "2\n0\n0\n"), ("t/1.ans", "1 2\n")]);
+        sandbox.run(&["batch", "t", "--shard", "1/2"]).exits(0);
+        sandbox.write(file, edited);
+        sandbox.run(&["batch", "t", "--shard", "2/2"]);
+        sandbox.run(&["merge"]).fails(2, "shards of different sets");
+    }
+}

@@ -124,3 +124,36 @@ fn names_above_the_given_folder_choose_nothing() {
     assert_eq!(verdicts(&batch(&sandbox, &["keys/t"], 0)), ["t/1.in solved"]);
     assert_eq!(verdicts(&batch(&sandbox, &["keys"], 1)), ["keys/t/1.in refused"]);
 }
+
+#[test]
+fn inputs_with_one_stem_each_get_their_own_answer() {
+    let inputs = ["t/1", "t/1.dat", "t/1.in"];
+    let expected = inputs.map(|input| format!("{input} match"));
+    for answers in [["t/1.a", "t/1.ans", "t/1.out"], ["t/1.out", "t/1.dat.out", "t/1.in.out"]] {
+        let sandbox = Sandbox::new();
+        for (clubs, (input, answer)) in (2..).zip(inputs.iter().zip(answers)) {
+            sandbox.write(input, free_clubs(clubs).0);
+            sandbox.write(answer, free_clubs(clubs).1);
+        }
+        assert_eq!(verdicts(&batch(&sandbox, &["t/1.in"], 0)), ["1.in match"]);
+        for flags in [&["t", "--zip"][..], &["t", "--zip", "--layout-names"]] {
+            assert_eq!(verdicts(&batch(&sandbox, flags, 0)), expected);
+            let again = batch(&sandbox, &["solverd-out/upload.zip", "--out", "again"], 0);
+            assert_eq!(again["summary"]["match"], 3);
+        }
+    }
+}
+
+#[test]
+fn a_number_is_no_extension() {
+    let sandbox = with_files(&[
+        ("t/x.01", CLUBS),
+        ("t/x.01.a", "2 3 4 1\n"),
+        ("t/x.02", CLUBS),
+        ("t/x.02.a", CLUBS_ANSWER),
+        ("t/manual.1", ""),
+    ]);
+    assert_eq!(verdicts(&batch(&sandbox, &["t"], 1)), ["t/x.01 expected-wrong", "t/x.02 match"]);
+    assert_eq!(outputs(&sandbox), ["t/x.01.out", "t/x.02.out"]);
+    assert_eq!(verdicts(&batch(&sandbox, &["t/x.01"], 1)), ["x.01 expected-wrong"]);
+}

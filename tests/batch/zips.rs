@@ -43,6 +43,10 @@ fn a_zip_is_read_like_a_folder_and_can_be_made_for_upload() {
     assert_eq!(verdicts(&report), ["set.zip/top/тест/01 match"]);
     let again = batch(&sandbox, &["solverd-out/upload.zip", "--out", "again"], 0);
     assert_eq!(verdicts(&again), ["upload.zip/top/тест/01 match"]);
+    assert_contains(
+        &sandbox.run(&["batch", "set.zip"]).stderr,
+        "upload.zip is from an earlier run",
+    );
 }
 
 #[test]
@@ -55,6 +59,7 @@ fn a_bad_entry_is_refused_and_the_others_finish() {
         (with("1.in", "-> good.in"), "symbolic link"),
         (patch(with("1.in", CLUBS), 6, &[1]), "encrypted"),
         (patch(with("1.in", CLUBS), 14, b"oops"), "corrupt"),
+        (patch(with("1.in", CLUBS), 8, &[12]), "another compression than deflate"),
         (with("1.in", &large), "larger than the limit"),
         (patch(with("1.in", &large), 22, &[9, 0, 0, 0]), "corrupt"),
     ] {

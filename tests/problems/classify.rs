@@ -50,4 +50,7 @@ fn a_config_that_was_not_named_is_not_read_but_is_mentioned() {
     sandbox.write("config.toml", "not even TOML");
     assert_eq!(sandbox.run_with_stdin(&["solve"], CLUBS).exits(0), CLUBS_ANSWER);
     sandbox.run_with_stdin(&["solve"], "1 2 3\n").fails(1, "./config.toml was not read");
+    for command in ["solve", "batch"] {
+        sandbox.run(&[command, "x", "--problem", "sum"]).fails(2, "./config.toml was not read");
+    }
 }
