@@ -56,9 +56,9 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     };
     let (testlib, kattis, message) = match verdict {
         Ok(()) => (0, KATTIS_YES, "ok the answer is right\n".to_owned()),
-        Err(Failure::Wrong(why)) => (1, KATTIS_NO, format!("wrong answer {why}")),
-        Err(Failure::Malformed(why)) => (2, KATTIS_NO, format!("wrong output format {why}")),
-        Err(Failure::Jury(why)) => (JURY_FAILURE, JURY_FAILURE, format!("FAIL {why}")),
+        Err(Failure::Wrong(why)) => (1, KATTIS_NO, headed("wrong answer", &why)),
+        Err(Failure::Malformed(why)) => (2, KATTIS_NO, headed("wrong output format", &why)),
+        Err(Failure::Jury(why)) => (JURY_FAILURE, JURY_FAILURE, headed("FAIL", &why)),
     };
     say(&message);
     if let Some(report) = call.and_then(|call| call.report)
@@ -68,6 +68,11 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         return Ok(JURY_FAILURE.into());
     }
     Ok(if args.protocol == Protocol::Kattis { kattis } else { testlib }.into())
+}
+
+/// The verdict takes the place of the word "error".
+fn headed(verdict: &str, why: &str) -> String {
+    format!("{verdict} {}", why.strip_prefix("error: ").unwrap_or(why))
 }
 
 impl<'a> Call<'a> {

@@ -35,6 +35,10 @@ fn gather(spool: &Spool) -> anyhow::Result<Status> {
     let state = &folders[Folder::State];
     let Waiting { mut problems, files: reasons } =
         daemon.map(|_| Waiting::read(state)).unwrap_or_default();
+    let inbox = &folders[Folder::Inbox];
+    if daemon.is_none() && matches!(inbox.try_exists(), Ok(false)) {
+        problems.push(format!("the inbox {} does not exist", printable_path(inbox)));
+    }
     let usual_reason = match (daemon, problems.first()) {
         (None, _) => "the daemon is not running".to_owned(),
         (Some(_), None) => "queued".to_owned(),

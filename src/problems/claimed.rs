@@ -26,8 +26,7 @@ impl<'t> Claimed<'t> {
     ) -> Result<Vec<i32>, Rejection> {
         let mut next = || {
             let mark = self.mark();
-            let number =
-                self.0.signed(-i64::MAX..=i64::MAX, &what).map_err(Rejection::Malformed)?;
+            let number = self.0.signed(1..=count, &what).map_err(Rejection::Malformed)?;
             if (1..=count as i64).contains(&number) || exception.map(i64::from) == Some(number) {
                 return Ok(number as i32);
             }

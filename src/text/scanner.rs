@@ -73,20 +73,28 @@ impl<'t> Scanner<'t> {
             self.ahead.take(1);
             return Ok(value);
         }
-        let range = i64::from(*range.start())..=i64::from(*range.end());
-        self.signed(range, what).map(|value| value as u32)
+        self.odd_integer(range, &what)
     }
 
-    /// An integer that may be negative. Slower than [`Scanner::integer`].
+    /// The slow path of [`Scanner::integer`].
     #[inline(never)]
+    fn odd_integer(
+        &mut self,
+        range: RangeInclusive<u32>,
+        what: &dyn Display,
+    ) -> Result<u32, Diagnostic> {
+        let within = |value| u32::try_from(value).ok().filter(|value| range.contains(value));
+        let parse = |word| within(number::integer(word)?).ok_or(Flaw::OutOfRange);
+        self.number(parse, what, || expected_integer(&range))
+    }
+
+    /// An integer of any sign and size. The `meant` range is only for the error on a bad word.
     pub(crate) fn signed(
         &mut self,
-        range: RangeInclusive<i64>,
+        meant: RangeInclusive<usize>,
         what: impl Display,
     ) -> Result<i64, Diagnostic> {
-        let within = |value| range.contains(&value).then_some(value).ok_or(Flaw::OutOfRange);
-        let parse = |word| number::integer(word).and_then(within);
-        self.number(parse, &what, || expected_integer(&range))
+        self.number(number::integer, &what, || expected_integer(&meant))
     }
 
     /// Some of the next numbers, unchecked and perhaps none. A word that is not a plain integer

@@ -12,6 +12,7 @@ fn status(sandbox: &Sandbox) -> Value {
 fn status_works_with_and_without_the_daemon() {
     let sandbox = hasty();
     assert_eq!(status(&sandbox)["running"], false);
+    assert_contains(sandbox.run(&["status"]).exits(0), "inbox does not exist");
     assert_eq!(sandbox.files(""), ["config.toml"]);
 
     let daemon = Daemon::start(&sandbox);

@@ -23,6 +23,8 @@ fn check_speaks_both_protocols() {
         ("clubs", CLUBS, "1 2 3 4", CLUBS_ANSWER, 1, "which it needs"),
         ("clubs", CLUBS, "4 1 2 5", CLUBS_ANSWER, 1, "from 1 to 4, found 5"),
         ("clubs", CLUBS, "4 1 2", CLUBS_ANSWER, 2, "too few numbers"),
+        ("clubs", CLUBS, "4 1 2 x", CLUBS_ANSWER, 2, "expected a number from 1 to 4"),
+        ("clubs", CLUBS, "4 1 2 -3", CLUBS_ANSWER, 1, "wrong answer expected a club"),
         ("clubs", CLUBS, "4 1 2 3 3", CLUBS_ANSWER, 2, "nothing after the answer"),
         ("clubs", CLUBS, "Answer:\n4 1 2 3", CLUBS_ANSWER, 2, "found `Answer:`"),
         ("clubs", CLUBS, "", CLUBS_ANSWER, 2, "too few numbers"),
