@@ -78,7 +78,7 @@ impl<'t> Scanner<'t> {
 
     /// The slow path of [`Scanner::integer`].
     #[inline(never)]
-    fn odd_integer(
+    pub(crate) fn odd_integer(
         &mut self,
         range: RangeInclusive<u32>,
         what: &dyn Display,

@@ -20,8 +20,8 @@ pub fn reader(bytes: &[u8]) {
     let (mut fast, mut slow) = (text.scan(), text.scan());
     loop {
         let mut row = [0];
-        let in_bulk = fast.integers(&mut row, 0..=u32::MAX, "a number").map(|()| row[0].into());
-        assert_eq!(in_bulk, slow.signed(0..=u32::MAX.into(), "a number"));
+        let in_bulk = fast.integers(&mut row, 0..=u32::MAX, "a number").map(|()| row[0]);
+        assert_eq!(in_bulk, slow.odd_integer(0..=u32::MAX, &"a number"));
         if in_bulk.inspect_err(show).is_err() {
             return drop(text.notes());
         }
