@@ -141,6 +141,12 @@ impl Refusal {
     pub(crate) fn new(cause: Cause, message: impl Into<String>) -> Self {
         Self { cause, diagnostic: Diagnostic::new(message) }
     }
+
+    /// A failure that is solverd's own fault.
+    pub(crate) fn bug(message: String) -> Self {
+        let help = "this is a bug in solverd; please report it, with the input";
+        Self { cause: Cause::Crashed, diagnostic: Diagnostic::new(message).with_help(help) }
+    }
 }
 
 impl From<Diagnostic> for Refusal {

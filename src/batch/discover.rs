@@ -191,10 +191,8 @@ impl Search {
     }
 
     fn set_aside(&mut self, root: &Root, path: &Path, spare: Spare) {
-        if !self.used.contains(path) {
-            let name = printable_path(&root.name(path));
-            self.spare.entry(path.to_owned()).or_insert((name, spare));
-        }
+        let name = printable_path(&root.name(path));
+        self.spare.entry(path.to_owned()).or_insert((name, spare));
     }
 
     fn finish(mut self) -> (Vec<Test>, Leftovers) {

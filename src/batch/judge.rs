@@ -1,7 +1,6 @@
 //! Takes one test from its bytes to its verdict, and solves it only if an earlier run has not.
 
 use std::fs;
-use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use super::naming::Placed;
 use super::out::{OutFolder, Staged};
 use super::resume::{Memo, Memos};
 use super::{Error, Options};
-use crate::engine::Engine;
+use crate::engine::{Engine, contain};
 use crate::job::{Arrival, Cause, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop};
 use crate::report::attempt::Attempt;
 use crate::report::set::{TestResult, Verdict};
@@ -162,9 +161,8 @@ impl<'a> Hearing<'a> {
         expected: &[u8],
     ) -> Result<Comparison, Halt> {
         self.patiently(|| {
-            let compare = || solver.compare(input, ours, expected, &self.judge.stop);
-            panic::catch_unwind(AssertUnwindSafe(compare))
-                .unwrap_or_else(|_| Ok(Comparison::Failed("the comparison crashed".to_owned())))
+            contain(|| solver.compare(input, ours, expected, &self.judge.stop))
+                .unwrap_or_else(|crash| Ok(Comparison::Failed(crash.diagnostic.to_string())))
         })
     }
 

@@ -8,13 +8,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Error;
 use crate::report::set::{Report, Shard};
+use crate::sys::files::CROWD;
 use crate::text::printable_path;
 
 /// Holds the locks, the resume state and unfinished files, and marks a folder as our output.
 pub(super) const STATE_FOLDER: &str = ".solverd";
-
-/// From this many files on, one sync of their file system is cheaper than a sync of each.
-const CROWD: usize = 32;
 
 /// The right to write in an output folder, for a whole set or for one shard of it.
 pub(crate) struct OutFolder {

@@ -189,12 +189,10 @@ impl Queue {
             entry.found = Instant::now();
             self.make_ready(name);
         }
-        for released in hold
-            .into_iter()
-            .flat_map(|hold| self.holds.leave(&hold, is_finished))
-            .collect::<Vec<_>>()
-        {
-            self.make_ready(released);
+        if let Some(hold) = hold {
+            for released in self.holds.leave(&hold, is_finished) {
+                self.make_ready(released);
+            }
         }
     }
 

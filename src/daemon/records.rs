@@ -3,13 +3,12 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 use std::{fs, io};
 
 use log::{info, warn};
 
 use super::queue::Queue;
-use crate::report::attempt::brief;
+use crate::report::attempt::brief_seconds;
 use crate::report::journal::{Fate, Journal, Record};
 use crate::report::metrics::{Durations, Metrics};
 use crate::report::waiting::Board;
@@ -52,11 +51,7 @@ impl Records {
             self.durations.add(record);
             if record.result == Fate::Solved {
                 self.tally.solved += 1;
-                info!(
-                    "{name}: solved as {} in {}",
-                    record.problem(),
-                    brief(Duration::from_secs_f64(*seconds))
-                );
+                info!("{name}: solved as {} in {}", record.problem(), brief_seconds(*seconds));
             } else {
                 self.tally.quarantined += 1;
                 warn!("{name}: quarantined: {}", reason.as_deref().unwrap_or_default());

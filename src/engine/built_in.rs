@@ -71,15 +71,9 @@ impl Solver for BuiltIn {
         expected: &[u8],
         _: &Stop,
     ) -> Result<Comparison, Setback> {
-        let judged = super::contain(|| self.judge(input, ours, expected));
-        Ok(match judged {
-            Ok(Ok(comparison)) => comparison,
-            Ok(Err(Rejection::Malformed(why) | Rejection::Wrong(why))) => {
-                Comparison::ExpectedWrong(why)
-            }
-            Ok(Err(Rejection::Unjudged(refusal))) | Err(refusal) => {
-                Comparison::Failed(refusal.diagnostic.to_string())
-            }
-        })
+        Ok(self.judge(input, ours, expected).unwrap_or_else(|rejection| match rejection {
+            Rejection::Malformed(why) | Rejection::Wrong(why) => Comparison::ExpectedWrong(why),
+            Rejection::Unjudged(refusal) => Comparison::Failed(refusal.diagnostic.to_string()),
+        }))
     }
 }

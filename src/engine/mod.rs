@@ -162,10 +162,7 @@ fn wait_for_the_end(job: &Job, solver: &dyn Solver) -> Result<(), Setback> {
 pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Refusal> {
     // All that a solver changes is its trace, which is worth keeping in any state.
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let message = format!("the solver panicked: {}", printable(reason(&*panic).as_bytes()));
-        let diagnostic = Diagnostic::new(message)
-            .with_help("this is a bug in solverd; please report it, with the input");
-        Refusal { cause: Cause::Crashed, diagnostic }
+        Refusal::bug(format!("the solver panicked: {}", printable(reason(&*panic).as_bytes())))
     })
 }
 

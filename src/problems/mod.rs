@@ -10,7 +10,7 @@ mod random;
 
 use std::fmt::Display;
 
-use crate::job::{Cause, Deadline, Refusal, Trace};
+use crate::job::{Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Text};
 
 static ALL: &[&dyn Problem] = &[&keys::Keys, &bincoin::Bincoin, &clubs::Clubs];
@@ -88,9 +88,7 @@ impl From<Rejection> for Diagnostic {
 
 /// What is given in place of an answer that has failed its proof.
 fn unproven(flaw: impl Display) -> Refusal {
-    let diagnostic = Diagnostic::new(format!("the answer failed its proof: {flaw}"))
-        .with_help("this is a bug in solverd; please report it, with the input");
-    Refusal { cause: Cause::Crashed, diagnostic }
+    Refusal::bug(format!("the answer failed its proof: {flaw}"))
 }
 
 /// The size to generate: the one that was asked for, or else the statement's largest.

@@ -62,3 +62,8 @@ pub(crate) fn brief(duration: Duration) -> String {
         seconds => format!("{seconds:.2} s"),
     }
 }
+
+/// [`brief`], for seconds as a journal or a report stores them.
+pub(crate) fn brief_seconds(seconds: f64) -> String {
+    brief(Duration::try_from_secs_f64(seconds).unwrap_or_default())
+}

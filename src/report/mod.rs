@@ -6,3 +6,12 @@ pub(crate) mod metrics;
 pub(crate) mod set;
 pub(crate) mod status;
 pub(crate) mod waiting;
+
+use std::fmt::{self, Formatter};
+
+use crate::text::printable;
+
+/// Writes a line whose text may come from a file, and so is not known to be printable.
+fn line(f: &mut Formatter<'_>, text: String) -> fmt::Result {
+    writeln!(f, "{}", printable(text.as_bytes()))
+}

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
-use std::time::Duration;
 
 use serde::Serialize;
 
-use super::attempt::brief;
+use super::attempt::brief_seconds;
 use super::journal::{Fate, Record};
-use crate::text::printable;
+use super::line;
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -54,7 +53,7 @@ impl Display for Status {
         let Self { solved, refused, failed, .. } = self;
         writeln!(f, "finished: {solved} solved, {refused} refused, {failed} failed")?;
         for record in &self.recent {
-            let took = brief(Duration::try_from_secs_f64(record.seconds).unwrap_or_default());
+            let took = brief_seconds(record.seconds);
             let (result, problem) = (record.result.word(), record.problem());
             line(
                 f,
@@ -75,9 +74,4 @@ fn list(f: &mut Formatter<'_>, title: &str, entries: &[Entry]) -> fmt::Result {
         writeln!(f, "  and {} more; --json lists all", entries.len() - FEW)?;
     }
     Ok(())
-}
-
-/// The text comes from files, so it is not known to be printable.
-fn line(f: &mut Formatter<'_>, text: String) -> fmt::Result {
-    writeln!(f, "{}", printable(text.as_bytes()))
 }

@@ -9,11 +9,7 @@ use rustix::fs::{OFlags, fstat, syncfs};
 use super::stage::Staged;
 use super::{Spool, Trouble, if_present};
 use crate::config::Folder;
-use crate::sys::files;
-
-/// From this many on, one sync of their file system is cheaper than a sync of each. It waits for
-/// other programs' writes too, so it is not for a file that comes alone.
-const CROWD: usize = 32;
+use crate::sys::files::{self, CROWD};
 
 impl Spool {
     pub(super) fn sync_data(&self, files: &[&Staged]) -> Result<(), Trouble> {

@@ -111,4 +111,4 @@ impl<'a> Text<'a> {
 }
 
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;

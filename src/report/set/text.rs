@@ -1,13 +1,12 @@
 //! The report as a few lines for a terminal. Failures are all listed; other lists are cut short.
 
 use std::fmt::{self, Display, Formatter};
-use std::time::Duration;
 
 use bytesize::ByteSize;
 
 use super::{Leftovers, Report, Skipped, TestResult};
-use crate::report::attempt::brief;
-use crate::text::printable;
+use crate::report::attempt::brief_seconds;
+use crate::report::line;
 
 /// How many entries of a list are shown.
 const FEW: usize = 10;
@@ -50,7 +49,7 @@ impl Report {
             write!(f, "shard {}: ", part.shard)?;
         }
         let noun = if summary.tests == 1 { "test" } else { "tests" };
-        write!(f, "{} {noun} in {}", summary.tests, time(summary.seconds))?;
+        write!(f, "{} {noun} in {}", summary.tests, brief_seconds(summary.seconds))?;
         let given = summary.verdicts.iter().filter(|(_, count)| **count > 0);
         for (position, (verdict, count)) in given.enumerate() {
             write!(f, "{} {count} {verdict}", if position == 0 { ':' } else { ',' })?;
@@ -87,11 +86,6 @@ fn list(
     Ok(())
 }
 
-/// A merged report's text comes from files, so it is not known to be printable.
-fn line(f: &mut Formatter<'_>, text: String) -> fmt::Result {
-    writeln!(f, "{}", printable(text.as_bytes()))
-}
-
 fn sameness(group: &[String]) -> String {
     match group.split_at_checked(3) {
         Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(" = "), rest.len()),
@@ -102,13 +96,10 @@ fn sameness(group: &[String]) -> String {
 fn cost(test: &TestResult) -> String {
     match test.cpu_seconds.zip(test.peak_memory_bytes) {
         Some((cpu, memory)) => {
-            let (wall, cpu, memory) = (time(test.seconds), time(cpu), ByteSize(memory));
+            let (wall, cpu, memory) =
+                (brief_seconds(test.seconds), brief_seconds(cpu), ByteSize(memory));
             format!("{wall} (CPU time {cpu}, peak memory {memory})")
         }
-        None => time(test.seconds),
+        None => brief_seconds(test.seconds),
     }
-}
-
-fn time(seconds: f64) -> String {
-    brief(Duration::try_from_secs_f64(seconds).unwrap_or_default())
 }
