@@ -116,3 +116,29 @@ impl<T: Serialize + DeserializeOwned> Parcel<T> {
         Ok(parts)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::cluster::wire::{Order, Reply};
+
+    /// Opens a message of the release, and expects the same head when it is written again.
+    fn reopen<T: Serialize + DeserializeOwned>(file: &str) {
+        let path = format!("{}/tests/released/v1/wire/{file}", env!("CARGO_MANIFEST_DIR"));
+        let message = std::fs::read(path).unwrap();
+        let (parcel, inline) = Parcel::<T>::open(&message).unwrap();
+        assert_eq!(inline.len(), parcel.lengths().iter().sum::<usize>());
+        let head: Value = serde_json::from_slice(&message[..message.len() - inline.len()]).unwrap();
+        assert_eq!(serde_json::to_value(&parcel).unwrap(), head, "{file}");
+    }
+
+    #[test]
+    fn released_jobs_and_results_open() {
+        ["job-solve", "job-compare"].into_iter().for_each(reopen::<Order>);
+        ["result-solved", "result-refused", "result-compared"]
+            .into_iter()
+            .for_each(reopen::<Reply>);
+    }
+}

@@ -108,3 +108,20 @@ impl Suspects {
 fn slot(mark: u64, count: u64) -> [u8; SLOT] {
     (u128::from(count) << 64 | u128::from(mark)).to_le_bytes()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+
+    #[test]
+    fn a_released_file_names_the_input_that_was_alone_at_a_death() {
+        let root = tempfile::tempdir().unwrap();
+        let spool = Spool::new(Config::default().folders(Some(root.path())).unwrap());
+        spool.create(Folder::State).unwrap();
+        let released = include_bytes!("../../tests/released/v1/daemon/spool/state/suspects-v1");
+        std::fs::write(root.path().join("state/suspects-v1"), released).unwrap();
+        let suspects = Suspects::load(&spool, 4).unwrap();
+        assert_eq!(*suspects.deaths(), HashMap::from([(0x46f0_13eb_1b3a_398f, 1)]));
+    }
+}
