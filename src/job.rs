@@ -3,15 +3,18 @@
 //! Two kinds of failure are kept apart. A [`Refusal`] is the file's fault and is final. A
 //! [`Setback`] says nothing about the file, which keeps its place in the queue.
 
+use std::any::Any;
 use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
-use crate::text::Diagnostic;
+use crate::text::{Diagnostic, printable};
 
 /// One input to answer.
 #[derive(Clone, Copy)]
@@ -21,18 +24,6 @@ pub(crate) struct Job<'a> {
     pub(crate) bytes: &'a [u8],
     /// The problem that `--problem` named.
     pub(crate) problem: Option<&'a str>,
-    pub(crate) arrival: Arrival,
-}
-
-/// How sure the caller is that no more bytes will come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Arrival {
-    /// Written in place a moment ago; the writer may come back.
-    Fresh,
-    /// Moved into place a moment ago, as careful writers do with a finished file.
-    Renamed,
-    /// Nothing more will come.
-    Settled,
 }
 
 /// The engine's last word on a job.
@@ -97,6 +88,9 @@ pub(crate) struct Trace {
     pub(crate) usage: Option<Usage>,
     /// The worker that did the work, when it was another process.
     pub(crate) worker: Option<String>,
+    /// The [`Solver::version`] that really ran, for a solver that can change while solverd runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) version: Option<String>,
 }
 
 impl Trace {
@@ -190,9 +184,6 @@ impl Cause {
 /// Why a job has no outcome yet, through no fault of the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Setback {
-    /// More bytes may come. Never the result for an [`Arrival::Settled`] job.
-    #[error("{0}")]
-    Unfinished(String),
     /// This machine is unwell: a full disk, no more processes.
     #[error("{0}")]
     Machine(String),
@@ -251,6 +242,19 @@ pub(crate) trait Solver: Send + Sync {
     ) -> Result<Comparison, Setback>;
 }
 
+/// Runs `work`, so that a panic in it costs one file.
+pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Refusal> {
+    // All that a solver changes is its trace, which is worth keeping in any state.
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        Refusal::bug(format!("the solver panicked: {}", printable(reason(&*panic).as_bytes())))
+    })
+}
+
+fn reason(panic: &(dyn Any + Send)) -> &str {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    formatted.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no reason was given")
+}
+
 /// Raised once, when the process winds down. Work under way ends normally; waiting ends early.
 #[derive(Clone, Default)]
 pub(crate) struct Stop(Arc<AtomicBool>);
@@ -265,27 +269,36 @@ impl Stop {
     }
 }
 
-/// The instant at which a solver gives up. A thread cannot be killed, so solvers ask.
+/// The CPU time after which a solver gives up. A thread cannot be killed, so solvers ask.
+///
+/// It counts the time of the thread that made it, so a pause or a busy machine costs nothing.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Deadline {
     limit: Duration,
-    at: Option<Instant>,
+    /// The clock and the thread's CPU time at the start.
+    start: Option<(Instant, Duration)>,
 }
 
 impl Deadline {
-    pub(crate) const NEVER: Self = Self { limit: Duration::MAX, at: None };
+    pub(crate) const NEVER: Self = Self { limit: Duration::MAX, start: None };
 
     pub(crate) fn after(limit: Duration) -> Self {
-        Self { limit, at: Instant::now().checked_add(limit) }
+        Self { limit, start: Some((Instant::now(), thread_time())) }
     }
 
     /// Reads the clock, so call it between chunks of work and not in an inner loop.
     pub(crate) fn check(self) -> Result<(), TimedOut> {
-        match self.at {
-            Some(at) if Instant::now() >= at => Err(TimedOut(self.limit)),
-            _ => Ok(()),
+        let Some((clock, cpu)) = self.start else { return Ok(()) };
+        // The clock is much cheaper to read, and CPU time cannot be ahead of it.
+        if clock.elapsed() >= self.limit && thread_time().saturating_sub(cpu) >= self.limit {
+            return Err(TimedOut(self.limit));
         }
+        Ok(())
     }
+}
+
+fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
 /// A [`Deadline`] of this length has passed.

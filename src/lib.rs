@@ -15,11 +15,16 @@ mod external;
 #[path = "../tests/fuzz/properties.rs"]
 pub mod fuzz;
 mod job;
+mod judge;
+mod package;
 mod pool;
 mod problems;
+mod protocol;
 mod report;
+mod shutdown;
 mod spool;
 mod sys;
+mod testset;
 mod text;
 
 #[doc(hidden)]

@@ -10,8 +10,8 @@ use super::layout::{self, Role};
 use super::out::STATE_FOLDER;
 use super::root::{self, Kind, Root};
 use super::source::Source;
-use crate::report::set::{Leftovers, Skipped, natural_key};
-use crate::text::{printable, printable_path};
+use crate::report::set::{Leftovers, Skipped};
+use crate::text::{natural_key, printable, printable_path};
 
 /// An input, with the set's own answer to it.
 pub(super) struct Test {

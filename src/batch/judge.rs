@@ -10,8 +10,8 @@ use super::naming::Placed;
 use super::out::{OutFolder, Staged};
 use super::resume::{Memo, Memos};
 use super::{Error, Options};
-use crate::engine::{Engine, contain};
-use crate::job::{Arrival, Cause, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop};
+use crate::engine::{self, Engine};
+use crate::job::{Cause, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop};
 use crate::report::attempt::Attempt;
 use crate::report::set::{TestResult, Verdict};
 use crate::text::printable_path;
@@ -81,7 +81,6 @@ impl<'a> Hearing<'a> {
             name: &placed.test.visible,
             bytes: &input,
             problem: judge.options.problem.as_deref(),
-            arrival: Arrival::Settled,
         };
         let hash = blake3::hash(&input);
         let expected_hash = expected.as_deref().map(hex_hash);
@@ -141,7 +140,7 @@ impl<'a> Hearing<'a> {
         let is_current = memo.result.blake3.as_deref() == Some(&hash.to_hex())
             && memo.conditions == self.conditions(solver)
             && placed.log.as_ref().is_none_or(|log| judge.out.path().join(log).is_file())
-            && judge.engine.classify(job).is_ok_and(|choice| choice.problem == solver.name());
+            && judge.engine.classify(job).is_ok_and(|it| it.choice.problem == solver.name());
         let answer = is_current.then(|| fs::read(judge.out.path().join(&placed.answer)).ok())??;
         let result = TestResult {
             reused: true,
@@ -160,10 +159,7 @@ impl<'a> Hearing<'a> {
         ours: &[u8],
         expected: &[u8],
     ) -> Result<Comparison, Halt> {
-        self.patiently(|| {
-            contain(|| solver.compare(input, ours, expected, &self.judge.stop))
-                .unwrap_or_else(|crash| Ok(Comparison::Failed(crash.diagnostic.to_string())))
-        })
+        self.patiently(|| engine::compare(solver, input, ours, expected, &self.judge.stop))
     }
 
     /// Asks until whatever `work` relies on is there.
@@ -173,7 +169,7 @@ impl<'a> Hearing<'a> {
                 Ok(value) => return Ok(value),
                 Err(Setback::Unavailable(reason)) => (self.waiting)(reason),
                 Err(Setback::Stopped) => return Err(Halt::Stopped),
-                Err(Setback::Machine(reason) | Setback::Unfinished(reason)) => {
+                Err(Setback::Machine(reason)) => {
                     let name = &self.placed.test.name;
                     return Err(Error::Machine(format!("cannot solve {name}: {reason}")).into());
                 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Error;
 use crate::report::set::{Report, Shard};
-use crate::sys::files::CROWD;
+use crate::sys::durable;
 use crate::text::printable_path;
 
 /// Holds the locks, the resume state and unfinished files, and marks a folder as our output.
@@ -118,10 +118,12 @@ impl OutFolder {
     }
 
     fn sync_all(&self, mut paths: impl ExactSizeIterator<Item: AsRef<Path>>) -> Result<(), Error> {
-        let synced = match paths.len() {
-            _ if !self.sync => Ok(()),
-            CROWD.. => rustix::fs::syncfs(&self.handle).map_err(io::Error::from),
-            _ => paths.try_for_each(|path| File::open(path)?.sync_all()),
+        if !self.sync {
+            return Ok(());
+        }
+        let synced = match durable::sync_in_bulk(paths.len(), [Ok(&self.handle)]) {
+            Ok(false) => paths.try_for_each(|path| File::open(path)?.sync_all()),
+            synced => synced.map(drop),
         };
         synced.map_err(cannot_write(&self.path))
     }

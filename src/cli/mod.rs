@@ -24,8 +24,6 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, Parser, Subcommand};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use crate::config::{Config, ConfigError, MAX_WORKERS};
 use crate::job::Stop;
@@ -194,20 +192,8 @@ impl Global {
 }
 
 /// The first signal raises the stop and calls `say_so`. The second ends the process with `code`.
-fn stop_on_signal(code: u8, say_so: impl Fn() + Send + 'static) -> anyhow::Result<Stop> {
-    let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot handle signals")?;
-    let stop = Stop::default();
-    let raised = stop.clone();
-    std::thread::spawn(move || {
-        for _ in &mut signals {
-            if raised.is_raised() {
-                signal_hook::low_level::exit(code.into());
-            }
-            raised.raise();
-            say_so();
-        }
-    });
-    Ok(stop)
+fn stop_on_signal(code: u8, say_so: impl FnOnce() + Send + 'static) -> anyhow::Result<Stop> {
+    crate::shutdown::on_signals(code, say_so, || {}).context("cannot handle signals")
 }
 
 /// Parses the value of `--workers`.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::input::{self, Input};
 use super::{Exit, Global, print, say, setup};
-use crate::job::{Arrival, Cause, Job, Outcome, Stop};
+use crate::job::{Cause, Job, Outcome, Stop};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -31,7 +31,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         input::read(args.file.as_deref(), &engine, config.limits.input_size)?;
     let outcome = match bytes {
         Ok(bytes) => {
-            let job = Job { name: &name, bytes: &bytes, problem, arrival: Arrival::Settled };
+            let job = Job { name: &name, bytes: &bytes, problem };
             engine.run(&job, &Stop::default())?
         }
         Err(refusal) => Outcome::refused(refusal),

@@ -8,11 +8,10 @@ use anyhow::Context;
 use super::{Exit, Global, print};
 use crate::config::Folder;
 use crate::report::journal::{Fate, Journal};
-use crate::report::set::natural_key;
 use crate::report::status::{Entry, Status, VERSION};
 use crate::report::waiting::Waiting;
 use crate::spool::{Found, Spool};
-use crate::text::printable_path;
+use crate::text::{natural_key, printable_path};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

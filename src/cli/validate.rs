@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::judges::{JURY_FAILURE, KATTIS_NO, KATTIS_YES, Protocol, built_in};
 use super::{Exit, Global, input, print, say, setup};
 use crate::engine::Engine;
-use crate::job::{Arrival, Job};
+use crate::job::Job;
 use crate::problems::Problem;
 use crate::text::Diagnostic;
 
@@ -56,8 +56,8 @@ fn validate(
 ) -> Result<&'static str, Diagnostic> {
     let bytes = input.bytes.as_ref().map_err(|refusal| refusal.diagnostic.clone())?;
     let problem = named.map(Problem::name);
-    let job = Job { name: &input.name, bytes, problem, arrival: Arrival::Settled };
-    let name = engine.classify(&job)?.problem;
+    let job = Job { name: &input.name, bytes, problem };
+    let name = engine.classify(&job)?.choice.problem;
     let problem = built_in(&name).map_err(|known| {
         Diagnostic::new(format!("{name} has no statement to hold this to; {known}"))
     })?;

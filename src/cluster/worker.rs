@@ -18,7 +18,7 @@ use super::parcel::Parcel;
 use super::wire::{self, Leave, Order, Reply, Start, Work};
 use super::{Error, janitor};
 use crate::config::{Cluster, Config, ConfigError};
-use crate::engine::{Engine, contain};
+use crate::engine::{self, Engine};
 use crate::job::{Solver, Stop, Trace};
 use crate::report::attempt::brief;
 use crate::text::printable;
@@ -253,26 +253,21 @@ fn perform(
         Reply::Unable(format!("worker {}: {reason}", trace.worker.as_deref().unwrap_or_default()))
     };
     let reply = match (work, parts) {
-        (Work::Solve, [input]) => {
-            match contain(|| solver.solve(input, &mut trace, &stop))
-                .unwrap_or_else(|crash| Ok(Err(crash)))
-            {
-                Ok(Ok(answer)) => {
-                    info!("{name}: solved {} bytes in {}", input.len(), brief(trace.total_time()));
-                    return (Reply::Solved(trace), answer);
-                }
-                Ok(Err(refusal)) => {
-                    info!("{name}: no answer: {}", refusal.diagnostic);
-                    Reply::Refused(trace, refusal)
-                }
-                Err(setback) => unable(&trace, setback.to_string()),
+        (Work::Solve, [input]) => match engine::solve(solver, input, &mut trace, &stop) {
+            Ok(Ok(answer)) => {
+                info!("{name}: solved {} bytes in {}", input.len(), brief(trace.total_time()));
+                return (Reply::Solved(trace), answer);
             }
-        }
+            Ok(Err(refusal)) => {
+                info!("{name}: no answer: {}", refusal.diagnostic);
+                Reply::Refused(trace, refusal)
+            }
+            Err(setback) => unable(&trace, setback.to_string()),
+        },
         (Work::Compare, [input, ours, expected]) => {
-            match contain(|| solver.compare(input, ours, expected, &stop)) {
-                Ok(Ok(comparison)) => Reply::Compared(comparison),
-                Ok(Err(setback)) => unable(&trace, setback.to_string()),
-                Err(crash) => Reply::Refused(trace, crash),
+            match engine::compare(solver, input, ours, expected, &stop) {
+                Ok(comparison) => Reply::Compared(comparison),
+                Err(setback) => unable(&trace, setback.to_string()),
             }
         }
         _ => unable(&trace, "a job has the wrong number of parts".to_owned()),

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod folders;
+mod judge;
 mod programs;
 mod values;
 
@@ -19,6 +20,7 @@ pub(crate) use cluster::Cluster;
 #[cfg(feature = "cluster")]
 pub(crate) use cluster::Secret;
 pub(crate) use folders::{Folder, Folders};
+pub(crate) use judge::{Judging, Languages, SandboxMode};
 pub(crate) use programs::{Argv, Judge, Program, Programs, Protocol};
 pub(crate) use values::{Glob, MAX_WORKERS};
 
@@ -36,6 +38,8 @@ pub(crate) struct Config {
     pub(crate) metrics: Metrics,
     pub(crate) rules: Vec<Rule>,
     pub(crate) problems: Programs,
+    pub(crate) judge: Judging,
+    pub(crate) languages: Languages,
     pub(crate) cluster: Option<Cluster>,
     #[serde(skip)]
     origin: Option<Origin>,

@@ -8,11 +8,13 @@ use jiff::Timestamp;
 
 use super::committer::Finished;
 use super::task::{Ending, Hold, Report, Sighting, Task};
-use crate::job::{Arrival, Cause, Job, Outcome, Refusal, Setback, Stop};
+use crate::engine::suggest_another_problem;
+use crate::job::{Cause, Job, Outcome, Refusal, Setback, Stop};
 use crate::pool::Budget;
 use crate::report::attempt::Attempt;
 use crate::report::journal::Record;
 use crate::spool::{FATAL_DEATHS, Input, Prepared, Spelling, Spool, Suspects, Trouble};
+use crate::text;
 
 /// Scanners and uploaders create a file long before they fill it.
 const PATIENCE_WITH_EMPTY: u32 = 10;
@@ -99,15 +101,23 @@ impl Worker {
         let mut solve = || {
             let (bytes, hash) = self.spool.read(input)?.ok_or(Ending::HasWriter)?;
             let name = task.name.path(input.spelling());
-            let job = Job { name: &name, bytes: &bytes, problem: None, arrival: settling.arrival };
-            match engine.run(&job, &self.stop) {
-                Ok(outcome) => Ok((outcome, Some(hash))),
-                Err(Setback::Unfinished(why)) => Err(settling.wait(&why)),
-                Err(Setback::Machine(why)) => Err(Ending::Held(Hold::machine(&why))),
-                Err(Setback::Unavailable(why)) => {
-                    Err(Ending::Held(Hold { reason: why.into(), is_passing: true }))
+            let job = Job { name: &name, bytes: &bytes, problem: None };
+            let outcome = match engine.classify(&job) {
+                Ok(classified) => {
+                    let has_grammar = classified.solver.has_grammar();
+                    if let Some(why) = settling.arrival.reason_to_wait(has_grammar, &bytes) {
+                        return Err(settling.wait(why));
+                    }
+                    classified.solve(&job, &self.stop)?
                 }
-                Err(Setback::Stopped) => Err(Ending::Void),
+                Err(refusal) => Outcome::refused(refusal),
+            };
+            match (&outcome.result, settling.arrival) {
+                (_, Arrival::Settled) => Ok((suggest_another_problem(outcome, &job), Some(hash))),
+                (Err(refusal), _) if refusal.cause.is_bad_input() => {
+                    Err(settling.wait(&refusal.diagnostic.to_string()))
+                }
+                _ => Ok((outcome, Some(hash))),
             }
         };
         // A file that is solved elsewhere cannot be what kills us.
@@ -118,6 +128,41 @@ impl Worker {
             let message = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
             Ok((Outcome::refused(Refusal::new(Cause::Crashed, message)), None))
         })
+    }
+}
+
+/// How sure the daemon is that no more bytes will come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Arrival {
+    /// Written in place a moment ago; the writer may come back.
+    Fresh,
+    /// Moved into place a moment ago, as careful writers do with a finished file.
+    Renamed,
+    /// Nothing more will come.
+    Settled,
+}
+
+impl Arrival {
+    /// Why an input that could be answered must wait, since its writer may have more to say.
+    fn reason_to_wait(self, has_grammar: bool, bytes: &[u8]) -> Option<&'static str> {
+        match (self, has_grammar) {
+            (Self::Fresh, false) => Some("its problem has no grammar to show that it is complete"),
+            // A grammar cannot see that the last number has lost some of its digits.
+            (Self::Fresh | Self::Renamed, true) if !text::ends_in_line_break(bytes) => {
+                Some("it does not end in a line break")
+            }
+            _ => None,
+        }
+    }
+}
+
+impl From<Setback> for Ending {
+    fn from(setback: Setback) -> Self {
+        match setback {
+            Setback::Machine(why) => Self::Held(Hold::machine(&why)),
+            Setback::Unavailable(why) => Self::Held(Hold { reason: why.into(), is_passing: true }),
+            Setback::Stopped => Self::Void,
+        }
     }
 }
 

@@ -6,15 +6,15 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::Engine;
-use crate::job::{Cause, Choice, ChosenBy, Job, Refusal};
+use super::{Engine, SolverId};
+use crate::job::{Cause, Choice, ChosenBy, Job, Outcome, contain};
 use crate::problems;
 use crate::text::{Diagnostic, Labels, Text, readable};
 
-/// The index of the job's solver, and what chose it.
-pub(super) fn classify(engine: &Engine, job: &Job) -> Result<(usize, ChosenBy), Diagnostic> {
+/// The job's solver, and what chose it.
+pub(super) fn classify(engine: &Engine, job: &Job) -> Result<(SolverId, ChosenBy), Diagnostic> {
     if let Some(name) = job.problem {
-        return Ok((engine.index(name).map_err(Diagnostic::new)?, ChosenBy::Flag));
+        return Ok((engine.find(name).map_err(Diagnostic::new)?, ChosenBy::Flag));
     }
     let labels = Labels::of(job.bytes);
     if let Some(solver) = by_header(engine, &labels)? {
@@ -27,40 +27,42 @@ pub(super) fn classify(engine: &Engine, job: &Job) -> Result<(usize, ChosenBy), 
         return Ok(chosen);
     }
     let titled = labels.title().and_then(|title| engine.names.find(&title));
-    if let Some(solver) = titled.filter(|&solver| solver < problems::all().count()) {
+    if let Some(solver) =
+        titled.filter(|&solver| engine.built_in.iter().any(|&(id, _)| id == solver))
+    {
         return Ok((solver, ChosenBy::Title));
     }
     Ok((by_content(engine, job.bytes)?, ChosenBy::Content))
 }
 
-/// Adds to the refusal of a named file that the name may be what is wrong.
-pub(super) fn doubt(mut refusal: Refusal, choice: &Choice, job: &Job) -> Refusal {
-    if refusal.cause != Cause::Malformed || choice.by == ChosenBy::Content {
-        return refusal;
-    }
-    let Ok(text) = Text::decode(job.bytes) else { return refusal };
-    let Choice { problem, by } = choice;
-    let other = super::contain(|| {
-        problems::all().find(|other| other.name() != problem && other.recognise(&text).is_ok())
-    });
-    if let Ok(Some(other)) = other {
+/// If a name chose the problem and the input is malformed, says which other problem it would fit.
+pub(crate) fn suggest_another_problem(mut outcome: Outcome, job: &Job) -> Outcome {
+    let (Some(Choice { problem, by }), Err(refusal)) = (&outcome.choice, &mut outcome.result)
+    else {
+        return outcome;
+    };
+    if refusal.cause == Cause::Malformed
+        && *by != ChosenBy::Content
+        && let Ok(text) = Text::decode(job.bytes)
+        && let mut others = problems::all().filter(|other| other.name() != problem)
+        && let Ok(Some(other)) = contain(|| others.find(|other| other.recognise(&text).is_ok()))
+    {
         let other = other.name();
-        refusal.diagnostic = refusal.diagnostic.with_help(format!(
-            "it was read as {problem} because of {by}, but it would fit {other}"
-        ));
+        let help = format!("it was read as {problem} because of {by}, but it would fit {other}");
+        refusal.diagnostic = refusal.diagnostic.clone().with_help(help);
     }
-    refusal
+    outcome
 }
 
-fn by_header(engine: &Engine, labels: &Labels) -> Result<Option<usize>, Diagnostic> {
+fn by_header(engine: &Engine, labels: &Labels) -> Result<Option<SolverId>, Diagnostic> {
     let mut chosen = None;
     for header in labels.headers() {
-        let solver = engine.index(&header.name);
+        let solver = engine.find(&header.name);
         let solver =
             solver.map_err(|why| labels.error_at(&header, why, "expected a known name"))?;
         let first = *chosen.get_or_insert(solver);
         if first != solver {
-            let [first, second] = [first, solver].map(|solver| engine.solvers[solver].name());
+            let [first, second] = [first, solver].map(|solver| engine[solver].name());
             let message = format!("one header names {first}, and another names {second}");
             return Err(labels.error_at(&header, message, "expected one header"));
         }
@@ -69,7 +71,7 @@ fn by_header(engine: &Engine, labels: &Labels) -> Result<Option<usize>, Diagnost
 }
 
 /// The file's name, or else that of the nearest folder that names a problem.
-fn by_path(engine: &Engine, path: &Path) -> Option<(usize, ChosenBy)> {
+fn by_path(engine: &Engine, path: &Path) -> Option<(SolverId, ChosenBy)> {
     let named = |name: &OsStr| engine.names.find_word(&readable(name.as_bytes()));
     // Every file in an inbox ends in `.in`, so that says nothing of this one.
     let is_input = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("in"));
@@ -80,22 +82,25 @@ fn by_path(engine: &Engine, path: &Path) -> Option<(usize, ChosenBy)> {
     Some((folders.find_map(named)?, ChosenBy::FolderName))
 }
 
-fn by_content(engine: &Engine, file: &[u8]) -> Result<usize, Diagnostic> {
+fn by_content(engine: &Engine, file: &[u8]) -> Result<SolverId, Diagnostic> {
     let text = Text::decode(file)?;
-    let verdicts: Vec<_> =
-        problems::all().map(|problem| (problem.name(), problem.recognise(&text))).collect();
-    let fitting: Vec<_> = (0..verdicts.len()).filter(|&index| verdicts[index].1.is_ok()).collect();
+    let (mut fitting, mut misfits) = (Vec::new(), Vec::new());
+    for &(id, problem) in &engine.built_in {
+        match problem.recognise(&text) {
+            Ok(()) => fitting.push(id),
+            Err(why) => misfits.push((problem.name(), why)),
+        }
+    }
     let refusal = match fitting[..] {
         [only] => return Ok(only),
         [] => {
-            let misfits = verdicts.iter().filter_map(|(name, verdict)| {
-                Some(format!("as {name} it fails {}", verdict.as_ref().err()?.located()))
-            });
+            let misfits =
+                misfits.iter().map(|(name, why)| format!("as {name} it fails {}", why.located()));
             let message = "cannot tell which problem this is: its content fits none";
             misfits.fold(Diagnostic::new(message), Diagnostic::with_help)
         }
         _ => {
-            let names: Vec<_> = fitting.iter().map(|&index| verdicts[index].0).collect();
+            let names: Vec<_> = fitting.iter().map(|&id| engine[id].name()).collect();
             let names = names.join(" and ");
             Diagnostic::new(format!("cannot tell which problem this is: its content fits {names}"))
         }

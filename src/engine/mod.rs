@@ -4,51 +4,77 @@
 
 mod built_in;
 mod classify;
-mod names;
 
-use std::any::Any;
-use std::panic::{self, AssertUnwindSafe};
+use std::ops::Index;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
 
 use crate::config::{Config, ConfigError, Glob, Limits};
-use crate::job::{Arrival, Cause, Choice, Job, Outcome, Refusal, Setback, Solver, Stop, Trace};
-use crate::problems;
-use crate::text::{self, Diagnostic, printable, quote};
+use crate::job::{
+    Cause, Choice, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop, Trace, contain,
+};
+use crate::problems::{self, Problem};
+use crate::text::{Diagnostic, Names, printable, quote};
 use built_in::BuiltIn;
-use names::Names;
+pub(crate) use classify::suggest_another_problem;
 
 pub(crate) struct Engine {
-    /// The built-in problems first, in their order.
     solvers: Vec<Arc<dyn Solver>>,
-    names: Names,
-    /// Each glob with the index of its solver.
-    rules: Vec<(Glob, usize)>,
+    built_in: Vec<(SolverId, &'static dyn Problem)>,
+    names: Names<SolverId>,
+    rules: Vec<(Glob, SolverId)>,
     limits: Limits,
+}
+
+/// One of an engine's solvers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct SolverId(usize);
+
+/// A job's solver, and what chose it.
+pub(crate) struct Classified<'e> {
+    pub(crate) solver: &'e dyn Solver,
+    pub(crate) choice: Choice,
+}
+
+impl Classified<'_> {
+    pub(crate) fn solve(self, job: &Job, stop: &Stop) -> Result<Outcome, Setback> {
+        let mut trace = Trace::default();
+        let result = solve(self.solver, job.bytes, &mut trace, stop)?;
+        Ok(Outcome { choice: Some(self.choice), trace, result })
+    }
+}
+
+impl Index<SolverId> for Engine {
+    type Output = dyn Solver;
+
+    fn index(&self, SolverId(index): SolverId) -> &Self::Output {
+        &*self.solvers[index]
+    }
 }
 
 impl Engine {
     /// The built-in problems and `others`, with the rules and limits of `config`.
     pub(crate) fn new(config: &Config, others: Vec<Arc<dyn Solver>>) -> Result<Self, ConfigError> {
         let limits = config.limits;
-        let mut engine =
-            Self { solvers: Vec::new(), names: Names::default(), rules: Vec::new(), limits };
+        let (solvers, built_in, names, rules) = Default::default();
+        let mut engine = Self { solvers, built_in, names, rules, limits };
         for problem in problems::all() {
-            engine.add(Arc::new(BuiltIn::new(problem, limits.time)), problem.aliases());
+            let id = engine.add(Arc::new(BuiltIn::new(problem, limits.time)), problem.aliases());
+            engine.built_in.push((id, problem));
         }
         for solver in others {
             let name = solver.name();
             if let Some(owner) = engine.names.find(name) {
                 let key = config.problems.keys().find(|key| key.get_ref() == name);
-                let owner = engine.solvers[owner].name();
+                let owner = engine[owner].name();
                 let message = format!("the name `{name}` is taken by the problem `{owner}`");
                 return Err(config.error(key.map(|key| key.span()), &message));
             }
             engine.add(solver, &[]);
         }
         for rule in &config.rules {
-            let solver = engine.index(rule.problem.get_ref());
+            let solver = engine.find(rule.problem.get_ref());
             let solver = solver.map_err(|why| config.error(Some(rule.problem.span()), &why))?;
             engine.rules.push((rule.glob.clone(), solver));
         }
@@ -61,8 +87,8 @@ impl Engine {
         mut self,
         replace: impl Fn(&Arc<dyn Solver>) -> Arc<dyn Solver>,
     ) -> Self {
-        for solver in &mut self.solvers[..problems::all().count()] {
-            *solver = replace(solver);
+        for &(SolverId(index), _) in &self.built_in {
+            self.solvers[index] = replace(&self.solvers[index]);
         }
         self
     }
@@ -73,7 +99,7 @@ impl Engine {
 
     /// The solver that answers to `name`. The error lists the known names.
     pub(crate) fn solver(&self, name: &str) -> Result<&dyn Solver, String> {
-        Ok(&*self.solvers[self.index(name)?])
+        Ok(&self[self.find(name)?])
     }
 
     /// Refuses an input of `size` bytes that is too large to be read.
@@ -88,51 +114,30 @@ impl Engine {
         Err(Refusal { cause: Cause::TooLarge, diagnostic })
     }
 
-    pub(crate) fn classify(&self, job: &Job) -> Result<Choice, Refusal> {
-        self.choose(job).map(|(_, choice)| choice)
-    }
-
-    /// Classifies and solves. A solver's panic comes back as a refusal.
-    pub(crate) fn run(&self, job: &Job, stop: &Stop) -> Result<Outcome, Setback> {
-        let outcome = match self.choose(job) {
-            Ok((solver, choice)) => {
-                wait_for_the_end(job, solver)?;
-                let mut trace = Trace::default();
-                let mut result = contain(|| {
-                    fail::fail_point!("engine-solve");
-                    solver.solve(job.bytes, &mut trace, stop)
-                })
-                .unwrap_or_else(|crash| Ok(Err(crash)))?;
-                if job.arrival == Arrival::Settled {
-                    result = result.map_err(|refusal| classify::doubt(refusal, &choice, job));
-                }
-                Outcome { choice: Some(choice), trace, result }
-            }
-            Err(refusal) => Outcome::refused(refusal),
-        };
-        match &outcome.result {
-            Err(refusal) if job.arrival != Arrival::Settled && refusal.cause.is_bad_input() => {
-                Err(Setback::Unfinished(refusal.diagnostic.to_string()))
-            }
-            _ => Ok(outcome),
-        }
-    }
-
-    fn choose(&self, job: &Job) -> Result<(&dyn Solver, Choice), Refusal> {
-        let (index, by) = contain(|| classify::classify(self, job))?
+    /// Finds out which problem a job is.
+    pub(crate) fn classify(&self, job: &Job) -> Result<Classified<'_>, Refusal> {
+        let (id, by) = contain(|| classify::classify(self, job))?
             .map_err(|diagnostic| Refusal { cause: Cause::Unclassified, diagnostic })?;
-        let solver = &*self.solvers[index];
-        Ok((solver, Choice { problem: solver.name().to_owned(), by }))
+        let solver = &self[id];
+        Ok(Classified { solver, choice: Choice { problem: solver.name().to_owned(), by } })
     }
 
-    fn add(&mut self, solver: Arc<dyn Solver>, aliases: &[&str]) {
-        for name in aliases.iter().chain([&solver.name()]) {
-            self.names.add(name, self.solvers.len());
+    /// Classifies and solves an input that is known to be complete.
+    pub(crate) fn run(&self, job: &Job, stop: &Stop) -> Result<Outcome, Setback> {
+        match self.classify(job) {
+            Ok(classified) => Ok(suggest_another_problem(classified.solve(job, stop)?, job)),
+            Err(refusal) => Ok(Outcome::refused(refusal)),
         }
-        self.solvers.push(solver);
     }
 
-    fn index(&self, name: &str) -> Result<usize, String> {
+    fn add(&mut self, solver: Arc<dyn Solver>, aliases: &[&str]) -> SolverId {
+        let id = SolverId(self.solvers.len());
+        aliases.iter().chain([&solver.name()]).for_each(|name| self.names.add(name, id));
+        self.solvers.push(solver);
+        id
+    }
+
+    fn find(&self, name: &str) -> Result<SolverId, String> {
         self.names.find(name).ok_or_else(|| {
             let name = quote(name.as_bytes());
             format!("unknown problem {name}; the known ones are {}", self.known_names())
@@ -145,28 +150,28 @@ impl Engine {
     }
 }
 
-/// Holds back an input that could be answered although its writer has more to say.
-fn wait_for_the_end(job: &Job, solver: &dyn Solver) -> Result<(), Setback> {
-    let doubt = match (job.arrival, solver.has_grammar()) {
-        (Arrival::Fresh, false) => "its problem has no grammar to show that it is complete",
-        // A grammar cannot see that the last number has lost some of its digits.
-        (Arrival::Fresh | Arrival::Renamed, true) if !text::ends_in_line_break(job.bytes) => {
-            "it does not end in a line break"
-        }
-        _ => return Ok(()),
-    };
-    Err(Setback::Unfinished(doubt.to_owned()))
+/// Has `solver` answer `input`. A panic comes back as a refusal.
+pub(crate) fn solve(
+    solver: &dyn Solver,
+    input: &[u8],
+    trace: &mut Trace,
+    stop: &Stop,
+) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+    let solved = contain(|| {
+        fail::fail_point!("engine-solve");
+        solver.solve(input, trace, stop)
+    });
+    solved.unwrap_or_else(|panic| Ok(Err(panic)))
 }
 
-/// Runs `work`, so that a bug in it costs one file.
-pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Refusal> {
-    // All that a solver changes is its trace, which is worth keeping in any state.
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        Refusal::bug(format!("the solver panicked: {}", printable(reason(&*panic).as_bytes())))
-    })
-}
-
-fn reason(panic: &(dyn Any + Send)) -> &str {
-    let formatted = panic.downcast_ref::<String>().map(String::as_str);
-    formatted.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no reason was given")
+/// Has `solver` compare two answers to `input`. A panic comes back as a failed comparison.
+pub(crate) fn compare(
+    solver: &dyn Solver,
+    input: &[u8],
+    ours: &[u8],
+    expected: &[u8],
+    stop: &Stop,
+) -> Result<Comparison, Setback> {
+    contain(|| solver.compare(input, ours, expected, stop))
+        .unwrap_or_else(|panic| Ok(Comparison::Failed(panic.diagnostic.to_string())))
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod attempt;
 pub(crate) mod journal;
+pub(crate) mod judge;
 pub(crate) mod metrics;
 pub(crate) mod set;
 pub(crate) mod status;

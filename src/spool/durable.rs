@@ -1,20 +1,19 @@
 //! Puts files and their names on disk: one by one when they are few, and all at once in a crowd.
 
 use std::collections::HashSet;
-use std::io;
 use std::path::Path;
 
-use rustix::fs::{OFlags, fstat, syncfs};
+use rustix::fs::OFlags;
 
 use super::stage::Staged;
 use super::{Spool, Trouble, if_present};
 use crate::config::Folder;
-use crate::sys::files::{self, CROWD};
+use crate::sys::durable;
 
 impl Spool {
     pub(super) fn sync_data(&self, files: &[&Staged]) -> Result<(), Trouble> {
         let folders = files.iter().map(|staged| (staged.folder, staged.below.as_path())).collect();
-        if files.len() >= CROWD && self.sync_file_systems(&folders)? {
+        if self.sync_in_bulk(files.len(), &folders) {
             return Ok(());
         }
         files.iter().try_for_each(|staged| {
@@ -31,7 +30,7 @@ impl Spool {
         let with_parents =
             |(folder, below): (Folder, &'a Path)| below.ancestors().map(move |p| (folder, p));
         let folders: HashSet<_> = folders.flat_map(with_parents).collect();
-        if folders.len() >= CROWD && self.sync_file_systems(&folders)? {
+        if self.sync_in_bulk(folders.len(), &folders) {
             return Ok(());
         }
         folders.into_iter().try_for_each(|(folder, below)| {
@@ -40,22 +39,9 @@ impl Spool {
         })
     }
 
-    /// Tells whether all the folders are on file systems that can be synced as a whole.
-    fn sync_file_systems(&self, folders: &HashSet<(Folder, &Path)>) -> Result<bool, Trouble> {
-        let mut devices = HashSet::new();
-        for &(folder, below) in folders {
-            let mut sync = || -> io::Result<bool> {
-                let dir = self.open(folder, below)?;
-                let is_local = files::is_local(&dir);
-                if is_local && devices.insert(fstat(&dir)?.st_dev) {
-                    syncfs(&dir)?;
-                }
-                Ok(is_local)
-            };
-            if !sync().map_err(self.cannot_write(folder))? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+    /// After an error each file is synced by itself, which shows the folder that is at fault.
+    fn sync_in_bulk(&self, count: usize, folders: &HashSet<(Folder, &Path)>) -> bool {
+        let dirs = folders.iter().map(|&(folder, below)| self.open(folder, below));
+        durable::sync_in_bulk(count, dirs).unwrap_or(false)
     }
 }

@@ -4,10 +4,6 @@ use std::os::fd::{AsFd, AsRawFd};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-/// From this many files on, one sync of their file system is cheaper than a sync of each. It waits
-/// for other programs' writes too, so it is not for a file that comes alone.
-pub(crate) const CROWD: usize = 32;
-
 /// Whether some process is known to have `file` open for writing.
 ///
 /// The kernel refuses a read lease while one does. It tells only the file's owner and holders of

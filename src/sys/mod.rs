@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) mod durable;
 pub(crate) mod files;
 pub(crate) mod memory;
 pub(crate) mod process;

@@ -2,7 +2,7 @@
 
 use crate::config::Config;
 use crate::engine::Engine;
-use crate::job::{Arrival, Cause, Deadline, Job, Trace};
+use crate::job::{Cause, Deadline, Job, Trace};
 use crate::problems::{self, Rejection};
 use crate::text::{self, Diagnostic, Text};
 
@@ -34,7 +34,7 @@ pub fn classifier(bytes: &[u8]) {
     let (name, bytes) = bytes.split_at(memchr::memchr(b'\n', bytes).map_or(0, |at| at + 1));
     let name = std::ffi::OsStr::from_bytes(name.trim_ascii_end()).as_ref();
     let engine = Engine::new(&Config::default(), Vec::new()).unwrap();
-    let job = Job { name, bytes, problem: None, arrival: Arrival::Settled };
+    let job = Job { name, bytes, problem: None };
     let _ = engine.classify(&job).inspect_err(|refusal| show(&refusal.diagnostic));
 }
 

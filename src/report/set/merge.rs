@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Leftovers, Part, ProblemUse, Report, Run, Shard, natural_key};
-use crate::text::printable;
+use super::{Leftovers, Part, ProblemUse, Report, Run, Shard};
+use crate::text::{natural_key, printable};
 
 /// Merges reports, each given with the name of its file. The error says why they are no whole.
 pub(crate) fn merge(reports: Vec<(String, Report)>) -> Result<Report, String> {

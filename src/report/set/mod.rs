@@ -4,7 +4,6 @@
 //! [`VERSION`].
 
 mod merge;
-mod order;
 mod page;
 mod result;
 mod shard;
@@ -15,7 +14,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use merge::merge;
-pub(crate) use order::natural_key;
 pub(crate) use page::page;
 pub(crate) use result::{TestResult, Verdict};
 pub(crate) use shard::Shard;

@@ -2,38 +2,43 @@
 
 use std::ops::Range;
 
-/// Each name, folded, with the index of its solver.
-#[derive(Default)]
-pub(super) struct Names(Vec<(String, usize)>);
+/// Each name, in lower case, with what stands for its problem.
+pub(crate) struct Names<T>(Vec<(String, T)>);
 
-impl Names {
-    pub(super) fn add(&mut self, name: &str, solver: usize) {
-        self.0.push((fold(name), solver));
+impl<T> Default for Names<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Copy + PartialEq> Names<T> {
+    pub(crate) fn add(&mut self, name: &str, problem: T) {
+        self.0.push((fold(name), problem));
     }
 
-    pub(super) fn find(&self, name: &str) -> Option<usize> {
+    pub(crate) fn find(&self, name: &str) -> Option<T> {
         let name = fold(name);
-        self.0.iter().find(|(known, _)| *known == name).map(|&(_, solver)| solver)
+        self.0.iter().find(|(known, _)| *known == name).map(|&(_, problem)| problem)
     }
 
     /// The problem that is named by a whole word of `text`. A text that names two names none.
-    pub(super) fn find_word(&self, text: &str) -> Option<usize> {
+    pub(crate) fn find_word(&self, text: &str) -> Option<T> {
         let text = fold(text);
-        let mut found: Vec<(Range<usize>, usize)> = Vec::new();
-        for (name, solver) in &self.0 {
+        let mut found: Vec<(Range<usize>, T)> = Vec::new();
+        for (name, problem) in &self.0 {
             let spans = text.match_indices(name).map(|(at, _)| at..at + name.len());
             let words = spans.filter(|span| is_edge(&text, span.start) && is_edge(&text, span.end));
-            found.extend(words.map(|span| (span, *solver)));
+            found.extend(words.map(|span| (span, *problem)));
         }
         // With both `sum` and `sum-hard` known, `sum-hard-1.in` names only the second.
         let is_part = |part: &Range<usize>| {
             let holds = |whole: &Range<usize>| whole.start <= part.start && part.end <= whole.end;
             found.iter().any(|(whole, _)| whole != part && holds(whole))
         };
-        let mut solvers =
-            found.iter().filter(|(span, _)| !is_part(span)).map(|&(_, solver)| solver);
-        let first = solvers.next()?;
-        solvers.all(|other| other == first).then_some(first)
+        let mut problems =
+            found.iter().filter(|(span, _)| !is_part(span)).map(|&(_, problem)| problem);
+        let first = problems.next()?;
+        problems.all(|other| other == first).then_some(first)
     }
 }
 
@@ -61,8 +66,8 @@ mod tests {
     #[test]
     fn only_a_whole_word_names_a_problem() {
         let mut names = Names::default();
-        for (solver, name) in ["sum", "sum-hard", "p1", "бінкойн"].into_iter().enumerate() {
-            names.add(name, solver);
+        for (problem, name) in ["sum", "sum-hard", "p1", "бінкойн"].into_iter().enumerate() {
+            names.add(name, problem);
         }
         for (text, expected) in [
             ("Test_SUM3", Some(0)),

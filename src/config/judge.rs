@@ -1,0 +1,41 @@
+//! The `[judge]` and `[languages.NAME]` tables.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::values;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Judging {
+    pub(crate) sandbox: SandboxMode,
+    /// The most that compiled programs and results may take on disk.
+    #[serde(deserialize_with = "values::size")]
+    pub(crate) cache_size: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum SandboxMode {
+    Required,
+    Off,
+}
+
+pub(crate) type Languages = BTreeMap<Spanned<String>, Language>;
+
+/// A new language, or the keys that differ from a built-in one.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Language {
+    pub(crate) extensions: Option<Vec<String>>,
+    pub(crate) compile: Option<Vec<String>>,
+    pub(crate) run: Option<Vec<String>>,
+}
+
+impl Default for Judging {
+    fn default() -> Self {
+        Self { sandbox: SandboxMode::Required, cache_size: 2 << 30 }
+    }
+}

@@ -1,0 +1,3 @@
+//! Judges solutions on packages.
+
+pub(crate) mod record;

@@ -1,0 +1,132 @@
+//! What `judge.json` holds. Field names are promised for ever, and new fields may be added.
+//!
+//! Every text in a record is printable. A reason or an excerpt may have several lines.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::package::Verdict;
+
+pub(crate) const VERSION: u32 = 1;
+
+/// The whole of one run of `judge` or `verify`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Judgement {
+    pub(crate) version: u32,
+    pub(crate) time: Timestamp,
+    pub(crate) seconds: f64,
+    /// The layers of the sandbox that were in force. It is empty if the sandbox was off.
+    pub(crate) sandbox: Vec<String>,
+    pub(crate) problems: Vec<ProblemRecord>,
+    pub(crate) solutions: Vec<SolutionRecord>,
+    /// The files that were handed in and are no solutions.
+    pub(crate) skipped: Vec<SkippedFile>,
+    /// The solutions that have no record because the run was stopped.
+    pub(crate) unfinished: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<ShardRecord>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ShardRecord {
+    pub(crate) index: u32,
+    pub(crate) count: u32,
+    /// The same in all the shards of one run.
+    pub(crate) set: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ProblemRecord {
+    pub(crate) name: String,
+    /// How outputs are compared, in words that follow "compared by".
+    pub(crate) checker: String,
+    pub(crate) time_limit_seconds: f64,
+    pub(crate) memory_limit_bytes: u64,
+    pub(crate) tests: usize,
+    pub(crate) max_score: f64,
+    pub(crate) findings: Vec<Finding>,
+    /// One for each test, in the order of each solution's `tests`.
+    pub(crate) excerpts: Vec<TestExcerpt>,
+}
+
+/// Something about a problem that its setter should know.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    pub(crate) level: Level,
+    pub(crate) path: String,
+    pub(crate) message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Level {
+    Error,
+    Warning,
+}
+
+/// The start of a test's files. An excerpt that was clipped ends in `…`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TestExcerpt {
+    pub(crate) name: Arc<str>,
+    pub(crate) sample: bool,
+    pub(crate) input: String,
+    pub(crate) answer: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SolutionRecord {
+    pub(crate) name: String,
+    pub(crate) author: String,
+    /// `None` if nothing says which problem it solves.
+    pub(crate) problem: Option<String>,
+    pub(crate) language: Option<String>,
+    pub(crate) verdict: Verdict,
+    /// `None` if it was not judged to the end.
+    pub(crate) score: Option<f64>,
+    /// That of the failing test, or why no test was run.
+    pub(crate) reason: Option<String>,
+    /// The name of the test that gave the verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) failing_test: Option<Arc<str>>,
+    /// What its package says of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) expected: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) as_expected: Option<bool>,
+    /// Advice for its author, such as a command to run next.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<String>,
+    pub(crate) groups: Vec<GroupRecord>,
+    /// One for each test of its problem, in the set's order. It is empty without a problem.
+    pub(crate) tests: Vec<TestRecord>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct GroupRecord {
+    pub(crate) name: String,
+    pub(crate) verdict: Verdict,
+    pub(crate) score: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TestRecord {
+    pub(crate) name: Arc<str>,
+    pub(crate) verdict: Verdict,
+    pub(crate) score: Option<f64>,
+    pub(crate) reason: Option<String>,
+    pub(crate) cpu_seconds: Option<f64>,
+    pub(crate) wall_seconds: Option<f64>,
+    pub(crate) peak_memory_bytes: Option<u64>,
+    pub(crate) reused: bool,
+    /// The start of the solution's output, which is clipped as a [`TestExcerpt`] is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) output: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SkippedFile {
+    pub(crate) name: String,
+    pub(crate) reason: String,
+}

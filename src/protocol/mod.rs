@@ -1,0 +1,1 @@
+//! The judging systems' conventions for checkers and validators, as caller and as callee.

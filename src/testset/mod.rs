@@ -1,0 +1,1 @@
+//! Finds the tests in folders and archives. It knows nothing about solving them.
