@@ -4,6 +4,7 @@ pub(crate) mod attempt;
 pub(crate) mod journal;
 pub(crate) mod judge;
 pub(crate) mod metrics;
+mod page;
 pub(crate) mod set;
 pub(crate) mod status;
 pub(crate) mod waiting;

@@ -3,6 +3,7 @@
 // Each test binary uses its own part of this harness.
 #![allow(dead_code)]
 
+pub(crate) mod browser;
 pub(crate) mod daemon;
 
 use std::fs;
