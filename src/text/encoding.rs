@@ -48,16 +48,27 @@ impl Encoding {
         }
     }
 
+    /// `bytes` out of UTF-16, with U+FFFD for whatever is invalid there.
     fn convert(self, bytes: &[u8]) -> Cow<'_, [u8]> {
+        self.convert_with_flaws(bytes).0
+    }
+
+    /// `bytes` out of UTF-16, unless some of them are invalid there.
+    fn convert_exactly(self, bytes: &[u8]) -> Option<Cow<'_, [u8]>> {
+        let (text, has_flaws) = self.convert_with_flaws(bytes);
+        (!has_flaws).then_some(text)
+    }
+
+    fn convert_with_flaws(self, bytes: &[u8]) -> (Cow<'_, [u8]>, bool) {
         let utf16 = match self {
-            Self::Bytes | Self::Utf8WithMark => return Cow::Borrowed(bytes),
+            Self::Bytes | Self::Utf8WithMark => return (Cow::Borrowed(bytes), false),
             Self::Utf16Le => UTF_16LE,
             Self::Utf16Be => UTF_16BE,
         };
         // `copy` appends its Ctrl-Z as one byte, whatever the encoding.
         let stray = usize::from(bytes.len() % 2 == 1 && bytes.ends_with(&[CTRL_Z]));
-        let (text, _) = utf16.decode_without_bom_handling(&bytes[..bytes.len() - stray]);
-        Cow::Owned(text.into_owned().into_bytes())
+        let (text, has_flaws) = utf16.decode_without_bom_handling(&bytes[..bytes.len() - stray]);
+        (Cow::Owned(text.into_owned().into_bytes()), has_flaws)
     }
 }
 
@@ -72,6 +83,25 @@ fn looks_like_utf16(file: &[u8], unit: fn([u8; 2]) -> u16) -> bool {
 pub(super) fn decode(file: &[u8]) -> (Encoding, Cow<'_, [u8]>) {
     let (encoding, mark) = Encoding::of(file);
     (encoding, encoding.convert(&file[mark..]))
+}
+
+/// The text of `file` as plain bytes: out of UTF-16, and without a byte order mark or a final
+/// Ctrl-Z. Nothing is refused, and only UTF-16 is copied.
+pub(crate) fn plain_bytes(file: &[u8]) -> Cow<'_, [u8]> {
+    let without_end_mark = |text: &[u8]| match text.trim_ascii_end() {
+        [before @ .., CTRL_Z] => before.len(),
+        _ => text.len(),
+    };
+    let (encoding, mark) = Encoding::of(file);
+    // Bytes that only begin like UTF-16 stay as they are. Replacing their invalid parts would make
+    // different files look the same.
+    match encoding.convert_exactly(&file[mark..]).unwrap_or(Cow::Borrowed(file)) {
+        Cow::Borrowed(text) => Cow::Borrowed(&text[..without_end_mark(text)]),
+        Cow::Owned(mut text) => {
+            text.truncate(without_end_mark(&text));
+            Cow::Owned(text)
+        }
+    }
 }
 
 /// A piece of text as its author saw it: UTF-8 if it can be, or else Windows-1251.
@@ -108,4 +138,25 @@ pub(super) fn refuse_binary(text: &[u8]) -> Result<(), Diagnostic> {
 pub(super) fn binary_at(text: &[u8], at: usize) -> Diagnostic {
     let message = format!("this is a binary file: expected text, found the byte {:#04x}", text[at]);
     Diagnostic::at(text, at..at + 1, message, "expected text")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_saved_answer_becomes_plain_bytes() {
+        for (file, plain) in [
+            (&b"1 2\n"[..], &b"1 2\n"[..]),
+            (b"\xef\xbb\xbf1 2\r\n\x1a", b"1 2\r\n"),
+            (b"1\x1a\r\n", b"1"),
+            (b"\xff\xfe1\0\n\0\x1a", b"1\n"),
+            (b"\xfe\xff\x001\0\x1a", b"1"),
+            (b"1\0\n\0", b"1\n"),
+            (b"1\x1a2\0\xff", b"1\x1a2\0\xff"),
+            (b"\xff\xfe\0\xd8", b"\xff\xfe\0\xd8"),
+        ] {
+            assert_eq!(plain_bytes(file), plain, "{}", file.escape_ascii());
+        }
+    }
 }

@@ -8,6 +8,7 @@ mod ahead;
 mod diagnostic;
 mod encoding;
 mod escape;
+mod excerpt;
 mod kernels;
 mod layout;
 mod lexer;
@@ -24,13 +25,14 @@ use std::cell::Cell;
 
 pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::quote;
-pub(crate) use encoding::{ends_in_line_break, readable};
+pub(crate) use encoding::{ends_in_line_break, plain_bytes, readable};
 pub(crate) use escape::{printable, printable_path};
+pub(crate) use excerpt::excerpt;
 pub(crate) use layout::Line;
 pub(crate) use names::Names;
 pub(crate) use order::natural_key;
 pub(crate) use output::{push_line, push_numbers};
-pub(crate) use preamble::{Labels, without_header};
+pub(crate) use preamble::{Labels, without_header, without_known_header};
 pub(crate) use scanner::{Grammar, Mark, Scanner};
 pub(crate) use strict::Strict;
 

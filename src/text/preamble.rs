@@ -116,8 +116,15 @@ impl<'a> Labels<'a> {
 
 /// The bytes of `file` as they are, less its `problem:` header line.
 pub(crate) fn without_header(file: &[u8]) -> Cow<'_, [u8]> {
+    without_known_header(file, |_| true)
+}
+
+/// The bytes of `file` as they are, less the header line that names a known problem.
+///
+/// A line such as `problem: 3 apples` names none, so it is data and stays.
+pub(crate) fn without_known_header(file: &[u8], is_known: impl Fn(&str) -> bool) -> Cow<'_, [u8]> {
     let labels = Labels::of(file);
-    let Some(Label { line, .. }) = labels.headers().next() else {
+    let Some(Label { line, .. }) = labels.headers().find(|header| is_known(&header.name)) else {
         return Cow::Borrowed(file);
     };
     let (encoding, mark) = Encoding::of(file);
