@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::judges::built_in;
 use super::{Exit, Global, UsageError, print, say};
-use crate::problems::{self, Problem};
+use crate::problems::{self, Problem, Recipe};
 
 #[derive(clap::Args)]
 #[command(after_help = shapes_help())]
@@ -22,17 +22,37 @@ pub(super) struct Args {
     /// One of the problem's shapes [default: its first]
     #[arg(long)]
     shape: Option<String>,
+    /// For keys: the number of cases [default: 1]
+    #[arg(long, value_name = "COUNT")]
+    cases: Option<usize>,
+    /// For bincoin: the number of records [default: 100]
+    #[arg(long, value_name = "COUNT")]
+    k: Option<usize>,
+    /// For clubs: the number of prerequisites in all [default: what the shape has]
+    #[arg(long, value_name = "COUNT")]
+    edges: Option<usize>,
 }
 
 pub(super) fn run(_global: &Global, args: Args) -> anyhow::Result<ExitCode> {
-    let Args { problem, seed, size, shape } = args;
+    let second = second_dimension(&args)?;
+    let Args { problem, seed, size, shape, .. } = args;
     let shape = find_shape(problem, shape.as_deref())?;
-    let input = problem.generate(seed, size, shape).map_err(UsageError)?;
+    let input = problem.generate(Recipe { seed, shape, size, second }).map_err(UsageError)?;
     if let Err(breach) = problem.validate(&input) {
         say(&format!("warning: this input is beyond the statement: {}\n", breach.message()));
     }
     print(&input)?;
     Ok(Exit::Success.into())
+}
+
+/// The value of the one flag among `--cases`, `--k` and `--edges` that the problem takes.
+fn second_dimension(args: &Args) -> Result<Option<usize>, UsageError> {
+    let (problem, own) = (args.problem.name(), args.problem.second_dimension());
+    let flags = [("cases", args.cases), ("k", args.k), ("edges", args.edges)];
+    match flags.iter().find(|(flag, value)| *flag != own && value.is_some()) {
+        Some((other, _)) => Err(UsageError(format!("{problem} takes --{own}, and not --{other}"))),
+        None => Ok(flags.iter().find_map(|&(_, value)| value)),
+    }
 }
 
 /// The shape that is called `wanted`, or else the default.

@@ -7,11 +7,17 @@ mod claimed;
 pub mod clubs;
 pub mod keys;
 mod random;
+mod recipe;
 
 use std::fmt::Display;
 
 use crate::job::{Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Text};
+use recipe::Secret;
+pub(crate) use recipe::{BuiltInTest, MIXED, Recipe};
+
+/// The most numbers to generate. More would not fit in the default `limits.input_size`.
+const MOST_GENERATED: usize = 30_000_000;
 
 static ALL: &[&dyn Problem] = &[&keys::Keys, &bincoin::Bincoin, &clubs::Clubs];
 
@@ -31,6 +37,9 @@ pub(crate) trait Problem: Sync {
 
     /// Its other names, in lower case.
     fn aliases(&self) -> &'static [&'static str];
+
+    /// What the problem asks, its formats and its limits, as lines of plain text.
+    fn statement(&self) -> &'static str;
 
     /// The limits of the statement that a thorough test set reaches, such as `n = 100000`.
     fn bounds(&self) -> &'static [&'static str];
@@ -55,9 +64,23 @@ pub(crate) trait Problem: Sync {
     /// The shapes that [`Problem::generate`] makes, each with a description. The first is the default.
     fn shapes(&self) -> &'static [(&'static str, &'static str)];
 
-    /// An input that depends on the arguments alone. `shape` is one of [`Problem::shapes`], and
-    /// `size` defaults to the statement's largest. An error says which sizes are possible.
-    fn generate(&self, seed: u64, size: Option<usize>, shape: &str) -> Result<Vec<u8>, String>;
+    /// The flag of `generate` that sets [`Recipe::second`], without its dashes.
+    fn second_dimension(&self) -> &'static str;
+
+    /// An input that depends on `recipe` alone. An error says which sizes are possible.
+    fn generate(&self, recipe: Recipe) -> Result<Vec<u8>, String>;
+
+    /// The inputs that illustrate the statement.
+    fn samples(&self) -> Vec<String>;
+
+    /// How the other tests are generated, the small ones first.
+    fn secrets(&self) -> &'static [Secret];
+
+    /// The problem's own test set: the samples, and then the secret tests. All are legal, and
+    /// together they reach every one of [`Problem::bounds`].
+    fn tests(&self) -> Vec<BuiltInTest> {
+        recipe::test_set(self)
+    }
 }
 
 /// Why an output was not accepted.
@@ -89,12 +112,4 @@ impl From<Rejection> for Diagnostic {
 /// What is given in place of an answer that has failed its proof.
 fn unproven(flaw: impl Display) -> Refusal {
     Refusal::bug(format!("the answer failed its proof: {flaw}"))
-}
-
-/// The size to generate: the one that was asked for, or else the statement's largest.
-fn checked_size(size: Option<usize>, statement: u32, most: u32) -> Result<usize, String> {
-    match size.unwrap_or(statement as usize) {
-        size if (1..=most as usize).contains(&size) => Ok(size),
-        size => Err(format!("expected a size from 1 to {most}, found {size}")),
-    }
 }

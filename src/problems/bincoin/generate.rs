@@ -2,6 +2,8 @@
 
 use super::STATEMENT_RECORDS;
 use crate::problems::random::Random;
+use crate::problems::recipe::Secret;
+use crate::problems::{MIXED, MOST_GENERATED};
 use crate::text::push_line;
 
 pub(super) const SHAPES: &[(&str, &str)] = &[
@@ -10,34 +12,78 @@ pub(super) const SHAPES: &[(&str, &str)] = &[
     ("caterpillar", "as deep as a tree can be: every boss has a leaf"),
     ("biased", "a coin that falls one way nine times in ten"),
     ("identical", "the same record every time, so that many trees fit"),
+    ("rare", "each boss's coin turns about once in all the records"),
+    ("last-differs", "the same record every time but the last"),
+    (MIXED, "any of these trees with any of these coins, and 50 to 100 records"),
 ];
 
-/// An input with `n` employees, an odd number, and as many records as the statement allows.
-pub(super) fn generate(seed: u64, n: usize, shape: &str) -> Vec<u8> {
+pub(super) const SECRETS: &[Secret] = &[
+    ("random", 1, Some(50)),
+    ("random", 3, Some(50)),
+    ("identical", 5, Some(50)),
+    ("random", 5, Some(100)),
+    ("balanced", 7, Some(50)),
+    ("caterpillar", 7, Some(50)),
+    ("rare", 9, Some(50)),
+    ("last-differs", 11, Some(50)),
+    ("random", 15, Some(51)),
+    ("rare", 21, Some(100)),
+    ("last-differs", 31, Some(100)),
+    ("random", 101, Some(75)),
+    ("rare", 301, Some(50)),
+    ("random", 999, Some(50)),
+    ("balanced", 999, Some(100)),
+    ("caterpillar", 999, Some(100)),
+    ("biased", 999, Some(100)),
+    ("identical", 999, Some(100)),
+    ("rare", 999, Some(100)),
+    ("last-differs", 999, Some(100)),
+];
+
+/// The four walks of one tree, in turn, until there are as many records as the statement asks for.
+pub(super) fn sample() -> String {
+    let walks = ["2 4 5 1 3\n", "3 1 5 4 2\n", "2 4 3 1 5\n", "5 1 3 4 2\n"];
+    let count = *STATEMENT_RECORDS.start() as usize;
+    format!("5 {count}\n{}", walks.into_iter().cycle().take(count).collect::<String>())
+}
+
+/// An input with `n` employees, an odd number. It has `count` records, or else as many as the
+/// statement allows.
+pub(super) fn generate(seed: u64, n: usize, count: Option<usize>, shape: &str) -> Vec<u8> {
     let mut random = Random::new(seed);
-    let subordinates = grow(n, |pairs| match shape {
+    let [fewest, most] = [STATEMENT_RECORDS.start(), STATEMENT_RECORDS.end()].map(|&k| k as usize);
+    let (tree, coin, usual_count) = if shape == MIXED {
+        let counts = [fewest, most, random.range(fewest..=most)];
+        (
+            random.choose(&["random", "random", "balanced", "caterpillar"]),
+            random.choose(&["random", "random", "biased", "identical", "rare", "last-differs"]),
+            random.choose(&counts),
+        )
+    } else {
+        (shape, shape, most)
+    };
+    let subordinates = grow(n, |pairs| match tree {
         "balanced" => pairs / 2,
         "caterpillar" => 0,
         _ => random.below(pairs),
     });
     let numbers = random.permutation(n);
-    let count = (MOST_NUMBERS / n).min(*STATEMENT_RECORDS.end() as usize);
+    let count = count.unwrap_or(usual_count.min(MOST_GENERATED / n));
 
     let mut input = Vec::new();
     push_line(&mut input, [n, count]);
-    for _ in 0..count {
-        let walk = walk(&subordinates, || match shape {
+    for record in 1..=count {
+        let walk = walk(&subordinates, || match coin {
             "biased" => random.below(10) == 0,
             "identical" => false,
+            "rare" => random.below(count) == 0,
+            "last-differs" => record == count && random.coin(),
             _ => random.coin(),
         });
         push_line(&mut input, walk.iter().map(|&node| numbers[node] + 1));
     }
     input
 }
-
-/// Beyond this, n · k numbers would not fit in the default `limits.input_size`.
-const MOST_NUMBERS: usize = 30_000_000;
 
 /// The subordinates of each of `n` nodes, rooted at 0.
 ///

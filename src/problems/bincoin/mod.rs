@@ -24,7 +24,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use super::claimed::Claimed;
-use super::{Problem, Rejection, checked_size, unproven};
+use super::{MOST_GENERATED, Problem, Recipe, Rejection, Secret, unproven};
 use crate::job::{Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Mark, Strict, Text, push_line};
 use records::Records;
@@ -128,6 +128,10 @@ impl Problem for Bincoin {
         &["бінкойн"]
     }
 
+    fn statement(&self) -> &'static str {
+        include_str!("statement.txt")
+    }
+
     fn bounds(&self) -> &'static [&'static str] {
         &BOUNDS
     }
@@ -170,10 +174,24 @@ impl Problem for Bincoin {
         generate::SHAPES
     }
 
-    fn generate(&self, seed: u64, size: Option<usize>, shape: &str) -> Result<Vec<u8>, String> {
-        match checked_size(size, STATEMENT_EMPLOYEES, MOST_EMPLOYEES)? {
-            even if even % 2 == 0 => Err(format!("a tree has an odd size, and {even} is even")),
-            odd => Ok(generate::generate(seed, odd, shape)),
+    fn second_dimension(&self) -> &'static str {
+        "k"
+    }
+
+    fn generate(&self, recipe: Recipe) -> Result<Vec<u8>, String> {
+        let n = recipe.checked_size(STATEMENT_EMPLOYEES, MOST_EMPLOYEES)?;
+        if n % 2 == 0 {
+            return Err(format!("a tree has an odd size, and {n} is even"));
         }
+        let count = recipe.checked_second(1..=MOST_GENERATED / n, "a number of records")?;
+        Ok(generate::generate(recipe.seed, n, count, recipe.shape))
+    }
+
+    fn samples(&self) -> Vec<String> {
+        vec![generate::sample()]
+    }
+
+    fn secrets(&self) -> &'static [Secret] {
+        generate::SECRETS
     }
 }

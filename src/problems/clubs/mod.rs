@@ -23,7 +23,7 @@ mod solve;
 use std::fmt;
 
 use super::claimed::Claimed;
-use super::{Problem, Rejection, checked_size, unproven};
+use super::{MOST_GENERATED, Problem, Recipe, Rejection, Secret, unproven};
 use crate::job::{Deadline, Refusal, Trace};
 use crate::sys::memory;
 use crate::text::{Diagnostic, Mark, Strict, Text, push_line};
@@ -120,6 +120,10 @@ impl Problem for Clubs {
         &["makhovnyky", "гуртки", "кружки"]
     }
 
+    fn statement(&self) -> &'static str {
+        include_str!("statement.txt")
+    }
+
     fn bounds(&self) -> &'static [&'static str] {
         &BOUNDS
     }
@@ -171,7 +175,22 @@ impl Problem for Clubs {
         generate::SHAPES
     }
 
-    fn generate(&self, seed: u64, size: Option<usize>, shape: &str) -> Result<Vec<u8>, String> {
-        Ok(generate::generate(seed, checked_size(size, STATEMENT_CLUBS, MOST_CLUBS)?, shape))
+    fn second_dimension(&self) -> &'static str {
+        "edges"
+    }
+
+    fn generate(&self, recipe: Recipe) -> Result<Vec<u8>, String> {
+        let n = recipe.checked_size(STATEMENT_CLUBS, MOST_CLUBS)?;
+        let most = generate::most_edges(n).min(MOST_GENERATED);
+        let edges = recipe.checked_second(0..=most, "a number of prerequisites")?;
+        Ok(generate::generate(recipe.seed, n, edges, recipe.shape))
+    }
+
+    fn samples(&self) -> Vec<String> {
+        generate::SAMPLES.map(String::from).into()
+    }
+
+    fn secrets(&self) -> &'static [Secret] {
+        generate::SECRETS
     }
 }

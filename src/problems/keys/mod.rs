@@ -17,6 +17,7 @@
 //! ```
 
 mod auction;
+mod case;
 mod cost;
 mod generate;
 mod judge;
@@ -33,7 +34,7 @@ use std::fmt;
 use fearless_simd::Level;
 
 use super::claimed::Claimed;
-use super::{Problem, Rejection, checked_size, unproven};
+use super::{MOST_GENERATED, Problem, Recipe, Rejection, Secret, unproven};
 use crate::job::{Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Strict, Text, push_numbers};
 use matrix::Matrix;
@@ -137,6 +138,10 @@ impl Problem for Keys {
         &["keyholes", "treasure", "ключі"]
     }
 
+    fn statement(&self) -> &'static str {
+        include_str!("statement.txt")
+    }
+
     fn bounds(&self) -> &'static [&'static str] {
         &BOUNDS
     }
@@ -211,7 +216,22 @@ impl Problem for Keys {
         generate::SHAPES
     }
 
-    fn generate(&self, seed: u64, size: Option<usize>, shape: &str) -> Result<Vec<u8>, String> {
-        Ok(generate::generate(seed, checked_size(size, STATEMENT_KEYS, MOST_KEYS)?, shape))
+    fn second_dimension(&self) -> &'static str {
+        "cases"
+    }
+
+    fn generate(&self, recipe: Recipe) -> Result<Vec<u8>, String> {
+        let size = recipe.checked_size(STATEMENT_KEYS, MOST_KEYS)?;
+        let most = MOST_GENERATED / (size * size);
+        let cases = recipe.checked_second(1..=most, "a number of cases")?;
+        Ok(generate::generate(recipe.seed, size, cases, recipe.shape))
+    }
+
+    fn samples(&self) -> Vec<String> {
+        generate::SAMPLES.map(String::from).into()
+    }
+
+    fn secrets(&self) -> &'static [Secret] {
+        generate::SECRETS
     }
 }
