@@ -94,6 +94,9 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
+    /// The step in which a user's validator runs.
+    pub(crate) const VALIDATE: &str = "validate";
+
     /// Runs `work` and adds its time to that of `step`.
     pub(crate) fn time<T>(&mut self, step: &str, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
@@ -114,6 +117,11 @@ impl Trace {
 
     pub(crate) fn total_time(&self) -> Duration {
         self.timings.iter().map(|(_, took)| *took).sum()
+    }
+
+    /// The time of the solver's own work, without that of the validator.
+    pub(crate) fn solving_time(&self) -> Duration {
+        self.timings.iter().filter(|(step, _)| step != Self::VALIDATE).map(|(_, took)| *took).sum()
     }
 }
 
@@ -212,6 +220,16 @@ pub(crate) enum Comparison {
     Failed(String),
 }
 
+/// Whether a user's checker compares a problem's answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Checker {
+    None,
+    /// It cannot be run on a test that has no answer, and the user must be told of that.
+    NeedsAnswer,
+    /// A test that has no answer is compared with an empty one.
+    NeedsNoAnswer,
+}
+
 /// One problem, as the engine sees it. Inputs are a file's bytes as they are, header included.
 pub(crate) trait Solver: Send + Sync {
     fn name(&self) -> &str;
@@ -224,6 +242,10 @@ pub(crate) trait Solver: Send + Sync {
 
     /// The limits of the statement that a thorough test set reaches, such as `n = 100000`.
     fn bounds(&self) -> Vec<String>;
+
+    fn checker(&self) -> Checker {
+        Checker::None
+    }
 
     fn solve(
         &self,

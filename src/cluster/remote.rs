@@ -19,7 +19,12 @@ pub(crate) fn engine(sender: &Arc<Sender>, config: &Config) -> Result<Engine, Co
             version: OnceLock::new(),
         })
     };
-    let programs = config.problems.keys().map(|name| remote(name.as_ref(), None)).collect();
+    let programs = config
+        .problems
+        .iter()
+        .filter(|(_, table)| !table.is_only_for_judging())
+        .map(|(name, _)| remote(name.as_ref(), None))
+        .collect();
     Ok(Engine::new(config, programs)?
         .map_built_in(|solver| remote(solver.name(), Some(Arc::clone(solver)))))
 }

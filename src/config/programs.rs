@@ -1,4 +1,4 @@
-//! The `[problems.NAME]` tables: users' own programs, as they are written.
+//! The `[problems.NAME]` tables: users' own problems, as they are written.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -8,56 +8,81 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::values;
+use crate::protocol::{Protocol, Tokens};
 
 pub(crate) type Programs = BTreeMap<Spanned<String>, Program>;
 
 /// A program and its arguments.
 pub(crate) type Argv = Vec<Spanned<String>>;
 
+/// One table. A limit is `None` where it was not written, and paths are relative to the config.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Program {
-    /// May be empty on a machine that leaves the solving to a cluster.
+    /// May be empty where there are tests, or on a machine that leaves the solving to a cluster.
     #[serde(default)]
     pub(crate) command: Argv,
-    /// By the clock. `None` is `limits.time`.
+    /// The problem package on which solutions are judged.
+    pub(crate) package: Option<Spanned<PathBuf>>,
+    /// The test set on which solutions are judged.
+    pub(crate) tests: Option<Spanned<PathBuf>>,
+    /// Whether `command` runs in the sandbox.
+    #[serde(default)]
+    pub(crate) sandbox: bool,
+    /// By the clock.
     #[serde(default, deserialize_with = "values::some_duration")]
     pub(crate) time: Option<Duration>,
-    #[serde(default = "Program::default_memory", deserialize_with = "values::size")]
-    pub(crate) memory: u64,
-    #[serde(default = "Program::default_output", deserialize_with = "values::size")]
-    pub(crate) output: u64,
+    #[serde(default, deserialize_with = "values::some_duration")]
+    pub(crate) cpu_time: Option<Duration>,
+    #[serde(default, deserialize_with = "values::some_memory")]
+    pub(crate) memory: Option<u64>,
+    #[serde(default, deserialize_with = "values::some_size")]
+    pub(crate) output: Option<u64>,
     /// Files and folders that are part of the program although no command names them.
     #[serde(default)]
     pub(crate) depends: Vec<Spanned<PathBuf>>,
-    pub(crate) validator: Option<Judge>,
-    pub(crate) checker: Option<Judge>,
+    pub(crate) validator: Option<JuryProgram>,
+    pub(crate) checker: Option<JuryProgram>,
+    #[serde(default, deserialize_with = "values::some_tolerance")]
+    pub(crate) tolerance: Option<f64>,
+    #[serde(default)]
+    pub(crate) ignore_case: bool,
 }
 
 /// A validator or a checker.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Judge {
+pub(crate) struct JuryProgram {
     pub(crate) command: Argv,
     pub(crate) protocol: Protocol,
     /// Arguments that follow the protocol's own.
     #[serde(default)]
     pub(crate) flags: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Protocol {
-    Testlib,
-    Kattis,
+    /// False for a checker that can do with an empty file where a test has no answer.
+    #[serde(default = "JuryProgram::needs_answer_by_default")]
+    pub(crate) needs_answer: bool,
 }
 
 impl Program {
-    pub(crate) fn default_memory() -> u64 {
-        2 << 30
+    /// Whether the table only says how to judge solutions, and so gives no solver.
+    pub(crate) fn is_only_for_judging(&self) -> bool {
+        self.command.is_empty() && (self.package.is_some() || self.tests.is_some())
     }
 
-    pub(crate) fn default_output() -> u64 {
-        64 << 20
+    /// Puts the values of `--tolerance` and `--ignore-case` in the place of the keys.
+    pub(crate) fn override_tokens(&mut self, tolerance: Option<f64>, ignore_case: bool) {
+        self.tolerance = tolerance.or(self.tolerance);
+        self.ignore_case |= ignore_case;
+    }
+
+    /// How outputs are compared where there is no checker.
+    pub(crate) fn tokens(&self) -> Tokens {
+        Tokens::default().with_tolerance(self.tolerance).ignoring_case(self.ignore_case)
+    }
+}
+
+impl JuryProgram {
+    fn needs_answer_by_default() -> bool {
+        true
     }
 }

@@ -9,11 +9,19 @@ use globset::{GlobBuilder, GlobMatcher};
 use jiff::{Span, SpanRelativeTo};
 use serde::de::{Deserialize, Deserializer, Error};
 
+use crate::protocol::parse_tolerance;
+
 /// More threads than this is a slip of the finger.
 pub(crate) const MAX_WORKERS: usize = 1024;
 
 /// Far enough to mean "never", and near enough to add to any instant.
 const LONGEST: Duration = Duration::from_hours(100 * 366 * 24);
+
+/// Any process holds more than this, so a smaller limit is a number whose unit was left out.
+const SMALLEST_MEMORY: u64 = 1_000_000;
+
+const EXPECTED_DURATION: &str = r#"expected a duration above zero, such as "500ms", "2s" or "30d""#;
+const EXPECTED_SIZE: &str = r#"expected a size above zero, such as "256 MiB""#;
 
 /// A config's text, from UTF-8 or from the UTF-16 that some Windows editors write.
 pub(super) fn decode(bytes: &[u8]) -> io::Result<String> {
@@ -25,17 +33,40 @@ pub(super) fn decode(bytes: &[u8]) -> io::Result<String> {
     Ok(text.into_owned())
 }
 
-/// A length of time above zero, such as `"250ms"`, `"1m 30s"` or `"30d"`.
-pub(super) fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
-    const EXPECTED: &str = r#"expected a duration above zero, such as "500ms", "2s" or "30d""#;
-    let text = String::deserialize(from).map_err(|_| Error::custom(EXPECTED))?;
+/// A length of time above zero, such as `250ms`, `1m 30s` or `30d`.
+pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
     let parsed = text.trim().parse::<Span>().ok().and_then(|span| {
         Duration::try_from(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?).ok()
     });
     match parsed {
         Some(duration) if !duration.is_zero() => Ok(duration.min(LONGEST)),
-        _ => Err(Error::custom(format!("{EXPECTED}, found {text:?}"))),
+        _ => Err(format!("{EXPECTED_DURATION}, found {text:?}")),
     }
+}
+
+/// A number of bytes above zero, bare or as in `256 MiB`.
+pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
+    let bytes = text.trim().parse::<ByteSize>().ok().map(|size| size.as_u64());
+    bytes.filter(|&bytes| bytes > 0).ok_or_else(|| EXPECTED_SIZE.to_owned())
+}
+
+/// A size in which a program can run.
+pub(crate) fn parse_memory(text: &str) -> Result<u64, String> {
+    parse_size(text).and_then(enough_memory)
+}
+
+fn enough_memory(bytes: u64) -> Result<u64, String> {
+    if bytes < SMALLEST_MEMORY {
+        return Err(format!(
+            r#"no program can run in {bytes} bytes; give a size with its unit, such as "256 MiB""#
+        ));
+    }
+    Ok(bytes)
+}
+
+pub(super) fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    let text = String::deserialize(from).map_err(|_| Error::custom(EXPECTED_DURATION))?;
+    parse_duration(&text).map_err(Error::custom)
 }
 
 pub(super) fn some_duration<'de, D: Deserializer<'de>>(
@@ -44,7 +75,6 @@ pub(super) fn some_duration<'de, D: Deserializer<'de>>(
     duration(from).map(Some)
 }
 
-/// A number of bytes above zero, bare or as in `"256 MiB"`.
 pub(super) fn size<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
     #[derive(serde::Deserialize)]
     #[serde(untagged)]
@@ -52,14 +82,34 @@ pub(super) fn size<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> 
         Bytes(u64),
         Text(String),
     }
-    let bytes = match Size::deserialize(from) {
-        Ok(Size::Bytes(bytes)) => Some(bytes),
-        Ok(Size::Text(text)) => text.trim().parse::<ByteSize>().ok().map(|size| size.as_u64()),
-        Err(_) => None,
+    match Size::deserialize(from) {
+        Ok(Size::Bytes(bytes @ 1..)) => Ok(bytes),
+        Ok(Size::Text(text)) => parse_size(&text).map_err(Error::custom),
+        _ => Err(Error::custom(EXPECTED_SIZE)),
+    }
+}
+
+pub(super) fn some_size<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+    size(from).map(Some)
+}
+
+pub(super) fn some_memory<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+    enough_memory(size(from)?).map(Some).map_err(Error::custom)
+}
+
+/// A tolerance, with or without quotes.
+pub(super) fn some_tolerance<'de, D: Deserializer<'de>>(from: D) -> Result<Option<f64>, D::Error> {
+    #[derive(serde::Deserialize)]
+    #[serde(untagged, expecting = "expected a tolerance, such as 1e-6")]
+    enum Tolerance {
+        Number(f64),
+        Text(String),
+    }
+    let text = match Tolerance::deserialize(from)? {
+        Tolerance::Number(number) => number.to_string(),
+        Tolerance::Text(text) => text,
     };
-    bytes
-        .filter(|&bytes| bytes > 0)
-        .ok_or_else(|| Error::custom(r#"expected a size above zero, such as "256 MiB""#))
+    parse_tolerance(&text).map(Some).map_err(Error::custom)
 }
 
 pub(super) fn workers<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {

@@ -18,13 +18,13 @@ use crate::text::printable_path;
 const SCRIPTS: [&str; 7] = ["jar", "java", "js", "pl", "py", "rb", "sh"];
 const CLASS_PATH_FLAGS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 
-pub(super) struct Command {
+pub(crate) struct Command {
     /// As the config has it.
     written: Vec<String>,
     /// With absolute paths.
-    argv: Vec<OsString>,
+    pub(crate) argv: Vec<OsString>,
     /// The executable, and the other files and folders that `argv` names.
-    files: Vec<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
     pub(super) limits: Limits,
 }
 

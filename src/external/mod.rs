@@ -1,11 +1,10 @@
 //! Users' own programs, as solvers. Only the config decides what runs, and with which arguments.
 
 mod command;
-mod judge;
+mod jury;
 mod run;
 mod scratch;
 mod supervisor;
-mod tokens;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,28 +13,66 @@ use bytesize::ByteSize;
 use toml::Spanned;
 
 use command::Command;
-use judge::Judge;
+pub(crate) use jury::JuryCommand;
 use run::{Ending, Inputs, Limits, Report};
 pub(crate) use supervisor::supervise;
 
 use crate::config::{self, Config, ConfigError};
-use crate::job::{Cause, Comparison, Refusal, Setback, Solver, Stop, Trace};
+use crate::job::{Cause, Checker, Comparison, Refusal, Setback, Solver, Stop, Trace};
+use crate::protocol::{Decision, Tokens};
 use crate::text::{Diagnostic, printable_path, without_header};
+
+const DEFAULT_MEMORY: u64 = 2 << 30;
+const DEFAULT_OUTPUT: u64 = 64 << 20;
 
 /// A solver for each `[problems.NAME]` table. A program that is not there is an error.
 pub(crate) fn solvers(config: &Config) -> Result<Vec<Arc<dyn Solver>>, ConfigError> {
     // With a cluster, a table without a command names a problem that other machines have.
+    let is_elsewhere =
+        |table: &config::Program| table.command.is_empty() && config.cluster.is_some();
     let tables =
-        config.problems.iter().filter(|(_, it)| !it.command.is_empty() || config.cluster.is_none());
+        config.problems.iter().filter(|(_, it)| !it.is_only_for_judging() && !is_elsewhere(it));
     tables.map(|(name, table)| Ok(Arc::new(Program::new(config, name, table)?) as _)).collect()
+}
+
+/// The validator of the table `name`, if there is such a table and it has one.
+pub(crate) fn validator(config: &Config, name: &str) -> Result<Option<JuryCommand>, ConfigError> {
+    jury_command(config, name, |table| table.validator.as_ref())
+}
+
+/// The checker of the table `name`, if there is such a table and it has one.
+pub(crate) fn checker(config: &Config, name: &str) -> Result<Option<JuryCommand>, ConfigError> {
+    jury_command(config, name, |table| table.checker.as_ref())
+}
+
+fn jury_command(
+    config: &Config,
+    name: &str,
+    role: fn(&config::Program) -> Option<&config::JuryProgram>,
+) -> Result<Option<JuryCommand>, ConfigError> {
+    let Some((name, table)) = config.problems.get_key_value(name) else { return Ok(None) };
+    let Some(written) = role(table) else { return Ok(None) };
+    // The limits of a problem are meant for its solutions, and may be too tight for the jury.
+    let generous = Limits {
+        time: table.time.unwrap_or_default().max(config.limits.time),
+        memory: table.memory.unwrap_or_default().max(DEFAULT_MEMORY),
+        output: table.output.unwrap_or_default().max(DEFAULT_OUTPUT),
+    };
+    Ok(Some(JuryCommand {
+        command: Command::resolve(config, name, &written.command, generous)?,
+        protocol: written.protocol,
+        flags: written.flags.clone(),
+        needs_answer: written.needs_answer,
+    }))
 }
 
 struct Program {
     name: String,
     command: Command,
     depends: Vec<PathBuf>,
-    validator: Option<Judge>,
-    checker: Option<Judge>,
+    validator: Option<JuryCommand>,
+    checker: Option<JuryCommand>,
+    tokens: Tokens,
 }
 
 impl Program {
@@ -45,16 +82,10 @@ impl Program {
         table: &config::Program,
     ) -> Result<Self, ConfigError> {
         let time = table.time.unwrap_or(config.limits.time);
-        let limits = Limits { time, memory: table.memory, output: table.output };
-        // The limits of a problem are meant for its solutions, and may be too tight for its judges.
-        let generous = Limits {
-            time: time.max(config.limits.time),
-            memory: table.memory.max(config::Program::default_memory()),
-            output: table.output.max(config::Program::default_output()),
-        };
-        let judge = |judge: &config::Judge| {
-            let command = Command::resolve(config, name, &judge.command, generous)?;
-            Ok(Judge { command, protocol: judge.protocol, flags: judge.flags.clone() })
+        let limits = Limits {
+            time,
+            memory: table.memory.unwrap_or(DEFAULT_MEMORY),
+            output: table.output.unwrap_or(DEFAULT_OUTPUT),
         };
         let dependency = |written: &Spanned<PathBuf>| match config.base().join(written.as_ref()) {
             path if path.exists() => Ok(path),
@@ -67,8 +98,9 @@ impl Program {
             name: name.as_ref().clone(),
             command: Command::resolve(config, name, &table.command, limits)?,
             depends: table.depends.iter().map(dependency).collect::<Result<_, _>>()?,
-            validator: table.validator.as_ref().map(judge).transpose()?,
-            checker: table.checker.as_ref().map(judge).transpose()?,
+            validator: validator(config, name.as_ref())?,
+            checker: checker(config, name.as_ref())?,
+            tokens: table.tokens(),
         })
     }
 }
@@ -100,6 +132,14 @@ impl Solver for Program {
         Vec::new()
     }
 
+    fn checker(&self) -> Checker {
+        match &self.checker {
+            None => Checker::None,
+            Some(checker) if checker.needs_answer => Checker::NeedsAnswer,
+            Some(_) => Checker::NeedsNoAnswer,
+        }
+    }
+
     fn solve(
         &self,
         input: &[u8],
@@ -108,7 +148,7 @@ impl Solver for Program {
     ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
         let input = without_header(input);
         if let Some(validator) = &self.validator
-            && let Err(refusal) = trace.time("validate", || validator.validate(&input))?
+            && let Err(refusal) = trace.time(Trace::VALIDATE, || validator.validate(&input))?
         {
             return Ok(Err(refusal));
         }
@@ -128,10 +168,31 @@ impl Solver for Program {
         expected: &[u8],
         _stop: &Stop,
     ) -> Result<Comparison, Setback> {
-        match &self.checker {
-            Some(checker) => checker.check(&without_header(input), ours, expected),
-            None => Ok(tokens::compare(ours, expected)),
-        }
+        let accepted = || match Tokens::default().first_difference(ours, expected) {
+            None => Comparison::Match,
+            Some(_) => Comparison::Equivalent,
+        };
+        let Some(checker) = &self.checker else {
+            return Ok(self.tokens.first_difference(ours, expected).map_or_else(accepted, |it| {
+                let (token, (ours, expected)) = (it.token, it.words());
+                Comparison::Mismatch(format!(
+                    "token {token} differs: the program gave {ours}, and the set has {expected}"
+                ))
+            }));
+        };
+        let ruling = checker.check(&without_header(input), ours, expected)?;
+        let with_message = |verdict: &str| match ruling.lines().join(" ") {
+            message if message.is_empty() => format!("the checker {verdict}"),
+            message => format!("the checker {verdict}: {message}"),
+        };
+        Ok(match (&ruling.decision, ruling.score) {
+            (Decision::Accepted, _) => accepted(),
+            (Decision::Partial, Some(score)) => {
+                Comparison::Mismatch(with_message(&format!("gave partial credit, {score}")))
+            }
+            (Decision::JuryFailure(how), _) => Comparison::Failed(with_message(how)),
+            _ => Comparison::Mismatch(with_message("rejected the program's answer")),
+        })
     }
 }
 

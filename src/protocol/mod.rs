@@ -1,1 +1,61 @@
-//! The judging systems' conventions for checkers and validators, as caller and as callee.
+//! The judging systems' conventions for checkers, validators and interactors.
+//!
+//! Each convention is held once, both for calling such a program and for being one. Nothing here
+//! reads a file or starts a process. To add a protocol, write a file that implements
+//! [`Convention`], and give it a variant of [`Protocol`].
+
+mod callee;
+mod caller;
+mod cms;
+mod convention;
+mod kattis;
+mod testlib;
+mod tokens;
+
+use std::fmt;
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use callee::{CheckerFiles, Finding, Response};
+pub(crate) use caller::{ANSWER, Call, Decision, FEEDBACK, INPUT, OUTPUT, Reply, Ruling, Score};
+pub(crate) use convention::Convention;
+pub(crate) use kattis::NEXT_PASS;
+pub(crate) use testlib::JURY_FAILURE;
+pub(crate) use tokens::{Difference, Tokens, parse_tolerance};
+
+/// How a judging system calls the jury's programs, and reads their results.
+///
+/// It has the methods of its [`Convention`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Protocol {
+    /// Polygon, Codeforces, eolymp, online-judge-tools
+    Testlib,
+    /// Kattis, DOMjudge, problemtools, BAPCtools
+    Kattis,
+    /// CMS, task-maker
+    Cms,
+}
+
+impl Deref for Protocol {
+    type Target = dyn Convention;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Testlib => &testlib::Testlib,
+            Self::Kattis => &kattis::Kattis,
+            Self::Cms => &cms::Cms,
+        }
+    }
+}
+
+/// The name that the config and `--protocol` use.
+impl fmt::Display for Protocol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,146 @@
+//! The conventions of `testlib.h`, in its default build.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::callee::{self, CheckerFiles, Finding, Response};
+use super::caller::{ANSWER, Call, Decision, INPUT, OUTPUT, Reply, Ruling, Score, number};
+use super::convention::Convention;
+
+const OK: u8 = 0;
+const WRONG: u8 = 1;
+const MALFORMED: u8 = 2;
+/// The exit code for a failure of the jury's own. It is no verdict in the other protocols either.
+pub(crate) const JURY_FAILURE: u8 = 3;
+const TRAILING_OUTPUT: u8 = 4;
+const POINTS: u8 = 7;
+const CUT_SHORT: u8 = 8;
+/// `_pc(n)` exits with `n` plus one of these. The second is that of a build for TestSys.
+const PARTIAL_BASES: [u32; 2] = [0, 50];
+
+/// Each of these options has a value.
+const CHECKER_OPTIONS: [&str; 2] = ["--testset", "--group"];
+const VALIDATOR_OPTIONS: [&str; 6] = [
+    "--testset",
+    "--group",
+    "--testOverviewLogFileName",
+    "--testMarkupFileName",
+    "--testCase",
+    "--testCaseFileName",
+];
+
+pub(super) struct Testlib;
+
+impl Convention for Testlib {
+    fn stored_name(&self) -> &'static str {
+        "Testlib"
+    }
+
+    fn checker_call(&self) -> Call {
+        Call { arguments: &[INPUT, OUTPUT, ANSWER], stdin: None, folder: None }
+    }
+
+    fn interactor_call(&self) -> Option<Call> {
+        Some(self.checker_call())
+    }
+
+    fn checks_after_interaction(&self) -> bool {
+        true
+    }
+
+    fn ruling(&self, reply: &Reply) -> Ruling {
+        let exit_code = reply.exit_code.and_then(|code| u8::try_from(code).ok());
+        if let Some(score) = exit_code.and_then(|code| score(code, reply.stderr)) {
+            return Ruling::scored(score, reply.stderr);
+        }
+        let decision = match exit_code {
+            Some(OK) => Decision::Accepted,
+            Some(WRONG | MALFORMED | TRAILING_OUTPUT | CUT_SHORT) => Decision::Wrong,
+            Some(POINTS) => Decision::JuryFailure(format!(
+                "exited with code {POINTS}, and wrote no `points` with a number to standard error"
+            )),
+            _ => reply.failure(),
+        };
+        Ruling::new(decision, None, reply.stderr)
+    }
+
+    fn validator_exit_code(&self, is_valid: bool) -> u8 {
+        if is_valid { OK } else { JURY_FAILURE }
+    }
+
+    fn checker_files(&self, arguments: &[OsString]) -> Result<CheckerFiles, String> {
+        let is_xml_flag = |argument: &OsString| argument == "-appes" || argument == "-APPES";
+        let (xml_flags, others): (Vec<_>, Vec<_>) =
+            arguments.iter().cloned().partition(is_xml_flag);
+        match &callee::files_among(&others, &CHECKER_OPTIONS)?[..] {
+            [input, output, rest @ ..] if rest.len() <= 2 => Ok(CheckerFiles {
+                input: input.clone(),
+                output: callee::unless_stdin(output.clone()),
+                answer: rest.first().cloned(),
+                report: rest.get(1).cloned(),
+                wants_xml: !xml_flags.is_empty(),
+                flags: Vec::new(),
+            }),
+            _ => Err(callee::wrong_number_of_files("INPUT OUTPUT [ANSWER [REPORT]]")),
+        }
+    }
+
+    fn response(&self, finding: &Finding, files: Option<&CheckerFiles>) -> Response {
+        let (exit_code, outcome) = match finding {
+            Finding::Right => (OK, "accepted"),
+            Finding::Partial(..) => (POINTS, "points"),
+            Finding::Wrong(_) => (WRONG, "wrong-answer"),
+            Finding::Malformed(_) => (MALFORMED, "presentation-error"),
+            Finding::JuryFailure(_) => (JURY_FAILURE, "fail"),
+        };
+        let report = files.and_then(|files| {
+            let text = if files.wants_xml { xml(outcome, finding) } else { finding.message() };
+            Some((files.report.clone()?, text))
+        });
+        let files = report.into_iter().collect();
+        Response { exit_code, stdout: String::new(), stderr: finding.message(), files }
+    }
+
+    fn validator_files(
+        &self,
+        arguments: &[OsString],
+        _exists: &dyn Fn(&Path) -> bool,
+    ) -> Result<Vec<PathBuf>, String> {
+        callee::files_among(arguments, &VALIDATOR_OPTIONS)
+    }
+}
+
+/// The score of `quitp` or of `_pc(n)`. The exit code of `_pc(n)` can be that of any other
+/// verdict, so only the message tells them apart.
+fn score(exit_code: u8, stderr: &[u8]) -> Option<Score> {
+    let partial = |line: &[u8]| {
+        let digits = line.strip_prefix(b"partially correct (")?.split(|&b| b == b')').next()?;
+        let n: u16 = str::from_utf8(digits).ok()?.parse().ok()?;
+        let fits = |base: &u32| (base + u32::from(n)) % 256 == u32::from(exit_code);
+        let score =
+            if n <= 100 { Score::Share(f64::from(n) / 100.0) } else { Score::Points(n.into()) };
+        PARTIAL_BASES.iter().any(fits).then_some(score)
+    };
+    let points = |line: &[u8]| {
+        let rest = line.strip_prefix(b"points ").filter(|_| exit_code == POINTS)?;
+        let word = rest.trim_ascii_start().split(u8::is_ascii_whitespace).next()?;
+        number(word).filter(|&points| points >= 0.0).map(Score::Points)
+    };
+    // The verdict comes after whatever else the checker has printed.
+    stderr.rsplit(|&byte| byte == b'\n').find_map(|line| partial(line).or_else(|| points(line)))
+}
+
+/// The report that `-appes` asks for.
+fn xml(outcome: &str, finding: &Finding) -> String {
+    let points = match finding {
+        Finding::Partial(Score::Share(score) | Score::Points(score), _) => {
+            format!(r#" points = "{score}""#)
+        }
+        _ => String::new(),
+    };
+    let escapes = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;")];
+    let reason = finding.reason().replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    let reason = escapes.iter().fold(reason, |text, (from, to)| text.replace(from, to));
+    let declaration = r#"<?xml version="1.0" encoding="utf-8"?>"#;
+    format!("{declaration}<result outcome = \"{outcome}\"{points}>{reason}</result>\n")
+}
