@@ -7,13 +7,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::naming::Placed;
-use super::out::{OutFolder, Staged};
 use super::resume::{Memo, Memos};
 use super::{Error, Options};
 use crate::engine::{self, Engine};
 use crate::job::{Cause, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop};
 use crate::report::attempt::Attempt;
-use crate::report::set::{TestResult, Verdict};
+use crate::report::set::{OutError, OutFolder, Staged, TestResult, Verdict};
+use crate::testset::Source;
 use crate::text::printable_path;
 
 /// How long to wait before asking again for something that is away.
@@ -46,6 +46,12 @@ pub(super) enum Halt {
 impl From<Error> for Halt {
     fn from(error: Error) -> Self {
         Self::Failed(error)
+    }
+}
+
+impl From<OutError> for Halt {
+    fn from(error: OutError) -> Self {
+        Self::Failed(error.into())
     }
 }
 
@@ -120,9 +126,9 @@ impl<'a> Hearing<'a> {
     /// The input and the set's answer.
     fn read(&self) -> Result<(Vec<u8>, Option<Vec<u8>>), Refusal> {
         let (test, engine) = (&self.placed.test, &self.judge.engine);
-        let input = test.input.read(engine)?;
-        let expected = test.expected.as_ref().map(|expected| {
-            expected.source.read(engine).map_err(|Refusal { cause, diagnostic }| {
+        let input = read(&test.input, engine)?;
+        let expected = test.answer.as_ref().map(|expected| {
+            read(&expected.source, engine).map_err(|Refusal { cause, diagnostic }| {
                 Refusal::new(
                     cause,
                     format!("its answer {}: {}", expected.name, diagnostic.message()),
@@ -208,7 +214,7 @@ impl<'a> Hearing<'a> {
     }
 
     fn expected_name(&self) -> Option<String> {
-        self.placed.test.expected.as_ref().map(|expected| expected.name.clone())
+        self.placed.test.answer.as_ref().map(|expected| expected.name.clone())
     }
 
     fn solver(&self, result: &TestResult) -> Option<&'a dyn Solver> {
@@ -218,6 +224,11 @@ impl<'a> Hearing<'a> {
     fn conditions(&self, solver: &dyn Solver) -> String {
         format!("{}, within {:?}", solver.version(), self.judge.options.limits.time)
     }
+}
+
+fn read(source: &Source, engine: &Engine) -> Result<Vec<u8>, Refusal> {
+    engine.admit(source.size())?;
+    source.read(u64::MAX).map_err(|error| Refusal::new(Cause::Malformed, error.to_string()))
 }
 
 fn hex_hash(bytes: &[u8]) -> String {

@@ -2,16 +2,10 @@
 //!
 //! Inputs are only ever read, and nothing is written outside the output folder.
 
-mod archive;
-mod discover;
 mod judge;
-mod layout;
 mod naming;
-mod out;
 mod resume;
-mod root;
 mod schedule;
-mod source;
 mod upload;
 
 use std::path::PathBuf;
@@ -20,13 +14,13 @@ use std::time::Instant;
 
 use judge::Judge;
 use naming::Placed;
-pub(crate) use out::OutFolder;
-use root::{Kind, Root};
 
 use crate::config::Limits;
 use crate::engine::Engine;
 use crate::job::Stop;
-use crate::report::set::{Leftovers, Part, ProblemUse, Report, Run, Shard, TestResult};
+pub(crate) use crate::report::set::OutFolder;
+use crate::report::set::{OutError, Part, ProblemUse, Report, Run, Shard, TestResult};
+use crate::testset::{self, Kind, Leftovers, Root, TestSet};
 use crate::text::printable_path;
 
 pub(crate) struct Options {
@@ -52,6 +46,21 @@ pub(crate) enum Error {
     Usage(String),
     #[error("{0}")]
     Machine(String),
+}
+
+impl From<OutError> for Error {
+    fn from(error: OutError) -> Self {
+        Self::Machine(error.to_string())
+    }
+}
+
+impl From<testset::Error> for Error {
+    fn from(error: testset::Error) -> Self {
+        match error {
+            testset::Error::Usage(message) => Self::Usage(message),
+            testset::Error::Machine(message) => Self::Machine(message),
+        }
+    }
 }
 
 /// Hears of a run as it goes.
@@ -80,14 +89,13 @@ pub(crate) fn run(
 ) -> Result<Finished, Error> {
     let start = Instant::now();
     let roots = Root::resolve_all(&options.paths)?;
-    let (tests, leftovers) = discover::discover(&roots);
+    let TestSet { tests, leftovers, .. } = testset::discover(&options.paths, &Default::default())?;
     if tests.is_empty() {
         return Err(no_tests(&leftovers));
     }
     let mut tests = naming::place(tests, &options);
     naming::keep_apart(&options.out, &roots, &tests)?;
-    let part =
-        options.shard.map(|shard| Part { shard, set: fingerprint(&tests, &options, &engine) });
+    let part = options.shard.map(|shard| Part { shard, set: fingerprint(&tests, &options) });
     tests.retain(|placed| options.shard.is_none_or(|shard| shard.holds(&placed.test.name)));
     let tests = Arc::<[Placed]>::from(tests);
 
@@ -136,13 +144,13 @@ fn no_tests(leftovers: &Leftovers) -> Error {
 
 /// Tells the shards of one run from those of another. It reads the whole set, since an edit often
 /// keeps a file's size, and copies on other machines have other times.
-fn fingerprint(tests: &[Placed], options: &Options, engine: &Engine) -> String {
+fn fingerprint(tests: &[Placed], options: &Options) -> String {
     let mut hasher = blake3::Hasher::new();
     hasher.update(options.problem.as_deref().unwrap_or_default().as_bytes());
     for Placed { test, .. } in tests {
         hasher.update(format!("\n{} {}", test.size(), test.name).as_bytes());
         for source in test.sources() {
-            hasher.update(&source.read(engine).unwrap_or_default());
+            hasher.update(&source.read(options.limits.input_size).unwrap_or_default());
         }
     }
     hasher.finalize().to_hex()[..16].to_owned()
@@ -156,7 +164,7 @@ fn withdraw_zip(out: &OutFolder, roots: &[Root]) -> Result<(), Error> {
         let zip = printable_path(&zip);
         return Err(Error::Usage(format!("--zip would replace {zip}; choose another --out")));
     }
-    out.remove(&name)
+    Ok(out.remove(&name)?)
 }
 
 /// The folder that a lone set's outputs all lie in. Importers want what is inside it.

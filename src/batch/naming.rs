@@ -4,11 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::discover::Test;
-use super::layout::{self, Role};
-use super::root::{Kind, Root};
-use super::source::Source;
 use super::{Error, Options};
+use crate::testset::layout::{self, Role};
+use crate::testset::{Kind, Root, Source, Test};
 use crate::text::printable_path;
 
 /// The most that Linux takes in one name, and in a whole path.
@@ -38,14 +36,14 @@ pub(super) fn place(tests: Vec<Test>, options: &Options) -> Vec<Placed> {
     let mut examples = HashMap::new();
     for test in &tests {
         taken.reserve_folders_of(&test.mirror);
-        if let Some(expected) = &test.expected {
+        if let Some(expected) = &test.answer {
             let example = || PathBuf::from(&expected.name);
             examples.entry(kind_of(&test.mirror)).or_insert_with(example);
         }
     }
     let place_one = |test: Test| {
         let wish = if options.layout_names {
-            let own = test.expected.as_ref().map(|expected| Path::new(&expected.name));
+            let own = test.answer.as_ref().map(|expected| Path::new(&expected.name));
             let example = own.or_else(|| examples.get(&kind_of(&test.mirror)).map(AsRef::as_ref));
             layout::answer_name(&test.mirror, example)
         } else {
@@ -111,8 +109,7 @@ pub(super) fn keep_apart(out: &Path, roots: &[Root], placed: &[Placed]) -> Resul
         let real_root = root.path.canonicalize().unwrap_or_default();
         let Ok(inner) = real_out.strip_prefix(real_root) else { continue };
         let inner = root.path.join(inner);
-        let is_within =
-            |s: &Source| matches!(s, Source::File { path, .. } if path.starts_with(&inner));
+        let is_within = |s: &Source| s.path().is_some_and(|path| path.starts_with(&inner));
         if sources.clone().any(is_within) {
             return crowded(out);
         }

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Error;
-use super::out::{OutFolder, STATE_FOLDER};
-use crate::report::set::TestResult;
+use crate::report::set::{OutFolder, TestResult};
+use crate::testset::STATE_FOLDER;
 
 /// The number in it is the version of the format. Files of another version are never opened.
 const STEM: &str = "resume-v1";
@@ -56,7 +56,7 @@ pub(super) fn save<'a>(
 ) -> Result<(), Error> {
     match lines(memos) {
         text if text.is_empty() => Ok(()),
-        text => out.append(&own_file(out), &text),
+        text => Ok(out.append(&own_file(out), &text)?),
     }
 }
 

@@ -11,7 +11,7 @@ use zip::write::SimpleFileOptions;
 use super::Error;
 use super::judge::Judge;
 use super::naming::Placed;
-use super::out::OutFolder;
+use crate::report::set::OutFolder;
 use crate::text::printable_path;
 
 pub(super) fn name(out: &OutFolder) -> PathBuf {
@@ -32,13 +32,12 @@ pub(super) fn pack(judge: &Judge, answered: &[&Placed], top: &Path) -> Result<()
             zip.write_all(bytes)
         };
         for Placed { test, answer, .. } in answered {
-            let input = test.input.read(&judge.engine);
-            let input =
-                input.map_err(|why| io::Error::other(why.diagnostic.summary(&test.name)))?;
+            let input = test.input.read(judge.options.limits.input_size);
+            let input = input.map_err(|why| io::Error::other(format!("{}: {why}", test.name)))?;
             add(&test.mirror, &input)?;
             add(answer, &fs::read(judge.out.path().join(answer))?)?;
         }
         zip.finish()?.flush()
     })?;
-    judge.out.publish(&[staged])
+    Ok(judge.out.publish(&[staged])?)
 }

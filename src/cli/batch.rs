@@ -108,8 +108,8 @@ pub(super) fn present(report: &Report, page: &Path, json: bool) -> anyhow::Resul
 }
 
 /// Wraps an error so that it leads to the right exit code.
-pub(super) fn classify(error: batch::Error) -> anyhow::Error {
-    match error {
+pub(super) fn classify(error: impl Into<batch::Error>) -> anyhow::Error {
+    match error.into() {
         batch::Error::Usage(message) => UsageError(message).into(),
         machine @ batch::Error::Machine(_) => machine.into(),
     }

@@ -59,7 +59,7 @@ fn a_bad_entry_is_refused_and_the_others_finish() {
         (with("1.in", "-> good.in"), "symbolic link"),
         (patch(with("1.in", CLUBS), 6, &[1]), "encrypted"),
         (patch(with("1.in", CLUBS), 14, b"oops"), "corrupt"),
-        (patch(with("1.in", CLUBS), 8, &[12]), "another compression than deflate"),
+        (patch(with("1.in", CLUBS), 8, &[97]), "unusual compression"),
         (with("1.in", &large), "larger than the limit"),
         (patch(with("1.in", &large), 22, &[9, 0, 0, 0]), "corrupt"),
     ] {

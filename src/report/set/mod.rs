@@ -4,6 +4,7 @@
 //! [`VERSION`].
 
 mod merge;
+mod out;
 mod page;
 mod result;
 mod shard;
@@ -14,11 +15,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use merge::merge;
+pub(crate) use out::{OutError, OutFolder, Staged};
 pub(crate) use page::page;
 pub(crate) use result::{TestResult, Verdict};
 pub(crate) use shard::Shard;
 
 use crate::job::Solver;
+use crate::testset::{Leftovers, Skipped};
 
 const VERSION: u32 = 1;
 
@@ -77,19 +80,6 @@ pub(crate) struct ProblemUse {
     tests: usize,
     bounds: Vec<String>,
     unreached_bounds: Vec<String>,
-}
-
-/// The files of a set that are part of no test.
-#[derive(Default)]
-pub(crate) struct Leftovers {
-    pub(crate) skipped: Vec<Skipped>,
-    pub(crate) answers_without_input: Vec<String>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Skipped {
-    pub(crate) name: String,
-    pub(crate) reason: String,
 }
 
 impl Report {

@@ -5,45 +5,17 @@ use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::archive::{Archive, Entry};
-use super::layout::{self, Role};
-use super::out::STATE_FOLDER;
+use super::archive::{self, Fault, Format, Node, Spill};
+use super::layout::{self, Role, STATE_FOLDER};
+use super::options::Options;
 use super::root::{self, Kind, Root};
+use super::set::{Answer, Error, Leftovers, Skipped, Test, TestSet};
 use super::source::Source;
-use crate::report::set::{Leftovers, Skipped};
 use crate::text::{natural_key, printable, printable_path};
 
-/// An input, with the set's own answer to it.
-pub(super) struct Test {
-    /// What reports call it.
-    pub(super) name: String,
-    /// The path that rules and problem names are matched against.
-    pub(super) visible: PathBuf,
-    /// The relative path from which the names of its outputs are made.
-    pub(super) mirror: PathBuf,
-    pub(super) input: Source,
-    pub(super) expected: Option<Expected>,
-}
-
-pub(super) struct Expected {
-    pub(super) name: String,
-    pub(super) source: Source,
-}
-
-impl Test {
-    /// The files that judging it reads.
-    pub(super) fn sources(&self) -> impl Iterator<Item = &Source> + Clone {
-        std::iter::once(&self.input).chain(self.expected.as_ref().map(|answer| &answer.source))
-    }
-
-    /// The bytes in those files.
-    pub(super) fn size(&self) -> u64 {
-        self.sources().map(Source::size).fold(0, u64::saturating_add)
-    }
-}
-
-/// The tests under `roots` in natural order, each once, and what else was there.
-pub(super) fn discover(roots: &[Root]) -> (Vec<Test>, Leftovers) {
+/// The tests in these files, folders and archives, each once, and what else was there.
+pub(crate) fn discover(paths: &[PathBuf], options: &Options) -> Result<TestSet, Error> {
+    let roots = Root::resolve_all(paths)?;
     let mut search = Search::default();
     // Folders go first, so that a file which is also named by itself keeps its longer name.
     let mut roots: Vec<_> = roots.iter().collect();
@@ -54,11 +26,12 @@ pub(super) fn discover(roots: &[Root]) -> (Vec<Test>, Leftovers) {
                 file_at(&root.path).map(|file| (root.path.clone(), file)).into_iter().collect()
             }
             Kind::Folder => search.walk(root),
-            Kind::Zip => search.unzip(root),
+            Kind::Zip => search.unzip(root, options)?,
         };
         search.pair(root, &files);
     }
-    search.finish()
+    let (tests, leftovers) = search.finish();
+    Ok(TestSet { tests, leftovers, ..TestSet::default() })
 }
 
 /// Files by absolute path. In a zip, the zip stands for a folder.
@@ -107,28 +80,35 @@ impl Search {
         files
     }
 
-    fn unzip(&mut self, root: &Root) -> Files {
-        let entries = Archive::list(&root.path).unwrap_or_else(|reason| {
-            self.bar(root, &root.path, reason);
-            Vec::new()
-        });
-        let mut files = Files::new();
-        for entry in entries {
-            match entry {
-                Entry::Inside(path, _) if path.iter().any(layout::is_litter) => {}
-                Entry::Inside(path, source) => {
-                    let twice = || Source::Barred("the zip has two entries for this path".into());
-                    let slot = files.entry(root.path.join(path));
-                    slot.and_modify(|first| *first = twice()).or_insert(source);
-                }
-                Entry::Outside(name) => {
-                    let test =
-                        self.bar(root, &root.path, "the entry points outside the zip".into());
-                    test.name = format!("{}/{}", test.name, printable(name.as_bytes()));
-                }
+    fn unzip(&mut self, root: &Root, options: &Options) -> Result<Files, Error> {
+        let mut spill = Spill::new(options.unpack_limit);
+        let content = Source::file(&root.path).content().map_err(Fault::Archive);
+        let encoding = options.names_encoding;
+        let tree = match content.and_then(|it| archive::open(it, Format::Zip, encoding, &mut spill))
+        {
+            Ok(tree) => tree,
+            Err(Fault::Archive(reason)) => {
+                self.bar(root, &root.path, reason);
+                return Ok(Files::new());
             }
+            Err(machine) => return Err(machine.into()),
+        };
+        for name in &tree.outside {
+            let test = self.bar(root, &root.path, "the entry points outside the zip".into());
+            test.name = format!("{}/{}", test.name, printable(name.as_bytes()));
         }
-        files
+        let nodes = tree.below(Path::new(""));
+        let nodes = nodes.filter(|(path, _)| !path.iter().any(layout::is_litter));
+        let files = nodes.filter_map(|(path, node)| {
+            let source = match node {
+                Node::File { content, .. } => Source::in_archive(content.clone()),
+                Node::Link(_) => Source::unreadable("the zip entry is a symbolic link"),
+                Node::Unreadable(reason) => Source::unreadable(reason),
+                Node::Folder => return None,
+            };
+            Some((root.path.join(path), source))
+        });
+        Ok(files.collect())
     }
 
     fn pair(&mut self, root: &Root, files: &Files) {
@@ -171,22 +151,22 @@ impl Search {
             return;
         }
         let mut answers = answers.into_iter();
-        let expected = answers.next().map(|(path, source)| {
+        let answer = answers.next().map(|(path, source)| {
             let name = printable_path(&root.name(&path));
             self.used.insert(path);
-            Expected { name, source }
+            Answer { name, source }
         });
         for (path, _) in answers {
             let spare = Spare::Skipped("a second answer to its test");
             self.spare.insert(path.clone(), (printable_path(&root.name(&path)), spare));
         }
-        self.tests.push(Test { expected, ..test(root, path, input) });
+        self.tests.push(Test { answer, ..test(root, path, input) });
     }
 
     /// Something that may hold tests cannot be looked at. It counts as a test that is refused.
     fn bar(&mut self, root: &Root, path: &Path, reason: String) -> &mut Test {
         let index = self.tests.len();
-        self.tests.push(test(root, path, Source::Barred(reason)));
+        self.tests.push(test(root, path, Source::unreadable(reason)));
         &mut self.tests[index]
     }
 
@@ -213,12 +193,21 @@ impl Search {
 
 fn test(root: &Root, path: &Path, input: Source) -> Test {
     let name = printable_path(&root.name(path));
-    Test { name, visible: root.visible(path), mirror: root.mirror(path), input, expected: None }
+    let below = path.strip_prefix(&root.path).ok().filter(|it| it.file_name().is_some());
+    let below = below.map_or_else(|| path.file_name().unwrap_or_default().into(), Path::to_owned);
+    Test {
+        name,
+        visible: root.visible(path),
+        mirror: root.mirror(path),
+        input,
+        answer: None,
+        path: below,
+    }
 }
 
 fn file_at(path: &Path) -> Option<Source> {
     let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    Some(Source::File { path: path.to_owned(), size: metadata.len() })
+    Some(Source::sized(path.to_owned(), metadata.len()))
 }
 
 /// Links to files are followed: packages share tests between groups that way.
@@ -229,9 +218,9 @@ fn source_of(entry: &DirEntry) -> Result<Source, &'static str> {
         metadata => metadata,
     };
     match metadata {
-        Ok(metadata) if metadata.is_file() => Ok(Source::File { path, size: metadata.len() }),
+        Ok(metadata) if metadata.is_file() => Ok(Source::sized(path, metadata.len())),
         Ok(metadata) if metadata.is_dir() => Err("a link to a folder"),
         Ok(_) => Err("not a regular file"),
-        Err(error) => Ok(Source::Barred(format!("cannot read the file: {error}"))),
+        Err(error) => Ok(Source::unreadable(format!("cannot read the file: {error}"))),
     }
 }

@@ -6,6 +6,9 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+/// Marks a folder as solverd's own output, which is never searched for tests.
+pub(crate) const STATE_FOLDER: &str = ".solverd";
+
 /// Most trusted first: in a Kattis package an `.out` beside an `.ans` is only an illustration.
 const ANSWER_EXTENSIONS: [&str; 8] = ["ans", "a", "out", "sol", "ANS", "A", "OUT", "SOL"];
 
@@ -22,7 +25,7 @@ const COUNTEREXAMPLES: [&str; 7] = [
 
 /// What a file's name says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Input,
     /// A test if an answer lies beside it, and otherwise a `Makefile` or the like.
     Bare,
@@ -30,7 +33,7 @@ pub(super) enum Role {
     Other,
 }
 
-pub(super) fn role(path: &Path) -> Role {
+pub(crate) fn role(path: &Path) -> Role {
     let name = path.file_name().unwrap_or_default();
     match extension(path) {
         None if name.as_bytes().iter().all(u8::is_ascii_digit) => Role::Input,
@@ -44,12 +47,12 @@ pub(super) fn role(path: &Path) -> Role {
 }
 
 /// The `01` of `clubs.01` is part of the name, and no extension.
-pub(super) fn extension(path: &Path) -> Option<&OsStr> {
+pub(crate) fn extension(path: &Path) -> Option<&OsStr> {
     path.extension().filter(|end| !end.as_bytes().iter().all(u8::is_ascii_digit))
 }
 
 /// `input` with `new` in the place of its [`extension`].
-pub(super) fn with_extension(input: &Path, new: impl AsRef<OsStr>) -> PathBuf {
+pub(crate) fn with_extension(input: &Path, new: impl AsRef<OsStr>) -> PathBuf {
     match extension(input) {
         Some(_) => input.with_extension(new),
         None => input.with_added_extension(new),
@@ -57,17 +60,17 @@ pub(super) fn with_extension(input: &Path, new: impl AsRef<OsStr>) -> PathBuf {
 }
 
 /// Whether a file or folder is of no interest to anybody, and not worth a mention.
-pub(super) fn is_litter(name: &OsStr) -> bool {
+pub(crate) fn is_litter(name: &OsStr) -> bool {
     name.as_bytes().starts_with(b".") || name == "__MACOSX"
 }
 
 /// Whether `path` lies in a folder of files that exist to test a validator or a checker.
-pub(super) fn is_counterexample(path: &Path) -> bool {
+pub(crate) fn is_counterexample(path: &Path) -> bool {
     path.ancestors().any(|folder| COUNTEREXAMPLES.iter().any(|name| folder.ends_with(name)))
 }
 
 /// The places where the answer to `input` may lie, most trusted first.
-pub(super) fn answer_candidates(input: &Path) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn answer_candidates(input: &Path) -> impl Iterator<Item = PathBuf> {
     let cms = cms_answer(input).into_iter().flat_map(|answer| {
         let beside = input.with_file_name(answer.file_name().unwrap_or_default());
         [answer, beside]
@@ -85,7 +88,7 @@ fn answers_by_full_name(input: &Path) -> impl Iterator<Item = PathBuf> {
 /// Whether a candidate `answer` is that of `input`, rather than of another input with its stem.
 ///
 /// It goes to the input whose layout names answers so, unless that has one by its full name.
-pub(super) fn owns(input: &Path, answer: &Path, exists: impl Fn(&Path) -> bool) -> bool {
+pub(crate) fn owns(input: &Path, answer: &Path, exists: impl Fn(&Path) -> bool) -> bool {
     let claimants = match answer.extension().unwrap_or_default().to_ascii_lowercase().as_bytes() {
         b"a" => ["", "in", "IN", "dat", "DAT"],
         b"ans" => ["dat", "DAT", "in", "IN", ""],
@@ -103,7 +106,7 @@ pub(super) fn owns(input: &Path, answer: &Path, exists: impl Fn(&Path) -> bool) 
 /// The name that the layout of `input` gives to its answer.
 ///
 /// `example` is an answer from the same set, which settles what the input's name leaves open.
-pub(super) fn answer_name(input: &Path, example: Option<&Path>) -> PathBuf {
+pub(crate) fn answer_name(input: &Path, example: Option<&Path>) -> PathBuf {
     let shown = example.and_then(Path::extension).filter(|e| is_one_of(e, &ANSWER_EXTENSIONS));
     if let Some(extension) = shown {
         return with_extension(input, extension);
@@ -118,7 +121,7 @@ pub(super) fn answer_name(input: &Path, example: Option<&Path>) -> PathBuf {
 }
 
 /// The folder that holds the inputs whose answers CMS keeps in `folder`.
-pub(super) fn cms_input_folder(folder: &Path) -> Option<PathBuf> {
+pub(crate) fn cms_input_folder(folder: &Path) -> Option<PathBuf> {
     folder.ends_with("output").then(|| folder.with_file_name("input"))
 }
 

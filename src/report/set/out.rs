@@ -6,13 +6,16 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Error;
-use crate::report::set::{Report, Shard};
+use super::Report;
+use super::shard::Shard;
 use crate::sys::durable;
+use crate::testset::STATE_FOLDER;
 use crate::text::printable_path;
 
-/// Holds the locks, the resume state and unfinished files, and marks a folder as our output.
-pub(super) const STATE_FOLDER: &str = ".solverd";
+/// Why the output folder cannot be written. It is always the machine's fault.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct OutError(String);
 
 /// The right to write in an output folder, for a whole set or for one shard of it.
 pub(crate) struct OutFolder {
@@ -27,14 +30,14 @@ pub(crate) struct OutFolder {
 }
 
 /// A whole file that has yet to get its name.
-pub(super) struct Staged {
+pub(crate) struct Staged {
     temporary: PathBuf,
     target: PathBuf,
 }
 
 impl OutFolder {
     /// Makes the folder if need be, and clears away what a killed run left unfinished.
-    pub(crate) fn open(path: &Path, shard: Option<Shard>, sync: bool) -> Result<Self, Error> {
+    pub(crate) fn open(path: &Path, shard: Option<Shard>, sync: bool) -> Result<Self, OutError> {
         let state = path.join(STATE_FOLDER);
         fs::create_dir_all(&state).map_err(cannot_write(path))?;
         // Shards share the folder with each other, but not with a run over the whole set.
@@ -52,7 +55,7 @@ impl OutFolder {
     }
 
     /// Writes `report.json` and `report.html`, and returns the path of the latter.
-    pub(crate) fn write_report(&self, report: &Report) -> Result<PathBuf, Error> {
+    pub(crate) fn write_report(&self, report: &Report) -> Result<PathBuf, OutError> {
         let [json, html] = self.report_names();
         let json_text = report.to_json();
         let page = crate::report::set::page(&json_text);
@@ -65,7 +68,7 @@ impl OutFolder {
     }
 
     /// Removes the last run's report, which a run that dies must not leave to speak for it.
-    pub(super) fn withdraw_report(&self) -> Result<(), Error> {
+    pub(crate) fn withdraw_report(&self) -> Result<(), OutError> {
         self.report_names().iter().try_for_each(|name| self.remove(name))
     }
 
@@ -74,23 +77,23 @@ impl OutFolder {
     }
 
     /// The name of a file that each shard has one of.
-    pub(super) fn own_name(&self, stem: &str, extension: &str) -> PathBuf {
+    pub(crate) fn own_name(&self, stem: &str, extension: &str) -> PathBuf {
         format!("{}.{extension}", Shard::mark(self.shard, stem)).into()
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
-    pub(super) fn stage(&self, name: &Path, bytes: &[u8]) -> Result<Staged, Error> {
+    pub(crate) fn stage(&self, name: &Path, bytes: &[u8]) -> Result<Staged, OutError> {
         self.stage_with(name, |file| file.write_all(bytes))
     }
 
-    pub(super) fn stage_with(
+    pub(crate) fn stage_with(
         &self,
         name: &Path,
         write: impl FnOnce(&mut File) -> io::Result<()>,
-    ) -> Result<Staged, Error> {
+    ) -> Result<Staged, OutError> {
         let number = self.staged.fetch_add(1, Ordering::Relaxed);
         let (temporary, target) = (self.staging.join(number.to_string()), self.path.join(name));
         File::create_new(&temporary)
@@ -100,7 +103,7 @@ impl OutFolder {
     }
 
     /// Gives a group of files their names, after one sync for them all.
-    pub(super) fn publish(&self, group: &[Staged]) -> Result<(), Error> {
+    pub(crate) fn publish(&self, group: &[Staged]) -> Result<(), OutError> {
         self.sync_all(group.iter().map(|staged| &staged.temporary))?;
         group.iter().try_for_each(|Staged { temporary, target }| {
             in_its_folder(target, || fs::rename(temporary, target))
@@ -108,16 +111,19 @@ impl OutFolder {
     }
 
     /// Puts on disk the folders that lead to these published files.
-    pub(super) fn sync_names<'a>(
+    pub(crate) fn sync_names<'a>(
         &self,
         names: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), OutError> {
         let parents: HashSet<_> = names.into_iter().filter_map(Path::parent).collect();
         let folders: HashSet<_> = parents.into_iter().flat_map(Path::ancestors).collect();
         self.sync_all(folders.into_iter().map(|folder| self.path.join(folder)))
     }
 
-    fn sync_all(&self, mut paths: impl ExactSizeIterator<Item: AsRef<Path>>) -> Result<(), Error> {
+    fn sync_all(
+        &self,
+        mut paths: impl ExactSizeIterator<Item: AsRef<Path>>,
+    ) -> Result<(), OutError> {
         if !self.sync {
             return Ok(());
         }
@@ -128,14 +134,14 @@ impl OutFolder {
         synced.map_err(cannot_write(&self.path))
     }
 
-    pub(super) fn append(&self, name: &Path, text: &str) -> Result<(), Error> {
+    pub(crate) fn append(&self, name: &Path, text: &str) -> Result<(), OutError> {
         let path = self.path.join(name);
         in_its_folder(&path, || {
             OpenOptions::new().append(true).create(true).open(&path)?.write_all(text.as_bytes())
         })
     }
 
-    pub(super) fn remove(&self, name: &Path) -> Result<(), Error> {
+    pub(crate) fn remove(&self, name: &Path) -> Result<(), OutError> {
         let path = self.path.join(name);
         ignore_absent(fs::remove_file(&path)).map_err(cannot_write(&path))
     }
@@ -148,13 +154,13 @@ impl Drop for OutFolder {
     }
 }
 
-fn lock(out: &Path, name: &str, shared: bool) -> Result<File, Error> {
+fn lock(out: &Path, name: &str, shared: bool) -> Result<File, OutError> {
     let path = out.join(STATE_FOLDER).join(name);
     let opened = OpenOptions::new().read(true).append(true).create(true).open(&path);
     let file = opened.map_err(cannot_write(out))?;
     match if shared { file.try_lock_shared() } else { file.try_lock() } {
         Err(TryLockError::WouldBlock) => {
-            Err(Error::Machine(format!("another solverd is writing to {}", printable_path(out))))
+            Err(OutError(format!("another solverd is writing to {}", printable_path(out))))
         }
         // Some cluster file systems have no locks, and those are where shards run.
         Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
@@ -162,7 +168,7 @@ fn lock(out: &Path, name: &str, shared: bool) -> Result<File, Error> {
 }
 
 /// Runs `make`, and if the folder of `path` is missing, makes that and runs it again.
-fn in_its_folder(path: &Path, make: impl Fn() -> io::Result<()>) -> Result<(), Error> {
+fn in_its_folder(path: &Path, make: impl Fn() -> io::Result<()>) -> Result<(), OutError> {
     let made = match (make(), path.parent()) {
         (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
             fs::create_dir_all(folder).and_then(|()| make())
@@ -181,6 +187,6 @@ fn ignore_absent(removed: io::Result<()>) -> io::Result<()> {
     }
 }
 
-fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| Error::Machine(format!("cannot write {}: {error}", printable_path(path)))
+fn cannot_write(path: &Path) -> impl Fn(io::Error) -> OutError {
+    move |error| OutError(format!("cannot write {}: {error}", printable_path(path)))
 }

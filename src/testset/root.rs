@@ -5,19 +5,19 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::Error;
+use super::set::Error;
 use crate::text::printable_path;
 
-pub(super) struct Root {
+pub(crate) struct Root {
     /// Absolute. A link in the last place is kept, since its name is the one that the user chose.
-    pub(super) path: PathBuf,
-    pub(super) kind: Kind,
+    pub(crate) path: PathBuf,
+    pub(crate) kind: Kind,
     /// The end of `path`: its last name, or more where two roots have the same one.
     label: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     File,
     Folder,
     Zip,
@@ -25,7 +25,7 @@ pub(super) enum Kind {
 
 impl Root {
     /// One root for each different path.
-    pub(super) fn resolve_all(paths: &[PathBuf]) -> Result<Vec<Self>, Error> {
+    pub(crate) fn resolve_all(paths: &[PathBuf]) -> Result<Vec<Self>, Error> {
         let mut seen = HashSet::new();
         let mut roots = Vec::new();
         for path in paths {
@@ -56,19 +56,19 @@ impl Root {
     }
 
     /// What reports call the file at `path`, which is this root or lies in it or near it.
-    pub(super) fn name(&self, path: &Path) -> PathBuf {
+    pub(crate) fn name(&self, path: &Path) -> PathBuf {
         let above = self.path.ancestors().nth(self.label.iter().count());
         let mut bases = above.into_iter().flat_map(Path::ancestors);
         bases.find_map(|base| path.strip_prefix(base).ok()).unwrap_or(path).to_owned()
     }
 
     /// Where the file at `path` would lie in a copy of the set, with a zip unpacked.
-    pub(super) fn mirror(&self, path: &Path) -> PathBuf {
+    pub(crate) fn mirror(&self, path: &Path) -> PathBuf {
         self.below(&self.label, path)
     }
 
     /// As much of `path` as may choose its problem: nothing above this root.
-    pub(super) fn visible(&self, path: &Path) -> PathBuf {
+    pub(crate) fn visible(&self, path: &Path) -> PathBuf {
         self.below(self.label.file_name().unwrap_or_default().as_ref(), path)
     }
 
@@ -83,7 +83,7 @@ impl Root {
     }
 }
 
-pub(super) fn is_zip(path: &Path) -> bool {
+pub(crate) fn is_zip(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 

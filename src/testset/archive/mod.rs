@@ -1,0 +1,54 @@
+//! Reads archives, and trusts nothing that they say.
+//!
+//! Each format has a reader that lists its entries, and `tree` makes safe paths of those. Memory
+//! grows with the number of entries, and never with their size.
+
+mod compression;
+mod entry;
+mod format;
+mod names;
+mod read_7z;
+mod read_tar;
+mod read_zip;
+mod region;
+mod spill;
+mod tree;
+
+pub(super) use entry::{Content, Fault};
+pub(crate) use format::{Format, folder_name, has_archive_extension, head_of, is_document};
+pub(crate) use names::NamesEncoding;
+pub(super) use region::Region;
+pub(super) use spill::Spill;
+pub(super) use tree::{BadLink, Node, Tree};
+
+/// Lists the archive in `content`. With no `encoding`, that of its names is detected.
+pub(super) fn open(
+    content: Content,
+    format: Format,
+    encoding: Option<NamesEncoding>,
+    spill: &mut Spill,
+) -> Result<Tree, Fault> {
+    let region = |spill: &mut Spill| match &content {
+        Content::Plain(region) => Ok(region.clone()),
+        zipped => spill.keep(|out| zipped.copy_to(out)),
+    };
+    let mut list = || match format {
+        Format::Zip => read_zip::list(region(spill)?),
+        Format::SevenZip => read_7z::list(region(spill)?, spill),
+        Format::Tar(None) => read_tar::list(&region(spill)?, spill),
+        Format::Tar(Some(compression)) => {
+            let packed = region(spill)?;
+            read_tar::list(&spill.keep(|out| compression.undo(packed, out))?, spill)
+        }
+        Format::Foreign(name) => Err(Fault::Archive(format!(
+            "it is in the {name} format; unpack it, or pack it again as zip, tar or 7z"
+        ))),
+    };
+    match list() {
+        Ok(entries) => Ok(Tree::new(entries, format, encoding)),
+        Err(Fault::Archive(why)) => {
+            Err(Fault::Archive(format!("cannot read the {}: {why}", format.noun())))
+        }
+        Err(machine) => Err(machine),
+    }
+}

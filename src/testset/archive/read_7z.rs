@@ -1,0 +1,70 @@
+//! Unpacks a 7z archive in one pass, since its files are compressed together.
+
+use std::io::{self, BufReader, Write};
+
+use rustix::fs::FileType;
+use sevenz_rust2::{ArchiveEntry, ArchiveReader, Error, Password};
+
+use super::entry::{Content, Entry, Fault, Kind, MOST_ENTRIES};
+use super::region::Region;
+use super::spill::Spill;
+
+/// The Windows attribute which says that the upper half of the attributes is a Unix mode.
+const HAS_UNIX_MODE: u32 = 0x8000;
+
+pub(super) fn list(region: Region, spill: &mut Spill) -> Result<Vec<Entry>, Fault> {
+    let mut archive = ArchiveReader::new(BufReader::new(region), Password::empty())
+        .map_err(|error| Fault::archive(explain(error)))?;
+    if archive.archive().files.len() > MOST_ENTRIES {
+        return Err(Fault::too_many_entries());
+    }
+    // More threads would each hold a block in memory.
+    archive.set_thread_count(1);
+
+    let mut listed = Vec::new();
+    let unpack_all = |out: &mut dyn Write| {
+        let unpacked = archive.for_each_entries(|entry, bytes| {
+            if io::copy(bytes, out)? != entry.size {
+                return Err(io::Error::other("it is cut short").into());
+            }
+            listed.push(entry.clone());
+            Ok(true)
+        });
+        unpacked.map_err(explain)
+    };
+    let unpacked = spill.keep(unpack_all)?;
+
+    let mut offset = 0;
+    let place = |entry: ArchiveEntry| {
+        let region = unpacked.part(offset, entry.size);
+        offset += entry.size;
+        let kind = kind(&entry, region.ok_or_else(|| Fault::archive("it is cut short"))?);
+        Ok(Entry { name: entry.name.into_bytes(), is_unicode: true, kind })
+    };
+    listed.into_iter().map(place).collect()
+}
+
+fn kind(entry: &ArchiveEntry, region: Region) -> Kind {
+    let attributes = entry.windows_attributes;
+    let mode = if attributes & HAS_UNIX_MODE == 0 { 0 } else { attributes >> 16 };
+    let content = Content::Plain(region);
+    match FileType::from_raw_mode(mode) {
+        _ if entry.is_directory => Kind::Folder,
+        FileType::Symlink => content.into_link(),
+        _ => Kind::File { content, is_executable: mode & 0o111 != 0 },
+    }
+}
+
+fn explain(error: Error) -> io::Error {
+    io::Error::other(match error {
+        Error::Io(error, _) => return error,
+        Error::PasswordRequired => "it is encrypted".to_owned(),
+        Error::UnsupportedCompressionMethod(method) if method.contains("AES") => {
+            "it is encrypted".to_owned()
+        }
+        Error::UnsupportedCompressionMethod(method) => {
+            format!("it has an unusual compression: {method}")
+        }
+        error => format!("it is damaged ({error})"),
+    })
+}

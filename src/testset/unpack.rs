@@ -1,0 +1,160 @@
+//! Unpacks an archive into a folder, and writes nothing outside that folder.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+
+use super::archive::{self, Content, Node, Spill, Tree};
+use super::options::Options;
+use super::set::{Error, Skipped};
+use super::source::Source;
+use crate::sys::durable;
+use crate::text::{printable, printable_path};
+
+/// Whether the file at `path` is an archive by its content, even one that we cannot read, such as
+/// a RAR. A Word file or a jar is one too: [`is_document`](super::is_document) tells those by name.
+pub(crate) fn is_archive(path: &Path) -> bool {
+    Source::file(path).format().is_some()
+}
+
+/// [`unpack_with`] the default options.
+pub(crate) fn unpack(archive: &Path, into: &Path) -> Result<Vec<Skipped>, Error> {
+    unpack_with(archive, into, &Options::default())
+}
+
+/// Unpacks `archive` into a folder that is new or empty, with run bits and the links that stay
+/// inside. Returns the entries that were left out. Archives inside it stay packed.
+pub(crate) fn unpack_with(
+    archive: &Path,
+    into: &Path,
+    options: &Options,
+) -> Result<Vec<Skipped>, Error> {
+    let tree = open(archive, options).map_err(|error| match error {
+        Error::Usage(reason) => Error::Usage(format!("{}: {reason}", printable_path(archive))),
+        machine => machine,
+    })?;
+    let cannot_write = |path: &Path, error| {
+        Error::Machine(format!("cannot write {}: {error}", printable_path(path)))
+    };
+    fs::create_dir_all(into).map_err(|error| cannot_write(into, error))?;
+
+    let outside = tree.outside.iter().map(|name| Skipped {
+        name: printable(name.as_bytes()),
+        reason: "the entry points outside the archive".to_owned(),
+    });
+    let mut skipped: Vec<_> = outside.collect();
+    // Links are made last, when every folder is there, so that nothing is written through one.
+    let mut nodes: Vec<_> = tree.below(Path::new("")).collect();
+    nodes.sort_by_key(|(_, node)| matches!(node, Node::Link(_)));
+    for (path, node) in nodes {
+        let reason = match write(&tree, path, node, into) {
+            Ok(()) => continue,
+            Err(Failure::Entry(reason)) => reason,
+            Err(Failure::Disk(error)) => return Err(cannot_write(&into.join(path), error)),
+        };
+        skipped.push(Skipped { name: printable_path(path), reason });
+    }
+    Ok(skipped)
+}
+
+fn open(archive: &Path, options: &Options) -> Result<Tree, Error> {
+    let source = Source::file(archive);
+    let content = source.content().map_err(Error::Usage)?;
+    let format = source.format().ok_or_else(|| Error::Usage("it is no archive".to_owned()))?;
+    let limit = options.unpack_limit;
+    let tree = archive::open(content, format, options.names_encoding, &mut Spill::new(limit))?;
+    let sizes = tree.below(Path::new("")).map(|(_, node)| match node {
+        Node::File { content, .. } => content.size(),
+        _ => 0,
+    });
+    if sizes.fold(0, u64::saturating_add) > limit {
+        let limit = ByteSize(limit).display().iec();
+        return Err(Error::Usage(format!("it unpacks to more than the limit of {limit}")));
+    }
+    Ok(tree)
+}
+
+enum Failure {
+    /// This entry cannot be had, and the others can.
+    Entry(String),
+    Disk(io::Error),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::AlreadyExists | ErrorKind::NotADirectory | ErrorKind::IsADirectory => {
+                Self::Entry("another entry has its place".to_owned())
+            }
+            ErrorKind::InvalidFilename | ErrorKind::InvalidInput => {
+                Self::Entry(format!("its name cannot be used here: {error}"))
+            }
+            _ => Self::Disk(error),
+        }
+    }
+}
+
+fn write(tree: &Tree, path: &Path, node: &Node, into: &Path) -> Result<(), Failure> {
+    let target = into.join(path);
+    let folder = path.parent().unwrap_or(path);
+    match node {
+        Node::Folder => Ok(fs::create_dir_all(target)?),
+        Node::Unreadable(reason) => Err(Failure::Entry(reason.clone())),
+        Node::File { content, is_executable } => {
+            fs::create_dir_all(into.join(folder))?;
+            write_file(content, *is_executable, &target)
+        }
+        Node::Link(_) => {
+            let (real, _) =
+                tree.resolve(path).map_err(|bad| Failure::Entry(bad.reason().into()))?;
+            let is_link = |folder: &Path| into.join(folder).is_symlink();
+            if folder.ancestors().any(|it| it.file_name().is_some() && is_link(it)) {
+                return Err(Failure::Entry("it lies below a symbolic link".to_owned()));
+            }
+            fs::create_dir_all(into.join(folder))?;
+            // The link goes straight to its real target, whatever way the archive took there.
+            Ok(symlink(relative(folder, &real), target)?)
+        }
+    }
+}
+
+fn write_file(content: &Content, is_executable: bool, path: &Path) -> Result<(), Failure> {
+    let mode = if is_executable { 0o777 } else { 0o666 };
+    let file = OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
+    let mut out = Watched { file, has_failed: false };
+    match content.copy_to(&mut out) {
+        Ok(()) => Ok(durable::close(out.file)?),
+        Err(error) if out.has_failed => Err(Failure::Disk(error)),
+        Err(error) => {
+            fs::remove_file(path)?;
+            Err(Failure::Entry(Source::in_archive(content.clone()).explain(&error)))
+        }
+    }
+}
+
+/// The way from `folder` to `target`. Both start at one place, and neither holds a link or `..`.
+pub(crate) fn relative(folder: &Path, target: &Path) -> PathBuf {
+    let shared = folder.iter().zip(target).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| "..".as_ref());
+    let way: PathBuf = up.chain(target.iter().skip(shared)).collect();
+    if way.as_os_str().is_empty() { ".".into() } else { way }
+}
+
+/// Tells an error of the disk from one of the archive.
+struct Watched {
+    file: File,
+    has_failed: bool,
+}
+
+impl Write for Watched {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).inspect_err(|_| self.has_failed = true)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
