@@ -21,6 +21,7 @@ mod pool;
 mod problems;
 mod protocol;
 mod report;
+mod sandbox;
 mod shutdown;
 mod spool;
 mod sys;

@@ -103,6 +103,9 @@ struct UsageError(String);
 
 /// Runs the command that this process was started with. Not part of the library's interface.
 pub fn run() -> ExitCode {
+    if let Some(exit) = crate::sandbox::supervise_if_asked() {
+        return exit;
+    }
     let Cli { global, command } = match Cli::try_parse() {
         Ok(cli) => cli,
         // To testlib, exit code 2 from a checker blames the contestant.

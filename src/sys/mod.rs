@@ -2,7 +2,10 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) mod confine;
 pub(crate) mod durable;
 pub(crate) mod files;
 pub(crate) mod memory;
 pub(crate) mod process;
+pub(crate) mod spawn;
+pub(crate) mod trace;

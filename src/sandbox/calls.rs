@@ -1,0 +1,177 @@
+//! The two seccomp filters.
+//!
+//! The first lists the system calls that exist at all in the sandbox; any other fails with `ENOSYS`,
+//! as on an old kernel. The supervisor lives under it too, so a run does not pay for installing it.
+//! The second is the program's alone. It holds the calls that are harmless only with some targets.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use libc::*;
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
+};
+
+use super::layers::Layers;
+
+type Rules = BTreeMap<i64, Vec<SeccompRule>>;
+
+/// Calls that touch only the caller, or files as far as Landlock allows. Among those left out are
+/// sockets, `io_uring`, System V IPC, `chown`, extended attributes and `truncate`, which Landlock
+/// does not always cover, and `memfd_create` and `fallocate`, which take room too fast to measure.
+#[rustfmt::skip]
+const HARMLESS: &[c_long] = &[
+    SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev,
+    SYS_preadv2, SYS_pwritev2, SYS_lseek, SYS_close, SYS_close_range, SYS_dup, SYS_dup3, SYS_pipe2,
+    SYS_splice, SYS_copy_file_range, SYS_fsync, SYS_fdatasync, SYS_ftruncate, SYS_flock,
+    SYS_fstat, SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_faccessat2,
+    SYS_getdents64, SYS_readlinkat, SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_umask,
+    SYS_mkdirat, SYS_mknodat, SYS_unlinkat, SYS_renameat2, SYS_linkat, SYS_symlinkat,
+    SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync, SYS_mincore,
+    SYS_membarrier, SYS_futex, SYS_set_robust_list, SYS_set_tid_address, SYS_rseq,
+    SYS_execve, SYS_execveat, SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid,
+    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_rt_sigsuspend, SYS_rt_sigpending,
+    SYS_rt_sigtimedwait, SYS_sigaltstack, SYS_signalfd4, SYS_restart_syscall,
+    SYS_ppoll, SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_epoll_pwait2,
+    SYS_eventfd2, SYS_timerfd_create, SYS_timerfd_settime, SYS_timerfd_gettime,
+    SYS_sendto, SYS_recvfrom, SYS_sendmsg, SYS_recvmsg, SYS_shutdown, SYS_getsockname, SYS_getsockopt,
+    SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_nanosleep, SYS_clock_nanosleep,
+    SYS_times, SYS_getrusage, SYS_getitimer, SYS_setitimer, SYS_timer_create, SYS_timer_settime,
+    SYS_timer_gettime, SYS_timer_getoverrun, SYS_timer_delete,
+    SYS_getpid, SYS_getppid, SYS_gettid, SYS_getpgid, SYS_getsid, SYS_getuid, SYS_geteuid, SYS_getgid,
+    SYS_getegid, SYS_getresuid, SYS_getresgid, SYS_getgroups, SYS_setresuid, SYS_setresgid,
+    SYS_capget, SYS_uname, SYS_sysinfo, SYS_getrandom, SYS_getcpu, SYS_getpriority,
+    SYS_sched_yield, SYS_sched_getaffinity, SYS_sched_getparam, SYS_sched_getscheduler,
+    SYS_sched_get_priority_min, SYS_sched_get_priority_max,
+    SYS_seccomp, SYS_landlock_create_ruleset, SYS_landlock_add_rule, SYS_landlock_restrict_self,
+];
+
+/// Their older forms, which newer architectures lack.
+#[cfg(target_arch = "x86_64")]
+#[rustfmt::skip]
+const HARMLESS_ON_THIS_CPU: &[c_long] = &[
+    SYS_creat, SYS_dup2, SYS_pipe, SYS_sendfile, SYS_fadvise64, SYS_stat, SYS_lstat, SYS_access,
+    SYS_getdents, SYS_readlink, SYS_mkdir, SYS_rmdir, SYS_unlink, SYS_rename, SYS_renameat, SYS_link,
+    SYS_symlink, SYS_arch_prctl, SYS_poll, SYS_select, SYS_epoll_create, SYS_epoll_wait, SYS_eventfd,
+    SYS_time, SYS_alarm, SYS_pause, SYS_getpgrp, SYS_getrlimit, SYS_setrlimit,
+    SYS_fork, SYS_vfork,
+];
+#[cfg(not(target_arch = "x86_64"))]
+const HARMLESS_ON_THIS_CPU: &[c_long] = &[SYS_renameat, SYS_getrlimit, SYS_setrlimit];
+
+/// Their first argument is the process or thread to signal.
+pub(super) const SIGNALS: &[c_long] =
+    &[SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo];
+
+/// Landlock does not cover a file's mode and times.
+pub(super) const METADATA: &[c_long] = &[
+    #[cfg(target_arch = "x86_64")]
+    SYS_chmod,
+    SYS_fchmod,
+    SYS_fchmodat,
+    SYS_utimensat,
+];
+
+pub(super) const FORKS: &[c_long] = &[
+    #[cfg(target_arch = "x86_64")]
+    SYS_fork,
+    #[cfg(target_arch = "x86_64")]
+    SYS_vfork,
+    SYS_clone,
+];
+
+/// With these a program could leave the process group by which it is killed at once.
+const GROUPS: &[c_long] = &[SYS_setsid, SYS_setpgid];
+
+/// The filter for the supervisor and everything below it.
+pub(super) fn existing() -> io::Result<BpfProgram> {
+    let for_the_second_filter = [SIGNALS, METADATA, GROUPS, &[SYS_ptrace, SYS_prlimit64]].concat();
+    let mut rules = always(&[HARMLESS, HARMLESS_ON_THIS_CPU, &for_the_second_filter].concat());
+    let namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC;
+    let escapes = namespaces | CLONE_NEWUTS | CLONE_NEWCGROUP | CLONE_UNTRACED;
+    // The missing ones include those that make the kernel send signals, and leases.
+    let fcntls = [
+        F_DUPFD,
+        F_DUPFD_CLOEXEC,
+        F_GETFD,
+        F_SETFD,
+        F_GETFL,
+        F_SETFL,
+        F_GETLK,
+        F_SETLK,
+        F_SETLKW,
+        F_GETPIPE_SZ,
+    ];
+    let ioctls = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|it| it as c_int);
+    let prctls = [PR_SET_NAME, PR_GET_NAME, PR_SET_NO_NEW_PRIVS, PR_SET_PDEATHSIG, PR_CAPBSET_READ];
+    rules.extend([
+        (SYS_clone, masked(0, escapes, &[0])?),
+        (SYS_fcntl, masked(1, !0, &fcntls)?),
+        (SYS_ioctl, masked(1, !0, &ioctls)?),
+        (SYS_prctl, masked(0, !0, &prctls)?),
+        (SYS_sched_setaffinity, masked(0, !0, &[0])?),
+        // One end of a pair of datagram sockets could send to any other socket.
+        (SYS_socketpair, masked(1, 0xf, &[SOCK_STREAM, SOCK_SEQPACKET])?),
+        (SYS_openat, no_truncation_without_writing(2)?),
+        #[cfg(target_arch = "x86_64")]
+        (SYS_open, no_truncation_without_writing(1)?),
+    ]);
+    compile(rules, SeccompAction::Errno(ENOSYS as u32), SeccompAction::Allow)
+}
+
+/// The filter for a program. The tracer decides on these calls, and without one they fail.
+pub(super) fn guarded(layers: Layers) -> io::Result<BpfProgram> {
+    let mut rules = always(&[METADATA, &[SYS_ptrace]].concat());
+    rules.insert(SYS_prlimit64, vec![rule(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, 0)?]);
+    if layers.tracer || !layers.scope_signals() {
+        rules.extend(always(SIGNALS));
+    }
+    if !layers.tracer {
+        rules.extend(always(GROUPS));
+        return compile(rules, SeccompAction::Allow, SeccompAction::Errno(EPERM as u32));
+    }
+    rules.extend(always(FORKS));
+    let machine = rustix::system::sysinfo();
+    let memory = machine.totalram as u64 * u64::from(machine.mem_unit);
+    rules.insert(SYS_mmap, vec![rule(1, SeccompCmpArgLen::Qword, SeccompCmpOp::Gt, memory)?]);
+    compile(rules, SeccompAction::Allow, SeccompAction::Trace(0))
+}
+
+/// Before its version 3, Landlock lets `O_RDONLY | O_TRUNC` empty any file that can be read.
+fn no_truncation_without_writing(flags: u8) -> io::Result<Vec<SeccompRule>> {
+    let mut rules = masked(flags, O_TRUNC, &[0])?;
+    rules.extend(masked(flags, O_WRONLY | O_RDWR, &[O_WRONLY, O_RDWR])?);
+    Ok(rules)
+}
+
+fn always(calls: &[c_long]) -> Rules {
+    calls.iter().map(|&call| (call, Vec::new())).collect()
+}
+
+/// Rules that match if the bits of `argument` under `mask` are one of `values`.
+fn masked(argument: u8, mask: c_int, values: &[c_int]) -> io::Result<Vec<SeccompRule>> {
+    let operator = SeccompCmpOp::MaskedEq(mask.cast_unsigned().into());
+    let matches = |value: &c_int| {
+        rule(argument, SeccompCmpArgLen::Dword, operator.clone(), value.cast_unsigned().into())
+    };
+    values.iter().map(matches).collect()
+}
+
+fn rule(
+    argument: u8,
+    width: SeccompCmpArgLen,
+    operator: SeccompCmpOp,
+    value: u64,
+) -> io::Result<SeccompRule> {
+    SeccompCondition::new(argument, width, operator, value)
+        .and_then(|condition| SeccompRule::new(vec![condition]))
+        .map_err(io::Error::other)
+}
+
+fn compile(rules: Rules, others: SeccompAction, listed: SeccompAction) -> io::Result<BpfProgram> {
+    let cpu = std::env::consts::ARCH.try_into().map_err(io::Error::other)?;
+    SeccompFilter::new(rules, others, listed, cpu)
+        .and_then(BpfProgram::try_from)
+        .map_err(io::Error::other)
+}

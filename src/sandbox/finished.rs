@@ -1,0 +1,90 @@
+//! What happened in a run, and the one function that turns that into a cause.
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+
+use super::command::Limits;
+use crate::job::{Cause, Usage};
+use crate::text::printable;
+
+const LAST_LINES: usize = 20;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Finished {
+    pub(crate) ending: Ending,
+    pub(crate) usage: Usage,
+    /// From its start to its end, by the clock.
+    pub(crate) wall_time: Duration,
+    /// When it ended, by a clock that all runs on this machine share.
+    pub(crate) ended_at: Duration,
+    /// Cut off just past the output limit.
+    #[serde(skip)]
+    pub(crate) stdout: Vec<u8>,
+    /// The first few kilobytes of standard error.
+    pub(crate) stderr_start: Vec<u8>,
+    /// The last few kilobytes, which may overlap the first.
+    pub(crate) stderr_end: Vec<u8>,
+}
+
+/// Why a run ended. A limit that was passed counts even if the program then ended by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Ending {
+    Exit(i32),
+    Signal(i32),
+    OverTime,
+    OverCpuTime,
+    OverMemory,
+    OverOutput,
+    OverDisk,
+    OverProcesses,
+}
+
+impl Ending {
+    /// The kind of failure, with words that can follow "the program". Exit code 0 is no failure.
+    pub(crate) fn failure(self, limits: Limits) -> Option<(Cause, String)> {
+        let over = |limit: &str, value: String| format!("went over the {limit} limit of {value}");
+        let size = |bytes| ByteSize(bytes).to_string();
+        Some(match self {
+            Self::Exit(0) => return None,
+            Self::Exit(code) => (Cause::Crashed, format!("failed with exit code {code}")),
+            Self::Signal(signal) => {
+                let name = signal_hook::low_level::signal_name(signal).unwrap_or("unnamed");
+                (Cause::Crashed, format!("was killed by signal {signal} ({name})"))
+            }
+            Self::OverTime => (Cause::TimeLimit, over("time", format!("{:?}", limits.time))),
+            Self::OverCpuTime => {
+                let limit = limits.cpu_time.unwrap_or(limits.time);
+                (Cause::TimeLimit, over("CPU time", format!("{limit:?}")))
+            }
+            Self::OverMemory => (Cause::MemoryLimit, over("memory", size(limits.memory))),
+            Self::OverOutput => (Cause::OutputLimit, over("output", size(limits.output))),
+            Self::OverDisk => (Cause::OutputLimit, over("disk", size(limits.disk()))),
+            Self::OverProcesses => {
+                let (processes, threads) = (Limits::PROCESSES, Limits::THREADS);
+                (Cause::Crashed, format!("had over {processes} processes or {threads} threads"))
+            }
+        })
+    }
+}
+
+impl Finished {
+    /// The last lines of standard error that say something, in printable form.
+    pub(crate) fn last_words(&self) -> Vec<String> {
+        let lines = self.stderr_end.rsplit(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+
+        let show = |line: &[u8]| {
+            line.split(|&byte| byte == b'\t').map(printable).collect::<Vec<_>>().join("    ")
+        };
+        let mut lines: Vec<_> =
+            lines.filter(|line| !line.is_empty()).take(LAST_LINES).map(show).collect();
+        lines.reverse();
+        lines
+    }
+
+    pub(super) fn stderr_has(&self, phrase: &str) -> bool {
+        let has = |text: &[u8]| memchr::memmem::find(text, phrase.as_bytes()).is_some();
+        has(&self.stderr_start) || has(&self.stderr_end)
+    }
+}

@@ -1,0 +1,169 @@
+//! solverd's side of a run. It keeps supervisors between runs, since starting one costs more than a
+//! small test does.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{self, Child, Stdio};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::Pid;
+
+use super::command::{Command, Streams};
+use super::finished::Finished;
+use super::layers::Layers;
+use super::scratch::{self, Scratch};
+use super::wire::{self, Reply, Request, Setup};
+use super::{cgroup, tree};
+
+/// Runs programs, for any number of threads at once. Dropping it ends its supervisors.
+#[derive(Default)]
+pub(crate) struct Launcher {
+    idle: Mutex<Vec<Supervisor>>,
+    layers: OnceLock<Layers>,
+}
+
+impl Launcher {
+    /// Runs `command` in `scratch` to its end. An error is the machine's fault.
+    pub(crate) fn run(
+        &self,
+        command: &Command,
+        scratch: &Scratch,
+        streams: Streams,
+    ) -> io::Result<Finished> {
+        let layers = command.access.as_ref().map(|_| self.layers()).transpose()?;
+        let mut supervisor = match self.take_idle(layers.is_some()) {
+            Some(supervisor) => supervisor,
+            None => Supervisor::start(layers)?,
+        };
+        let finished = supervisor.run(command, scratch, streams)?;
+        self.idle().push(supervisor);
+        Ok(finished)
+    }
+
+    /// The layers that confine programs here. The error says why the base is missing.
+    pub(crate) fn layers(&self) -> io::Result<Layers> {
+        if let Some(&layers) = self.layers.get() {
+            return Ok(layers);
+        }
+        let wanted = Layers::wanted();
+        if wanted.landlock < 1 {
+            return Err(io::Error::other(
+                "Landlock is missing: it needs Linux 5.13 or later, with `landlock` in the \
+                 kernel's `lsm=` list, and a container or service that allows its system calls",
+            ));
+        }
+        // A process cannot leave its namespaces again, so trying them takes a whole supervisor.
+        let supervisor = Supervisor::start(Some(wanted))
+            .or_else(|_| Supervisor::start(Some(Layers { namespaces: false, ..wanted })))?;
+        let found = supervisor.layers.unwrap_or(wanted);
+        self.idle().push(supervisor);
+        Ok(*self.layers.get_or_init(|| found))
+    }
+
+    fn take_idle(&self, is_confining: bool) -> Option<Supervisor> {
+        let mut idle = self.idle();
+        idle.retain_mut(Supervisor::is_alive);
+        let position = idle.iter().rposition(|it| it.layers.is_some() == is_confining)?;
+        Some(idle.swap_remove(position))
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Supervisor>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Supervisor {
+    process: Child,
+    /// Its end tells the supervisor that solverd is gone.
+    socket: UnixStream,
+    layers: Option<Layers>,
+}
+
+impl Supervisor {
+    fn start(layers: Option<Layers>) -> io::Result<Self> {
+        scratch::sweep_once();
+        let cgroup = layers.filter(|layers| layers.cgroup).and_then(|_| cgroup::delegated());
+        let (socket, theirs) = UnixStream::pair()?;
+        // This path is the running binary even when an upgrade has replaced it on disk. The group
+        // of its own keeps a terminal's Ctrl-C away.
+        let process = process::Command::new("/proc/self/exe")
+            .arg0("solverd")
+            .arg(wire::SUPERVISOR)
+            .process_group(0)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let mut supervisor = Self { process, socket, layers };
+        wire::send(&supervisor.socket, &Setup { layers, cgroup: cgroup.map(OsString::from) }, &[])?;
+        match supervisor.reply()? {
+            Reply::Ready(layers) => supervisor.layers = layers,
+            _ => return Err(io::ErrorKind::InvalidData.into()),
+        }
+        Ok(supervisor)
+    }
+
+    fn run(
+        &mut self,
+        command: &Command,
+        scratch: &Scratch,
+        Streams { stdin, stdout }: Streams,
+    ) -> io::Result<Finished> {
+        let stdin = stdin.map_or_else(|| File::open("/dev/null").map(OwnedFd::from), Ok)?;
+        let captures = stdout.is_none();
+        let stdout = stdout.map_or_else(|| memfd_create("output", MemfdFlags::CLOEXEC), Ok)?;
+        let request = Request { command, scratch: scratch.path().into(), captures };
+        wire::send(&self.socket, &request, &[stdin.as_fd(), stdout.as_fd()])?;
+        // The other end of a pipe must see it close when the program ends.
+        let captured = captures.then_some(File::from(stdout));
+        drop(stdin);
+
+        let mut finished = self.wait()?;
+        if let Some(mut captured) = captured {
+            captured.rewind()?;
+            captured.read_to_end(&mut finished.stdout)?;
+        }
+        Ok(finished)
+    }
+
+    fn wait(&mut self) -> io::Result<Finished> {
+        let mut running = None;
+        loop {
+            match self.reply() {
+                Ok(Reply::Started { group }) => running = Pid::from_raw(group),
+                Ok(Reply::Finished(finished)) => return Ok(finished),
+                Ok(_) => return Err(io::ErrorKind::InvalidData.into()),
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                    running.into_iter().for_each(tree::kill_group);
+                    return Err(error);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    fn reply(&self) -> io::Result<Reply> {
+        match wire::receive(&self.socket) {
+            Ok((Reply::Failed(reason), _)) => Err(io::Error::other(reason)),
+            Ok((reply, _)) => Ok(reply),
+            Err(_) => Err(io::Error::new(io::ErrorKind::BrokenPipe, "its supervisor was killed")),
+        }
+    }
+
+    fn is_alive(&mut self) -> bool {
+        matches!(self.process.try_wait(), Ok(None))
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        let _ = self.socket.shutdown(Shutdown::Both);
+        let _ = self.process.wait();
+    }
+}

@@ -1,0 +1,127 @@
+//! Measures a program's time and memory while it runs, for all its processes together.
+//!
+//! Memory is measured and not capped: a cap on address space breaks the JVM, Go and Node.js, and
+//! does not add up over children.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use rustix::process::Pid;
+
+use super::command::Limits;
+use super::finished::Ending;
+use super::tree::Member;
+use crate::job::Usage;
+use crate::sys::spawn;
+
+pub(super) const SAMPLE_EVERY: Duration = Duration::from_millis(10);
+
+/// A longer gap between two samples means that the supervisor was paused too.
+const LONGEST_GAP: Duration = Duration::from_millis(100);
+
+/// However busy the machine is, a run ends after this many times its limit by the clock.
+const SLOWEST: u32 = 30;
+
+pub(super) struct Meter {
+    limits: Limits,
+    last_sample: Instant,
+    /// The time since the start, without pauses.
+    elapsed: Duration,
+    /// The part of that in which the program was waiting for something other than a CPU.
+    idle: Duration,
+    /// The CPU time of the supervisor's earlier programs.
+    cpu_before: Duration,
+    /// Each living process's own CPU time, and the sum for those that were seen and are gone.
+    cpu_of_living: HashMap<Pid, Duration>,
+    cpu_of_ended: Duration,
+    last_memory: u64,
+    usage: Usage,
+}
+
+impl Meter {
+    pub(super) fn start(limits: Limits) -> Self {
+        Self {
+            limits,
+            last_sample: Instant::now(),
+            elapsed: Duration::ZERO,
+            idle: Duration::ZERO,
+            cpu_before: spawn::cpu_time_of_children(),
+            cpu_of_living: HashMap::new(),
+            cpu_of_ended: Duration::ZERO,
+            last_memory: 0,
+            usage: Usage { cpu_time: Duration::ZERO, peak_memory_bytes: 0 },
+        }
+    }
+
+    pub(super) fn until_next_sample(&self) -> Duration {
+        SAMPLE_EVERY.saturating_sub(self.last_sample.elapsed())
+    }
+
+    pub(super) fn sample(&mut self, members: &[Member]) {
+        let gap =
+            std::mem::replace(&mut self.last_sample, Instant::now()).elapsed().min(LONGEST_GAP);
+        self.elapsed += gap;
+        if !members.iter().any(Member::wants_to_run) {
+            self.idle += gap;
+        }
+
+        // The kernel's sums miss a child that nobody waits for, and ours miss one that lives
+        // between two samples. Neither is ever too large, so the larger is the better.
+        let mut by_the_kernel = self.cpu_of_waited();
+        for member in members {
+            by_the_kernel += member.time_of_children();
+            by_the_kernel += self.note_cpu_time(member.id);
+        }
+        self.usage.cpu_time = self.usage.cpu_time.max(by_the_kernel);
+
+        let memory = match members {
+            [only] => only.resident_memory(),
+            _ => members.iter().map(Member::share_of_memory).sum(),
+        };
+        // Between `vfork` and `exec` a child shows all of its parent's memory once more, so a level
+        // counts when two samples in a row reach it.
+        let level = memory.min(std::mem::replace(&mut self.last_memory, memory));
+        self.note_peak(level);
+    }
+
+    /// Notes the CPU time of a process that has ended and is about to be waited for.
+    pub(super) fn note_end(&mut self, process: Pid) {
+        self.note_cpu_time(process);
+        self.cpu_of_ended += self.cpu_of_living.remove(&process).unwrap_or_default();
+    }
+
+    /// The kernel's record of a process has the peaks that fell between two samples.
+    pub(super) fn note_peak(&mut self, bytes: u64) {
+        self.usage.peak_memory_bytes = self.usage.peak_memory_bytes.max(bytes);
+    }
+
+    pub(super) fn usage(&self) -> Usage {
+        let by_process = self.cpu_of_ended + self.cpu_of_living.values().sum();
+        let cpu_time = self.usage.cpu_time.max(by_process).max(self.cpu_of_waited());
+        Usage { cpu_time, ..self.usage }
+    }
+
+    /// The limit that the program has passed, if any.
+    pub(super) fn exceeded(&self) -> Option<Ending> {
+        let (Usage { cpu_time, peak_memory_bytes }, limits) = (self.usage(), self.limits);
+        // Waiting for a CPU is neither idle time nor CPU time, so a busy machine costs nothing.
+        let time = self.elapsed.min(self.idle + cpu_time).max(self.elapsed / SLOWEST);
+        if peak_memory_bytes > limits.memory {
+            Some(Ending::OverMemory)
+        } else if limits.cpu_time.is_some_and(|limit| cpu_time > limit) {
+            Some(Ending::OverCpuTime)
+        } else {
+            (time > limits.time).then_some(Ending::OverTime)
+        }
+    }
+
+    fn note_cpu_time(&mut self, process: Pid) -> Duration {
+        let time = spawn::cpu_time_of(process);
+        self.cpu_of_living.extend(time.map(|time| (process, time)));
+        time.unwrap_or_default()
+    }
+
+    fn cpu_of_waited(&self) -> Duration {
+        spawn::cpu_time_of_children().saturating_sub(self.cpu_before)
+    }
+}

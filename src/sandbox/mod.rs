@@ -1,0 +1,32 @@
+//! Runs one program under limits, and says what happened. It knows no config, language or verdict.
+//!
+//! A [`Launcher`] hands a [`Command`] to a supervisor: a second solverd process that starts the
+//! program, measures it, and ends everything that it started, even if solverd itself is killed.
+//! A command with an [`Access`] is also confined by the [`Layers`] that work on this machine.
+
+mod access;
+mod calls;
+mod cgroup;
+mod command;
+mod confine;
+mod disk;
+mod finished;
+mod launcher;
+mod layers;
+mod meter;
+mod namespaces;
+mod output;
+mod run;
+mod scratch;
+mod supervisor;
+mod tracer;
+mod tree;
+mod wire;
+
+pub(crate) use access::Access;
+pub(crate) use command::{Command, Limits, Streams, search_path};
+pub(crate) use finished::{Ending, Finished};
+pub(crate) use launcher::Launcher;
+pub(crate) use layers::Layers;
+pub(crate) use scratch::Scratch;
+pub(crate) use supervisor::supervise_if_asked;

@@ -1,0 +1,92 @@
+//! Drains a program's standard output and standard error, and keeps little of them in memory.
+//!
+//! They are pipes, since a program that opens `/dev/stdout` again would empty a file.
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+
+use rustix::io::Errno;
+
+const STDERR_START: usize = 8192;
+const STDERR_END: usize = 2048;
+
+/// Standard output, on its way to a file that solverd reads afterwards.
+pub(super) struct Stdout {
+    pipe: Pipe,
+    file: File,
+    limit: u64,
+    length: u64,
+}
+
+pub(super) struct Stderr {
+    pipe: Pipe,
+    pub(super) start: Vec<u8>,
+    pub(super) end: Vec<u8>,
+}
+
+/// The reading end, or `None` once nobody can write any more.
+pub(super) struct Pipe(Option<PipeReader>);
+
+impl Stdout {
+    pub(super) fn new(file: File, limit: u64) -> io::Result<(Self, PipeWriter)> {
+        Pipe::new().map(|(pipe, writer)| (Self { pipe, file, limit, length: 0 }, writer))
+    }
+
+    pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+        self.pipe.0.as_ref().map(AsFd::as_fd)
+    }
+
+    /// Reads once without waiting, and tells whether there was anything.
+    pub(super) fn read_some(&mut self, buffer: &mut [u8]) -> io::Result<bool> {
+        let bytes = self.pipe.read(buffer)?;
+        if !self.is_over_its_limit() {
+            self.file.write_all(bytes)?;
+            self.length += bytes.len() as u64;
+        }
+        Ok(!bytes.is_empty())
+    }
+
+    pub(super) fn is_over_its_limit(&self) -> bool {
+        self.length > self.limit
+    }
+}
+
+impl Stderr {
+    pub(super) fn new() -> io::Result<(Self, PipeWriter)> {
+        Pipe::new()
+            .map(|(pipe, writer)| (Self { pipe, start: Vec::new(), end: Vec::new() }, writer))
+    }
+
+    pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+        self.pipe.0.as_ref().map(AsFd::as_fd)
+    }
+
+    /// Reads once without waiting, and tells whether there was anything.
+    pub(super) fn read_some(&mut self, buffer: &mut [u8]) -> io::Result<bool> {
+        let bytes = self.pipe.read(buffer)?;
+        self.start.extend(&bytes[..bytes.len().min(STDERR_START - self.start.len())]);
+        self.end.extend(&bytes[bytes.len().saturating_sub(STDERR_END)..]);
+        self.end.drain(..self.end.len().saturating_sub(STDERR_END));
+        Ok(!bytes.is_empty())
+    }
+}
+
+impl Pipe {
+    fn new() -> io::Result<(Self, PipeWriter)> {
+        let (reader, writer) = io::pipe()?;
+        rustix::io::ioctl_fionbio(&reader, true)?;
+        Ok((Self(Some(reader)), writer))
+    }
+
+    fn read<'b>(&mut self, buffer: &'b mut [u8]) -> io::Result<&'b [u8]> {
+        let Some(pipe) = &self.0 else { return Ok(&[]) };
+        match rustix::io::read(pipe, &mut *buffer) {
+            Ok(0) => self.0 = None,
+            Ok(length) => return Ok(&buffer[..length]),
+            Err(Errno::AGAIN | Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        Ok(&[])
+    }
+}

@@ -1,0 +1,313 @@
+//! One run, in the supervisor: start the program, watch it, kill what is left, and say why it ended.
+
+use std::io::{self, Read};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{process, thread};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
+use rustix::time::{ClockId, clock_gettime};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+
+use super::command::{Command, Limits, search_path};
+use super::confine::Confinement;
+use super::finished::{Ending, Finished};
+use super::layers::Layers;
+use super::meter::Meter;
+use super::output::{Stderr, Stdout};
+use super::tracer::Tracer;
+use super::wire::{self, Reply, Request};
+use super::{disk, scratch, tree};
+use crate::sys::spawn::{self, Change};
+
+/// The scratch folder is measured at every fifth sample.
+const SAMPLES_PER_DISK_CHECK: u32 = 5;
+
+/// What a supervisor keeps from one run to the next.
+pub(super) struct Runner {
+    confinement: Option<Confinement>,
+    /// Readable whenever a child has ended or stopped.
+    children: UnixStream,
+    /// Whether somebody has asked the supervisor to end, as a machine that shuts down does.
+    is_shutting_down: Arc<AtomicBool>,
+    buffer: Vec<u8>,
+}
+
+/// A program under way. Dropping it kills the program and all that it has started.
+struct Run<'a> {
+    root: Pid,
+    limits: Limits,
+    scratch: &'a Path,
+    /// The most that the scratch folder may hold, for a confined program.
+    disk_limit: Option<u64>,
+    meter: Meter,
+    samples: u32,
+    tracer: Option<Tracer<'a>>,
+    stdout: Option<Stdout>,
+    stderr: Stderr,
+    /// How the program's first process ended, once it has.
+    ending: Option<Ending>,
+}
+
+impl Runner {
+    pub(super) fn new(confinement: Option<Confinement>) -> io::Result<Self> {
+        let (children, on_change) = UnixStream::pair()?;
+        children.set_nonblocking(true)?;
+        signal_hook::low_level::pipe::register(SIGCHLD, on_change)?;
+        let is_shutting_down = Arc::new(AtomicBool::new(false));
+        for signal in [SIGHUP, SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, Arc::clone(&is_shutting_down))?;
+        }
+        Ok(Self { confinement, children, is_shutting_down, buffer: vec![0; 1 << 16] })
+    }
+
+    pub(super) fn layers(&self) -> Option<Layers> {
+        self.confinement.as_ref().map(|confinement| confinement.layers)
+    }
+
+    /// An error is the machine's fault. It comes at once if `solverd` hangs up.
+    pub(super) fn run(
+        &mut self,
+        solverd: &UnixStream,
+        request: &Request<Command>,
+        streams: [OwnedFd; 2],
+    ) -> io::Result<Finished> {
+        let command = &request.command;
+        let kills_before = self.kills_at_the_ceiling();
+        let started_at = now();
+        let mut run = self.start(request, &streams)?;
+        // An id from another namespace would mean some other process to solverd.
+        if self.layers().is_none_or(|layers| !layers.namespaces) {
+            wire::send(solverd, &Reply::Started { group: run.root.as_raw_pid() }, &[])?;
+        }
+        let ending = self.watch(&mut run, solverd)?;
+        let ended_at = now();
+        drop(streams);
+        run.kill();
+        while run.read_some(&mut self.buffer)? {}
+
+        let mut finished = Finished {
+            ending,
+            usage: run.meter.usage(),
+            wall_time: ended_at - started_at,
+            ended_at,
+            stdout: Vec::new(),
+            stderr_start: std::mem::take(&mut run.stderr.start),
+            stderr_end: std::mem::take(&mut run.stderr.end),
+        };
+        let has_crashed = matches!(ending, Ending::Exit(1..) | Ending::Signal(_));
+        let lacked_memory = command.out_of_memory.iter().any(|it| finished.stderr_has(it))
+            || run.tracer.as_ref().is_some_and(|tracer| tracer.asked_for_too_much)
+            || self.kills_at_the_ceiling() > kills_before;
+        finished.ending = match (run.exceeded(), ending) {
+            (Some(limit), _) => limit,
+            (None, Ending::Signal(SIGXFSZ)) => Ending::OverOutput,
+            (None, _) if has_crashed && lacked_memory => Ending::OverMemory,
+            (None, _) => self.blame_the_machine(&run, &finished).map(|()| ending)?,
+        };
+        Ok(finished)
+    }
+
+    fn start<'a>(
+        &mut self,
+        request: &'a Request<Command>,
+        [stdin, output]: &[OwnedFd; 2],
+    ) -> io::Result<Run<'a>> {
+        let (command, scratch) = (&request.command, Path::new(&request.scratch));
+        let limits = command.limits;
+        let (program, arguments) = command.argv.split_first().ok_or(Errno::INVAL)?;
+        let (stderr, stderr_end) = Stderr::new()?;
+        let (stdout, stdout_end) = match request.captures {
+            true => Stdout::new(output.try_clone()?.into(), limits.output)
+                .map(|(stdout, end)| (Some(stdout), OwnedFd::from(end)))?,
+            false => (None, output.try_clone()?),
+        };
+        let mut process = process::Command::new(scratch.join(program));
+        process
+            .args(arguments)
+            .current_dir(scratch)
+            .env_clear()
+            .envs([("PATH", search_path()), ("LANG", "C.UTF-8".into())])
+            .envs([("HOME", scratch), ("TMPDIR", scratch)])
+            .envs(command.env.iter().cloned())
+            .stdin(stdin.try_clone()?)
+            .stdout(stdout_end)
+            .stderr(stderr_end);
+
+        let (mut confine, mut disk_limit) = (None, None);
+        if let Some((confinement, access)) = self.confinement.as_mut().zip(command.access.as_ref())
+        {
+            confinement.cgroup.iter_mut().try_for_each(|cgroup| cgroup.set_ceiling(limits))?;
+            confine = Some(confinement.steps(access, scratch, limits)?);
+            disk_limit = Some(limits.disk().saturating_add(disk::size(scratch)));
+        }
+        let tracer = self.layers().filter(|layers| layers.tracer).map(|_| Tracer::new(scratch));
+        let meter = Meter::start(limits);
+        let root = spawn::spawn(process, move || {
+            prepare_child(limits)?;
+            confine.as_mut().map_or(Ok(()), |confine| confine())
+        })?;
+        let (samples, ending) = (0, None);
+        Ok(Run {
+            root,
+            limits,
+            scratch,
+            disk_limit,
+            meter,
+            samples,
+            tracer,
+            stdout,
+            stderr,
+            ending,
+        })
+    }
+
+    /// Waits until the program ends or passes a limit.
+    fn watch(&mut self, run: &mut Run, solverd: &UnixStream) -> io::Result<Ending> {
+        loop {
+            self.wait_for_news(run, solverd)?;
+            run.collect_children();
+            run.read_some(&mut self.buffer)?;
+            let passed = run.sample_if_due();
+            if let Some(ending) = run.ending.or(passed).or_else(|| run.exceeded()) {
+                return Ok(ending);
+            }
+        }
+    }
+
+    fn wait_for_news(&mut self, run: &Run, solverd: &UnixStream) -> io::Result<()> {
+        let stdout = run.stdout.as_ref().and_then(Stdout::descriptor);
+        let sources = [Some(solverd.as_fd()), Some(self.children.as_fd()), stdout];
+        let sources = sources.into_iter().chain([run.stderr.descriptor()]).flatten();
+        let mut sources: Vec<_> =
+            sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
+        match poll(&mut sources, Timespec::try_from(run.meter.until_next_sample()).ok().as_ref()) {
+            Ok(_) | Err(Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        if !sources[0].revents().is_empty() {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+        let _ = self.children.read(&mut [0; 256]);
+        Ok(())
+    }
+
+    /// Fails if the way in which a program ended says more about the machine than about it.
+    fn blame_the_machine(&self, run: &Run, finished: &Finished) -> io::Result<()> {
+        let has_failed = match finished.ending {
+            Ending::Exit(code) => code != 0,
+            Ending::Signal(_) => true,
+            _ => return Ok(()),
+        };
+        // Whoever signals every process of a service has hit the program too.
+        if has_failed && self.is_shutting_down.load(Ordering::Relaxed) {
+            return Err(io::Error::other("it was interrupted by a shutdown"));
+        }
+        // A program may ignore a failed write, or remove the file afterwards.
+        let (room, allowance) = (disk::room(run.scratch), run.limits.disk());
+        let has_complained = || room < allowance && finished.stderr_has("No space left on device");
+        let was_full = room == 0 || (has_failed && (room < 1 << 20 || has_complained()));
+        if was_full && !disk::is_over(allowance, run.scratch, &[]) {
+            return Err(scratch::unwritable(Errno::NOSPC.into()));
+        }
+        Ok(())
+    }
+
+    fn kills_at_the_ceiling(&self) -> u64 {
+        let cgroup = self.confinement.as_ref().and_then(|confinement| confinement.cgroup.as_ref());
+        cgroup.map_or(0, |cgroup| cgroup.kills())
+    }
+}
+
+impl Run<'_> {
+    /// Deals with the children that have ended or stopped, and tells whether any is left.
+    fn collect_children(&mut self) -> bool {
+        // A program that stops over and over must not keep the meter from its samples.
+        for _ in 0..64 {
+            match spawn::next_change(|process| self.meter.note_end(process)) {
+                Change::Ended { process, status, peak_memory } => {
+                    self.meter.note_peak(peak_memory);
+                    if process == self.root {
+                        let signal = status.signal().map(Ending::Signal);
+                        self.ending = signal.or(status.code().map(Ending::Exit));
+                    }
+                }
+                Change::Stopped { thread, status } => {
+                    self.tracer.iter_mut().for_each(|tracer| tracer.resume(thread, status));
+                }
+                Change::None => return true,
+                Change::NoChildren => return false,
+            }
+        }
+        true
+    }
+
+    fn read_some(&mut self, buffer: &mut [u8]) -> io::Result<bool> {
+        let stdout = self.stdout.as_mut().map_or(Ok(false), |stdout| stdout.read_some(buffer))?;
+        Ok(stdout | self.stderr.read_some(buffer)?)
+    }
+
+    /// Returns a limit that only a sample can show to be passed.
+    fn sample_if_due(&mut self) -> Option<Ending> {
+        if !self.meter.until_next_sample().is_zero() {
+            return None;
+        }
+        let members = tree::members();
+        self.meter.sample(&members);
+        self.samples += 1;
+        let disk_limit = self.disk_limit?;
+        let threads: usize = members.iter().map(|member| member.threads.len()).sum();
+        // With a tracer, a fork beyond the limit fails instead.
+        if self.tracer.is_none() && (members.len() > Limits::PROCESSES || threads > Limits::THREADS)
+        {
+            return Some(Ending::OverProcesses);
+        }
+        let is_due = self.samples.is_multiple_of(SAMPLES_PER_DISK_CHECK);
+        (is_due && disk::is_over(disk_limit, self.scratch, &members)).then_some(Ending::OverDisk)
+    }
+
+    fn exceeded(&self) -> Option<Ending> {
+        let is_over = self.stdout.as_ref().is_some_and(Stdout::is_over_its_limit);
+        is_over.then_some(Ending::OverOutput).or_else(|| self.meter.exceeded())
+    }
+
+    fn kill(&mut self) {
+        while self.collect_children() {
+            tree::kill_children();
+            thread::sleep(Duration::from_micros(200));
+        }
+    }
+}
+
+impl Drop for Run<'_> {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// What every program's first process does between `fork` and `exec`.
+fn prepare_child(limits: Limits) -> io::Result<()> {
+    rustix::process::setsid()?;
+    rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    for (resource, limit) in [
+        (Resource::Core, 0),
+        (Resource::Stack, limits.stack()),
+        (Resource::Fsize, limits.file_size()),
+    ] {
+        let maximum = getrlimit(resource).maximum;
+        let current = Some(limit.min(maximum.unwrap_or(u64::MAX)));
+        setrlimit(resource, Rlimit { current, maximum })?;
+    }
+    Ok(())
+}
+
+fn now() -> Duration {
+    clock_gettime(ClockId::Monotonic).try_into().unwrap_or_default()
+}

@@ -1,0 +1,196 @@
+//! The private folder that a program runs in, which is gone afterwards whatever was put there.
+//!
+//! Its maker holds a lock on it, so one that nobody has locked was left by a kill.
+
+use std::ffi::{CStr, CString};
+use std::fs::{self, DirBuilder, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Read, Seek, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+
+use rustix::fs::{AtFlags, CWD, Dir, Mode, OFlags, chmodat, openat, renameat, unlinkat};
+use rustix::io::Errno;
+
+use crate::sys::durable;
+use crate::text::printable_path;
+
+const PREFIX: &str = "solverd-run-";
+const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
+
+/// An empty folder under `$TMPDIR`. It is removed when it is dropped.
+pub(crate) struct Scratch {
+    path: PathBuf,
+    folder: File,
+}
+
+impl Scratch {
+    pub(crate) fn new() -> io::Result<Self> {
+        loop {
+            if let Some(scratch) = Self::try_new().map_err(unwritable)? {
+                return Ok(scratch);
+            }
+        }
+    }
+
+    /// `None` if another solverd's sweep took the folder before it was locked.
+    fn try_new() -> io::Result<Option<Self>> {
+        let name = format!("{PREFIX}{:016x}", RandomState::new().hash_one(std::process::id()));
+        let path = std::env::temp_dir().canonicalize()?.join(name);
+        DirBuilder::new().mode(0o700).create(&path)?;
+        let folder = match File::open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            opened => opened.inspect_err(|_| drop(fs::remove_dir(&path)))?,
+        };
+        // Where a folder cannot be locked, it cannot be swept either.
+        let _ = folder.lock();
+        Ok((folder.metadata()?.nlink() > 0).then_some(Self { path, folder }))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Makes the file `name`, and the folders that lead to it. Call it before any program has run.
+    pub(crate) fn write(&self, name: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
+        let path = self.path.join(name);
+        if let Some(folder) = path.parent().filter(|&folder| folder != self.path) {
+            fs::create_dir_all(folder).map_err(unwritable)?;
+        }
+        durable::write(path, bytes).map_err(unwritable)
+    }
+
+    /// A file with no name that holds `bytes`. As standard input it can be mapped or rewound, and
+    /// a program that never reads it blocks nobody.
+    pub(crate) fn unnamed(&self, bytes: &[u8]) -> io::Result<File> {
+        let mut file = tempfile::tempfile_in(&self.path).map_err(unwritable)?;
+        file.write_all(bytes).map_err(unwritable)?;
+        file.rewind().map(|()| file)
+    }
+
+    /// Opens the regular file `name`. No link is followed, since a program may have made one that
+    /// leads to a file which only solverd can read.
+    pub(crate) fn open(&self, name: impl AsRef<Path>) -> io::Result<File> {
+        let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let mut file = None::<OwnedFd>;
+        for part in name.as_ref() {
+            let parent = file.as_ref().map_or(self.folder.as_fd(), AsFd::as_fd);
+            file = Some(openat(parent, part, flags, Mode::empty())?);
+        }
+        let file = File::from(file.ok_or(Errno::NOENT)?);
+        if file.metadata()?.is_file() { Ok(file) } else { Err(Errno::NOENT.into()) }
+    }
+
+    /// The first `limit` bytes of `name`, if a program has left such a regular file.
+    pub(crate) fn read(&self, name: impl AsRef<Path>, limit: u64) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open(name).and_then(|file| file.take(limit).read_to_end(&mut bytes)).ok()?;
+        Some(bytes)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        remove(&self.path);
+    }
+}
+
+pub(super) fn unwritable(error: io::Error) -> io::Error {
+    let parent = printable_path(&std::env::temp_dir());
+    io::Error::other(format!("cannot write a scratch folder in {parent}: {error}"))
+}
+
+/// Removes the scratch folders that a killed solverd of this user has left.
+pub(super) fn sweep() {
+    let user = rustix::process::geteuid().as_raw();
+    for entry in fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX))
+            && let Ok(folder) = openat(CWD, entry.path(), FOLDER, Mode::empty()).map(File::from)
+            && folder.metadata().is_ok_and(|metadata| metadata.uid() == user)
+            && folder.try_lock().is_ok()
+        {
+            remove(&entry.path());
+        }
+    }
+}
+
+pub(super) fn sweep_once() {
+    static SWEPT: Once = Once::new();
+    SWEPT.call_once(sweep);
+}
+
+/// Removes a scratch folder, however deep it is and whatever modes a program has set in it.
+pub(super) fn remove(path: &Path) {
+    let Ok(name) = CString::new(path.as_os_str().as_encoded_bytes()) else { return };
+    if let Ok(top) = open_folder(CWD, &name) {
+        // Sub-folders move up to the top as they are met, so two open folders are enough.
+        let mut moved = 0;
+        let mut pending = remove_files(&top);
+        while let Some(name) = pending.pop() {
+            let Ok(folder) = open_folder(&top, &name) else { continue };
+            for inner in remove_files(&folder) {
+                moved += 1;
+                let Ok(free) = CString::new(format!("{PREFIX}{moved}")) else { continue };
+                let _ = chmodat(&folder, &inner, Mode::RWXU, AtFlags::empty());
+                pending.extend(renameat(&folder, &inner, &top, &free).ok().map(|()| free));
+            }
+            let _ = unlinkat(&top, &name, AtFlags::REMOVEDIR);
+        }
+    }
+    let _ = fs::remove_dir(path);
+}
+
+/// Opens a folder, and lets its owner list and change it.
+fn open_folder(parent: impl AsFd, name: &CStr) -> rustix::io::Result<OwnedFd> {
+    let open = || openat(&parent, name, FOLDER, Mode::empty());
+    let folder = match open() {
+        Err(Errno::ACCESS) => {
+            chmodat(&parent, name, Mode::RWXU, AtFlags::empty()).and_then(|()| open())
+        }
+        opened => opened,
+    }?;
+    if rustix::fs::fstat(&folder)?.st_mode & 0o700 != 0o700 {
+        rustix::fs::fchmod(&folder, Mode::RWXU)?;
+    }
+    Ok(folder)
+}
+
+/// Removes all but the folders in `folder`, and returns the names of those.
+fn remove_files(folder: &OwnedFd) -> Vec<CString> {
+    let entries = Dir::read_from(folder).into_iter().flatten().map_while(Result::ok);
+    let names = entries.map(|entry| entry.file_name().to_owned());
+    let mut names: Vec<_> =
+        names.filter(|name| ![c".", c".."].contains(&name.as_c_str())).collect();
+    names.retain(|name| unlinkat(folder, name, AtFlags::empty()) == Err(Errno::ISDIR));
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_far_deeper_than_any_path_is_removed() {
+        let scratch = Scratch::new().unwrap();
+        let mut folder = OwnedFd::from(File::open(scratch.path()).unwrap());
+        for _ in 0..5000 {
+            rustix::fs::mkdirat(&folder, "deeper", Mode::RWXU).unwrap();
+            folder = openat(&folder, "deeper", FOLDER, Mode::empty()).unwrap();
+        }
+        let path = scratch.path().to_owned();
+        drop(scratch);
+        assert!(!path.exists());
+    }
+
+    #[test]
+    fn links_that_a_program_left_are_not_followed() {
+        let (scratch, other) = (Scratch::new().unwrap(), Scratch::new().unwrap());
+        other.write("answer", b"42").unwrap();
+        std::os::unix::fs::symlink(other.path(), scratch.path().join("folder")).unwrap();
+        std::os::unix::fs::symlink("folder/answer", scratch.path().join("file")).unwrap();
+        assert_eq!(fs::read(scratch.path().join("file")).unwrap(), b"42");
+        assert_eq!([scratch.read("file", 9), scratch.read("folder/answer", 9)], [None, None]);
+    }
+}

@@ -1,0 +1,65 @@
+//! The process between solverd and its programs. It runs one at a time, and leaves no process and
+//! no file behind, whether the program ends or solverd does.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::ExitCode;
+
+use super::cgroup::Cgroup;
+use super::confine::Confinement;
+use super::layers::Layers;
+use super::run::Runner;
+use super::wire::{self, Reply, Request, Setup};
+use super::{namespaces, scratch};
+use crate::sys::spawn;
+
+/// Acts as a supervisor until solverd is gone, if this process was started as one.
+pub(crate) fn supervise_if_asked() -> Option<ExitCode> {
+    std::env::args_os().nth(1).filter(|argument| argument == wire::SUPERVISOR)?;
+    let Ok(socket) = io::stdin().as_fd().try_clone_to_owned().map(UnixStream::from) else {
+        return Some(ExitCode::FAILURE);
+    };
+    if let Err(error) = serve(&socket) {
+        let _ = wire::send(&socket, &Reply::Failed(error.to_string()), &[]);
+    }
+    Some(ExitCode::SUCCESS)
+}
+
+fn serve(socket: &UnixStream) -> io::Result<()> {
+    let mut runner = set_up(wire::receive(socket)?.0)?;
+    wire::send(socket, &Reply::Ready(runner.layers()), &[])?;
+    while let Ok((request, descriptors)) = wire::receive::<Request<_>>(socket) {
+        let streams = descriptors.try_into().map_err(|_| rustix::io::Errno::MFILE)?;
+        let reply = match runner.run(socket, &request, streams) {
+            Ok(finished) => Reply::Finished(finished),
+            Err(error) => Reply::Failed(error.to_string()),
+        };
+        if wire::send(socket, &reply, &[]).is_err() {
+            scratch::remove(Path::new(&request.scratch));
+            scratch::sweep();
+        }
+    }
+    Ok(())
+}
+
+fn set_up(Setup { layers, cgroup }: Setup) -> io::Result<Runner> {
+    spawn::restore_signals();
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    // A set-user-ID program would be beyond the reach of our signals.
+    rustix::thread::set_no_new_privs(true)?;
+    // Only a kernel that has no ambient capabilities refuses.
+    let _ = rustix::thread::clear_ambient_capability_set();
+    let Some(layers) = layers else { return Runner::new(None) };
+
+    spawn::close_inherited_on_exec()?;
+    // If the machine runs out of memory all the same, the kernel should pick a program first.
+    let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+    let cgroup = cgroup.and_then(|parent| Cgroup::enter(parent.as_ref()).ok());
+    if layers.namespaces {
+        namespaces::enter()?;
+    }
+    let layers = Layers { cgroup: cgroup.is_some(), ..layers };
+    Runner::new(Some(Confinement::new(layers, cgroup)?))
+}

@@ -1,0 +1,90 @@
+//! The messages between solverd and a supervisor: a length, with any descriptors, and then JSON.
+//!
+//! Both ends are the same binary, so the format needs no version.
+
+use std::ffi::OsString;
+use std::io::{self, IoSlice, IoSliceMut, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+
+use rustix::io::retry_on_intr;
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::finished::Finished;
+use super::layers::Layers;
+
+/// The first argument of a process that is to be a supervisor.
+pub(super) const SUPERVISOR: &str = "__supervisor";
+
+/// The first message to a supervisor. It answers with [`Reply::Ready`].
+#[derive(Serialize, Deserialize)]
+pub(super) struct Setup {
+    /// `None` for a supervisor of unconfined programs.
+    pub(super) layers: Option<Layers>,
+    /// The cgroup below which it may make its own.
+    pub(super) cgroup: Option<OsString>,
+}
+
+/// It comes with the program's standard input and its standard output.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Request<C> {
+    pub(super) command: C,
+    pub(super) scratch: OsString,
+    /// Whether the second descriptor is a file for the supervisor to copy the output to.
+    pub(super) captures: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply {
+    /// With those of the wanted layers that work.
+    Ready(Option<Layers>),
+    Started {
+        group: i32,
+    },
+    Finished(Finished),
+    /// The machine's fault, and not the program's.
+    Failed(String),
+}
+
+pub(super) fn send(
+    mut socket: &UnixStream,
+    message: &impl Serialize,
+    descriptors: &[BorrowedFd],
+) -> io::Result<()> {
+    let json = serde_json::to_vec(message)?;
+    let bytes = [&json.len().to_le_bytes()[..], &json].concat();
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    control.push(SendAncillaryMessage::ScmRights(descriptors));
+    let sent = retry_on_intr(|| {
+        sendmsg(socket, &[IoSlice::new(&bytes)], &mut control, SendFlags::NOSIGNAL)
+    })?;
+    socket.write_all(&bytes[sent..])
+}
+
+pub(super) fn receive<T: DeserializeOwned>(
+    mut socket: &UnixStream,
+) -> io::Result<(T, Vec<OwnedFd>)> {
+    let mut length = [0; size_of::<usize>()];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let received = retry_on_intr(|| {
+        recvmsg(socket, &mut [IoSliceMut::new(&mut length)], &mut control, RecvFlags::CMSG_CLOEXEC)
+    })?;
+    socket.read_exact(&mut length[received.bytes..])?;
+    let mut descriptors = Vec::new();
+    for message in control.drain() {
+        if let RecvAncillaryMessage::ScmRights(passed) = message {
+            descriptors.extend(passed);
+        }
+    }
+    let mut json = vec![0; usize::from_le_bytes(length)];
+    socket.read_exact(&mut json)?;
+    Ok((serde_json::from_slice(&json)?, descriptors))
+}

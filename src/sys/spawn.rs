@@ -1,0 +1,117 @@
+//! Starts and waits for processes. These are for a supervisor, which has only one thread.
+
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+use std::{fs, io, mem, ptr};
+
+use rustix::process::Pid;
+
+/// What `wait` has to say.
+pub(crate) enum Change {
+    Ended {
+        process: Pid,
+        status: ExitStatus,
+        peak_memory: u64,
+    },
+    /// Only a traced thread is reported as stopped.
+    Stopped {
+        thread: Pid,
+        status: i32,
+    },
+    None,
+    NoChildren,
+}
+
+/// Starts `command` in a child that first runs `prepare`.
+///
+/// It forks: after a `vfork`, the kernel would count all our memory in the program's peak.
+pub(crate) fn spawn(
+    mut command: Command,
+    prepare: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
+) -> io::Result<Pid> {
+    // SAFETY: the caller has one thread, so no lock is held at the fork.
+    let child = unsafe { command.pre_exec(prepare) }.spawn()?;
+    Ok(Pid::from_child(&child))
+}
+
+/// Collects one change without waiting. `before_end` sees a process that has ended, while its id
+/// still means it.
+pub(crate) fn next_change(before_end: impl FnOnce(Pid)) -> Change {
+    const ANY: i32 = libc::WNOHANG | libc::__WALL;
+    // SAFETY: all zeroes is a valid `siginfo_t`, and `waitid` fills in `si_pid` or leaves it 0.
+    let (result, id, code) = unsafe {
+        let mut info: libc::siginfo_t = mem::zeroed();
+        let result = libc::waitid(libc::P_ALL, 0, &mut info, ANY | libc::WEXITED | libc::WNOWAIT);
+        (result, info.si_pid(), info.si_code)
+    };
+    let Some(process) = Pid::from_raw(id) else {
+        return if result == 0 { Change::None } else { Change::NoChildren };
+    };
+    if code != libc::CLD_TRAPPED {
+        before_end(process);
+    }
+    let mut status = 0;
+    // SAFETY: all zeroes is a valid `rusage`, and the call writes only to its two arguments.
+    let (waited, usage) = unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        (libc::wait4(id, &mut status, ANY, &mut usage), usage)
+    };
+    if waited != id {
+        Change::None
+    } else if libc::WIFSTOPPED(status) {
+        Change::Stopped { thread: process, status }
+    } else {
+        let (status, peak_memory) = (ExitStatus::from_raw(status), (usage.ru_maxrss as u64) << 10);
+        Change::Ended { process, status, peak_memory }
+    }
+}
+
+/// The CPU time of all the threads of `process`, without its children.
+pub(crate) fn cpu_time_of(process: Pid) -> Option<Duration> {
+    let mut clock = 0;
+    // SAFETY: all zeroes is a valid `timespec`, and each call writes only to its last argument.
+    unsafe {
+        let mut time: libc::timespec = mem::zeroed();
+        let is_read = libc::clock_getcpuclockid(process.as_raw_pid(), &mut clock) == 0
+            && libc::clock_gettime(clock, &mut time) == 0;
+        is_read.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+    }
+}
+
+/// The total CPU time of the descendants that have been waited for.
+pub(crate) fn cpu_time_of_children() -> Duration {
+    // SAFETY: all zeroes is a valid `rusage`, and the call writes to nothing else.
+    let usage = unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    time(usage.ru_utime) + time(usage.ru_stime)
+}
+
+/// Gives signals their defaults, since one that is ignored or blocked would stay so in a program.
+/// The standard library sees to `SIGPIPE`.
+pub(crate) fn restore_signals() {
+    // SAFETY: these calls install no handler, and get a set that `sigemptyset` has filled in.
+    unsafe {
+        for signal in (1..=libc::SIGSYS).filter(|&signal| signal != libc::SIGPIPE) {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        let mut none: libc::sigset_t = mem::zeroed();
+        libc::sigemptyset(&mut none);
+        libc::sigprocmask(libc::SIG_SETMASK, &none, ptr::null_mut());
+    }
+}
+
+/// Keeps the descriptors that solverd's own parent left open from reaching a program.
+pub(crate) fn close_inherited_on_exec() -> io::Result<()> {
+    for entry in fs::read_dir("/proc/self/fd")? {
+        if let Some(descriptor @ 3..) = entry?.file_name().to_str().and_then(|it| it.parse().ok()) {
+            // SAFETY: the call only sets a flag, and fails if the descriptor is not open.
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+    }
+    Ok(())
+}
