@@ -1,1 +1,29 @@
-//! What the HTML pages share.
+//! What the HTML pages share: a frame, a style, and a table that filters, sorts and prints.
+//!
+//! A page is one file that needs no other. Users' text enters it only as JSON, and the scripts
+//! only ever show it as text.
+
+/// The parts in which one kind of page differs from the others.
+pub(super) struct Page {
+    /// The file that holds the same data, for a reader without JavaScript.
+    pub(super) data_file: &'static str,
+    pub(super) style: &'static str,
+    /// It finds the JSON in the constant `data`, and fills the page.
+    pub(super) script: &'static str,
+}
+
+impl Page {
+    pub(super) fn showing(&self, json: &str) -> String {
+        format!(
+            include_str!("frame.html"),
+            data_file = self.data_file,
+            shared_style = include_str!("style.css"),
+            style = self.style,
+            parts = include_str!("parts.js"),
+            table = include_str!("table.js"),
+            script = self.script,
+            // With no `<` in it, nothing can end the element that holds it.
+            json = json.replace('<', "\\u003c"),
+        )
+    }
+}

@@ -1,176 +1,175 @@
+// report.html of a test set. Reports of the first release lack `sets`, `time`, `compared`,
+// `patterns`, `warnings`, `fails`, and the links and differences of tests.
 
-"use strict";
-// Users' text only ever becomes a text node. Tables and lists show a page at a time, and the plot
-// is a canvas, so the number of elements does not grow with the number of tests.
-const report = JSON.parse(document.getElementById("report").textContent);
-const { summary, tests } = report;
-const PAGE = 100;
-const PASSING = ["solved", "match", "equivalent"];
-const VERDICTS = ["failed", "refused", "mismatch", "expected-wrong", ...PASSING];
-const COLOURS = ["#2b6fd6", "#d98400", "#1b9e77", "#9b59b6", "#8c6d31"];
-
-const byId = (id) => document.getElementById(id);
-const isFailure = (verdict) => !PASSING.includes(verdict);
-const tone = (verdict) => (isFailure(verdict) ? "bad" : "good");
-const count = (number) => number.toLocaleString("en");
-const short = (number) => String(Number(number.toPrecision(3)));
-const time = (s) => (s < 1e-3 ? `${short(s * 1e6)} µs` : s < 1 ? `${short(s * 1e3)} ms` : `${short(s)} s`);
-const size = (b) => (b < 1e3 ? `${b} B` : b < 1e6 ? `${short(b / 1e3)} kB` : `${short(b / 1e6)} MB`);
-
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
+const { summary, tests, shard } = data;
+const VERDICTS = [
+  { term: "failed", tone: "bad", meaning: "The solver or the checker crashed, or went over a limit." },
+  { term: "refused", tone: "bad", meaning: "The input is no valid test, or cannot be read." },
+  { term: "mismatch", tone: "bad", meaning: "The program's answer differs from the set's, or the checker rejects it.", isCompared: true },
+  { term: "expected-wrong", tone: "bad", meaning: "The set's answer is invalid, or worse than ours.", isCompared: true },
+  { term: "solved", tone: "faint", meaning: "It was answered, but compared with nothing." },
+  { term: "match", tone: "good", meaning: "Our answer and the set's are the same.", isCompared: true },
+  { term: "equivalent", tone: "good", meaning: "The answers differ, and both are right.", isCompared: true },
+];
 
 // The tests come in natural order, so that is the order of their positions.
 tests.forEach((test, position) => {
   test.position = position;
-  test.words = [test.name, test.problem, test.verdict, test.reason].join(" ").toLowerCase();
+  test.rank = VERDICTS.findIndex(({ term }) => term === test.verdict);
 });
 
-const numeric = (title, field, format) =>
-  ({ title, key: (t) => t[field] ?? -1, text: (t) => (t[field] == null ? "" : format(t[field])), style: () => "number" });
-const optional = (field, column) => (tests.some((test) => test[field] != null) ? [column] : []);
-const columns = [
-  { title: "Test", key: (t) => t.position, text: (t) => t.name },
-  { title: "Problem", key: (t) => t.problem ?? "", text: (t) => t.problem ?? "" },
-  { title: "Verdict", key: (t) => VERDICTS.indexOf(t.verdict), text: (t) => t.verdict, style: (t) => tone(t.verdict) },
-  numeric("Size", "bytes", size),
-  numeric("Time", "seconds", time),
-  ...optional("cpu_seconds", numeric("CPU time", "cpu_seconds", time)),
-  ...optional("peak_memory_bytes", numeric("Peak memory", "peak_memory_bytes", size)),
-  ...optional("worker", { title: "Worker", key: (t) => t.worker ?? "", text: (t) => t.worker ?? "" }),
+const isFailure = (test) => VERDICTS[test.rank].tone === "bad";
+const failures = tests.filter(isFailure).length;
+const compared = data.compared ?? tests.filter((test) => VERDICTS[test.rank].isCompared).length;
+const isWhole = !shard && !summary.unfinished;
+
+// The header
+
+function headline() {
+  const part = `${summary.unfinished ? "Stopped: " : ""}${shard ? `Shard ${shard.index} of ${shard.count}: ` : ""}`;
+  const all = counted(tests.length + summary.unfinished, "test");
+  const facts = [
+    summary.unfinished ? `${count(tests.length)} of ${all} run` : all,
+    `${compared === 0 ? "none" : compared === tests.length && isWhole ? "all" : count(compared)} compared`,
+  ];
+  if (failures) facts.push(`${count(failures)} failing`);
+  else if (data.fails) facts.push("but the run fails");
+  else if (isWhole && compared > 0 && compared === tests.length) facts.push("none failing");
+  return part + facts.join(", ");
+}
+
+const unpaired = data.answers_without_input.length;
+const caveats = [
+  summary.unfinished && `The run was stopped with ${counted(summary.unfinished, "test")} to go. The same command carries on.`,
+  shard && "This is only a part of the set. `solverd merge` joins the shards.",
+  summary.solved && `Nothing was compared for ${counted(summary.solved, "solved test")}.`,
+  unpaired && `No input was found for ${counted(unpaired, "answer")}, listed below.`,
+  ...(data.warnings ?? []),
 ];
-const failures = tests.filter((test) => isFailure(test.verdict)).length;
-const view = { column: columns[failures ? 2 : 0], direction: 1, verdict: null, start: 0, tests };
 
-function select() {
-  const words = byId("filter").value.toLowerCase().split(/\s+/);
-  const isWanted = (t) => (view.verdict ?? t.verdict) === t.verdict && words.every((word) => t.words.includes(word));
-  const { key } = view.column;
-  view.tests = tests.filter(isWanted).sort((a, b) => view.direction * ((key(a) > key(b)) - (key(a) < key(b))));
-  for (const button of byId("verdicts").children) button.setAttribute("aria-pressed", button.value === view.verdict);
-  columns.forEach((column, index) => {
-    const order = column !== view.column ? "none" : view.direction > 0 ? "ascending" : "descending";
-    byId("columns").children[index].setAttribute("aria-sort", order);
-  });
-  showPage(0);
+// The table
+
+// Each part of the path is escaped, so that no name becomes a scheme, a query or a fragment.
+const link = (text, path) => make("a", { href: `./${path.split("/").map(encodeURIComponent).join("/")}` }, text);
+
+// A file inside an archive has no link.
+function filesOf({ input_link, output, expected, expected_link }) {
+  const files = [
+    input_link && link("Input", input_link),
+    output && link("Our answer", output),
+    expected_link ? link("The set's answer", expected_link) : expected && make("span", { class: "faint" }, `The set's answer is ${expected}`),
+  ].filter(Boolean);
+  return files.length > 0 && make("p", { class: "files" }, files);
 }
 
-function rowsOf(test) {
-  const cell = (column) => make("td", { className: column.style?.(test) ?? "" }, column.text(test));
-  const row = make("tr", { className: "test", title: (test.notes ?? []).join("\n") }, ...columns.map(cell));
-  const why = test.excerpt ?? test.reason;
-  if (!why) return [row];
-  return [row, make("tr", { className: "why" }, make("td", { colSpan: columns.length }, make("pre", {}, why)))];
+function failureOf(test) {
+  const { difference, excerpt, reason } = test;
+  const side = (whose, text) => pane(`${whose}, line ${difference.line}`, text ?? "(the file has ended)");
+  const panes = [
+    pane("Start of the input", test.input_excerpt),
+    difference && [side("Our answer", difference.ours), side("The set's answer", difference.expected)],
+  ];
+  return [(excerpt ?? reason) && make("pre", { class: "reason" }, excerpt ?? reason), make("div", { class: "panes" }, panes), filesOf(test)];
 }
 
-function showPage(start) {
-  const [total, shown] = [view.tests.length, view.tests.slice(start, start + PAGE)];
-  view.start = start;
-  byId("rows").replaceChildren(...shown.flatMap(rowsOf));
-  byId("range").textContent = total ? `${count(start + 1)}–${count(start + shown.length)} of ${count(total)}` : "no tests";
-  byId("previous").disabled = start === 0;
-  byId("next").disabled = start + PAGE >= total;
-}
+const below = (test) => [
+  isFailure(test) && failureOf(test),
+  test.notes?.length && make("p", { class: "faint" }, `Note: ${test.notes.join("; ")}`),
+];
 
-function showTotals() {
-  const total = `${count(summary.tests)} test${summary.tests === 1 ? "" : "s"}`;
-  document.title = byId("headline").textContent = `${total}, ${failures ? count(failures) : "none"} failing`;
-  byId("facts").textContent = [
-    report.shard && `shard ${report.shard.index} of ${report.shard.count}`,
-    summary.unfinished && `stopped with ${count(summary.unfinished)} to go`,
-    `solverd took ${time(summary.seconds)}`,
-    summary.reused && `${count(summary.reused)} reused from an earlier run`,
-  ].filter(Boolean).join(" · ");
-  for (const verdict of VERDICTS.filter((verdict) => summary[verdict])) {
-    const onclick = () => {
-      view.verdict = view.verdict === verdict ? null : verdict;
-      select();
-    };
-    const label = `${count(summary[verdict])} ${verdict}`;
-    byId("verdicts").append(make("button", { className: tone(verdict), value: verdict, onclick }, label));
-  }
-}
+const has = (field) => tests.some((test) => test[field] != null);
+const columns = [
+  { id: "name", title: "Test", key: (t) => t.position, cell: (t) => t.name, style: "name" },
+  { id: "problem", title: "Problem", key: (t) => t.problem ?? "", cell: (t) => t.problem, style: "word" },
+  { id: "verdict", title: "Verdict", key: (t) => t.rank, cell: (t) => make("span", { class: VERDICTS[t.rank].tone }, t.verdict), style: "word" },
+  has("score") && numberColumn("score", "Score", (t) => t.score, points),
+  numberColumn("size", "Size", (t) => t.bytes, size),
+  numberColumn("time", "Time", (t) => t.seconds, time),
+  has("cpu_seconds") && numberColumn("cpu", "CPU time", (t) => t.cpu_seconds, time),
+  has("peak_memory_bytes") && numberColumn("memory", "Peak memory", (t) => t.peak_memory_bytes, memory),
+  has("worker") && { id: "worker", title: "Worker", key: (t) => t.worker ?? "", cell: (t) => t.worker, isLabelled: true },
+].filter(Boolean);
 
-function showColumns() {
-  for (const column of columns) {
-    const onclick = () => {
-      view.direction = view.column === column ? -view.direction : 1;
-      view.column = column;
-      select();
-    };
-    const className = column.style?.({}) === "number" ? "number" : "";
-    byId("columns").append(make("th", { className }, make("button", { onclick }, column.title)));
-  }
-}
+const filters = [
+  verdictFilter(tests, [
+    { value: "failing", tone: "bad", keeps: isFailure },
+    ...VERDICTS.map(({ term, tone }) => ({ value: term, tone, keeps: (t) => t.verdict === term })),
+  ]),
+  searchFilter("Filter by name, reason or note", (t) => [t.name, t.problem, t.verdict, t.reason, t.notes].join(" ")),
+  problemFilter(data.problems.map(({ name }) => name)),
+];
+
+// The plot
+
+const plot = make("div", { class: "plot" });
+let plotted = [];
 
 // A logarithmic axis, over whole powers of ten, from pixel `from` to pixel `to`.
 function axis(values, from, to) {
   const low = Math.floor(Math.log10(values.reduce((a, b) => Math.min(a, b))));
-  const high = Math.floor(Math.log10(values.reduce((a, b) => Math.max(a, b)))) + 1;
+  const high = Math.floor(Math.log10(largest(values))) + 1;
   const ticks = Array.from({ length: high - low + 1 }, (_, step) => 10 ** (low + step));
-  return { ticks, at: (value) => from + ((to - from) * (Math.log10(value) - low)) / (high - low) };
+  return { ticks, at: (value) => Math.round(from + ((to - from) * (Math.log10(value) - low)) / (high - low)) };
 }
 
+// A problem's tests are one path, with a dot for each pixel that any of them falls on.
 function showPlot() {
-  const points = tests.filter((test) => test.bytes > 0 && test.seconds > 0);
-  const canvas = byId("plot");
-  canvas.hidden = points.length === 0;
-  if (canvas.hidden) return;
-  const { clientWidth: width, clientHeight: height } = canvas;
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  const [left, right, top, bottom] = [70, width - 30, 10, height - 24];
-  const x = axis(points.map((test) => test.bytes), left, right);
-  const y = axis(points.map((test) => test.seconds), bottom, top);
-  const paint = (colour) => Object.assign(pen, { fillStyle: colour, font: "12px system-ui" });
-  for (const tick of x.ticks) {
-    paint("#8884").fillRect(x.at(tick), top, 1, bottom - top);
-    Object.assign(paint("#888"), { textAlign: "center" }).fillText(size(tick), x.at(tick), height - 6);
-  }
-  for (const tick of y.ticks) {
-    paint("#8884").fillRect(left, y.at(tick), right - left, 1);
-    Object.assign(paint("#888"), { textAlign: "right" }).fillText(time(tick), left - 8, y.at(tick) + 4);
-  }
-  const side = points.length > 2000 ? 2 : 6;
-  const keys = report.problems.map(({ name }, index) => {
-    paint(COLOURS[index % COLOURS.length]);
-    for (const test of points.filter((test) => test.problem === name)) {
-      pen.fillRect(x.at(test.bytes) - side / 2, y.at(test.seconds) - side / 2, side, side);
-    }
-    return make("span", { style: `color: ${pen.fillStyle}` }, `■ ${name}`);
+  const timed = plotted.filter((test) => test.bytes > 0 && test.seconds > 0);
+  if (timed.length === 0) return fill(plot);
+  const [width, height] = [document.querySelector("main").clientWidth, 260];
+  const [left, right, top, bottom] = [56, width - 26, 10, height - 24];
+  const x = axis(timed.map((test) => test.bytes), left, right);
+  const y = axis(timed.map((test) => test.seconds), bottom, top);
+  const labelEvery = Math.ceil((50 * x.ticks.length) / width);
+  const grid = [
+    x.ticks.map((tick, index) => [
+      draw("line", { x1: x.at(tick), x2: x.at(tick), y1: top, y2: bottom }),
+      index % labelEvery === 0 && draw("text", { x: x.at(tick), y: height - 6, "text-anchor": "middle" }, size(tick)),
+    ]),
+    y.ticks.map((tick) => [
+      draw("line", { x1: left, x2: right, y1: y.at(tick), y2: y.at(tick) }),
+      draw("text", { x: left - 8, y: y.at(tick) + 4, "text-anchor": "end" }, time(tick)),
+    ]),
+  ];
+  const colour = (index) => `color: var(--series-${index % 5})`;
+  const series = data.problems.map(({ name }, index) => {
+    const dots = timed.filter((test) => test.problem === name).map((test) => `M${x.at(test.bytes)} ${y.at(test.seconds)}h0`);
+    return draw("path", { style: colour(index), d: [...new Set(dots)].join("") });
   });
-  byId("legend").replaceChildren(...keys);
+  const frame = { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Each test's time against its size, on logarithmic axes" };
+  const keys = data.problems.map(({ name }, index) => make("span", { class: "key", style: colour(index) }, `● ${name} `));
+  fill(plot, section("Time against size", draw("svg", frame, grid, series), make("p", {}, keys)));
 }
 
-function showList(title, items) {
-  if (items.length === 0) return;
-  const list = make("ul", {});
-  const more = make("button", {}, "More");
-  more.onclick = () => {
-    const shown = list.children.length;
-    list.append(...items.slice(shown, shown + PAGE).map((item) => make("li", {}, item)));
-    more.hidden = list.children.length === items.length;
-  };
-  more.onclick();
-  byId("lists").append(make("h2", {}, title), list, more);
+function onShow({ kept }) {
+  plotted = kept;
+  showPlot();
 }
+
+// The page
 
 const sameness = (names) => names.slice(0, 10).join(" = ") + (names.length > 10 ? ` and ${count(names.length - 10)} more` : "");
 const coverage = ({ name, unreached_bounds }) => `${name}: ${unreached_bounds.join("; ") || "none, all are reached"}`;
 
-showTotals();
-showColumns();
-select();
-showPlot();
-showList("Bounds of the statement that no test reaches", report.problems.filter((p) => p.bounds.length).map(coverage));
-showList("Duplicate tests", report.duplicates.map(sameness));
-showList("Answers with no input", report.answers_without_input);
-showList("Skipped files", report.skipped.map(({ name, reason }) => `${name}: ${reason}`));
-byId("filter").oninput = select;
-byId("previous").onclick = () => showPage(view.start - PAGE);
-byId("next").onclick = () => showPage(view.start + PAGE);
-window.onresize = showPlot;
+show(
+  header({
+    subject: data.sets?.join(", "),
+    headline: headline(),
+    facts: [
+      data.time && date(data.time),
+      `took ${time(summary.seconds)}`,
+      summary.reused && `${count(summary.reused)} reused from an earlier run`,
+      data.patterns?.length && `paired as ${data.patterns.join("; ")}`,
+    ],
+    caveats,
+  }),
+  section("Tests", table({ label: "Tests", items: tests, columns, filters, order: failures ? "verdict" : "name", below, onShow })),
+  plot,
+  // A part of a set cannot say what the whole of it lacks.
+  isWhole && list("Bounds of the statement that no test reaches", data.problems.filter(({ bounds }) => bounds.length).map(coverage)),
+  list("Duplicate tests", data.duplicates.map(sameness)),
+  list("Answers with no input", data.answers_without_input),
+  list("Skipped files", data.skipped.map(({ name, reason }) => `${name}: ${reason}`)),
+  legend(VERDICTS),
+);
+addEventListener("resize", showPlot);

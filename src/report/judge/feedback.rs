@@ -1,0 +1,129 @@
+//! What an author may learn of the judging of their solution.
+//!
+//! A secret test gives away its name, verdict, score, time and memory, and nothing else. Its reason
+//! is secret too, since it may hold the checker's words or the solution's standard error.
+
+use serde::Deserialize;
+
+use super::screen::Screen;
+use super::solution::{self, excerpt_of, first_failure, is_failure};
+use super::wording;
+use crate::judge::record::{ProblemRecord, SolutionRecord};
+use crate::package::Verdict;
+
+/// Which tests' inputs, outputs, answers and reasons an author is shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Feedback {
+    None,
+    #[default]
+    Samples,
+    All,
+}
+
+/// The text for the author of `solution`.
+pub(crate) fn author_text(
+    solution: &SolutionRecord,
+    problem: Option<&ProblemRecord>,
+    feedback: Feedback,
+) -> String {
+    let solution = &redacted(solution, problem, feedback);
+    let mut screen = Screen::new(usize::MAX);
+    screen.line(&solution::outcome(solution, problem));
+    solution::write_reason(&mut screen, solution::own_reason(solution));
+    if let Some(problem) = problem {
+        screen.line(&wording::conditions(problem));
+    }
+
+    let is_open = |at| feedback.opens(solution, problem, at);
+    let first = first_failure(solution);
+    if let Some(secret) = first.filter(|&at| !is_open(at)) {
+        solution::write_failure(&mut screen, &solution.tests[secret], None, 0);
+        screen.line("  The details of this test are not shown.");
+    }
+    let mut failures = (0..solution.tests.len()).filter(|&at| is_failure(&solution.tests[at]));
+    if let Some(at) = first.filter(|&at| is_open(at)).or_else(|| failures.find(|&at| is_open(at))) {
+        let excerpt = excerpt_of(solution, problem, at);
+        solution::write_failure(&mut screen, &solution.tests[at], excerpt, usize::MAX);
+    }
+
+    if let Some(advice) = advice(solution.verdict) {
+        screen.gap();
+        screen.line(advice);
+    }
+    solution::write_notes(&mut screen, solution);
+    solution::write_groups(&mut screen, solution);
+    solution::write_tests(&mut screen, solution, usize::MAX);
+    screen.into_text()
+}
+
+/// `solution` without what `feedback` keeps from its author.
+pub(crate) fn redacted(
+    solution: &SolutionRecord,
+    problem: Option<&ProblemRecord>,
+    feedback: Feedback,
+) -> SolutionRecord {
+    let mut shown = solution.clone();
+    for (at, test) in shown.tests.iter_mut().enumerate() {
+        if !feedback.opens(solution, problem, at) {
+            (test.reason, test.output) = (None, None);
+        }
+    }
+    let is_reason_open = match &solution.failing_test {
+        Some(name) => (solution.tests.iter().position(|test| test.name == *name))
+            .is_some_and(|at| feedback.opens(solution, problem, at)),
+        // Any other reason may quote the jury's files, such as a checker that does not compile.
+        None => matches!(solution.verdict, Verdict::CompileError | Verdict::Skipped),
+    };
+    if !is_reason_open && feedback != Feedback::All {
+        shown.reason = None;
+    }
+    shown
+}
+
+impl Feedback {
+    /// Whether the test at `position` may be quoted. One that is not known to be a sample is secret.
+    fn opens(
+        self,
+        solution: &SolutionRecord,
+        problem: Option<&ProblemRecord>,
+        position: usize,
+    ) -> bool {
+        match self {
+            Self::None => false,
+            Self::Samples => excerpt_of(solution, problem, position).is_some_and(|it| it.sample),
+            Self::All => true,
+        }
+    }
+}
+
+fn advice(verdict: Verdict) -> Option<&'static str> {
+    Some(match verdict {
+        Verdict::Accepted => return None,
+        Verdict::PartialCredit => {
+            "The output earns only a part of the points. See how the statement scores it."
+        }
+        Verdict::WrongAnswer => {
+            "Check the edge cases, and print nothing but the answer: no prompts and no debugging output."
+        }
+        Verdict::TimeLimit => {
+            "Look for an endless loop, a wait for more input, or a method that is too slow for the largest inputs."
+        }
+        Verdict::MemoryLimit => {
+            "Look for arrays that are too large, and for recursion that does not end."
+        }
+        Verdict::OutputLimit => "Look for an endless loop that prints.",
+        Verdict::RuntimeError => {
+            "Look for an index out of range, a division by zero, or input that is read in the wrong form."
+        }
+        Verdict::CompileError => {
+            "No test was run. Mend the first error, and hand the solution in again."
+        }
+        Verdict::JuryError => {
+            "This says nothing about the solution. The jury must mend the problem and judge again."
+        }
+        Verdict::Skipped => {
+            "The solution has not been judged. Show this text to whoever runs the judging."
+        }
+    })
+}

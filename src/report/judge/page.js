@@ -1,0 +1,197 @@
+// report.html of a judgement: solutions by tests, with a dialog for each cell.
+
+const { problems, solutions, texts } = data;
+const MEANINGS = new Map(data.legend);
+const TONES = { AC: "good", PC: "warn", JE: "warn", SKIP: "faint" };
+const tone = (verdict) => TONES[verdict] ?? "bad";
+const mark = (verdict) => ({ AC: "✓", SKIP: "·" })[verdict] ?? verdict[0];
+const problemOf = (solution) => problems.find(({ name }) => name === solution.problem);
+const hasExpectations = solutions.some(({ expected }) => expected != null);
+
+solutions.forEach((solution, position) => {
+  const excerpts = problemOf(solution)?.excerpts ?? [];
+  solution.position = position;
+  solution.tests = solution.tests.map(([verdict, score, cpu, wall, kibibytes, reason, output], index) => ({
+    name: String(index + 1),
+    ...excerpts[index],
+    verdict, score, cpu, wall,
+    bytes: kibibytes == null ? null : kibibytes * 1024,
+    reason: texts[reason],
+    output: texts[output],
+  }));
+  solution.cpu = largest(solution.tests.map(({ cpu }) => cpu));
+  solution.bytes = largest(solution.tests.map(({ bytes }) => bytes));
+});
+
+// The table
+
+const openDetails = (solution, test) => view.set({ solution: solution.name, of: problems.length > 1 && solution.problem, test: test?.name });
+const folderOf = (test) => test.name.slice(0, test.name.lastIndexOf("/") + 1);
+
+// A solution's tests are one stop of the Tab key, and the arrow keys move among them.
+function strip(solution) {
+  const { tests } = solution;
+  const first = Math.max(0, tests.findIndex(({ name }) => name === solution.failing_test));
+  const cells = tests.map((test, index) => {
+    const label = `${test.name}: ${test.verdict}`;
+    const opensGroup = solution.groups.length > 0 && index > 0 && folderOf(test) !== folderOf(tests[index - 1]);
+    const style = tone(test.verdict) + (opensGroup ? " opens-group" : "");
+    return make("button", { class: style, title: label, "aria-label": label, tabindex: index === first ? 0 : -1 }, mark(test.verdict));
+  });
+  const click = ({ target }) => cells.includes(target) && openDetails(solution, tests[cells.indexOf(target)]);
+  const keydown = (event) => {
+    const at = cells.indexOf(event.target);
+    const next = cells[{ ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: cells.length - 1 }[event.key]];
+    if (!next || event.altKey) return;
+    event.preventDefault();
+    for (const cell of cells) cell.tabIndex = cell === next ? 0 : -1;
+    next.focus();
+  };
+  return make("div", { class: "strip", role: "toolbar", "aria-label": `Tests of ${solution.name}`, click, keydown }, cells);
+}
+
+function verdictOf({ verdict, has_full_marks }) {
+  return make("strong", { class: verdict === "AC" && !has_full_marks ? "warn" : tone(verdict) }, verdict);
+}
+
+function expectation({ expected, as_expected }) {
+  return as_expected === false ? make("strong", { class: "bad" }, `${expected} (not met)`) : expected;
+}
+
+function groupsOf({ groups }) {
+  const group = ({ name, verdict, score }) =>
+    make("span", { class: "group" }, `${name} `, make("span", { class: tone(verdict) }, verdict, score != null && ` ${points(score)}`), " ");
+  return groups.length > 0 && make("p", { class: "faint" }, groups.map(group));
+}
+
+function why({ failing_test, gist }) {
+  return (failing_test || gist) && make("p", { class: "faint" }, [failing_test && `Test ${failing_test}`, gist].filter(Boolean).join(": "));
+}
+
+const columns = [
+  { id: "name", title: "Solution", key: (s) => s.position, cell: (s) => make("button", { click: () => openDetails(s) }, s.name), style: "name" },
+  problems.length > 1 && { id: "problem", title: "Problem", key: (s) => s.problem ?? "", cell: (s) => s.problem, style: "word" },
+  { id: "verdict", title: "Verdict", key: (s) => data.legend.findIndex(([verdict]) => verdict === s.verdict), cell: verdictOf, style: "word" },
+  hasExpectations && { id: "expected", title: "Expected", key: (s) => `${s.as_expected} ${s.expected}`, cell: expectation, style: "word", isLabelled: true },
+  numberColumn("score", "Score", (s) => s.score, points),
+  numberColumn("time", "Time", (s) => s.cpu, time),
+  numberColumn("memory", "Memory", (s) => s.bytes, memory),
+  { title: "Tests", cell: strip, style: "tests" },
+].filter(Boolean);
+
+const filters = [
+  verdictFilter(solutions, [
+    { value: "unexpected", label: "not as expected", tone: "bad", keeps: (s) => s.as_expected === false },
+    { value: "failing", label: "without full marks", tone: "bad", keeps: (s) => !s.has_full_marks },
+    ...data.legend.map(([value]) => ({ value, tone: tone(value), keeps: (s) => s.verdict === value })),
+  ]),
+  searchFilter("Filter by name, language or reason", (s) => [s.name, s.problem, s.language, s.verdict, s.failing_test, s.reason].join(" ")),
+  problemFilter(problems.length > 1 ? problems.map(({ name }) => name) : []),
+];
+
+// The dialog
+
+function outcome({ verdict, score, cpu, wall, bytes }, ...more) {
+  const facts = [
+    MEANINGS.get(verdict),
+    score != null && `score ${points(score)}`,
+    cpu != null && `CPU time ${time(cpu)}`,
+    wall != null && `${time(wall)} by the clock`,
+    bytes != null && memory(bytes),
+  ];
+  return make("p", {}, make("strong", { class: tone(verdict) }, verdict), ` ${joined([...facts, ...more])}`);
+}
+
+const testDetails = (solution, test) => [
+  make("h2", { id: "details-title" }, `${solution.name}, test ${test.name}`),
+  outcome(test, test.sample && "a sample"),
+  pane("Reason", test.reason),
+  make("div", { class: "panes" }, pane("Input", test.input), pane("Output", test.output), pane("Answer", test.answer)),
+];
+
+const solutionDetails = (solution) => [
+  make("h2", { id: "details-title" }, solution.name),
+  outcome(solution, solution.language),
+  pane(solution.failing_test ? `Reason, on test ${solution.failing_test}` : "Reason", solution.reason),
+  groupsOf(solution),
+  solution.notes.map((note) => pane("Note", note)),
+];
+
+const details = make("div", { "aria-live": "polite" });
+const [previousTest, nextTest] = [make("button", {}, "Previous test"), make("button", {}, "Next test")];
+const closeButton = make("button", { autofocus: "", click: () => dialog.close() }, "Close");
+const dialog = make(
+  "dialog",
+  { "aria-labelledby": "details-title", close: () => !dialog.open && view.get("solution") && view.set({ solution: null, of: null, test: null }) },
+  make("div", { class: "bar" }, previousTest, nextTest, closeButton),
+  details,
+);
+
+function showDetails() {
+  const solution = solutions.find(({ name, problem }) => name === view.get("solution") && problem === (view.get("of") ?? problem));
+  if (!solution) return dialog.close();
+  const at = solution.tests.findIndex(({ name }) => name === view.get("test"));
+  fill(details, at < 0 ? solutionDetails(solution) : testDetails(solution, solution.tests[at]));
+  for (const [button, test] of [[previousTest, solution.tests[at - 1]], [nextTest, solution.tests[at + 1]]]) {
+    button.hidden = at < 0;
+    button.setAttribute("aria-disabled", !test);
+    button.onclick = () => test && view.set({ test: test.name }, { replace: true });
+  }
+  if (!dialog.open) dialog.showModal();
+}
+
+// The plot
+
+const plot = make("div", { class: "times" });
+
+// A line for each solution, with a stroke for each test. Times are in units of the problem's limit.
+function showTimes({ shown }) {
+  const timed = shown.filter((solution) => solution.cpu != null && problemOf(solution));
+  const limitOf = (solution) => problemOf(solution).time_limit_seconds;
+  const end = 1.05 * largest([1, ...timed.map((solution) => solution.cpu / limitOf(solution))]);
+  const line = (solution) => {
+    const x = (seconds) => (5 + (995 * seconds) / limitOf(solution) / end).toFixed(1);
+    const strokes = (style) => {
+      const tests = solution.tests.filter(({ cpu, verdict }) => cpu != null && tone(verdict) === style);
+      return draw("path", { class: style, d: tests.map(({ cpu }) => `M${x(cpu)} 4v12`).join("") });
+    };
+    const label = `${time(solution.cpu)} of ${time(limitOf(solution))}`;
+    const frame = { viewBox: "0 0 1000 20", preserveAspectRatio: "none", role: "img", "aria-label": `The slowest test took ${label}` };
+    const limit = draw("path", { class: "limit", d: `M${x(limitOf(solution))} 0v20` });
+    const figure = draw("svg", frame, limit, ["good", "warn", "bad"].map(strokes));
+    return [make("span", {}, solution.name), figure, make("span", { class: "number faint" }, label)];
+  };
+  fill(plot, timed.map(line));
+}
+
+// The page
+
+const findings = problems
+  .flatMap(({ name, findings }) => findings.map((finding) => ({ ...finding, problem: problems.length > 1 && name })))
+  .sort((a, b) => a.level.localeCompare(b.level))
+  .map(({ level, problem, path, message }) => [
+    make("strong", { class: level === "error" ? "bad" : "warn" }, level),
+    `: ${[problem, path, message].filter(Boolean).join(": ")}`,
+  ]);
+
+show(
+  header({
+    subject: problems.map(({ name }) => name).join(", "),
+    headline: data.headline,
+    facts: [date(data.time), `took ${time(data.seconds)}`, data.sandbox],
+    caveats: [...data.caveats, data.skipped.length && `Skipped, and listed below: ${counted(data.skipped.length, "file")}.`],
+  }),
+  data.conditions.map((line) => make("p", {}, line)),
+  list("Findings", findings),
+  section(
+    "Solutions",
+    make("p", { class: "faint screen-only" }, "A square is a test, and opens its input, output and answer. The arrow keys move along a row."),
+    table({ label: "Solutions", items: solutions, columns, filters, order: "name", pageSize: 50, below: (s) => [why(s), groupsOf(s)], onShow: showTimes }),
+  ),
+  solutions.some(({ cpu }) => cpu != null) &&
+    section("Times against the limit", make("p", { class: "faint" }, "A stroke is the CPU time of a test, and the dashed line is the limit."), plot),
+  list("Skipped files", data.skipped.map(({ name, reason }) => `${name}: ${reason}`)),
+  legend(data.legend.map(([verdict, meaning]) => ({ term: `${verdict} (${mark(verdict)})`, tone: tone(verdict), meaning }))),
+  dialog,
+);
+view.watch(["solution", "of", "test"], showDetails);

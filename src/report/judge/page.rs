@@ -1,0 +1,130 @@
+//! A judgement as `report.html`.
+//!
+//! The results of tests are most of the page. So each is a short array, and a reason or an output
+//! that many of them share is stored once.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::wording::{self, rounded};
+use crate::judge::record::{
+    GroupRecord, Judgement, ProblemRecord, SkippedFile, SolutionRecord, TestRecord,
+};
+use crate::package::Verdict;
+use crate::report::page::Page;
+
+const PAGE: Page = Page {
+    data_file: "judge.json",
+    style: include_str!("page.css"),
+    script: include_str!("page.js"),
+};
+
+#[derive(Serialize)]
+struct Data<'a> {
+    headline: String,
+    caveats: Vec<String>,
+    conditions: Vec<String>,
+    sandbox: String,
+    time: jiff::Timestamp,
+    seconds: f64,
+    legend: [(Verdict, &'static str); 10],
+    problems: &'a [ProblemRecord],
+    solutions: Vec<Solution<'a>>,
+    skipped: &'a [SkippedFile],
+    texts: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Solution<'a> {
+    name: &'a str,
+    problem: Option<&'a str>,
+    language: Option<&'a str>,
+    verdict: Verdict,
+    score: Option<f64>,
+    has_full_marks: bool,
+    reason: Option<&'a str>,
+    gist: Option<String>,
+    failing_test: Option<&'a str>,
+    expected: Option<&'a str>,
+    as_expected: Option<bool>,
+    notes: &'a [String],
+    groups: &'a [GroupRecord],
+    tests: Vec<Test>,
+}
+
+/// The verdict, score, CPU seconds, wall seconds, peak KiB, reason and output, as `page.js` reads
+/// them. The last two are positions in [`Data::texts`].
+type Test =
+    (Verdict, Option<f64>, Option<f64>, Option<f64>, Option<u64>, Option<usize>, Option<usize>);
+
+/// Distinct texts, in the order in which they were met.
+#[derive(Default)]
+struct Texts<'a> {
+    list: Vec<&'a str>,
+    positions: HashMap<&'a str, usize>,
+}
+
+pub(crate) fn page(judgement: &Judgement) -> String {
+    let mut texts = Texts::default();
+    let solutions =
+        judgement.solutions.iter().map(|it| solution(judgement, it, &mut texts)).collect();
+    let data = Data {
+        headline: wording::headline(judgement),
+        caveats: wording::caveats(judgement),
+        conditions: judgement.problems.iter().map(wording::conditions).collect(),
+        sandbox: wording::sandbox(judgement),
+        time: judgement.time,
+        seconds: judgement.seconds,
+        legend: wording::legend(),
+        problems: &judgement.problems,
+        solutions,
+        skipped: &judgement.skipped,
+        texts: texts.list,
+    };
+    PAGE.showing(&serde_json::to_string(&data).expect("the data holds no map"))
+}
+
+fn solution<'a>(
+    judgement: &Judgement,
+    record: &'a SolutionRecord,
+    texts: &mut Texts<'a>,
+) -> Solution<'a> {
+    Solution {
+        name: &record.name,
+        problem: record.problem.as_deref(),
+        language: record.language.as_deref(),
+        verdict: record.verdict,
+        score: record.score,
+        has_full_marks: wording::has_full_marks(judgement, record),
+        reason: record.reason.as_deref(),
+        gist: record.reason.as_ref().map(|reason| wording::gist(record.verdict, reason)),
+        failing_test: record.failing_test.as_deref(),
+        expected: record.expected.as_deref(),
+        as_expected: record.as_expected,
+        notes: &record.notes,
+        groups: &record.groups,
+        tests: record.tests.iter().map(|record| test(record, texts)).collect(),
+    }
+}
+
+fn test<'a>(record: &'a TestRecord, texts: &mut Texts<'a>) -> Test {
+    (
+        record.verdict,
+        record.score.map(|score| rounded(score, 6)),
+        record.cpu_seconds.map(|seconds| rounded(seconds, 4)),
+        record.wall_seconds.map(|seconds| rounded(seconds, 4)),
+        record.peak_memory_bytes.map(|bytes| bytes / 1024),
+        record.reason.as_deref().map(|text| texts.position(text)),
+        record.output.as_deref().map(|text| texts.position(text)),
+    )
+}
+
+impl<'a> Texts<'a> {
+    fn position(&mut self, text: &'a str) -> usize {
+        *self.positions.entry(text).or_insert_with(|| {
+            self.list.push(text);
+            self.list.len() - 1
+        })
+    }
+}

@@ -1,0 +1,132 @@
+//! A judgement as the terminal shows it.
+
+use super::screen::{Column, Kind, Screen, clipped};
+use super::solution::{self, excerpt_of, first_failure};
+use super::wording::{self, gist, has_expectations, memory, or_dash, points, problem_of, seconds};
+use crate::judge::record::{Judgement, SolutionRecord};
+
+/// How many of a single solution's tests are listed.
+const TESTS: usize = 40;
+/// How many lines of a failing test's input, output and answer are quoted.
+const QUOTED_LINES: usize = 8;
+/// How many columns of a reason stand below the table of solutions.
+const REASON_WIDTH: usize = 200;
+
+/// What `judge` and `verify` print, in lines of at most `width` columns.
+pub(crate) fn summary(judgement: &Judgement, width: usize) -> String {
+    let mut screen = Screen::new(width);
+    for problem in &judgement.problems {
+        screen.line(&wording::conditions(problem));
+    }
+    screen.line(&wording::sandbox(judgement));
+    for caveat in wording::caveats(judgement) {
+        screen.line(&caveat);
+    }
+    match judgement.solutions.as_slice() {
+        [] => {}
+        [only] if only.expected.is_none() => write_single(&mut screen, judgement, only),
+        _ => {
+            write_table(&mut screen, judgement);
+            write_reasons(&mut screen, judgement);
+        }
+    }
+    write_findings(&mut screen, judgement);
+    write_skipped(&mut screen, judgement);
+    screen.gap();
+    screen.line(&wording::headline(judgement));
+    screen.into_text()
+}
+
+fn write_single(screen: &mut Screen, judgement: &Judgement, only: &SolutionRecord) {
+    let problem = problem_of(judgement, only);
+    solution::write_tests(screen, only, TESTS);
+    solution::write_groups(screen, only);
+    if let Some(at) = first_failure(only) {
+        let excerpt = excerpt_of(only, problem, at);
+        solution::write_failure(screen, &only.tests[at], excerpt, QUOTED_LINES);
+    }
+    screen.gap();
+    screen.line(&solution::outcome(only, problem));
+    solution::write_reason(screen, solution::own_reason(only));
+    solution::write_notes(screen, only);
+}
+
+fn write_table(screen: &mut Screen, judgement: &Judgement) {
+    let column = |title, kind, cell: fn(&SolutionRecord) -> String| {
+        Column::new(title, kind, judgement.solutions.iter().map(cell))
+    };
+    let mut columns = vec![column("solution", Kind::Name, |it| it.name.clone())];
+    if judgement.problems.len() > 1 {
+        columns.push(
+            column("problem", Kind::Name, |it| or_dash(it.problem.as_ref(), String::clone))
+                .optional(),
+        );
+    }
+    columns.push(column("verdict", Kind::Word, |it| it.verdict.to_string()));
+    if has_expectations(judgement) {
+        let held = |it: &SolutionRecord| {
+            or_dash(it.as_expected, |held| if held { "yes" } else { "NO" }.to_owned())
+        };
+        columns.push(column("expected", Kind::Word, held));
+    }
+    let failing_test = |it: &SolutionRecord| it.failing_test.as_deref().unwrap_or("-").to_owned();
+    let slowest = |it: &SolutionRecord| {
+        or_dash(it.tests.iter().filter_map(|test| test.cpu_seconds).reduce(f64::max), seconds)
+    };
+    let largest = |it: &SolutionRecord| {
+        or_dash(it.tests.iter().filter_map(|test| test.peak_memory_bytes).max(), memory)
+    };
+    columns.extend([
+        column("score", Kind::Figure, |it| or_dash(it.score, points)),
+        column("failing test", Kind::Name, failing_test).optional(),
+        column("time", Kind::Figure, slowest).optional(),
+        column("memory", Kind::Figure, largest).optional(),
+    ]);
+    screen.gap();
+    screen.table(columns);
+}
+
+/// Says why each solution failed, but for those that were meant to.
+fn write_reasons(screen: &mut Screen, judgement: &Judgement) {
+    screen.gap();
+    for solution in judgement.solutions.iter().filter(|it| it.as_expected != Some(true)) {
+        let SolutionRecord { name, verdict, .. } = solution;
+        let of_test = || solution.tests[first_failure(solution)?].reason.as_deref();
+        let reason = solution.reason.as_deref().or_else(of_test);
+        let reason = reason.map(|reason| clipped(&gist(*verdict, reason), REASON_WIDTH));
+        let missed = solution.expected.as_ref().filter(|_| solution.as_expected == Some(false));
+        let missed = missed.map(|expected| format!("expected {expected}, got {verdict}"));
+        let parts: Vec<_> = missed.into_iter().chain(reason).collect();
+        if !parts.is_empty() {
+            screen.line(&format!("{name}: {}", parts.join(": ")));
+        }
+    }
+}
+
+fn write_findings(screen: &mut Screen, judgement: &Judgement) {
+    for problem in judgement.problems.iter().filter(|problem| !problem.findings.is_empty()) {
+        screen.gap();
+        screen.line(&format!("findings in {}:", problem.name));
+        let mut findings: Vec<_> = problem.findings.iter().collect();
+        findings.sort_by_key(|finding| finding.level);
+        for finding in findings {
+            let mut lines = finding.message.lines();
+            let level = wording::level_name(finding.level);
+            let parts = [level, &finding.path, lines.next().unwrap_or_default()];
+            let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+            screen.line(&format!("  {}", parts.join(": ")));
+            lines.for_each(|line| screen.line(&format!("    {line}")));
+        }
+    }
+}
+
+/// Lists every file, since any of them may be somebody's only work.
+fn write_skipped(screen: &mut Screen, judgement: &Judgement) {
+    if !judgement.skipped.is_empty() {
+        screen.gap();
+        screen.line("skipped files:");
+    }
+    for file in &judgement.skipped {
+        screen.line(&format!("  {}: {}", file.name, file.reason));
+    }
+}

@@ -1,0 +1,179 @@
+//! The words and figures that the terminal, the pages and the authors' texts have in common.
+
+use bytesize::ByteSize;
+
+use crate::judge::record::{Judgement, Level, ProblemRecord, SolutionRecord};
+use crate::package::Verdict;
+
+pub(super) const VERDICTS: [Verdict; 10] = [
+    Verdict::Accepted,
+    Verdict::PartialCredit,
+    Verdict::WrongAnswer,
+    Verdict::TimeLimit,
+    Verdict::MemoryLimit,
+    Verdict::OutputLimit,
+    Verdict::RuntimeError,
+    Verdict::CompileError,
+    Verdict::JuryError,
+    Verdict::Skipped,
+];
+
+pub(super) fn meaning(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Accepted => "accepted",
+        Verdict::PartialCredit => "partial credit",
+        Verdict::WrongAnswer => "wrong answer",
+        Verdict::TimeLimit => "over the time limit",
+        Verdict::MemoryLimit => "over the memory limit",
+        Verdict::OutputLimit => "over the output limit",
+        Verdict::RuntimeError => "crashed, or exited with a code other than 0",
+        Verdict::CompileError => "does not compile",
+        Verdict::JuryError => "the jury's error, and not the solution's",
+        Verdict::Skipped => "not run",
+    }
+}
+
+pub(super) fn legend() -> [(Verdict, &'static str); 10] {
+    VERDICTS.map(|verdict| (verdict, meaning(verdict)))
+}
+
+/// The outcome of the whole run, in a line.
+pub(super) fn headline(judgement: &Judgement) -> String {
+    let solutions = &judgement.solutions;
+    let total = counted(solutions.len() + judgement.unfinished, "solution");
+    let mut parts = vec![if solutions.is_empty() {
+        "no solution was judged".to_owned()
+    } else if has_expectations(judgement) {
+        let held = solutions.iter().filter(|solution| solution.as_expected == Some(true));
+        format!("{} of {total} as expected", held.count())
+    } else {
+        let accepted = solutions.iter().filter(|solution| has_full_marks(judgement, solution));
+        format!("{} of {total} accepted with full marks", accepted.count())
+    }];
+    let findings = judgement.problems.iter().flat_map(|problem| &problem.findings);
+    for level in [Level::Error, Level::Warning] {
+        let count = findings.clone().filter(|finding| finding.level == level).count();
+        parts.extend((count > 0).then(|| counted(count, level_name(level))));
+    }
+    let stopped = if judgement.unfinished > 0 { "stopped: " } else { "" };
+    let shard = judgement.shard.as_ref().map(|it| format!("shard {} of {}: ", it.index, it.count));
+    format!("{stopped}{}{}", shard.unwrap_or_default(), parts.join(", "))
+}
+
+/// What keeps the run from being the whole truth about the solutions, in sentences.
+pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if judgement.unfinished > 0 {
+        let left = counted(judgement.unfinished, "solution");
+        caveats
+            .push(format!("The run was stopped with {left} to go. The same command carries on."));
+    }
+    if let Some(shard) = &judgement.shard {
+        let (index, count) = (shard.index, shard.count);
+        caveats.push(format!("This is only shard {index} of {count}. `solverd merge` joins them."));
+    }
+    for (verdict, why) in
+        [(Verdict::Skipped, "could not be run"), (Verdict::JuryError, "met an error of the jury's")]
+    {
+        let count = judgement.solutions.iter().filter(|it| it.verdict == verdict).count();
+        let solutions = counted(count, "solution");
+        caveats.extend((count > 0).then(|| format!("{solutions} {why} ({verdict}).")));
+    }
+    caveats
+}
+
+/// A problem's tests, checker and limits.
+pub(super) fn conditions(problem: &ProblemRecord) -> String {
+    format!(
+        "{}: {}, compared by {}; limits {} s and {}",
+        problem.name,
+        counted(problem.tests, "test"),
+        problem.checker,
+        rounded(problem.time_limit_seconds, 3),
+        memory(problem.memory_limit_bytes).replace(".0 ", " "),
+    )
+}
+
+pub(super) fn sandbox(judgement: &Judgement) -> String {
+    match judgement.sandbox.as_slice() {
+        [] => "sandbox: off".to_owned(),
+        layers => format!("sandbox: {}", layers.join(", ")),
+    }
+}
+
+/// Whether the solutions are held to their package's labels, as `verify` holds them.
+pub(super) fn has_expectations(judgement: &Judgement) -> bool {
+    judgement.solutions.iter().any(|solution| solution.expected.is_some())
+}
+
+/// A package's grader may accept a solution and still give it only some of the points.
+pub(super) fn has_full_marks(judgement: &Judgement, solution: &SolutionRecord) -> bool {
+    let most = problem_of(judgement, solution).map(|problem| problem.max_score);
+    let falls_short =
+        |(score, most): (f64, f64)| most.is_finite() && rounded(most - score, 6) > 0.0;
+    solution.verdict == Verdict::Accepted && !solution.score.zip(most).is_some_and(falls_short)
+}
+
+pub(super) fn problem_of<'a>(
+    judgement: &'a Judgement,
+    solution: &SolutionRecord,
+) -> Option<&'a ProblemRecord> {
+    judgement.problems.iter().find(|problem| Some(&problem.name) == solution.problem.as_ref())
+}
+
+/// The gist of a reason that may hold a compiler's errors or the end of standard error.
+pub(super) fn gist(verdict: Verdict, reason: &str) -> String {
+    let is_flush = |line: &&str| line.starts_with(|c: char| !c.is_whitespace());
+    let names_error = |line: &&str| {
+        ["error", "Error", "Exception", "panic"].iter().any(|word| line.contains(word))
+    };
+    let mut lines = reason.trim().lines().filter(is_flush);
+    let first = lines.next().unwrap_or_default();
+    let telling = match verdict {
+        Verdict::CompileError if !names_error(&first) => {
+            return lines.find(names_error).unwrap_or(first).to_owned();
+        }
+        Verdict::RuntimeError => lines.clone().rfind(names_error).or_else(|| lines.next_back()),
+        _ => None,
+    };
+    match telling {
+        Some(line) => format!("{}: {line}", first.trim_end_matches(':')),
+        None => first.to_owned(),
+    }
+}
+
+pub(super) fn level_name(level: Level) -> &'static str {
+    match level {
+        Level::Error => "error",
+        Level::Warning => "warning",
+    }
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Two decimals, or more where two would show 99.999 as 100.
+pub(super) fn points(score: f64) -> String {
+    let brief = rounded(score, 2);
+    if brief.fract() == 0.0 { rounded(score, 6) } else { brief }.to_string()
+}
+
+pub(super) fn rounded(number: f64, decimals: i32) -> f64 {
+    let scale = 10f64.powi(decimals);
+    // Adding zero turns -0 into 0.
+    (number * scale).round() / scale + 0.0
+}
+
+pub(super) fn seconds(seconds: f64) -> String {
+    format!("{seconds:.3} s")
+}
+
+pub(super) fn memory(bytes: u64) -> String {
+    ByteSize(bytes).to_string()
+}
+
+/// A figure for a table, or a dash where there is none.
+pub(super) fn or_dash<T>(figure: Option<T>, format: impl FnOnce(T) -> String) -> String {
+    figure.map_or_else(|| "-".to_owned(), format)
+}
