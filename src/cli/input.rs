@@ -1,13 +1,13 @@
 //! Reads the one file, or the standard input, that a command was given.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, IsTerminal, Read};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::UsageError;
+use super::{UsageError, say};
 use crate::engine::Engine;
 use crate::job::Refusal;
 use crate::sys::memory::buffer;
@@ -32,6 +32,10 @@ pub(super) fn read(path: Option<&Path>, engine: &Engine, limit: u64) -> anyhow::
         }
         _ => anyhow::Error::new(error).context(unreadable()),
     })?;
+
+    if file.is_terminal() {
+        say("No file was named, so the input is read from the terminal. End it with Ctrl-D.\n");
+    }
 
     // A pipe has no size, so the limit is checked again on what came out of it.
     let size = file.metadata().with_context(unreadable)?.len();

@@ -24,7 +24,12 @@ impl BuiltIn {
         answer
     }
 
-    fn judge(&self, input: &[u8], ours: &[u8], expected: &[u8]) -> Result<Comparison, Rejection> {
+    fn compare_answers(
+        &self,
+        input: &[u8],
+        ours: &[u8],
+        expected: &[u8],
+    ) -> Result<Comparison, Rejection> {
         if ours == expected {
             return Ok(Comparison::Match);
         }
@@ -71,9 +76,11 @@ impl Solver for BuiltIn {
         expected: &[u8],
         _: &Stop,
     ) -> Result<Comparison, Setback> {
-        Ok(self.judge(input, ours, expected).unwrap_or_else(|rejection| match rejection {
-            Rejection::Malformed(why) | Rejection::Wrong(why) => Comparison::ExpectedWrong(why),
-            Rejection::Unjudged(refusal) => Comparison::Failed(refusal.diagnostic.to_string()),
-        }))
+        Ok(self.compare_answers(input, ours, expected).unwrap_or_else(
+            |rejection| match rejection {
+                Rejection::Malformed(why) | Rejection::Wrong(why) => Comparison::ExpectedWrong(why),
+                Rejection::Unjudged(refusal) => Comparison::Failed(refusal.diagnostic.to_string()),
+            },
+        ))
     }
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use super::{Engine, SolverId};
 use crate::job::{Cause, Choice, ChosenBy, Job, Outcome, contain};
 use crate::problems;
-use crate::text::{Diagnostic, Labels, Text, readable};
+use crate::text::{Diagnostic, Label, Labels, Text, readable};
 
 /// The job's solver, and what chose it.
 pub(super) fn classify(engine: &Engine, job: &Job) -> Result<(SolverId, ChosenBy), Diagnostic> {
@@ -17,13 +17,13 @@ pub(super) fn classify(engine: &Engine, job: &Job) -> Result<(SolverId, ChosenBy
         return Ok((engine.find(name).map_err(Diagnostic::new)?, ChosenBy::Flag));
     }
     let labels = Labels::of(job.bytes);
-    if let Some(solver) = by_header(engine, &labels)? {
+    let placed = by_rule(engine, job.name).or_else(|| by_path(engine, job.name));
+    // A line that only looks like a header is data, if something else names the problem.
+    let headers = labels.headers().filter(|it| placed.is_none() || may_name_a_problem(engine, it));
+    if let Some(solver) = by_header(engine, &labels, headers)? {
         return Ok((solver, ChosenBy::Header));
     }
-    if let Some((glob, solver)) = engine.rules.iter().find(|(glob, _)| glob.matches(job.name)) {
-        return Ok((*solver, ChosenBy::Rule(glob.as_str().to_owned())));
-    }
-    if let Some(chosen) = by_path(engine, job.name) {
+    if let Some(chosen) = placed {
         return Ok(chosen);
     }
     let titled = labels.title().and_then(|title| engine.names.find(&title));
@@ -54,9 +54,30 @@ pub(crate) fn suggest_another_problem(mut outcome: Outcome, job: &Job) -> Outcom
     outcome
 }
 
-fn by_header(engine: &Engine, labels: &Labels) -> Result<Option<SolverId>, Diagnostic> {
+impl Engine {
+    /// A note for the log, if the file's name made the `choice` and its folder names another problem.
+    pub(crate) fn naming_note(&self, job: &Job, choice: &Choice) -> Option<String> {
+        let by_folder = by_folder(self, job.name).filter(|_| choice.by == ChosenBy::FileName)?;
+        let (chosen, other) = (&choice.problem, self[by_folder].name());
+        (chosen != other).then(|| {
+            format!("the file's name says {chosen} but its folder says {other}; the name decides")
+        })
+    }
+}
+
+/// Whether `header` may be meant as one. A single unknown word may be a misspelt name, but several
+/// words without a problem's name among them, as in `problem: 3 apples`, are not a name at all.
+fn may_name_a_problem(engine: &Engine, header: &Label) -> bool {
+    !header.name.contains(char::is_whitespace) || engine.names.find_word(&header.name).is_some()
+}
+
+fn by_header(
+    engine: &Engine,
+    labels: &Labels,
+    headers: impl Iterator<Item = Label>,
+) -> Result<Option<SolverId>, Diagnostic> {
     let mut chosen = None;
-    for header in labels.headers() {
+    for header in headers {
         let solver = engine.find(&header.name);
         let solver =
             solver.map_err(|why| labels.error_at(&header, why, "expected a known name"))?;
@@ -70,16 +91,28 @@ fn by_header(engine: &Engine, labels: &Labels) -> Result<Option<SolverId>, Diagn
     Ok(chosen)
 }
 
-/// The file's name, or else that of the nearest folder that names a problem.
+fn by_rule(engine: &Engine, path: &Path) -> Option<(SolverId, ChosenBy)> {
+    let (glob, solver) = engine.rules.iter().find(|(glob, _)| glob.matches(path))?;
+    Some((*solver, ChosenBy::Rule(glob.as_str().to_owned())))
+}
+
+/// The file's name, or else its folder.
 fn by_path(engine: &Engine, path: &Path) -> Option<(SolverId, ChosenBy)> {
-    let named = |name: &OsStr| engine.names.find_word(&readable(name.as_bytes()));
     // Every file in an inbox ends in `.in`, so that says nothing of this one.
     let is_input = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("in"));
-    if let Some(solver) = named(if is_input { path.file_stem() } else { path.file_name() }?) {
-        return Some((solver, ChosenBy::FileName));
+    match named_in(engine, if is_input { path.file_stem() } else { path.file_name() }?) {
+        Some(solver) => Some((solver, ChosenBy::FileName)),
+        None => Some((by_folder(engine, path)?, ChosenBy::FolderName)),
     }
-    let mut folders = path.ancestors().skip(1).map_while(Path::file_name);
-    Some((folders.find_map(named)?, ChosenBy::FolderName))
+}
+
+/// The problem of the nearest folder that names one.
+fn by_folder(engine: &Engine, path: &Path) -> Option<SolverId> {
+    path.ancestors().skip(1).map_while(Path::file_name).find_map(|name| named_in(engine, name))
+}
+
+fn named_in(engine: &Engine, name: &OsStr) -> Option<SolverId> {
+    engine.names.find_word(&readable(name.as_bytes()))
 }
 
 fn by_content(engine: &Engine, file: &[u8]) -> Result<SolverId, Diagnostic> {
@@ -93,12 +126,7 @@ fn by_content(engine: &Engine, file: &[u8]) -> Result<SolverId, Diagnostic> {
     }
     let refusal = match fitting[..] {
         [only] => return Ok(only),
-        [] => {
-            let misfits =
-                misfits.iter().map(|(name, why)| format!("as {name} it fails {}", why.located()));
-            let message = "cannot tell which problem this is: its content fits none";
-            misfits.fold(Diagnostic::new(message), Diagnostic::with_help)
-        }
+        [] => nearest_miss(&text).unwrap_or_else(|| fits_none(&misfits)),
         _ => {
             let names: Vec<_> = fitting.iter().map(|&id| engine[id].name()).collect();
             let names = names.join(" and ");
@@ -110,4 +138,20 @@ fn by_content(engine: &Engine, file: &[u8]) -> Result<SolverId, Diagnostic> {
          in the config's [[rules]], or with --problem",
         engine.known_names()
     )))
+}
+
+/// The likely mistake in `text`, if just one problem would fit but for a mistake.
+fn nearest_miss(text: &Text) -> Option<Diagnostic> {
+    let mut misses = problems::all().filter_map(|it| Some((it.name(), it.likely_mistake(text)?)));
+    let (name, mistake) = misses.next().filter(|_| misses.next().is_none())?;
+    Some(
+        mistake
+            .with_lead(&format!("cannot tell which problem this is: it looks like {name}, but ")),
+    )
+}
+
+fn fits_none(misfits: &[(&str, Diagnostic)]) -> Diagnostic {
+    let message = "cannot tell which problem this is: its content fits none";
+    let reasons = misfits.iter().map(|(name, why)| format!("as {name} it fails {}", why.located()));
+    reasons.fold(Diagnostic::new(message), Diagnostic::with_help)
 }

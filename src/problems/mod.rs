@@ -3,9 +3,9 @@
 //! Nothing in this module or below it does I/O.
 
 pub mod bincoin;
-mod claimed;
 pub mod clubs;
 pub mod keys;
+mod output;
 mod random;
 mod recipe;
 
@@ -47,6 +47,9 @@ pub(crate) trait Problem: Sync {
     /// Whether `input`, which nothing has named, is a complete input of this problem.
     fn recognise(&self, input: &Text) -> Result<(), Diagnostic>;
 
+    /// The one mistake without which `input`, which is no input of this problem, would be one.
+    fn likely_mistake(&self, input: &Text) -> Option<Diagnostic>;
+
     /// Parses, solves and proves, and records in `trace` the notes, bounds and time of each step.
     fn answer(
         &self,
@@ -86,7 +89,7 @@ pub(crate) trait Problem: Sync {
 /// Why an output was not accepted.
 #[derive(Debug)]
 pub(crate) enum Rejection {
-    /// The input has no answer, or the check ran out of time, so no output can be judged.
+    /// The input has no answer, or the check ran out of time, so no output can be checked.
     Unjudged(Refusal),
     /// The output does not have the form of an answer.
     Malformed(Diagnostic),

@@ -3,8 +3,9 @@
 //! A word here is whatever stands between ASCII white space. One that is not plain has the value
 //! [`ODD`]; the scanner has the lexer read on from its start, and then says where the lexer stopped.
 
+use super::bytes::is_blank;
 use super::kernels::{ODD, Plain, WINDOW, Window, Words};
-use super::lexer::is_blank;
+use super::work;
 
 pub(super) struct Ahead<'t> {
     text: &'t [u8],
@@ -92,6 +93,7 @@ impl<'t> Ahead<'t> {
     }
 
     fn fill(&mut self) {
+        work::add(WINDOW);
         self.taken_before = self.taken();
         self.window = self.end;
         self.end = self.text.len().min(self.window + WINDOW);

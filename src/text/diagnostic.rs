@@ -8,8 +8,8 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
+use super::bytes::{line_end, line_of};
 use super::encoding::readable;
-use super::lexer::line_end;
 use super::printable;
 
 /// The most characters that an excerpt shows of the fault, and on each side of it.
@@ -67,6 +67,11 @@ impl Diagnostic {
             label: label.into(),
         };
         Self { place: Some(Box::new(place)), ..Self::new(message) }
+    }
+
+    /// Puts `lead` before the message.
+    pub(crate) fn with_lead(self, lead: &str) -> Self {
+        Self { message: format!("{lead}{}", self.message), ..self }
     }
 
     /// Adds advice below the message.
@@ -154,14 +159,6 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
-
-/// The number of the line that holds `at`, and where it starts. LF, CRLF and CR each end a line.
-pub(super) fn line_of(text: &[u8], at: usize) -> (usize, usize) {
-    memchr::memchr2_iter(b'\n', b'\r', &text[..at]).fold((1, 0), |(line, _), end| {
-        let is_counted = text[end] == b'\n' && text[..end].ends_with(b"\r");
-        (line + usize::from(!is_counted), end + 1)
-    })
-}
 
 /// A word of the user's, clipped and escaped, for a message.
 pub(crate) fn quote(word: &[u8]) -> String {

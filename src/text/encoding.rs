@@ -4,12 +4,9 @@ use std::borrow::Cow;
 
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1251};
 
-use super::Diagnostic;
+use super::bytes::CTRL_Z;
 
-/// Ends a file that was typed at a DOS console or joined by `copy`.
-pub(super) const CTRL_Z: u8 = 0x1a;
-
-/// How much of a file is searched for signs that it is not text. The lexer finds any later ones.
+/// How many bytes at the start of a file show its encoding.
 const SAMPLE: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,29 +112,6 @@ pub(crate) fn ends_in_line_break(file: &[u8]) -> bool {
     let (encoding, _) = Encoding::of(file);
     let tail = encoding.convert(&file[file.len().saturating_sub(8) & !1..]);
     matches!(*tail, [.., b'\n' | b'\r'] | [.., b'\n' | b'\r', CTRL_Z])
-}
-
-/// Whether no text has `byte`. Colour codes and Ctrl-Z are wrong, but they do occur in text.
-pub(super) fn is_binary(byte: u8) -> bool {
-    matches!(byte, 0..=8 | 0x0e..=0x19 | 0x1c..=0x1f)
-}
-
-pub(super) fn refuse_binary(text: &[u8]) -> Result<(), Diagnostic> {
-    let Some(at) = text.iter().take(SAMPLE).position(|&byte| is_binary(byte)) else {
-        return Ok(());
-    };
-    let help = match text {
-        [b'P', b'K', 3, 4, ..] => "give a zip to `solverd batch`; save a workbook as CSV",
-        [0x1f, 0x8b, ..] => "it is compressed with gzip; unpack it first",
-        _ => "save it as plain text, in UTF-8 or UTF-16",
-    };
-    Err(binary_at(text, at).with_help(help))
-}
-
-/// The refusal of a text for the byte at `at`.
-pub(super) fn binary_at(text: &[u8], at: usize) -> Diagnostic {
-    let message = format!("this is a binary file: expected text, found the byte {:#04x}", text[at]);
-    Diagnostic::at(text, at..at + 1, message, "expected text")
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::line_end;
+use super::bytes::{line_end, line_of};
 use super::scanner::numbers;
 use super::{Diagnostic, Scanner, number};
 
@@ -69,11 +69,16 @@ impl Scanner<'_> {
         let keeps_to_lines = right > 0 && (self.is_miscounted || wrong <= right);
         let Some(misfit) = first.filter(|_| keeps_to_lines) else { return error };
 
-        let line = super::diagnostic::line_of(text, misfit.span.start).0;
+        let line = line_of(text, misfit.span.start).0;
         let (found, expected) = (numbers(misfit.found as u64), misfit.expected);
         let verb = if expected == 1 { "is" } else { "are" };
         let message = format!("line {line} has {found} where {expected} {verb} expected");
         self.point_at(&misfit, message).with_consequence(error)
+    }
+
+    /// Each line that has words.
+    pub(crate) fn layout(&self) -> impl Iterator<Item = Line> {
+        self.lines().map(|(line, _)| line)
     }
 
     fn point_at(&self, misfit: &Misfit, message: String) -> Diagnostic {

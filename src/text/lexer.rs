@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use super::Text;
-use super::encoding::{CTRL_Z, is_binary};
+use super::bytes::{CTRL_Z, is_binary, is_blank, line_end, wide_space};
+use super::{Text, work};
 
 /// The forms beyond plain numbers that a text was found to use.
 #[derive(Clone, Copy, Default)]
@@ -63,11 +63,12 @@ impl<'t> Lexer<'t> {
 
     /// The length of what stands at `at`, if it is something that parts words.
     fn gap(&self, at: usize) -> Option<usize> {
+        work::add(1);
         let (before, rest) = self.text.bytes.split_at(at);
         let (length, note): (usize, fn(&mut Forms)) = match *rest {
             [b'0'..=b'9' | b'.', ..] => return None,
             [byte, ..] if is_blank(byte) => return Some(1),
-            [CTRL_Z, ref after @ ..] if after.iter().all(|&byte| is_blank(byte)) => {
+            [CTRL_Z, ref after @ ..] if is_all_blank(after) => {
                 (rest.len(), |forms| forms.end_mark = true)
             }
             [0x80..=0xff, ..] => (wide_space(before, rest)?, |forms| forms.wide_spaces = true),
@@ -85,24 +86,21 @@ impl<'t> Lexer<'t> {
         Some(length)
     }
 
-    /// The length of the comment that begins here, if one does.
-    fn comment(&self) -> Option<usize> {
-        let rest = &self.text.bytes[self.at..];
-        if self.text.is_answer || !matches!(rest, [b'#', ..] | [b'"', b'#', ..]) {
-            return None;
-        }
-        let comment = &rest[..line_end(rest, 0)];
-        if is_failed_formula(comment) || comment.iter().any(|&byte| is_binary(byte)) {
-            return None;
-        }
-        self.note(|forms| forms.comments = true);
-        Some(comment.len())
+    /// The rest of the line, if a comment begins here.
+    fn comment(&self) -> Option<&'t [u8]> {
+        let rest: &'t [u8] = &self.text.bytes[self.at..];
+        let is_comment = !self.text.is_answer
+            && matches!(rest, [b'#', ..] | [b'"', b'#', ..])
+            && !is_failed_formula(rest);
+        is_comment.then(|| &rest[..line_end(rest, 0)])
     }
 
     /// The length of the quoted cell that begins here, quotes included, if one does.
     fn quoted(&self) -> Option<usize> {
         let rest = self.text.bytes[self.at..].strip_prefix(b"\"")?;
-        let close = memchr::memchr3(b'"', b'\n', b'\r', rest)?;
+        let close = memchr::memchr3(b'"', b'\n', b'\r', rest);
+        work::add(close.unwrap_or(rest.len()));
+        let close = close?;
         let after = self.at + close + 2;
         let stands_alone = after == self.text.bytes.len() || self.gap(after).is_some();
         (!self.text.is_answer && rest[close] == b'"' && stands_alone).then_some(close + 2)
@@ -116,8 +114,14 @@ impl<'t> Iterator for Lexer<'t> {
         let bytes: &'t [u8] = &self.text.bytes;
         while self.at < bytes.len() {
             let start = self.at;
-            if let Some(length) = self.gap(start).or_else(|| self.comment()) {
+            if let Some(length) = self.gap(start) {
                 self.at += length;
+            } else if let Some(comment) = self.comment() {
+                self.at += comment.len();
+                if comment.iter().any(|&byte| is_binary(byte)) {
+                    return Some(Word { start, bytes: comment, is_quoted: false });
+                }
+                self.note(|forms| forms.comments = true);
             } else if let Some(length) = self.quoted() {
                 self.note(|forms| forms.cells = true);
                 self.at += length;
@@ -137,32 +141,15 @@ impl<'t> Iterator for Lexer<'t> {
     }
 }
 
-/// Whether `byte` is ASCII white space.
-pub(super) fn is_blank(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t'..=b'\r')
+fn is_all_blank(bytes: &[u8]) -> bool {
+    let blanks = bytes.iter().take_while(|&&byte| is_blank(byte)).count();
+    work::add(blanks);
+    blanks == bytes.len()
 }
 
-/// Where the line that holds `at` ends, before its line break.
-pub(super) fn line_end(text: &[u8], at: usize) -> usize {
-    memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |length| at + length)
-}
-
-/// The length of the space beyond ASCII with which `rest` begins.
-fn wide_space(before: &[u8], rest: &[u8]) -> Option<usize> {
-    let first = rest[..rest.len().min(3)].utf8_chunks().next()?.valid().chars().next();
-    match first {
-        // A byte order mark stays behind where two files were joined.
-        Some(c) => (c.is_whitespace() || c == '\u{feff}').then_some(c.len_utf8()),
-        // The no-break space of Windows-1251, unless this byte ends a letter of UTF-8.
-        None => {
-            (rest[0] == 0xa0 && !matches!(before, [.., 0x80..=0x9f | 0xa1..=0xff])).then_some(1)
-        }
-    }
-}
-
-/// Whether this is a cell such as `#DIV/0!`, which stands for a number and is no comment.
-fn is_failed_formula(comment: &[u8]) -> bool {
-    let cell = comment.strip_prefix(b"\"").unwrap_or(comment);
+/// Whether `rest` begins with a cell such as `#DIV/0!`, which stands for a number and is no comment.
+fn is_failed_formula(rest: &[u8]) -> bool {
+    let cell = rest.strip_prefix(b"\"").unwrap_or(rest);
     ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
         .iter()
         .any(|error| cell.starts_with(error.as_bytes()))

@@ -3,8 +3,12 @@
 //! A [`Text`] is a decoded file, and a [`Scanner`] hands its numbers to a parser. The scanner has
 //! two paths. `ahead` converts plain numbers in bulk, and leaves any other word to `lexer` and
 //! `number`, which know every form. So a clean file pays nothing for the forms that it does not use.
+//!
+//! A [`Format`] then tries other readings of the text, to find what is ambiguous or mistaken.
 
 mod ahead;
+mod binary;
+mod bytes;
 mod diagnostic;
 mod encoding;
 mod escape;
@@ -17,8 +21,11 @@ mod number;
 mod order;
 mod output;
 mod preamble;
+mod readings;
 mod scanner;
 mod strict;
+mod thousands;
+mod work;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -32,7 +39,8 @@ pub(crate) use layout::Line;
 pub(crate) use names::Names;
 pub(crate) use order::natural_key;
 pub(crate) use output::{push_line, push_numbers};
-pub(crate) use preamble::{Labels, without_header, without_known_header};
+pub(crate) use preamble::{Label, Labels, without_header, without_known_header};
+pub(crate) use readings::Format;
 pub(crate) use scanner::{Grammar, Mark, Scanner};
 pub(crate) use strict::Strict;
 
@@ -72,7 +80,7 @@ impl<'a> Text<'a> {
     /// An answer, which is numbers and white space in any encoding, with no titles or comments.
     pub(crate) fn decode_answer(file: &'a [u8]) -> Result<Self, Diagnostic> {
         let (encoding, bytes) = encoding::decode(file);
-        encoding::refuse_binary(&bytes)?;
+        binary::refuse(&bytes)?;
         Ok(Self { bytes, encoding, start: 0, titles: 0, is_answer: true, forms: Cell::default() })
     }
 

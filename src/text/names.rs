@@ -1,5 +1,6 @@
 //! The names that problems answer to, in any letter case, alone or as a word of a file's name.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 /// Each name, in lower case, with what stands for its problem.
@@ -31,12 +32,9 @@ impl<T: Copy + PartialEq> Names<T> {
             found.extend(words.map(|span| (span, *problem)));
         }
         // With both `sum` and `sum-hard` known, `sum-hard-1.in` names only the second.
-        let is_part = |part: &Range<usize>| {
-            let holds = |whole: &Range<usize>| whole.start <= part.start && part.end <= whole.end;
-            found.iter().any(|(whole, _)| whole != part && holds(whole))
-        };
-        let mut problems =
-            found.iter().filter(|(span, _)| !is_part(span)).map(|&(_, problem)| problem);
+        found.sort_by_key(|(span, _)| (span.start, Reverse(span.end)));
+        found.dedup_by(|(part, _), (whole, _)| part.end <= whole.end);
+        let mut problems = found.iter().map(|&(_, problem)| problem);
         let first = problems.next()?;
         problems.all(|other| other == first).then_some(first)
     }

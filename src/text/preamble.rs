@@ -5,9 +5,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Diagnostic;
-use super::encoding::{self, CTRL_Z, Encoding};
-use super::lexer::line_end;
+use super::bytes::{CTRL_Z, is_binary, line_end};
+use super::encoding::{self, Encoding};
+use super::{Diagnostic, number};
 
 /// How much of a file is searched for a header.
 const HEAD: usize = 64 << 10;
@@ -33,7 +33,7 @@ pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = PreambleLine<'_>> {
         }
         let end = line_end(text, start);
         let bytes = &text[start..end];
-        if bytes.iter().any(|&byte| encoding::is_binary(byte) || byte == CTRL_Z) {
+        if bytes.iter().any(|&byte| is_binary(byte) || byte == CTRL_Z) {
             return None;
         }
         let line = encoding::readable(bytes);
@@ -75,6 +75,41 @@ impl PreambleLine<'_> {
         let name = value.split('#').next()?.trim_matches(|c| is_padding(c) || c == '\'');
         key.trim_end().eq_ignore_ascii_case("problem").then_some(name)
     }
+}
+
+/// Numbers that stand side by side in a title, with no word between them.
+pub(super) struct NumberRun {
+    /// With single spaces between them.
+    pub(super) numbers: String,
+    pub(super) line: Range<usize>,
+}
+
+impl NumberRun {
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        self.numbers.split(' ')
+    }
+}
+
+/// The runs of numbers in the titles of `text`.
+pub(super) fn number_runs(text: &[u8]) -> impl Iterator<Item = NumberRun> {
+    // Commas may be decimal marks, separators or punctuation, which the reader of a run sorts out.
+    let is_numeric = |word: &&str| {
+        number::is_number(word.as_bytes())
+            || word.split(',').all(|part| number::is_number(part.as_bytes()))
+    };
+    lines(text).filter(|line| line.is_title).flat_map(move |line| {
+        let title = line.text.split('#').next().unwrap_or_default();
+        let words = title.split(|c| c != ',' && is_padding(c) || matches!(c, ':' | '='));
+        let words = words.flat_map(|word| match word.split_once(',') {
+            Some((label, rest)) if !is_numeric(&label) => [label, rest],
+            _ => [word, ""],
+        });
+        let words: Vec<_> =
+            words.map(|word| word.trim_matches(',')).filter(|word| !word.is_empty()).collect();
+        let runs = words.split(|word| !is_numeric(word)).filter(|run| !run.is_empty());
+        runs.map(|run| NumberRun { numbers: run.join(" "), line: line.span.clone() })
+            .collect::<Vec<_>>()
+    })
 }
 
 /// What the lines above the data say about which problem a file is.

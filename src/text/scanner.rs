@@ -7,12 +7,13 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use super::ahead::Ahead;
+use super::bytes::{is_binary, line_end};
 use super::diagnostic::quote;
-use super::encoding::{binary_at, is_binary};
+use super::encoding::readable;
 use super::kernels::{ODD, Plain};
 use super::lexer::{Comma, Lexer, Word};
 use super::number::{self, Decimals, Flaw, Probability, STEPS};
-use super::{Diagnostic, Text};
+use super::{Diagnostic, Text, binary, thousands};
 
 /// Reads a whole input, up to [`Scanner::end`], and keeps nothing.
 pub(crate) type Grammar = fn(&mut Scanner) -> Result<(), Diagnostic>;
@@ -23,6 +24,8 @@ pub(crate) struct Mark(pub(super) usize);
 
 impl Mark {
     pub(crate) const FIRST: Self = Self(0);
+    /// Just after the last number.
+    pub(crate) const END: Self = Self(usize::MAX);
 
     pub(crate) fn plus(self, numbers: usize) -> Self {
         Self(self.0 + numbers)
@@ -36,6 +39,8 @@ pub(crate) struct Scanner<'t> {
     undecided: Option<Grammar>,
     /// Whether the text turned out to have too few numbers or too many.
     pub(super) is_miscounted: bool,
+    /// Where the first word after a whole input stands, once [`Scanner::end`] has refused it.
+    pub(super) surplus: Option<usize>,
 }
 
 impl<'t> Scanner<'t> {
@@ -53,6 +58,7 @@ impl<'t> Scanner<'t> {
             lexer: Lexer { comma, ..text.lexer() },
             undecided: None,
             is_miscounted: false,
+            surplus: None,
         }
     }
 
@@ -178,6 +184,7 @@ impl<'t> Scanner<'t> {
     pub(crate) fn end(&mut self, last: impl Display) -> Result<(), Diagnostic> {
         let Some(word) = self.word()? else { return Ok(()) };
         self.is_miscounted = true;
+        self.surplus = Some(word.start - usize::from(word.is_quoted));
         Err(self.unexpected(word, &format_args!("nothing after {last}"), "expected the end"))
     }
 
@@ -232,11 +239,13 @@ impl<'t> Scanner<'t> {
         let Some(word) = self.word()? else { return Err(self.too_few(what, &label())) };
         let value = parse(word.bytes).map_err(|flaw| {
             let error = self.unexpected(word, what, &label());
-            match flaw == Flaw::NotANumber && number::is_number(word.bytes) {
-                true => {
+            match flaw {
+                Flaw::NotANumber if thousands::is_grouped(&readable(word.bytes)) => error
+                    .with_help("this must be a whole number, with no thousands marks or decimals"),
+                Flaw::NotANumber if number::is_number(word.bytes) => {
                     error.with_help("this must be a whole number, with no decimals or exponent")
                 }
-                false => error,
+                _ => error,
             }
         })?;
         if word.bytes.contains(&b',') {
@@ -295,16 +304,16 @@ impl<'t> Scanner<'t> {
     fn too_few(&mut self, what: &dyn Display, label: &str) -> Diagnostic {
         self.is_miscounted = true;
         let message = format!("too few numbers: expected {what}, found the end of the file");
-        self.error_at(Mark(usize::MAX), message, label)
+        self.error_at(Mark::END, message, label)
     }
 
     #[cold]
     fn unexpected(&self, word: Word, what: &dyn Display, label: &str) -> Diagnostic {
         let text = &self.lexer.text.bytes;
         // A comment is a word only when the rest of its line is not text.
-        let line = &text[word.start..super::lexer::line_end(text, word.start)];
+        let line = &text[word.start..line_end(text, word.start)];
         if let Some(at) = line.iter().position(|&byte| is_binary(byte)) {
-            return binary_at(text, word.start + at);
+            return binary::error_at(text, word.start + at);
         }
         let message = format!("expected {what}, found {}", quote(word.bytes));
         Diagnostic::at(text, word.span(), message, label)

@@ -1,11 +1,11 @@
-//! Reads an input as a judge's validator does: every byte must be the one that the statement asks for.
+//! Reads an input as a contest's validator does: every byte must be the one that the statement asks for.
 
 use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
 
+use super::bytes::is_blank;
 use super::diagnostic::quote;
 use super::encoding::Encoding;
-use super::lexer::is_blank;
 use super::number::{self, DECIMALS, Probability, STEPS};
 use super::scanner::expected_integer;
 use super::{Diagnostic, Mark};

@@ -14,7 +14,7 @@ fn show(diagnostic: &Diagnostic) {
 
 /// The fast path and the lexer read the same integers.
 pub fn reader(bytes: &[u8]) {
-    assert!(text::without_header(bytes).len() <= bytes.len());
+    assert!(text::without_known_header(bytes, |_| true).len() <= bytes.len());
     text::ends_in_line_break(bytes);
     let Ok(text) = Text::decode(bytes).inspect_err(show) else { return };
     let (mut fast, mut slow) = (text.scan(), text.scan());

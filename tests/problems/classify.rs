@@ -54,3 +54,15 @@ fn a_config_that_was_not_named_is_not_read_but_is_mentioned() {
         sandbox.run(&[command, "x", "--problem", "sum"]).fails(2, "./config.toml was not read");
     }
 }
+
+#[test]
+fn a_line_that_only_looks_like_a_header_names_nothing() {
+    let input = |name| format!("Problem: {name}\n{CLUBS}");
+    for path in ["clubs.in", "ruled/1.in"] {
+        assert_eq!(solve(path, &input("after school"), &[]).exits(0), CLUBS_ANSWER);
+        for meant in ["clubz", "keys again"] {
+            solve(path, &input(meant), &[]).fails(1, "unknown problem");
+        }
+    }
+    solve("01.in", &input("after school"), &[]).fails(1, "unknown problem");
+}

@@ -7,8 +7,10 @@ mod bincoin;
 mod classify;
 mod clubs;
 mod forms;
+mod generate;
 mod judges;
 mod keys;
+mod mistakes;
 
 use proptest::test_runner::{Config, RngSeed};
 

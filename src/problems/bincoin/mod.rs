@@ -23,7 +23,7 @@ mod tree;
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use super::claimed::Claimed;
+use super::output::OutputReader;
 use super::{MOST_GENERATED, Problem, Recipe, Rejection, Secret, unproven};
 use crate::job::{Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Mark, Strict, Text, push_line};
@@ -64,7 +64,7 @@ pub fn solve(Input(records): &Input) -> Result<Answer, Diagnostic> {
 /// # Errors
 /// If `output` is malformed, is no tree, or could not have produced some record.
 pub fn check(Input(records): &Input, output: &[u8]) -> Result<(), Diagnostic> {
-    Ok(judge(records, &Text::decode_answer(output)?)?)
+    Ok(check_output(records, &Text::decode_answer(output)?)?)
 }
 
 impl Answer {
@@ -86,12 +86,12 @@ impl fmt::Display for Answer {
     }
 }
 
-fn judge(records: &Records, output: &Text) -> Result<(), Rejection> {
-    let mut claimed = Claimed::new(output);
-    let bosses = claimed.numbers(records.employees(), Some(tree::NO_BOSS), "a boss")?;
-    claimed.end()?;
+fn check_output(records: &Records, output: &Text) -> Result<(), Rejection> {
+    let mut reader = OutputReader::new(output);
+    let bosses = reader.numbers(records.employees(), Some(tree::NO_BOSS), "a boss")?;
+    reader.end()?;
     prove::prove(records, &bosses).map_err(|flaw| {
-        claimed.wrong(Mark::FIRST.plus(flaw.employee as usize - 1), flaw.to_string())
+        reader.wrong(Mark::FIRST.plus(flaw.employee as usize - 1), flaw.to_string())
     })
 }
 
@@ -138,7 +138,11 @@ impl Problem for Bincoin {
 
     fn recognise(&self, input: &Text) -> Result<(), Diagnostic> {
         input.scan().first_line_holds(2, "just `n k`")?;
-        read::lenient(input).map(drop)
+        read::as_written(input).map(drop)
+    }
+
+    fn likely_mistake(&self, input: &Text) -> Option<Diagnostic> {
+        read::likely_mistake(input)
     }
 
     fn answer(
@@ -160,7 +164,7 @@ impl Problem for Bincoin {
     fn check(&self, input: &Text, output: &Text, deadline: Deadline) -> Result<(), Rejection> {
         let records = read::lenient(input).map_err(Refusal::from)?;
         tree_of(&records, deadline, within(input))?;
-        judge(&records, output)
+        check_output(&records, output)
     }
 
     fn validate(&self, input: &[u8]) -> Result<(), Diagnostic> {

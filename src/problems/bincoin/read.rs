@@ -2,12 +2,26 @@
 
 use super::records::{Records, Repeat};
 use super::{MOST_EMPLOYEES, STATEMENT_EMPLOYEES, STATEMENT_RECORDS};
-use crate::text::{Diagnostic, Line, Mark, Scanner, Strict, Text};
+use crate::text::{Diagnostic, Format, Line, Mark, Scanner, Strict, Text};
 
 const ODD_LABEL: &str = "expected an odd number";
 const REPEAT_LABEL: &str = "expected each employee once";
 
+const FORMAT: Format = Format::Integers(|scanner| records(scanner).map(drop));
+
+/// Reads an input as people save it, unless it could mean something else too.
 pub(super) fn lenient(text: &Text) -> Result<Records, Diagnostic> {
+    let records = as_written(text).map_err(|error| likely_mistake(text).unwrap_or(error))?;
+    FORMAT.refuse_data_in_titles(text)?;
+    Ok(records)
+}
+
+pub(super) fn likely_mistake(text: &Text) -> Option<Diagnostic> {
+    FORMAT.likely_mistake(text)
+}
+
+/// Reads an input as people save it, and tries no other reading.
+pub(super) fn as_written(text: &Text) -> Result<Records, Diagnostic> {
     let mut scanner = text.scan();
     records(&mut scanner).map_err(|error| {
         let mut employees = None;

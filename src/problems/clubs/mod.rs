@@ -22,7 +22,7 @@ mod solve;
 
 use std::fmt;
 
-use super::claimed::Claimed;
+use super::output::OutputReader;
 use super::{MOST_GENERATED, Problem, Recipe, Rejection, Secret, unproven};
 use crate::job::{Deadline, Refusal, Trace};
 use crate::sys::memory;
@@ -66,7 +66,7 @@ pub fn solve(Input(prerequisites): &Input) -> Result<Answer, Diagnostic> {
 /// # Errors
 /// If `output` is malformed, invalid or worse than the best.
 pub fn check(Input(prerequisites): &Input, output: &[u8]) -> Result<(), Diagnostic> {
-    Ok(judge(prerequisites, &Text::decode_answer(output)?)?)
+    Ok(check_output(prerequisites, &Text::decode_answer(output)?)?)
 }
 
 impl Answer {
@@ -88,13 +88,13 @@ impl fmt::Display for Answer {
     }
 }
 
-fn judge(prerequisites: &Prerequisites, output: &Text) -> Result<(), Rejection> {
-    let mut claimed = Claimed::new(output);
-    let order = claimed.numbers(prerequisites.clubs() as usize, None, "a club")?;
-    claimed.end()?;
+fn check_output(prerequisites: &Prerequisites, output: &Text) -> Result<(), Rejection> {
+    let mut reader = OutputReader::new(output);
+    let order = reader.numbers(prerequisites.clubs() as usize, None, "a club")?;
+    reader.end()?;
     let order: Vec<_> = order.into_iter().map(i32::cast_unsigned).collect();
     prove::prove(prerequisites, &order)
-        .map_err(|flaw| claimed.wrong(Mark::FIRST.plus(flaw.place()), flaw.to_string()))
+        .map_err(|flaw| reader.wrong(Mark::FIRST.plus(flaw.place()), flaw.to_string()))
 }
 
 const CYCLE_LABEL: &str = "the cycle starts here";
@@ -130,7 +130,11 @@ impl Problem for Clubs {
 
     fn recognise(&self, input: &Text) -> Result<(), Diagnostic> {
         input.scan().first_line_holds(1, "just `n`")?;
-        read::lenient(input).map(drop)
+        read::as_written(input).map(drop)
+    }
+
+    fn likely_mistake(&self, input: &Text) -> Option<Diagnostic> {
+        read::likely_mistake(input)
     }
 
     fn answer(
@@ -160,7 +164,7 @@ impl Problem for Clubs {
     fn check(&self, input: &Text, output: &Text, _: Deadline) -> Result<(), Rejection> {
         let prerequisites = read::lenient(input).map_err(Refusal::from)?;
         order_of(&prerequisites, input)?;
-        judge(&prerequisites, output)
+        check_output(&prerequisites, output)
     }
 
     fn validate(&self, input: &[u8]) -> Result<(), Diagnostic> {

@@ -1,11 +1,61 @@
 //! Reads an input, either as people save it or as the statement has it.
 
-use super::prerequisites::{NOBODY, Prerequisites, SLOTS};
-use super::solve::Cycle;
-use super::{MOST_CLUBS, STATEMENT_CLUBS, STATEMENT_NEEDS};
-use crate::text::{Diagnostic, Line, Mark, Scanner, Strict, Text};
+use std::collections::HashSet;
 
+use super::prerequisites::{NOBODY, Prerequisites, SLOTS};
+use super::solve::{Cycle, best_order};
+use super::{MOST_CLUBS, STATEMENT_CLUBS, STATEMENT_NEEDS};
+use crate::text::{Diagnostic, Format, Line, Mark, Scanner, Strict, Text};
+
+const FORMAT: Format = Format::Integers(|scanner| lists(scanner).map(drop));
+
+/// The number in a title such as `Test 3` can happen to make other lists of the same data. Those
+/// are no plausible reading if they hold a cycle or a repeat, as they nearly always do.
+const PLAUSIBLE: Format = Format::Integers(|scanner| {
+    let lists = lists(scanner)?;
+    let has_repeat = |club| {
+        let list = lists.of(club);
+        list.iter().collect::<HashSet<_>>().len() < list.len()
+    };
+    if best_order(&lists).is_err() || (1..=lists.clubs()).any(has_repeat) {
+        return Err(Diagnostic::new("the lists hold a cycle or a repeat"));
+    }
+    Ok(())
+});
+
+/// Reads an input as people save it, unless it could mean something else too.
 pub(super) fn lenient(text: &Text) -> Result<Prerequisites, Diagnostic> {
+    let lists = as_written(text).map_err(|error| likely_mistake(text).unwrap_or(error))?;
+    PLAUSIBLE.refuse_data_in_titles(text)?;
+    // Lists have no fixed length, so a number that is split in two can go unnoticed.
+    FORMAT.refuse_thousands_marks(text)?;
+    Ok(lists)
+}
+
+pub(super) fn likely_mistake(text: &Text) -> Option<Diagnostic> {
+    FORMAT.likely_mistake(text).or_else(|| missing_lines(text))
+}
+
+/// Finds a file that has a whole list on each line, but too few lines.
+fn missing_lines(text: &Text) -> Option<Diagnostic> {
+    let scanner = text.scan();
+    let mut lines = scanner.layout();
+    let clubs = lines.next().filter(|line| line.len == 1)?.first? as usize;
+    let is_list = |line: Line| line.first.is_some_and(|count| count as usize + 1 == line.len);
+    let lists = lines.try_fold(0, |lists, line| is_list(line).then_some(lists + 1))?;
+    let missing = match clubs.checked_sub(lists).filter(|_| lists > 0)? {
+        0 => return None,
+        1 => "one line".to_owned(),
+        lines => format!("{lines} lines"),
+    };
+    let message =
+        format!("the file is {missing} short: there are {clubs} clubs, and lists for {lists}");
+    let help = "a club that needs nothing still has a line, with 0";
+    Some(scanner.error_at(Mark::END, message, "too few numbers").with_help(help))
+}
+
+/// Reads an input as people save it, and tries no other reading.
+pub(super) fn as_written(text: &Text) -> Result<Prerequisites, Diagnostic> {
     let mut scanner = text.scan();
     lists(&mut scanner).map_err(|error| {
         let mut lines_left = None;

@@ -14,7 +14,7 @@ use fearless_simd::Simd;
 use super::cost::Cost;
 use super::kernels;
 use super::matrix::{Aligned, CEILING, Matrix};
-use super::solve::Meter;
+use super::meter::Meter;
 use crate::job::TimedOut;
 
 /// During a round the low bits of a price hold its key, so a minimum also says whose it is.

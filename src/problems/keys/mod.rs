@@ -18,11 +18,12 @@
 
 mod auction;
 mod case;
+mod check;
 mod cost;
 mod generate;
-mod judge;
 mod kernels;
 mod matrix;
+mod meter;
 mod paths;
 mod proof;
 mod read;
@@ -33,7 +34,7 @@ use std::fmt;
 
 use fearless_simd::Level;
 
-use super::claimed::Claimed;
+use super::output::OutputReader;
 use super::{MOST_GENERATED, Problem, Recipe, Rejection, Secret, unproven};
 use crate::job::{Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Strict, Text, push_numbers};
@@ -57,7 +58,9 @@ pub struct Answer(Vec<Vec<u32>>);
 /// # Errors
 /// If the text is not a whole input, or has a probability outside 0 to 1.
 pub fn parse(file: &[u8]) -> Result<Input, Diagnostic> {
-    all_cases(&Text::decode(file)?).map(Input)
+    let text = Text::decode(file)?;
+    let mut cases = Cases::new(&text, Level::new());
+    std::iter::from_fn(|| cases.next().transpose()).collect::<Result<_, _>>().map(Input)
 }
 
 /// Finds the safest assignments and proves them, in O(N³) time a case.
@@ -75,7 +78,12 @@ pub fn solve(Input(cases): &Input) -> Result<Answer, Diagnostic> {
 /// # Errors
 /// If `output` is malformed, uses a key twice, or is less safe than it could be.
 pub fn check(Input(cases): &Input, output: &[u8]) -> Result<(), Diagnostic> {
-    Ok(judge_all(cases, &Text::decode_answer(output)?, Deadline::NEVER)?)
+    let output = Text::decode_answer(output)?;
+    let mut reader = OutputReader::new(&output);
+    for (number, matrix) in (1..).zip(cases) {
+        check_case(&mut reader, number, matrix, Deadline::NEVER)?;
+    }
+    Ok(reader.end()?)
 }
 
 impl Answer {
@@ -104,11 +112,6 @@ fn numbered(assignment: &Assignment) -> Vec<u32> {
     assignment.keys.iter().map(|&key| key as u32 + 1).collect()
 }
 
-fn all_cases(input: &Text) -> Result<Vec<Matrix>, Diagnostic> {
-    let mut cases = Cases::new(input, Level::new());
-    std::iter::from_fn(|| cases.next().transpose()).collect()
-}
-
 fn proven(matrix: &Matrix, deadline: Deadline, trace: &mut Trace) -> Result<Assignment, Refusal> {
     let level = Level::new();
     let best = trace.time("solve", || solve::solve(level, matrix, deadline))?;
@@ -116,13 +119,14 @@ fn proven(matrix: &Matrix, deadline: Deadline, trace: &mut Trace) -> Result<Assi
     Ok(best)
 }
 
-fn judge_all(cases: &[Matrix], output: &Text, deadline: Deadline) -> Result<(), Rejection> {
-    let mut claimed = Claimed::new(output);
-    for (number, matrix) in (1..).zip(cases) {
-        let best = proven(matrix, deadline, &mut Trace::default())?;
-        judge::judge(&mut claimed, number, matrix, &best)?;
-    }
-    claimed.end()
+fn check_case(
+    reader: &mut OutputReader,
+    number: usize,
+    matrix: &Matrix,
+    deadline: Deadline,
+) -> Result<(), Rejection> {
+    let best = proven(matrix, deadline, &mut Trace::default())?;
+    check::against_best(reader, number, matrix, &best)
 }
 
 pub(super) struct Keys;
@@ -152,6 +156,10 @@ impl Problem for Keys {
         read::skim(&mut first())
     }
 
+    fn likely_mistake(&self, input: &Text) -> Option<Diagnostic> {
+        read::likely_mistake(input)
+    }
+
     fn answer(
         &self,
         input: &Text,
@@ -159,20 +167,20 @@ impl Problem for Keys {
         trace: &mut Trace,
     ) -> Result<Vec<u8>, Refusal> {
         let mut cases = Cases::new(input, Level::new());
-        let (mut text, mut doomed) = (Vec::new(), Vec::new());
+        let mut text = Vec::new();
+        // The first case that is sure to explode, and the number of later ones.
+        let mut doomed = None;
         let (mut smallest, mut largest) = (usize::MAX, 0);
         while let Some(matrix) = trace.time("parse", || cases.next())? {
             let best = proven(&matrix, deadline, trace)?;
-            doomed.extend(matrix.total(&best.keys).is_none().then_some(cases.number));
+            if matrix.total(&best.keys).is_none() {
+                doomed = Some(doomed.map_or((cases.number, 0), |(first, more)| (first, more + 1)));
+            }
             (smallest, largest) = (smallest.min(matrix.size()), largest.max(matrix.size()));
             push_case(&mut text, &numbered(&best));
         }
-        if let [first, others @ ..] = &doomed[..] {
-            let others = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" and {} more", others.len())
-            };
+        if let Some((first, more)) = doomed {
+            let others = if more == 0 { String::new() } else { format!(" and {more} more") };
             trace
                 .notes
                 .push(format!("in case {first}{others}, every assignment is sure to explode"));
@@ -191,7 +199,14 @@ impl Problem for Keys {
     }
 
     fn check(&self, input: &Text, output: &Text, deadline: Deadline) -> Result<(), Rejection> {
-        judge_all(&all_cases(input).map_err(Refusal::from)?, output, deadline)
+        let (mut cases, mut reader) = (Cases::new(input, Level::new()), OutputReader::new(output));
+        let mut verdict = Ok(());
+        // A bad input outweighs a wrong output, so the cases after a wrong one are still read.
+        while let Some(matrix) = cases.next().map_err(Refusal::from)? {
+            verdict =
+                verdict.and_then(|()| check_case(&mut reader, cases.number, &matrix, deadline));
+        }
+        verdict.and_then(|()| reader.end())
     }
 
     fn validate(&self, input: &[u8]) -> Result<(), Diagnostic> {

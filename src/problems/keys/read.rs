@@ -5,10 +5,15 @@ use fearless_simd::Level;
 use super::cost::{self, MAX_NINES, STEPS};
 use super::matrix::{Draft, Matrix};
 use super::{MOST_KEYS, STATEMENT_KEYS};
-use crate::text::{Diagnostic, Line, Mark, Scanner, Strict, Text};
+use crate::text::{Diagnostic, Format, Line, Mark, Scanner, Strict, Text};
+
+const FORMAT: Format = Format::Decimals(skim);
+
+const NO_CLOSING_ZERO: &str = "the closing 0 is missing, so the file may have been cut short";
 
 /// The cases of a text. Only one is in memory at a time.
 pub(super) struct Cases<'t> {
+    text: &'t Text<'t>,
     scanner: Scanner<'t>,
     level: Level,
     /// The number of the last case that was begun, from 1.
@@ -19,7 +24,7 @@ pub(super) struct Cases<'t> {
 
 impl<'t> Cases<'t> {
     pub(super) fn new(text: &'t Text, level: Level) -> Self {
-        Self { scanner: text.scan_decimals(skim), level, number: 0, extremes: (STEPS, 0) }
+        Self { text, scanner: text.scan_decimals(skim), level, number: 0, extremes: (STEPS, 0) }
     }
 
     /// The next case, or `None` after the closing `0`.
@@ -27,7 +32,13 @@ impl<'t> Cases<'t> {
         self.number += 1;
         let size = size_of_case(&mut self.scanner, self.number);
         let case = size.and_then(|size| size.map(|size| self.matrix(size)).transpose());
-        case.map_err(|error| blame_line(&self.scanner, error))
+        let case = case.map_err(|error| {
+            FORMAT.likely_mistake(self.text).unwrap_or_else(|| blame_line(&self.scanner, error))
+        })?;
+        if case.is_none() {
+            FORMAT.refuse_data_in_titles(self.text)?;
+        }
+        Ok(case)
     }
 
     fn matrix(&mut self, size: usize) -> Result<Matrix, Diagnostic> {
@@ -57,6 +68,11 @@ impl<'t> Cases<'t> {
     }
 }
 
+pub(super) fn likely_mistake(text: &Text) -> Option<Diagnostic> {
+    let error = skim(&mut text.scan_decimals(skim)).err()?;
+    FORMAT.likely_mistake(text).or((error.message() == NO_CLOSING_ZERO).then_some(error))
+}
+
 /// Reads a whole input and keeps nothing.
 pub(super) fn skim(scanner: &mut Scanner) -> Result<(), Diagnostic> {
     let mut case = 1;
@@ -74,8 +90,8 @@ pub(super) fn skim(scanner: &mut Scanner) -> Result<(), Diagnostic> {
 /// The N of a case for which the text has room, or `None` at the closing `0`.
 fn size_of_case(scanner: &mut Scanner, case: usize) -> Result<Option<usize>, Diagnostic> {
     if scanner.is_at_end() {
-        let message = "the closing 0 is missing, so the file may have been cut short";
-        return Err(scanner.error_at(scanner.mark(), message, "expected another case, or 0"));
+        let error = scanner.error_at(Mark::END, NO_CLOSING_ZERO, "expected another case, or 0");
+        return Err(error.with_help("if the file is whole, add a last line with 0"));
     }
     let what = format_args!("the number of keys of case {case}, or the closing 0");
     match u64::from(scanner.integer(0..=MOST_KEYS, what)?) {

@@ -9,6 +9,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::auction;
 use super::matrix::{Aligned, CEILING, Matrix};
+use super::meter::Meter;
 use super::paths::Paths;
 use super::proof::Assignment;
 use crate::job::{Deadline, TimedOut};
@@ -32,7 +33,7 @@ fn solve_with<S: Simd>(
     let mut auctioned = false;
     while paths.served() < matrix.size() {
         meter.add(paths.serve_next(simd))?;
-        if !auctioned && paths_are_long(meter.rows, paths.served(), matrix.size()) {
+        if !auctioned && paths_are_long(meter.rows(), paths.served(), matrix.size()) {
             let prices = auction::prices(simd, matrix, column_prices(matrix), &mut meter)?;
             paths = Paths::new(matrix, prices);
             auctioned = true;
@@ -57,28 +58,4 @@ fn column_prices(matrix: &Matrix) -> Aligned {
 /// The last paths are long on any input, and by then it is too late to start over.
 fn paths_are_long(rows: usize, served: usize, size: usize) -> bool {
     rows > 3 * served + size / 2 && served < size / 2
-}
-
-/// Counts the rows that were read, and looks at the clock about once a millisecond.
-pub(super) struct Meter {
-    rows: usize,
-    rows_between_checks: usize,
-    next_check: usize,
-    deadline: Deadline,
-}
-
-impl Meter {
-    fn new(matrix: &Matrix, deadline: Deadline) -> Self {
-        Self { rows: 0, rows_between_checks: (1 << 21) / matrix.width(), next_check: 0, deadline }
-    }
-
-    #[inline(always)]
-    pub(super) fn add(&mut self, rows: usize) -> Result<(), TimedOut> {
-        self.rows += rows;
-        if self.rows < self.next_check {
-            return Ok(());
-        }
-        self.next_check = self.rows + self.rows_between_checks;
-        self.deadline.check()
-    }
 }

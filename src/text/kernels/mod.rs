@@ -5,7 +5,7 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 
-use super::lexer::is_blank;
+use super::bytes::is_blank;
 
 /// The value of a word that a kernel leaves to the lexer.
 pub(super) const ODD: u32 = u32::MAX;

@@ -1,24 +1,24 @@
-//! Judges somebody's assignment by its chance of survival, against that of a proven one.
+//! Checks an assignment by comparing its chance of survival with that of the proven best.
 
 use super::matrix::Matrix;
 use super::proof::{Assignment, tolerance};
 use crate::problems::Rejection;
-use crate::problems::claimed::Claimed;
+use crate::problems::output::OutputReader;
 
 /// Reads the keys for case number `case`, and accepts them unless `best` is safer.
-pub(super) fn judge(
-    claimed: &mut Claimed,
+pub(super) fn against_best(
+    reader: &mut OutputReader,
     case: usize,
     matrix: &Matrix,
     best: &Assignment,
 ) -> Result<(), Rejection> {
-    let (size, start) = (matrix.size(), claimed.mark());
-    let keys = claimed.numbers(size, None, format_args!("a key of case {case}"))?;
+    let (size, start) = (matrix.size(), reader.mark());
+    let keys = reader.numbers(size, None, format_args!("a key of case {case}"))?;
     let keys: Vec<_> = keys.into_iter().map(|key| key as usize - 1).collect();
     let mut used = vec![false; size];
     if let Some(keyhole) = keys.iter().position(|&key| std::mem::replace(&mut used[key], true)) {
         let message = format!("case {case}: key {} is used twice", keys[keyhole] + 1);
-        return Err(claimed.wrong(start.plus(keyhole), message));
+        return Err(reader.wrong(start.plus(keyhole), message));
     }
 
     let flaw = match (matrix.total(&best.keys), matrix.total(&keys)) {
@@ -32,6 +32,6 @@ pub(super) fn judge(
         },
     };
     let differs = keys.iter().zip(&best.keys).take_while(|(theirs, ours)| theirs == ours).count();
-    Err(claimed
+    Err(reader
         .wrong(start.plus(differs), format!("case {case}: the assignment is valid, but {flaw}")))
 }

@@ -1,14 +1,14 @@
-//! Reads somebody's output, as a judge does: what is no number is malformed, and a number that
-//! cannot be meant is wrong.
+//! Reads a solution's output. A word that is no number makes it malformed, and a number out of
+//! range makes it wrong.
 
 use std::fmt::Display;
 
 use super::Rejection;
 use crate::text::{Mark, Scanner, Text};
 
-pub(super) struct Claimed<'t>(Scanner<'t>);
+pub(super) struct OutputReader<'t>(Scanner<'t>);
 
-impl<'t> Claimed<'t> {
+impl<'t> OutputReader<'t> {
     pub(super) fn new(output: &'t Text) -> Self {
         Self(output.scan())
     }
