@@ -47,7 +47,7 @@ impl Diagnostic {
     }
 
     /// A diagnostic about `span` of `text`, as far as that lies on one line.
-    pub(super) fn at(
+    pub(crate) fn at(
         text: &[u8],
         span: Range<usize>,
         message: impl Into<String>,

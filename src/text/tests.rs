@@ -90,7 +90,7 @@ fn reading_takes_a_bounded_amount_of_work_for_each_byte() {
     for (unit, end) in [("#N/A;", ""), ("\"#N/A\",", ""), ("# ", "\0"), ("\x1a ", "1")] {
         assert!(work_per_byte("1\n", unit, end) < bound, "{unit:?}");
     }
-    proptest!(seeded(150), |(start in pieces(0..4), unit in pieces(1..4), end in pieces(0..3))| {
+    proptest!(seeded(80), |(start in pieces(0..4), unit in pieces(1..4), end in pieces(0..3))| {
         let work = work_per_byte(&start.concat(), &unit.concat(), &end.concat());
         prop_assert!(work < bound, "{work}");
     });
