@@ -15,3 +15,6 @@ pub(crate) use feedback::{Feedback, author_text, redacted};
 pub(crate) use page::page;
 pub(crate) use standings::Standings;
 pub(crate) use summary::summary;
+
+#[cfg(test)]
+mod tests;

@@ -31,6 +31,7 @@ const folderOf = (test) => test.name.slice(0, test.name.lastIndexOf("/") + 1);
 // A solution's tests are one stop of the Tab key, and the arrow keys move among them.
 function strip(solution) {
   const { tests } = solution;
+  if (tests.every(({ verdict }) => verdict === "SKIP")) return null;
   const first = Math.max(0, tests.findIndex(({ name }) => name === solution.failing_test));
   const cells = tests.map((test, index) => {
     const label = `${test.name}: ${test.verdict}`;
@@ -68,6 +69,8 @@ function why({ failing_test, gist }) {
   return (failing_test || gist) && make("p", { class: "faint" }, [failing_test && `Test ${failing_test}`, gist].filter(Boolean).join(": "));
 }
 
+// A few tests fit in a column, and more take the whole width below the row.
+const hasFewTests = problems.every(({ tests }) => tests <= 12);
 const columns = [
   { id: "name", title: "Solution", key: (s) => s.position, cell: (s) => make("button", { click: () => openDetails(s) }, s.name), style: "name" },
   problems.length > 1 && { id: "problem", title: "Problem", key: (s) => s.problem ?? "", cell: (s) => s.problem, style: "word" },
@@ -76,8 +79,10 @@ const columns = [
   numberColumn("score", "Score", (s) => s.score, points),
   numberColumn("time", "Time", (s) => s.cpu, time),
   numberColumn("memory", "Memory", (s) => s.bytes, memory),
-  { title: "Tests", cell: strip, style: "tests" },
+  hasFewTests && { title: "Tests", cell: strip, style: "tests" },
 ].filter(Boolean);
+
+const below = (solution) => [!hasFewTests && strip(solution), why(solution), groupsOf(solution)];
 
 const filters = [
   verdictFilter(solutions, [
@@ -179,14 +184,14 @@ show(
     subject: problems.map(({ name }) => name).join(", "),
     headline: data.headline,
     facts: [date(data.time), `took ${time(data.seconds)}`, data.sandbox],
-    caveats: [...data.caveats, data.skipped.length && `Skipped, and listed below: ${counted(data.skipped.length, "file")}.`],
+    caveats: data.caveats,
   }),
   data.conditions.map((line) => make("p", {}, line)),
   list("Findings", findings),
   section(
     "Solutions",
     make("p", { class: "faint screen-only" }, "A square is a test, and opens its input, output and answer. The arrow keys move along a row."),
-    table({ label: "Solutions", items: solutions, columns, filters, order: "name", pageSize: 50, below: (s) => [why(s), groupsOf(s)], onShow: showTimes }),
+    table({ label: "Solutions", items: solutions, columns, filters, order: "name", pageSize: 50, below, onShow: showTimes }),
   ),
   solutions.some(({ cpu }) => cpu != null) &&
     section("Times against the limit", make("p", { class: "faint" }, "A stroke is the CPU time of a test, and the dashed line is the limit."), plot),

@@ -8,7 +8,7 @@ use crate::text::printable;
 /// Below this width nothing could be read, so the terminal is left to wrap the lines.
 const NARROWEST_SCREEN: usize = 24;
 /// A table drops its optional columns before it cuts names shorter than this.
-const READABLE_NAME: usize = 14;
+const READABLE_NAME: usize = 12;
 const GAP: &str = "  ";
 
 pub(super) struct Screen {

@@ -36,7 +36,7 @@ pub(super) fn write_tests(screen: &mut Screen, solution: &SolutionRecord, most: 
         };
         screen.table(vec![
             column("test", Kind::Name, |test| test.name.to_string()),
-            column("verdict", Kind::Word, |test| test.verdict.to_string()),
+            column("verdict", Kind::Word, verdict_with_credit),
             column("time", Kind::Figure, |test| or_dash(test.cpu_seconds, seconds)).optional(),
             column("memory", Kind::Figure, |test| or_dash(test.peak_memory_bytes, memory))
                 .optional(),
@@ -115,6 +115,13 @@ pub(super) fn write_notes(screen: &mut Screen, solution: &SolutionRecord) {
 
 pub(super) fn is_failure(test: &TestRecord) -> bool {
     !matches!(test.verdict, Verdict::Accepted | Verdict::Skipped)
+}
+
+fn verdict_with_credit(test: &TestRecord) -> String {
+    match (test.verdict, test.score) {
+        (Verdict::PartialCredit, Some(score)) => format!("{} {}", test.verdict, points(score)),
+        (verdict, _) => verdict.to_string(),
+    }
 }
 
 /// Such as `12 tests: 7 AC, 1 WA, 4 not run`.

@@ -64,7 +64,7 @@ show(
     pageSize: 500,
   }),
   legend([
-    { term: "–", meaning: "nothing was handed in" },
+    { term: "–", meaning: "no solution to this problem is known" },
     { term: "?", meaning: "not judged to the end, so it has no score" },
     ...data.legend.filter(([term]) => results.some(({ verdict }) => verdict === term)).map(([term, meaning]) => ({ term, meaning })),
   ]),

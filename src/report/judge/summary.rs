@@ -67,7 +67,7 @@ fn write_table(screen: &mut Screen, judgement: &Judgement) {
         let held = |it: &SolutionRecord| {
             or_dash(it.as_expected, |held| if held { "yes" } else { "NO" }.to_owned())
         };
-        columns.push(column("expected", Kind::Word, held));
+        columns.push(column("as expected", Kind::Word, held));
     }
     let failing_test = |it: &SolutionRecord| it.failing_test.as_deref().unwrap_or("-").to_owned();
     let slowest = |it: &SolutionRecord| {

@@ -79,6 +79,11 @@ pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
         let solutions = counted(count, "solution");
         caveats.extend((count > 0).then(|| format!("{solutions} {why} ({verdict}).")));
     }
+    match judgement.skipped.len() {
+        0 => {}
+        1 => caveats.push("1 file was skipped.".to_owned()),
+        count => caveats.push(format!("{count} files were skipped.")),
+    }
     caveats
 }
 
