@@ -1,79 +1,142 @@
 //! `report.html`, in a real browser.
 
+use super::common::browser::Browser;
 use super::*;
 
-/// Opens the report with `script` added to it, and returns what that gives.
-fn browse(sandbox: &Sandbox, script: &str) -> Value {
-    let probe = format!(
-        "<script>const all = (css) => [...document.querySelectorAll(css)];
-         const names = () => all('tr.test').map((row) => row.cells[0].textContent);
-         const press = (text) => all('button').find((b) => b.textContent.includes(text)).click();
-         const type = (text) =>
-             Object.assign(all('input')[0], {{value: text}}).dispatchEvent(new Event('input'));
-         const seen = JSON.stringify((() => {{ {script} }})());
-         document.documentElement.textContent = `@${{new TextEncoder().encode(seen)}}@`;
-         </script>"
-    );
-    let page = sandbox.write("probe.html", sandbox.read("solverd-out/report.html") + &probe);
-    let mut chromium = sandbox.program("chromium");
-    chromium.args([
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-sync",
-    ]);
-    chromium.args([
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--user-data-dir=profile",
-    ]);
-    chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-    let ran = finish(chromium.arg("--dump-dom").arg(page), b"");
-    let codes = ran.exits(0).split('@').nth(1).unwrap().split(',');
-    serde_json::from_slice(&codes.map(|code| code.parse().unwrap()).collect::<Vec<u8>>()).unwrap()
+const PAGE: &str = "solverd-out/report.html";
+
+/// Opens the page on `report` in the place of the one that `batch` wrote it for.
+fn show_instead(browser: &mut Browser, sandbox: &Sandbox, report: &Value) {
+    let page = sandbox.read(PAGE);
+    let (head, rest) = page.split_once(r#"type="application/json">"#).unwrap();
+    let (_, tail) = rest.split_once("</script>").unwrap();
+    sandbox
+        .write("other.html", format!(r#"{head}type="application/json">{report}</script>{tail}"#));
+    browser.visit("other.html");
 }
 
 #[test]
 #[ignore = "needs Chromium"]
-fn the_page_sorts_and_filters_and_shows_markup_as_text() {
+fn filters_and_order_work_by_keyboard_and_live_in_the_url() {
     let markup = "<img src=x onerror=document.title=1><!--<script>&amp;.in";
-    let sandbox = with_files(&[("t/10.in", CLUBS), ("t/2.in", BINCOIN), ("t/3.in", CLUBS)]);
-    sandbox.write(format!("t/clubs/{markup}"), "1\n</script><b>\n");
-    batch(&sandbox, &["t"], 1);
-    let seen = browse(
-        &sandbox,
-        "
-        const [excerpt, twins] = [all('pre')[0].textContent, all('li')[2].textContent];
-        const first = [document.title, names(), all('img, b').length, excerpt, twins];
-        const { data } = all('canvas')[0].getContext('2d').getImageData(0, 0, 2000, 300);
-        const ink = new Uint32Array(data.buffer).includes(0xffd66f2b);
-        press('Size'); press('Size'); const largest = names()[0];
-        type('CLUBS solved');
-        return [...first, ink, largest, names()];",
-    );
-    assert_eq!(seen[0], "4 tests, 1 failing");
-    assert_eq!(seen[1], json!([format!("t/clubs/{markup}"), "t/2.in", "t/3.in", "t/10.in"]));
-    assert_eq!(seen[2], 0);
-    assert_contains(seen[3].as_str().unwrap(), "2 | </script><b>");
+    let sandbox = with_files(&[
+        ("t/10.in", CLUBS),
+        ("t/2.in", BINCOIN),
+        ("t/3.in", &format!("\u{feff}{CLUBS}")),
+        ("t/4.in", CLUBS),
+        ("t/4.ans", "1 2 3 4\n"),
+    ]);
+    let refused = format!("t/clubs/{markup}");
+    sandbox.write(&refused, "1\n</script><b>\n");
+    let report = batch(&sandbox, &["t"], 1);
+    let mut browser = Browser::open(&sandbox, PAGE);
+    assert_eq!(browser.text("h1"), "5 tests, 1 compared, 2 failing");
+    assert_eq!(browser.eval("names()"), json!([refused, "t/4.in", "t/2.in", "t/3.in", "t/10.in"]));
+    let note = report["tests"][1]["notes"][0].as_str().unwrap();
+    for part in ["2 | </script><b>", "t/4.in = t/10.in", note, "compared with nothing"] {
+        assert_contains(&browser.text("main"), part);
+    }
     assert_eq!(
-        seen.as_array().unwrap()[4..],
-        [json!("t/3.in = t/10.in"), json!(true), json!("t/2.in"), json!(["t/3.in", "t/10.in"])]
+        browser.eval("all('.plot path').map((it) => it.getAttribute('d') > '')"),
+        json!([true, true])
     );
+    browser.assert_readable();
+
+    browser.press("2 failing");
+    assert_eq!(browser.eval("names()"), json!([refused, "t/4.in"]));
+    browser.back();
+    assert_eq!(browser.eval("names().length"), 5);
+
+    browser.search("SOLVED t/");
+    browser.tab_to("Problem");
+    while browser.eval("document.activeElement.value") != "clubs" {
+        browser.key("ArrowDown");
+    }
+    browser.press("Test");
+    browser.press("Test");
+    assert_eq!(browser.eval("names()"), json!(["t/10.in", "t/3.in"]));
+    let state = browser.eval("location.hash");
+    assert_eq!(state, "#q=SOLVED+t%2F&problem=clubs&sort=-name");
+    browser.visit(&format!("{PAGE}{}", state.as_str().unwrap()));
+    assert_eq!(browser.eval("names()"), json!(["t/10.in", "t/3.in"]));
+    assert_eq!(
+        browser.eval("all('input, select').map((it) => it.value)"),
+        json!(["SOLVED t/", "clubs"])
+    );
+
+    browser.visit(&format!("{PAGE}#sort=x&page=99&verdict=x&problem=%"));
+    assert_eq!(browser.eval("names().length"), 5);
 }
 
 #[test]
 #[ignore = "needs Chromium"]
-fn the_page_stays_small_at_a_hundred_thousand_tests() {
+fn a_failing_test_leads_to_its_files() {
+    let sandbox = with_files(&[("t/a #1?%20.in", CLUBS), ("t/a #1?%20.ans", "1 2 3 4\n")]);
+    batch(&sandbox, &["t"], 1);
+    let mut browser = Browser::open(&sandbox, PAGE);
+    assert_eq!(
+        browser.eval("textsOf('.panes pre').map((it) => it.trim())"),
+        json!([CLUBS.trim(), "4 1 2 3", "1 2 3 4"])
+    );
+    for (link, content) in
+        [("Input", CLUBS), ("Our answer", CLUBS_ANSWER), ("The set's answer", "1 2 3 4\n")]
+    {
+        browser.press(link);
+        browser.wait_for(&format!("document.body.textContent === {content:?}"));
+        browser.back();
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn only_a_whole_run_that_compared_everything_has_none_failing() {
+    const BOUNDS: &str = "that no test reaches";
+    let sandbox = with_files(&[("round/1.in", CLUBS), ("round/1.ans", CLUBS_ANSWER)]);
+    let whole = batch(&sandbox, &["round"], 0);
+    let mut browser = Browser::open(&sandbox, PAGE);
+    assert_eq!(browser.eval("document.title"), "round: 1 test, all compared, none failing");
+    assert_contains(&browser.text("header"), &whole["time"].as_str().unwrap()[..3]);
+    assert_contains(&browser.text("main"), BOUNDS);
+
+    let mut stopped = whole.clone();
+    stopped["summary"]["unfinished"] = json!(4);
+    show_instead(&mut browser, &sandbox, &stopped);
+    assert_eq!(browser.text("h1"), "Stopped: 1 of 5 tests run, 1 compared");
+    assert!(!browser.text("main").contains(BOUNDS));
+
+    let mut of_the_release = whole;
+    for field in ["sets", "time", "compared", "patterns", "warnings", "fails"] {
+        of_the_release.as_object_mut().unwrap().remove(field);
+    }
+    show_instead(&mut browser, &sandbox, &of_the_release);
+    assert_eq!(browser.eval("document.title"), "1 test, all compared, none failing");
+
+    fs::remove_file(sandbox.path("round/1.ans")).unwrap();
+    batch(&sandbox, &["round"], 0);
+    browser.visit(PAGE);
+    assert_eq!(browser.text("h1"), "1 test, none compared");
+
+    (2..20).for_each(|i| drop(sandbox.write(format!("round/{i}.in"), CLUBS)));
+    batch(&sandbox, &["round", "--shard", "1/2", "--out", "part"], 0);
+    let page = sandbox.files("part").into_iter().find(|name| name.ends_with(".html")).unwrap();
+    browser.visit(&format!("part/{page}"));
+    assert_contains(&browser.text("h1"), "Shard 1 of 2: ");
+    assert!(!browser.text("main").contains(BOUNDS));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_page_stays_small_at_a_hundred_thousand_tests_and_prints_every_row() {
     let sandbox = with_files(&[("t/0.in", CLUBS)]);
     (1..100_000).for_each(|i| drop(sandbox.write(format!("t/{i}.in"), free_clubs(1 + i % 50).0)));
     batch(&sandbox, &["t"], 0);
-    let seen = browse(
-        &sandbox,
-        "
-        press('Next'); const second = names()[0];
-        type('99999');
-        return [second, names(), all('*').length < 2000];",
-    );
-    assert_eq!(seen, json!(["t/100.in", ["t/99999.in"], true]));
+    let mut browser = Browser::open(&sandbox, PAGE);
+    assert_eq!(browser.eval("document.querySelectorAll('*').length < 2000"), true);
+    browser.press("Next");
+    assert_eq!(browser.eval("names()[0]"), "t/100.in");
+
+    browser.search("t/999");
+    assert_eq!(browser.eval("names().length"), 100);
+    assert_eq!(browser.on_paper("names().length"), 111);
+    assert_eq!(browser.eval("names().length"), 100);
 }
