@@ -22,9 +22,9 @@ pub(crate) struct Finished {
     /// Cut off just past the output limit.
     #[serde(skip)]
     pub(crate) stdout: Vec<u8>,
-    /// The first few kilobytes of standard error.
+    /// The first 64 KiB of standard error.
     pub(crate) stderr_start: Vec<u8>,
-    /// The last few kilobytes, which may overlap the first.
+    /// The last 2 KiB, which may overlap the first.
     pub(crate) stderr_end: Vec<u8>,
 }
 

@@ -8,7 +8,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 
 use rustix::io::Errno;
 
-const STDERR_START: usize = 8192;
+const STDERR_START: usize = 64 << 10;
 const STDERR_END: usize = 2048;
 
 /// Standard output, on its way to a file that solverd reads afterwards.
