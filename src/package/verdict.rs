@@ -30,6 +30,31 @@ pub(crate) enum Verdict {
     Skipped,
 }
 
+impl Verdict {
+    /// The nearest of the verdicts that Kattis's labels and graders know.
+    pub(super) fn as_kattis(self) -> Self {
+        match self {
+            Self::MemoryLimit | Self::OutputLimit => Self::RuntimeError,
+            Self::PartialCredit => Self::WrongAnswer,
+            other => other,
+        }
+    }
+
+    /// The verdict that a Kattis grader or `submissions.yaml` writes as `code`.
+    pub(super) fn from_kattis(code: &str) -> Option<Self> {
+        Some(match code {
+            "AC" => Self::Accepted,
+            "WA" => Self::WrongAnswer,
+            "TLE" => Self::TimeLimit,
+            "MLE" => Self::MemoryLimit,
+            "OLE" => Self::OutputLimit,
+            "RTE" => Self::RuntimeError,
+            "JE" => Self::JuryError,
+            _ => return None,
+        })
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

@@ -1,0 +1,151 @@
+//! A group of tests, and the rule by which its members' results become its own.
+
+use std::ops::RangeInclusive;
+
+use super::verdict::Verdict;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Group {
+    /// Printable, as in `secret/small`. The root's is empty.
+    pub(crate) name: String,
+    /// In the order of judging.
+    pub(super) members: Vec<Member>,
+    pub(super) rule: Rule,
+    /// Groups that are judged earlier, and must be accepted for this one to count.
+    pub(super) requires: Vec<usize>,
+    /// The scores that the package says are possible.
+    pub(crate) range: RangeInclusive<f64>,
+}
+
+/// An index into the package's tests or groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Member {
+    Test(usize),
+    Group(usize),
+}
+
+/// Under every rule but `Graded`, the verdict is that of the first test that fails.
+#[derive(Clone, Debug)]
+pub(super) enum Rule {
+    /// These points if every member is accepted, and otherwise none.
+    AllOrNothing(f64),
+    Sum,
+    Min,
+    /// A grader of the legacy Kattis format.
+    Graded {
+        grader: Grader,
+        stops_at_failure: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Grader {
+    Default(DefaultGrader),
+    /// The package's own, with these arguments.
+    Custom(Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct DefaultGrader {
+    verdicts: VerdictMode,
+    scores: ScoreMode,
+    ignores_sample: bool,
+    accepts_if_any_is: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum VerdictMode {
+    #[default]
+    WorstError,
+    FirstError,
+    AlwaysAccept,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum ScoreMode {
+    #[default]
+    Sum,
+    Average,
+    Min,
+    Max,
+}
+
+impl Group {
+    pub(super) fn new(name: impl Into<String>, members: Vec<Member>, rule: Rule) -> Self {
+        let range = f64::NEG_INFINITY..=f64::INFINITY;
+        Self { name: name.into(), members, rule, requires: Vec::new(), range }
+    }
+}
+
+impl Rule {
+    /// Whether a member that fails with `verdict` makes the later ones of no account.
+    pub(super) fn stops_at(&self, verdict: Verdict) -> bool {
+        match self {
+            Self::AllOrNothing(_) => true,
+            Self::Sum => false,
+            Self::Min => verdict != Verdict::PartialCredit,
+            Self::Graded { stops_at_failure, .. } => *stops_at_failure,
+        }
+    }
+
+    /// Whether the group is sure to fail once any member has.
+    pub(super) fn fails_with_any_member(&self) -> bool {
+        match self {
+            Self::AllOrNothing(_) | Self::Sum | Self::Min => true,
+            Self::Graded { grader: Grader::Custom(_), .. } => false,
+            Self::Graded { grader: Grader::Default(grader), .. } => {
+                grader.verdicts != VerdictMode::AlwaysAccept
+                    && !grader.ignores_sample
+                    && !grader.accepts_if_any_is
+            }
+        }
+    }
+}
+
+impl DefaultGrader {
+    /// Takes one of the `grader_flags`, and says whether it is known. A later mode wins.
+    pub(super) fn set(&mut self, flag: &str) -> bool {
+        match flag {
+            "worst_error" | "no_errors" => self.verdicts = VerdictMode::WorstError,
+            "first_error" => self.verdicts = VerdictMode::FirstError,
+            "always_accept" => self.verdicts = VerdictMode::AlwaysAccept,
+            "sum" => self.scores = ScoreMode::Sum,
+            "avg" => self.scores = ScoreMode::Average,
+            "min" => self.scores = ScoreMode::Min,
+            "max" => self.scores = ScoreMode::Max,
+            "ignore_sample" => self.ignores_sample = true,
+            "accept_if_any_accepted" => self.accepts_if_any_is = true,
+            _ => return false,
+        }
+        true
+    }
+
+    /// How many of the first of `count` members are left out.
+    pub(super) fn ignored(&self, count: usize) -> usize {
+        if self.ignores_sample { count.saturating_sub(1) } else { 0 }
+    }
+
+    /// The verdict and the score of a group whose members have `results`, which is not empty.
+    pub(super) fn grade(&self, results: &[(Verdict, f64)]) -> (Verdict, f64) {
+        use Verdict::{Accepted, MemoryLimit, OutputLimit, RuntimeError, TimeLimit};
+        let severity = |verdict: &Verdict| {
+            let worst = [RuntimeError, MemoryLimit, TimeLimit, OutputLimit];
+            worst.iter().position(|each| each == verdict).unwrap_or(worst.len())
+        };
+        let mut failures = results.iter().map(|result| result.0).filter(|&each| each != Accepted);
+        let failure = match self.verdicts {
+            _ if self.accepts_if_any_is && results.iter().any(|each| each.0 == Accepted) => None,
+            VerdictMode::WorstError => failures.min_by_key(severity),
+            VerdictMode::FirstError => failures.next(),
+            VerdictMode::AlwaysAccept => None,
+        };
+        let scores = results.iter().map(|result| result.1);
+        let score = match self.scores {
+            ScoreMode::Sum => scores.sum(),
+            ScoreMode::Average => scores.sum::<f64>() / results.len() as f64,
+            ScoreMode::Min => scores.fold(f64::INFINITY, f64::min),
+            ScoreMode::Max => scores.fold(f64::NEG_INFINITY, f64::max),
+        };
+        (failure.unwrap_or(Accepted), score)
+    }
+}

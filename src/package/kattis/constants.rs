@@ -1,0 +1,57 @@
+//! The `constants` of `problem.yaml`, which stand for `{{name}}` in programs and settings.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::yaml::Yaml;
+use crate::package::reading::{Place, Read, Reading};
+
+/// Each sequence, braces and all, with its value.
+#[derive(Default)]
+pub(super) struct Constants(Vec<(String, String)>);
+
+impl Constants {
+    pub(super) fn read(yaml: &Yaml) -> Read<Self> {
+        let mut constants = Vec::new();
+        for (name, value) in yaml.entries()? {
+            let name = name.text()?;
+            let variants = if value.is_map() { value.entries()? } else { &[] };
+            let plain = value.get("value").unwrap_or(value).text()?;
+            let mut define = |name: &str, value: &str| {
+                constants.push((["{{", name, "}}"].concat(), value.to_owned()));
+            };
+            define(name, plain);
+            define(&format!("{name}.value"), plain);
+            for (variant, value) in variants {
+                define(&format!("{name}.{}", variant.text()?), value.text()?);
+            }
+        }
+        Ok(Self(constants))
+    }
+
+    pub(super) fn fill(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value))
+    }
+
+    /// The path of the file or folder at `place`, or of a copy if it has sequences to fill in.
+    pub(super) fn filled(&self, reading: &mut Reading, place: &Place) -> Read<PathBuf> {
+        let files = reading.files(place)?;
+        if self.0.is_empty() {
+            return Ok(reading.path(place));
+        }
+        let (mut copies, mut is_changed) = (Vec::new(), false);
+        for file in files {
+            let bytes = fs::read(reading.path(&file)).map_err(|error| file.unreadable(error))?;
+            let filled = str::from_utf8(&bytes).map(|text| self.fill(text).into_bytes()).ok();
+            is_changed |= filled.as_ref().is_some_and(|filled| *filled != bytes);
+            copies.push((file, filled.unwrap_or(bytes)));
+        }
+        if !is_changed {
+            return Ok(reading.path(place));
+        }
+        for (file, bytes) in copies {
+            reading.write_copy(&file, &bytes)?;
+        }
+        Ok(reading.copy_path(place))
+    }
+}

@@ -1,0 +1,114 @@
+//! Makes the groups of a package that is scored by graders, as the legacy format is.
+
+use std::ops::RangeInclusive;
+
+use super::data::{Folder, Item};
+use super::metadata::{Metadata, Version};
+use super::yaml::Yaml;
+use crate::package::group::{DefaultGrader, Grader, Group, Member, Rule};
+use crate::package::model::Package;
+use crate::package::reading::{Read, Reading};
+use crate::package::test::{TestOutcome, Worth};
+use crate::package::verdict::Verdict;
+use crate::text::quote;
+
+/// Gives `package` its groups and its greatest score, and each test its worth.
+pub(super) fn arrange(
+    reading: &mut Reading,
+    metadata: &Metadata,
+    data: &Folder,
+    package: &mut Package,
+) -> Read<()> {
+    let root = add(reading, metadata, data, package)?;
+    if package.is_scored {
+        let most = *package.groups[root].range.end();
+        package.max_score = if most.is_finite() { Some(most) } else { flawless_score(package) };
+    }
+    Ok(())
+}
+
+/// The score for passing every test, where no program has a say in it.
+fn flawless_score(package: &Package) -> Option<f64> {
+    let is_fixed = package.tests.iter().all(|test| matches!(test.worth, Worth::Fixed { .. }));
+    let accepted = Some(TestOutcome { verdict: Verdict::Accepted, score: None });
+    let score = package.score(&vec![accepted; package.tests.len()], &mut |_, _| Err(String::new()));
+    score.score.filter(|_| is_fixed && score.verdict == Verdict::Accepted && !package.lowest_wins)
+}
+
+/// Adds the group of `folder` after those below it, and gives its index.
+fn add(
+    reading: &mut Reading,
+    metadata: &Metadata,
+    folder: &Folder,
+    package: &mut Package,
+) -> Read<usize> {
+    // Packages from before `testdata.yaml` have some of its keys in `problem.yaml`.
+    let get = |key| metadata.grading.as_ref().and_then(|it| it.get(key));
+    let get = |key| folder.settings.get(&[key]).or(get(key));
+    let accepted = get("accept_score").map_or(Ok(1.0), Yaml::number)?;
+    let rejected = get("reject_score").map_or(Ok(0.0), Yaml::number)?;
+    let worth = match (metadata.is_scored, metadata.checker_scores, metadata.version) {
+        (false, ..) => Worth::Nothing,
+        (true, true, _) => Worth::Given { rejected },
+        (true, false, Version::Legacy) => {
+            Worth::Fixed { accepted: Some(accepted), rejected: Some(rejected) }
+        }
+        (true, false, _) => Worth::Usually { accepted, rejected },
+    };
+    let mut members = Vec::new();
+    for item in &folder.items {
+        members.push(match item {
+            Item::Folder(folder) => Member::Group(add(reading, metadata, folder, package)?),
+            Item::Test(test) => {
+                package.tests[*test].worth = worth;
+                Member::Test(*test)
+            }
+        });
+    }
+    let stops_at_failure = get("on_reject").map_or(Ok(true), stops_at_failure)?;
+    let flags = get("grader_flags");
+    let grader = match get("grading") {
+        Some(grading) if grading.one_of(&[("default", false), ("custom", true)])? => {
+            if package.grader.is_none() {
+                return Err(grading.error("the package has no program in graders/"));
+            }
+            Grader::Custom(flags.map_or(Ok(Vec::new()), Yaml::words)?)
+        }
+        _ => Grader::Default(default_grader(reading, flags)?),
+    };
+    let rule = Rule::Graded { grader, stops_at_failure };
+    let mut group = Group::new(folder.place.shown_below_top(), members, rule);
+    if let Some(range) = get("range").filter(|_| metadata.is_scored) {
+        group.range = score_range(range)?;
+    }
+    package.groups.push(group);
+    Ok(package.groups.len() - 1)
+}
+
+fn stops_at_failure(on_reject: &Yaml) -> Read<bool> {
+    match on_reject.text() {
+        Ok("first_error") => Ok(true),
+        Ok("grade" | "worst_error") => Ok(false),
+        _ => on_reject.one_of(&[("break", true), ("continue", false)]),
+    }
+}
+
+fn default_grader(reading: &mut Reading, flags: Option<&Yaml>) -> Read<DefaultGrader> {
+    let mut grader = DefaultGrader::default();
+    let Some(flags) = flags else { return Ok(grader) };
+    for flag in flags.words()? {
+        if !grader.set(&flag) {
+            let flag = quote(flag.as_bytes());
+            reading.note(flags.warning(format!("the default grader has no flag {flag}")));
+        }
+    }
+    Ok(grader)
+}
+
+fn score_range(yaml: &Yaml) -> Read<RangeInclusive<f64>> {
+    let bounds: Vec<_> = yaml.words()?.iter().map(|word| word.parse::<f64>().ok()).collect();
+    match bounds[..] {
+        [Some(least), Some(most)] if least <= most => Ok(least..=most),
+        _ => Err(yaml.expected("the least and the greatest score, as in `0 100`")),
+    }
+}

@@ -1,0 +1,165 @@
+//! Finds the checker, the validators, the grader and the included code.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::metadata::Metadata;
+use crate::package::program::{JuryProgram, Program};
+use crate::package::reading::{Place, Read, Reading};
+use crate::protocol::Protocol;
+
+const HEADERS: &[&str] = &["h", "hpp", "hh"];
+const NO_PROGRAMS: &[&str] = &["md", "txt", "yaml", "json", "pdf", "desc", "class", "pyc", "o"];
+
+/// The places of the programs in `folder`.
+pub(super) fn places(reading: &mut Reading, folder: &Place) -> Read<Vec<Place>> {
+    let mut places = reading.list(folder)?;
+    places.retain(|place| {
+        let is_other = [HEADERS, NO_PROGRAMS].concat().contains(&place.extension());
+        reading.is_folder(place) || !(is_other || place.stem().eq_ignore_ascii_case("readme"))
+    });
+    Ok(places)
+}
+
+pub(super) fn source(reading: &mut Reading, metadata: &Metadata, place: &Place) -> Read<Program> {
+    let path = metadata.constants.filled(reading, place)?;
+    let mut is_python_2 = false;
+    for file in reading.files(place)?.iter().filter(|file| file.extension() == "py") {
+        is_python_2 |= reading.text(file)?.is_some_and(|text| looks_like_python_2(&text));
+    }
+    let has_scripts = ["build", "run"].iter().any(|script| path.join(script).is_file());
+    let language = (is_python_2 && !has_scripts).then(|| language("python2"));
+    Ok(Program { path, language, ..Program::default() })
+}
+
+/// Our name for the language that has this code in Kattis's table.
+pub(super) fn language(code: &str) -> String {
+    let name = match code {
+        "python3" | "python3numpy" => "python",
+        "cgmp" => "c",
+        "cppgmp" => "cpp",
+        "javaalgs4" => "java",
+        other => other,
+    };
+    name.to_owned()
+}
+
+/// Old packages have Python 2 without the first line that the specification asks for.
+fn looks_like_python_2(text: &str) -> bool {
+    let first_line = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or("");
+    let is_print_statement = |line: &str| {
+        let rest = line.trim_start().strip_prefix("print ").map(str::trim_start);
+        rest.is_some_and(|it| it.starts_with(|c: char| c.is_alphanumeric() || "\"'_".contains(c)))
+    };
+    let uses = |name: &str| {
+        text.contains(&format!("{name}("))
+            && !text.contains(&format!("{name} ="))
+            && !text.contains(&format!("def {name}"))
+    };
+    let mut code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    first_line.contains("python2")
+        || (!first_line.contains("python3")
+            && (code.clone().any(is_print_statement)
+                || ["raw_input", "xrange"]
+                    .iter()
+                    .any(|name| uses(name) && code.any(|line| line.contains(name)))))
+}
+
+/// The jury's programs in `folder`. A header beside them is laid beside each.
+fn all(reading: &mut Reading, metadata: &Metadata, folder: &str) -> Read<Vec<Read<JuryProgram>>> {
+    let folder = Place::new(folder);
+    let mut headers = Vec::new();
+    for place in reading.list(&folder)?.iter().filter(|it| HEADERS.contains(&it.extension())) {
+        headers.push(metadata.constants.filled(reading, place)?);
+    }
+    let places = places(reading, &folder)?;
+    Ok(places.iter().map(|place| one(reading, metadata, place, &headers)).collect())
+}
+
+fn one(
+    reading: &mut Reading,
+    metadata: &Metadata,
+    place: &Place,
+    headers: &[PathBuf],
+) -> Read<JuryProgram> {
+    let mut source = source(reading, metadata, place)?;
+    if !reading.is_folder(place) {
+        source.extra = headers.to_vec();
+    }
+    Ok(JuryProgram { name: place.shown(), source, protocol: Protocol::Kattis })
+}
+
+/// The validators in `folders`. One that cannot be read is a finding.
+pub(super) fn validators(
+    reading: &mut Reading,
+    metadata: &Metadata,
+    folders: &[&str],
+) -> Vec<JuryProgram> {
+    let mut validators = Vec::new();
+    for folder in folders {
+        for validator in all(reading, metadata, folder).unwrap_or_else(|fault| vec![Err(fault)]) {
+            match validator {
+                Ok(validator) => validators.push(validator),
+                Err(fault) => reading.note(fault),
+            }
+        }
+    }
+    validators
+}
+
+/// The output validator, which is the checker or the interactor.
+pub(super) fn output_validator(
+    reading: &mut Reading,
+    metadata: &Metadata,
+) -> Read<Option<JuryProgram>> {
+    let single = Place::new("output_validator");
+    let mut found = match &places(reading, &single)?[..] {
+        [] => all(reading, metadata, "output_validators")?,
+        [only] if reading.is_folder(only) => vec![one(reading, metadata, only, &[])],
+        _ => vec![one(reading, metadata, &single, &[])],
+    }
+    .into_iter();
+    let first = found.next().transpose()?;
+    let needs_one = metadata.is_interactive || metadata.passes > 1;
+    let problem = Place::new("problem.yaml");
+    match (&first, metadata.has_custom_checker) {
+        (None, custom) if needs_one || custom == Some(true) => {
+            return Err(problem.error("asks for an output validator, but the package has none"));
+        }
+        (Some(unused), Some(false)) if !needs_one => {
+            let message = "is not used, since problem.yaml does not say `validation: custom`";
+            reading.note(Place::new(&unused.name).error(message));
+            return Ok(None);
+        }
+        _ => {}
+    }
+    for other in found {
+        let message = "is not run: only the first of several output validators is supported";
+        reading.note(Place::new(other?.name).warning(message));
+    }
+    Ok(first)
+}
+
+pub(super) fn grader(reading: &mut Reading, metadata: &Metadata) -> Read<Option<JuryProgram>> {
+    let mut graders = all(reading, metadata, "graders")?;
+    match graders.len() {
+        0 | 1 => graders.pop().transpose(),
+        _ => Err(Place::new("graders").error("holds more than one program")),
+    }
+}
+
+/// The folders below `include/`, by our name for their language.
+pub(super) fn included(
+    reading: &mut Reading,
+    metadata: &Metadata,
+) -> Read<BTreeMap<String, PathBuf>> {
+    let mut included = BTreeMap::new();
+    for place in reading.list(&Place::new("include"))? {
+        if reading.is_folder(&place) {
+            let folder = metadata.constants.filled(reading, &place)?;
+            // In the order of names, `python3` comes before `python3numpy`, and so on.
+            included.entry(language(&place.name())).or_insert(folder);
+        }
+    }
+    Ok(included)
+}

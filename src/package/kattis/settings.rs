@@ -1,0 +1,126 @@
+//! The settings of a folder of tests or of one test, and those that it inherits.
+
+use super::metadata::{Metadata, Version};
+use super::yaml::Yaml;
+use crate::package::program::JuryProgram;
+use crate::package::reading::{Place, Read, Reading};
+
+const LEGACY_KEYS: &[&str] = &["input_validator_flags", "output_validator_flags"];
+pub(super) const GRADER_KEYS: &[&str] =
+    &["on_reject", "grading", "grader_flags", "accept_score", "reject_score", "range"];
+const TEST_KEYS: &[&str] = &[
+    "args",
+    "input_validator_args",
+    "answer_validator_args",
+    "output_validator_args",
+    "input_visualizer_args",
+    "output_visualizer_args",
+    "full_feedback",
+    "hint",
+    "description",
+];
+const GROUP_KEYS: &[&str] = &[
+    "max_score",
+    "score_aggregation",
+    "require_pass",
+    "static_validation_score",
+    "static_validator_args",
+];
+
+/// The files of settings that bear on a folder or a test, from the outermost.
+#[derive(Clone, Default)]
+pub(super) struct Settings {
+    files: Vec<Yaml>,
+    has_own: bool,
+}
+
+impl Settings {
+    /// The settings of the folder at `place`, which is in the one that has these.
+    pub(super) fn of_folder(
+        &self,
+        reading: &mut Reading,
+        metadata: &Metadata,
+        place: &Place,
+    ) -> Read<Self> {
+        let version = metadata.version;
+        let (current, legacy) = (place.join("test_group.yaml"), place.join("testdata.yaml"));
+        let has_current = reading.resolve(&current)?.is_some();
+        if version == Version::Legacy && has_current {
+            let message = "is not read, since problem.yaml gives no `problem_format_version`";
+            reading.note(current.warning(message));
+        }
+        let file = if has_current && version != Version::Legacy { current } else { legacy.clone() };
+        // A file with a draft's name is read as a draft's, whatever version the package claims.
+        let version = match version {
+            Version::Current if file == legacy => Version::Draft,
+            version => version,
+        };
+        let keys: &[&[&str]] = match version {
+            Version::Legacy => &[LEGACY_KEYS, GRADER_KEYS],
+            Version::Draft => &[LEGACY_KEYS, GRADER_KEYS, TEST_KEYS, GROUP_KEYS, &["scoring"]],
+            Version::Current => &[TEST_KEYS, GROUP_KEYS],
+        };
+        let text = reading.text(&file)?.map(|text| metadata.constants.fill(&text));
+        self.with(reading, version, &file, text, keys)
+    }
+
+    /// The settings of the test whose input is at `input`.
+    pub(super) fn of_test(
+        &self,
+        reading: &mut Reading,
+        metadata: &Metadata,
+        input: &Place,
+    ) -> Read<Self> {
+        let (version, file) = (metadata.version, input.with_extension("yaml"));
+        let text = if version == Version::Legacy { None } else { reading.text(&file)? };
+        self.with(reading, version, &file, text, &version.keys(TEST_KEYS, LEGACY_KEYS, &[]))
+    }
+
+    fn with(
+        &self,
+        reading: &mut Reading,
+        version: Version,
+        file: &Place,
+        text: Option<String>,
+        keys: &[&[&str]],
+    ) -> Read<Self> {
+        let own = text.map(|text| Yaml::parse(file, text)).transpose()?;
+        if let Some(own) = &own {
+            reading.findings.extend(own.unknown_keys(keys, version.strictness())?);
+        }
+        Ok(Self { has_own: own.is_some(), files: self.files.iter().cloned().chain(own).collect() })
+    }
+
+    /// Its own file, without what it inherits.
+    pub(super) fn own(&self) -> Option<&Yaml> {
+        self.files.last().filter(|_| self.has_own)
+    }
+
+    /// The nearest value of any of `keys`, which are names of one setting.
+    pub(super) fn get(&self, keys: &[&str]) -> Option<&Yaml> {
+        self.files.iter().rev().find_map(|file| keys.iter().find_map(|key| file.get(key)))
+    }
+
+    pub(super) fn args(&self) -> Read<Vec<String>> {
+        self.get(&["args"]).map_or(Ok(Vec::new()), Yaml::words)
+    }
+
+    pub(super) fn checker_args(&self) -> Option<&Yaml> {
+        let args = self.get(&["output_validator_args", "output_validator_flags"])?;
+        if args.is_map() { args.get("flags") } else { Some(args) }
+    }
+
+    pub(super) fn validator_args(&self, validator: &JuryProgram) -> Read<Vec<String>> {
+        let place = Place::new(&validator.name);
+        let names = [place.name(), place.stem()];
+        let args =
+            self.get(&["input_validator_args", "input_validator_flags"]).and_then(
+                |args| match args.get("name").and_then(|name| name.text().ok()) {
+                    _ if !args.is_map() => Some(args),
+                    Some(name) => args.get("flags").filter(|_| names.iter().any(|it| it == name)),
+                    None => names.iter().find_map(|name| args.get(name)),
+                },
+            );
+        args.map_or(Ok(Vec::new()), Yaml::words)
+    }
+}

@@ -1,0 +1,130 @@
+//! The one form of a problem.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::expectation::{JurySolution, Scope};
+use super::finding::Finding;
+use super::group::{Group, Member, Rule};
+use super::limits::Limits;
+use super::probe::Probe;
+use super::program::JuryProgram;
+use super::test::{Test, Worth};
+use crate::problems::Problem;
+use crate::protocol::Tokens;
+use crate::text::printable;
+
+/// The score of a solution that passes a package with no scores of its own.
+pub(super) const FULL_MARKS: f64 = 100.0;
+
+#[derive(Clone)]
+pub(crate) struct Package {
+    pub(crate) name: String,
+    /// In the set's order.
+    pub(crate) tests: Vec<Test>,
+    /// Each group comes after its members and what it requires, so the last is the root.
+    pub(crate) groups: Vec<Group>,
+    /// If not, a solution gets full marks or none.
+    pub(crate) is_scored: bool,
+    /// `None` if the scores have no bound.
+    pub(crate) max_score: Option<f64>,
+    /// Whether the aim is the lowest score.
+    pub(crate) lowest_wins: bool,
+    pub(crate) limits: Limits,
+    /// With a Kattis interactor it is not used. After a testlib one, it reads what that wrote.
+    pub(crate) checker: Checker,
+    pub(crate) interactor: Option<JuryProgram>,
+    /// The most runs of a solution on one test. It is 1 unless the problem is multi-pass.
+    pub(crate) passes: u32,
+    /// The names that a solution may use in the place of its streams.
+    pub(crate) input_file: Option<String>,
+    pub(crate) output_file: Option<String>,
+    /// The folders of code that joins each solution, by language or as `default`.
+    pub(super) included: BTreeMap<String, PathBuf>,
+    pub(crate) validators: Vec<JuryProgram>,
+    /// They are called with the input's path, and read an answer.
+    pub(crate) answer_validators: Vec<JuryProgram>,
+    pub(crate) probes: Vec<Probe>,
+    pub(crate) grader: Option<JuryProgram>,
+    pub(crate) solutions: Vec<JurySolution>,
+    /// The index of the solution that makes the answers which are still to be made.
+    pub(crate) main_solution: Option<usize>,
+    /// What was found while it was read.
+    pub(crate) findings: Vec<Finding>,
+}
+
+/// How an output is judged.
+#[derive(Clone)]
+pub(crate) enum Checker {
+    /// A test's own `tokens` take the place of these.
+    Tokens(Tokens),
+    BuiltIn(&'static dyn Problem),
+    Program(JuryProgram),
+}
+
+impl Package {
+    /// Tests that share 100 points equally.
+    pub(crate) fn loose(name: impl Into<String>, mut tests: Vec<Test>, checker: Checker) -> Self {
+        let worth = Worth::Shared(FULL_MARKS / tests.len() as f64);
+        tests.iter_mut().for_each(|test| test.worth = worth);
+        let root = Group::new("", (0..tests.len()).map(Member::Test).collect(), Rule::Sum);
+        Self { groups: vec![root], is_scored: true, ..Self::ungrouped(name.into(), tests, checker) }
+    }
+
+    /// A package that is pass or fail, and whose groups are still to be added.
+    pub(super) fn ungrouped(name: String, tests: Vec<Test>, checker: Checker) -> Self {
+        Self {
+            name,
+            tests,
+            groups: Vec::new(),
+            is_scored: false,
+            max_score: Some(FULL_MARKS),
+            lowest_wins: false,
+            limits: Limits::default(),
+            checker,
+            interactor: None,
+            passes: 1,
+            input_file: None,
+            output_file: None,
+            included: BTreeMap::new(),
+            validators: Vec::new(),
+            answer_validators: Vec::new(),
+            probes: Vec::new(),
+            grader: None,
+            solutions: Vec::new(),
+            main_solution: None,
+            findings: Vec::new(),
+        }
+    }
+
+    /// The folder whose content joins, and may overwrite, each solution in `language`.
+    pub(crate) fn included(&self, language: &str) -> Option<&Path> {
+        let folder = self.included.get(language).or_else(|| self.included.get("default"));
+        folder.map(PathBuf::as_path)
+    }
+
+    /// Whether `score` is as good as a score is known to get.
+    pub(crate) fn is_full_marks(&self, score: f64) -> bool {
+        self.lowest_wins || self.max_score.is_none_or(|most| score >= most)
+    }
+
+    pub(super) fn whole_scope(&self) -> Arc<Scope> {
+        let (tests, groups) = ((0..self.tests.len()).collect(), Vec::new());
+        Arc::new(Scope { pattern: None, tests, groups })
+    }
+
+    /// The groups whose names match `pattern`, and the tests whose names or folders do.
+    pub(super) fn scope(&self, pattern: &str, matches: impl Fn(&str) -> bool) -> Arc<Scope> {
+        let has_test = |test: &usize| {
+            let name = &self.tests[*test].name;
+            matches(name) || name.match_indices('/').any(|(end, _)| matches(&name[..end]))
+        };
+        let named = 0..self.groups.len() - 1;
+        Arc::new(Scope {
+            pattern: Some(printable(pattern.as_bytes())),
+            tests: (0..self.tests.len()).filter(has_test).collect(),
+            groups: named.filter(|&group| matches(&self.groups[group].name)).collect(),
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! Reads a Polygon package, full or standard, from its `problem.xml`.
+
+mod groups;
+mod programs;
+mod testset;
+mod xml;
+
+use std::time::Duration;
+
+use super::limits::{Limits, Timing};
+use super::model::{Checker, Package};
+use super::reading::{Place, Read, Reading};
+use super::test::Data;
+use crate::protocol::Tokens;
+use crate::text::printable;
+use programs::Resources;
+use xml::Element;
+
+/// Polygon states no margins, so those of the Kattis format give warnings.
+const TIMING: Timing = Timing {
+    above_accepted: 2.0,
+    below_too_slow: 1.5,
+    resolution: Duration::from_millis(250),
+    is_binding: false,
+};
+
+pub(super) fn read(reading: &mut Reading) -> Read<Package> {
+    let text = reading.text(&Place::new(xml::FILE))?.unwrap_or_default();
+    let document = xml::parse(&text)?;
+    let problem = Element::root(&document);
+    let judging = problem.required("judging")?;
+    if judging.attribute("run-count").is_some_and(|count| count != "1") {
+        return Err(judging.error("problems that run a solution twice are not supported"));
+    }
+    let testset = main_testset(reading, judging)?;
+    let resources = Resources::read(reading, problem)?;
+
+    let (mut validators, mut probes) = (Vec::new(), Vec::new());
+    for element in problem.all("assets/validators/validator") {
+        match resources.program(reading, element) {
+            Ok(validator) => validators.push(validator),
+            Err(fault) => reading.note(fault),
+        }
+        probes.extend(testset::validator_probes(reading, element)?);
+    }
+    let mut tests = testset::tests(reading, problem, testset, &resources, validators.len())?;
+    let elements = testset.all("tests/test");
+    let checker = match problem.first("assets/checker") {
+        None => Checker::Tokens(Tokens::default()),
+        Some(element) => {
+            probes.extend(testset::checker_probes(reading, element)?);
+            // An older testlib takes these arguments for files, so only a checker that asks gets them.
+            let source = reading.text(&element.required("source")?.place()?)?.unwrap_or_default();
+            if source.contains("checker.group()") || source.contains("checker.testset()") {
+                for (test, element) in tests.iter_mut().zip(&elements) {
+                    test.checker_args = testset::whereabouts(testset.attribute("name"), *element);
+                }
+            }
+            Checker::Program(resources.program(reading, element)?)
+        }
+    };
+    let interactor = problem.first("assets/interactor");
+    let name = problem.attribute("short-name").map(|name| printable(name.as_bytes()));
+    let mut package = Package {
+        limits: limits(testset)?,
+        interactor: interactor.map(|it| resources.program(reading, it)).transpose()?,
+        input_file: file_name(judging, "input-file", "stdin")?,
+        output_file: file_name(judging, "output-file", "stdout")?,
+        included: resources.included,
+        validators,
+        probes,
+        ..Package::ungrouped(name.unwrap_or_else(|| reading.folder_name()), tests, checker)
+    };
+    groups::arrange(judging, testset, &mut package)?;
+    let groups: Vec<_> = elements.iter().map(|test| test.attribute("group")).collect();
+    package.solutions = programs::solutions(reading, problem, &package, &groups)?;
+    package.main_solution = package.solutions.iter().position(|it| it.label == "main");
+    if package.main_solution.is_none() {
+        if package.tests.iter().any(|test| matches!(test.answer, Some(Data::Solved))) {
+            return Err(problem.error("answers are missing, and no `main` solution makes them"));
+        }
+        reading.note(problem.warning("no solution has the tag `main`"));
+    }
+    Ok(package)
+}
+
+/// The test set that decides. Others, such as `pretests`, are named in a finding.
+fn main_testset<'a>(reading: &mut Reading, judging: Element<'a>) -> Read<Element<'a>> {
+    judging.required("testset")?;
+    let mut testsets = judging.all("testset");
+    let main = testsets.iter().position(|testset| testset.attribute("name") == Some("tests"));
+    let main = testsets.remove(main.unwrap_or(0));
+    for other in testsets {
+        reading.note(other.warning("only one test set is used, and it is not this one"));
+    }
+    Ok(main)
+}
+
+fn limits(testset: Element) -> Read<Limits> {
+    let limit = |name| {
+        let element = testset.required(name)?;
+        match element.number::<u64>(element.text())? {
+            limit @ 1..=0xFF_FFFF_FFFF => Ok(limit),
+            _ => Err(element.error("this limit is 0, or too large")),
+        }
+    };
+    Ok(Limits {
+        time: Some(Duration::from_millis(limit("time-limit")?)),
+        timing: Some(TIMING),
+        memory_bytes: Some(limit("memory-limit")?),
+        ..Limits::default()
+    })
+}
+
+/// The file that takes the place of `stream`.
+fn file_name(judging: Element, attribute: &str, stream: &str) -> Read<Option<String>> {
+    match judging.attribute(attribute).filter(|name| *name != stream) {
+        Some(name) if name.contains(['/', '\\']) || name == ".." || name == "." => {
+            Err(judging.error(format!("`{attribute}` must be a plain name, with no folder")))
+        }
+        name => Ok(name.map(str::to_owned)),
+    }
+}

@@ -1,0 +1,272 @@
+//! Turns the outcomes on tests into a verdict and a score, and says which tests are still needed.
+//!
+//! Both walk the groups in the same order and stop at the same places. So an outcome that was not
+//! needed changes nothing, and the result is the same whatever order the tests ended in.
+
+use super::group::{Grader, Member, Rule};
+use super::model::{FULL_MARKS, Package};
+use super::test::TestOutcome;
+use super::verdict::Verdict;
+
+/// How a solution did on a package.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Scorecard {
+    /// If needed tests were not run: that of the first failure so far, or else `SKIP`.
+    pub(crate) verdict: Verdict,
+    /// `None` if needed tests were not run.
+    pub(crate) score: Option<f64>,
+    /// The test that gave the verdict, unless that is `AC` or comes from a grader alone.
+    pub(crate) deciding_test: Option<usize>,
+    /// What the grader did wrong, if that is the reason for a `JE`.
+    pub(crate) grader_fault: Option<String>,
+    /// One for each of the package's groups. The root, which has no name, is the last.
+    pub(crate) groups: Vec<GroupScore>,
+    /// One for each of the package's tests.
+    pub(crate) tests: Vec<TestScore>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct GroupScore {
+    pub(crate) verdict: Verdict,
+    pub(crate) score: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TestScore {
+    /// The outcome's, but `AC` for a `PC` with all the points, and `JE` with a `checker_fault`.
+    pub(crate) verdict: Verdict,
+    pub(crate) score: Option<f64>,
+    /// How the checker's score broke the package's rules.
+    pub(crate) checker_fault: Option<String>,
+    /// Whether it has a bearing on the result. One that has none may be shown as skipped.
+    pub(crate) counts: bool,
+}
+
+/// Runs the package's grader with arguments on a text, and gives its output or its fault.
+pub(crate) type RunGrader<'a> = &'a mut dyn FnMut(&[String], &str) -> Result<String, String>;
+
+impl Package {
+    /// For each test, whether it has no outcome and can still change the verdict or the score.
+    pub(crate) fn needed(&self, outcomes: &[Option<TestOutcome>]) -> Vec<bool> {
+        let mut walk = Walk::new(self, outcomes, None);
+        walk.group(self.groups.len() - 1);
+        walk.counts.iter().zip(outcomes).map(|(&counts, known)| counts && known.is_none()).collect()
+    }
+
+    /// For each test, whether it is not to be run because a group that it requires has failed.
+    pub(crate) fn blocked(&self, outcomes: &[Option<TestOutcome>]) -> Vec<bool> {
+        let mut walk = Walk::new(self, outcomes, None);
+        walk.group(self.groups.len() - 1);
+        let mut blocked = vec![false; self.tests.len()];
+        let is_blocked = |group: &usize| walk.groups[*group].is_some_and(|it| it.is_blocked);
+        let mut members: Vec<_> =
+            (0..self.groups.len()).filter(is_blocked).map(Member::Group).collect();
+        while let Some(member) = members.pop() {
+            match member {
+                Member::Test(test) => blocked[test] = true,
+                Member::Group(group) => members.extend(&self.groups[group].members),
+            }
+        }
+        blocked
+    }
+
+    pub(crate) fn score(&self, outcomes: &[Option<TestOutcome>], grader: RunGrader) -> Scorecard {
+        let root = self.groups.len() - 1;
+        let mut walk = Walk::new(self, outcomes, Some(grader));
+        let whole = walk.group(root);
+        let is_graded = matches!(self.groups[root].rule, Rule::Graded { .. });
+        let score = match whole.verdict {
+            _ if whole.is_open => None,
+            Verdict::Accepted if !self.is_scored => Some(FULL_MARKS),
+            // A grader's score for a solution that it does not accept is ignored.
+            _ if !self.is_scored || (is_graded && whole.has_failed()) => Some(0.0),
+            _ => Some(whole.score),
+        };
+        let tests: Vec<TestScore> = (0..self.tests.len()).map(|test| walk.scored(test)).collect();
+        let first_failure = || tests.iter().position(|test| test.counts && fails(test.verdict));
+        let deciding_test = if whole.is_open { first_failure() } else { whole.deciding_test };
+        let verdict = match deciding_test {
+            Some(test) if whole.is_open => tests[test].verdict,
+            _ => whole.verdict,
+        };
+        let groups = walk.groups.iter().map(|standing| match standing {
+            Some(standing) => GroupScore {
+                verdict: if standing.is_blocked { Verdict::Skipped } else { standing.verdict },
+                score: (self.is_scored && !standing.is_open).then_some(standing.score),
+            },
+            None => GroupScore { verdict: Verdict::Skipped, score: None },
+        });
+        let groups = groups.collect();
+        Scorecard { verdict, score, deciding_test, grader_fault: walk.grader_fault, groups, tests }
+    }
+}
+
+/// What is known of a test or a group.
+#[derive(Clone, Copy)]
+struct Standing {
+    /// While it is open: a failure if it is sure to fail, and else `SKIP`.
+    verdict: Verdict,
+    score: f64,
+    deciding_test: Option<usize>,
+    /// Whether it waits for a test or for the grader.
+    is_open: bool,
+    /// Whether it has the failure of a group that it requires.
+    is_blocked: bool,
+}
+
+impl Standing {
+    const OPEN: Self = Self { is_open: true, ..Self::settled(Verdict::Skipped, 0.0, None) };
+
+    const fn settled(verdict: Verdict, score: f64, deciding_test: Option<usize>) -> Self {
+        Self { verdict, score, deciding_test, is_open: false, is_blocked: false }
+    }
+
+    fn has_failed(&self) -> bool {
+        fails(self.verdict)
+    }
+}
+
+fn fails(verdict: Verdict) -> bool {
+    !matches!(verdict, Verdict::Accepted | Verdict::Skipped)
+}
+
+struct Walk<'a, 'g> {
+    package: &'a Package,
+    outcomes: &'a [Option<TestOutcome>],
+    /// Without it, a group with a custom grader stays open.
+    grader: Option<RunGrader<'g>>,
+    grader_fault: Option<String>,
+    counts: Vec<bool>,
+    groups: Vec<Option<Standing>>,
+}
+
+impl<'a, 'g> Walk<'a, 'g> {
+    fn new(
+        package: &'a Package,
+        outcomes: &'a [Option<TestOutcome>],
+        grader: Option<RunGrader<'g>>,
+    ) -> Self {
+        let (counts, groups) = (vec![false; package.tests.len()], vec![None; package.groups.len()]);
+        Self { package, outcomes, grader, grader_fault: None, counts, groups }
+    }
+
+    fn scored(&self, test: usize) -> TestScore {
+        let worth = self.package.tests[test].worth;
+        let outcome = self.outcomes[test].filter(|outcome| outcome.verdict != Verdict::Skipped);
+        let (verdict, score, checker_fault) = match outcome.map(|outcome| worth.of(outcome)) {
+            None => (Verdict::Skipped, None, None),
+            Some(Ok((verdict, score))) => (verdict, score, None),
+            Some(Err(fault)) => (Verdict::JuryError, worth.of_failure(), Some(fault)),
+        };
+        TestScore { verdict, score, checker_fault, counts: self.counts[test] }
+    }
+
+    fn test(&mut self, test: usize) -> Standing {
+        self.counts[test] = true;
+        let TestScore { verdict, score, .. } = self.scored(test);
+        match verdict {
+            Verdict::Skipped => Standing::OPEN,
+            _ => Standing::settled(verdict, score.unwrap_or(0.0), fails(verdict).then_some(test)),
+        }
+    }
+
+    fn group(&mut self, index: usize) -> Standing {
+        let group = &self.package.groups[index];
+        let mut required = group.requires.iter().filter_map(|&required| self.groups[required]);
+        let standing = match required.find(Standing::has_failed) {
+            Some(failed) => Standing { score: 0.0, is_blocked: true, ..failed },
+            None => {
+                let members = self.members(&group.members, &group.rule);
+                self.combine(&members, &group.rule)
+            }
+        };
+        self.groups[index] = Some(standing);
+        standing
+    }
+
+    /// The standings of the members, as far as they count.
+    fn members(&mut self, members: &[Member], rule: &Rule) -> Vec<Standing> {
+        let mut standings = Vec::with_capacity(members.len());
+        for &member in members {
+            let standing = match member {
+                Member::Test(test) => self.test(test),
+                Member::Group(group) => self.group(group),
+            };
+            standings.push(standing);
+            // A group that fails may still have points, which the minimum depends on.
+            let may_score = matches!((rule, member), (Rule::Min, Member::Group(_)))
+                && (standing.is_open || standing.score > 0.0);
+            if standing.has_failed() && rule.stops_at(standing.verdict) && !may_score {
+                break;
+            }
+        }
+        standings
+    }
+
+    fn combine(&mut self, members: &[Standing], rule: &Rule) -> Standing {
+        let failures = members.iter().filter(|member| member.has_failed());
+        let failure = failures.min_by_key(|member| member.deciding_test);
+        if members.iter().any(|member| member.is_open) {
+            let failure = failure.filter(|_| rule.fails_with_any_member());
+            let verdict = failure.map_or(Verdict::Skipped, |failure| failure.verdict);
+            return Standing { verdict, ..Standing::OPEN };
+        }
+        let scores = members.iter().map(|member| member.score);
+        let score = match rule {
+            Rule::Graded { grader, .. } => return self.grade(members, grader),
+            Rule::AllOrNothing(points) => failure.map_or(*points, |_| 0.0),
+            Rule::Sum => scores.sum(),
+            Rule::Min => scores.reduce(f64::min).unwrap_or(0.0),
+        };
+        let verdict = failure.map_or(Verdict::Accepted, |failure| failure.verdict);
+        Standing::settled(verdict, rounded(score), failure.and_then(|each| each.deciding_test))
+    }
+
+    fn grade(&mut self, members: &[Standing], grader: &Grader) -> Standing {
+        if let Some(error) = members.iter().find(|member| member.verdict == Verdict::JuryError) {
+            return *error;
+        }
+        let (members, (verdict, score)) = match (grader, &mut self.grader) {
+            _ if members.is_empty() => (members, (Verdict::Accepted, 0.0)),
+            (Grader::Default(grader), _) => {
+                let members = &members[grader.ignored(members.len())..];
+                let results: Vec<_> = members.iter().map(|it| (it.verdict, it.score)).collect();
+                (members, grader.grade(&results))
+            }
+            (Grader::Custom(_), None) => return Standing::OPEN,
+            (Grader::Custom(args), Some(run)) => {
+                let line = |it: &Standing| format!("{} {:?}\n", it.verdict.as_kattis(), it.score);
+                let input: String = members.iter().map(line).collect();
+                match run(args, &input).and_then(|output| parse_grade(&output)) {
+                    Ok(grade) => (members, grade),
+                    Err(fault) => {
+                        self.grader_fault.get_or_insert(fault);
+                        return Standing::settled(Verdict::JuryError, 0.0, None);
+                    }
+                }
+            }
+        };
+        // A grader does not say why, so the first member with its verdict is taken as the cause.
+        let cause = (members.iter().find(|member| member.verdict == verdict))
+            .or_else(|| members.iter().find(|member| member.verdict.as_kattis() == verdict));
+        let verdict = cause.map_or(verdict, |cause| cause.verdict);
+        Standing::settled(verdict, rounded(score), cause.and_then(|cause| cause.deciding_test))
+    }
+}
+
+fn parse_grade(output: &str) -> Result<(Verdict, f64), String> {
+    let grade = match output.split_ascii_whitespace().collect::<Vec<_>>()[..] {
+        [verdict, score] => Verdict::from_kattis(verdict).zip(score.parse::<f64>().ok()),
+        _ => None,
+    };
+    grade.filter(|(_, score)| score.is_finite()).ok_or_else(|| {
+        let output = crate::text::quote(output.trim().as_bytes());
+        format!("the grader printed {output}, which is not a verdict and a score")
+    })
+}
+
+/// To six places, as Kattis's grader prints it, so that three thirds of 100 are 100.
+fn rounded(score: f64) -> f64 {
+    // Adding zero turns the -0 of an empty sum into 0.
+    if score.abs() < 1e9 { (score * 1e6).round() / 1e6 + 0.0 } else { score }
+}
