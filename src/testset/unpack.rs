@@ -9,7 +9,8 @@ use bytesize::ByteSize;
 
 use super::archive::{self, Content, Node, Spill, Tree};
 use super::options::Options;
-use super::set::{Error, Skipped};
+use super::set::Skipped;
+use super::error::Error;
 use super::source::Source;
 use crate::sys::durable;
 use crate::text::{printable, printable_path};
