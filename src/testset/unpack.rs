@@ -9,8 +9,7 @@ use bytesize::ByteSize;
 
 use super::archive::{self, Content, Node, Spill, Tree};
 use super::options::Options;
-use super::set::Skipped;
-use super::error::Error;
+use super::set::{Error, Skipped};
 use super::source::Source;
 use crate::sys::durable;
 use crate::text::{printable, printable_path};
