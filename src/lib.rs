@@ -27,6 +27,7 @@ mod spool;
 mod sys;
 mod testset;
 mod text;
+mod toolchain;
 
 #[doc(hidden)]
 pub use cli::run;

@@ -1,0 +1,81 @@
+//! The files of a program, held in memory between their folder and the sandbox.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use walkdir::WalkDir;
+
+use super::BuildError;
+use crate::sandbox::Scratch;
+use crate::text::printable_path;
+
+const LARGEST: u64 = 64 << 20;
+
+/// Contents by relative path.
+#[derive(Default)]
+pub(super) struct Files(pub(super) BTreeMap<PathBuf, Vec<u8>>);
+
+impl Files {
+    /// Adds the file at `path` under its own name, or the content of the folder there.
+    ///
+    /// A link that leaves `boundary`, or else the folder, is refused: it could lead to an answer.
+    pub(super) fn add(&mut self, path: &Path, boundary: Option<&Path>) -> Result<(), BuildError> {
+        let unreadable = |error| BuildError::Rejected(format!("cannot read it: {error}"));
+        let real = path.canonicalize().map_err(unreadable)?;
+        if !real.is_dir() {
+            return self
+                .read(path.file_name().unwrap_or_default().as_ref(), &real)
+                .map_err(unreadable);
+        }
+        let mut entries = WalkDir::new(&real).follow_links(true).into_iter();
+        while let Some(entry) = entries.next() {
+            let entry = entry.map_err(|error| unreadable(error.into()))?;
+            let name = entry.path().strip_prefix(&real).unwrap_or(entry.path());
+            let target = entry.path().canonicalize().map_err(unreadable)?;
+            if !target.starts_with(boundary.unwrap_or(&real)) {
+                let name = printable_path(name);
+                return Err(BuildError::Rejected(format!(
+                    "the link {name} leads out of its folder"
+                )));
+            } else if name.ends_with(".git") && entry.file_type().is_dir() {
+                entries.skip_current_dir();
+            } else if entry.file_type().is_file() {
+                self.read(name, &target).map_err(unreadable)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, name: &Path, path: &Path) -> io::Result<()> {
+        let room = LARGEST.saturating_sub(self.0.values().map(|bytes| bytes.len() as u64).sum());
+        let mut bytes = Vec::new();
+        if File::open(path)?.take(room + 1).read_to_end(&mut bytes)? as u64 > room {
+            return Err(io::Error::other(format!("it is larger than {}", ByteSize(LARGEST))));
+        }
+        self.0.insert(name.to_owned(), bytes);
+        Ok(())
+    }
+
+    pub(super) fn has(&self, name: impl AsRef<Path>) -> bool {
+        self.0.contains_key(name.as_ref())
+    }
+
+    pub(super) fn hash_into(&self, hasher: &mut blake3::Hasher) {
+        for (name, bytes) in &self.0 {
+            hasher.update(blake3::hash(name.as_os_str().as_encoded_bytes()).as_bytes());
+            hasher.update(blake3::hash(bytes).as_bytes());
+        }
+    }
+
+    /// Every file may be executed there, since scripts lose that right in a zip.
+    pub(super) fn write_to(&self, scratch: &Scratch) -> io::Result<()> {
+        self.0.iter().try_for_each(|(name, bytes)| {
+            scratch.write(name, bytes)?;
+            fs::set_permissions(scratch.path().join(name), Permissions::from_mode(0o700))
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! The built-in languages. A new one is a row here.
+
+/// The words of `compile` and `run` stand between spaces, and may have the placeholders of
+/// [`template`](super::template). The first word may give other names for the program after `|`.
+pub(super) struct Row {
+    pub(super) name: &'static str,
+    /// What packages call it.
+    pub(super) aliases: &'static str,
+    pub(super) extensions: &'static str,
+    pub(super) compile: &'static str,
+    pub(super) run: &'static str,
+    /// Other programs that these two start.
+    pub(super) needs: &'static str,
+    /// Entries of `/etc` that it reads, by the start of their names.
+    pub(super) settings: &'static str,
+    /// Variables, as `NAME=value`.
+    pub(super) env: &'static str,
+    /// A file that is laid beside the source, by name and content.
+    pub(super) support: Option<(&'static str, &'static str)>,
+    /// What its runtime prints when it gives up for lack of memory.
+    pub(super) out_of_memory: &'static [&'static str],
+    pub(super) compile_seconds: u64,
+}
+
+pub(super) const PLAIN: Row = Row {
+    name: "",
+    aliases: "",
+    extensions: "",
+    compile: "",
+    run: "{program}",
+    needs: "",
+    settings: "",
+    env: "",
+    support: None,
+    out_of_memory: &[],
+    compile_seconds: 30,
+};
+
+const PYTHON: Row = Row {
+    name: "python",
+    aliases: "python3 python3numpy pypy3",
+    extensions: "py py3 pyw",
+    compile: "python3|pypy3 -m py_compile {sources}",
+    run: "python3|pypy3 {source}",
+    env: "PYTHONPATH={folder} PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1",
+    support: Some(("sitecustomize.py", "import sys\nsys.setrecursionlimit(10**9)\n")),
+    out_of_memory: &["MemoryError"],
+    ..PLAIN
+};
+
+const JAVA: Row = Row {
+    name: "java",
+    extensions: "java",
+    compile: "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xss64m \
+              -encoding UTF-8 -proc:none -d . {sources}",
+    run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xss{stack}m -Xmx{heap}m -Xmn{young}m \
+          -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -cp {folder} {class}",
+    settings: "java",
+    out_of_memory: &["java.lang.OutOfMemoryError", "java.lang.StackOverflowError"],
+    ..PLAIN
+};
+
+pub(super) const ROWS: &[Row] = &[
+    Row {
+        name: "c",
+        aliases: "cgmp",
+        extensions: "c",
+        compile: "gcc|clang|cc -std=gnu17 -O2 -DONLINE_JUDGE -pthread -I. -o {program} {sources} -lm",
+        ..PLAIN
+    },
+    Row {
+        name: "cpp",
+        aliases: "c++ cppgmp",
+        extensions: "cpp cc cxx c++ C",
+        compile: "g++|clang++|c++ -std=gnu++2a -O2 -DONLINE_JUDGE -pthread -I. -o {program} {sources}",
+        out_of_memory: &["std::bad_alloc"],
+        ..PLAIN
+    },
+    PYTHON,
+    Row {
+        name: "python2",
+        aliases: "pypy2",
+        extensions: "py2",
+        compile: "python2|pypy -m py_compile {sources}",
+        run: "python2|pypy {source}",
+        ..PYTHON
+    },
+    JAVA,
+    Row {
+        name: "rust",
+        extensions: "rs",
+        compile: "rustc --edition 2021 -O -C strip=debuginfo --crate-name solution -o {program} {source}",
+        needs: "cc",
+        out_of_memory: &["memory allocation of"],
+        ..PLAIN
+    },
+    Row {
+        name: "go",
+        extensions: "go",
+        compile: "go build -o {program} {sources}",
+        env: "CGO_ENABLED=0 GO111MODULE=off GOTOOLCHAIN=local GOMAXPROCS=2 GOMEMLIMIT={heap}MiB",
+        out_of_memory: &["runtime: out of memory", "cannot allocate memory", "stack overflow"],
+        compile_seconds: 120,
+        ..PLAIN
+    },
+    Row {
+        name: "kotlin",
+        extensions: "kt",
+        compile: "kotlinc -J-XX:-UsePerfData -nowarn -include-runtime -d {program}.jar {sources}",
+        run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xss{stack}m -Xmx{heap}m -Xmn{young}m \
+              -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -jar {program}.jar",
+        compile_seconds: 120,
+        ..JAVA
+    },
+    Row {
+        name: "pascal",
+        extensions: "pas pp dpr",
+        compile: "fpc -O2 -Sg -l- -v0e -dONLINE_JUDGE -o{program} {source}",
+        settings: "fpc",
+        out_of_memory: &["Runtime error 203", "EOutOfMemory"],
+        ..PLAIN
+    },
+    Row {
+        name: "javascript",
+        extensions: "js mjs cjs",
+        compile: "node|nodejs --check {source}",
+        run: "node|nodejs --stack-size={stack}000 --max-old-space-size={heap} {source}",
+        out_of_memory: &["out of memory", "allocation failed", "Maximum call stack size exceeded"],
+        ..PLAIN
+    },
+    Row {
+        name: "csharp",
+        extensions: "cs",
+        compile: "mcs -optimize+ -warn:0 -d:ONLINE_JUDGE -r:System.Numerics -out:{program}.exe {sources}",
+        run: "mono {program}.exe",
+        settings: "mono",
+        out_of_memory: &["OutOfMemoryException", "StackOverflowException"],
+        ..PLAIN
+    },
+];

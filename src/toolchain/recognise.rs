@@ -1,0 +1,194 @@
+//! Works out what kind of program some files are, and lays them out for building.
+
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::decode::decode;
+use super::files::Files;
+use super::languages::PLAIN;
+use super::template::{Layout, PROGRAM};
+use super::{BuildError, Language, Program, Toolchain, java};
+use crate::text::quote;
+
+/// The "language" of a compiled program or a script, and of a folder with its own scripts.
+const READY_MADE: &str = "program";
+const SCRIPTED: &str = "scripts";
+
+/// A program that is ready to be compiled.
+pub(super) struct Prepared {
+    pub(super) language: Language,
+    pub(super) files: Files,
+    pub(super) layout: Layout,
+    /// Whether it may start any language's tools.
+    pub(super) is_scripted: bool,
+}
+
+impl Toolchain {
+    /// Whether `path` is a source file, something executable, or a folder with its own scripts.
+    pub(crate) fn is_program(&self, path: &Path) -> bool {
+        if path.is_dir() {
+            return ["run", "build"].iter().any(|script| path.join(script).is_file());
+        }
+        let mut start = [0; 4];
+        let read = File::open(path).and_then(|mut file| file.read(&mut start).and(file.metadata()));
+        let is_executable = read.is_ok_and(|it| it.permissions().mode() & 0o111 != 0);
+        self.by_extension(path).is_some()
+            || start.starts_with(b"#!")
+            || (is_executable && start == *b"\x7fELF")
+    }
+
+    /// The name of the language that `program` is in, if it is known.
+    pub(crate) fn language_of(&self, program: &Program) -> Option<String> {
+        match program.path.is_dir() {
+            false if program.language.is_none() => {
+                self.by_extension(&program.path).map(|language| language.name.clone())
+            }
+            _ => self.prepare(program).ok().map(|prepared| prepared.language.name),
+        }
+    }
+
+    /// Whether a package that says `name` means the language that we call `language`.
+    pub(crate) fn is_called(&self, language: &str, name: &str) -> bool {
+        self.languages.iter().any(|known| known.name == language && known.answers_to(name))
+    }
+
+    pub(super) fn prepare(&self, program: &Program) -> Result<Prepared, BuildError> {
+        let mut files = Files::default();
+        files.add(&program.path, program.boundary.as_deref())?;
+        let is_folder = program.path.is_dir();
+        if files.0.values().all(|bytes| bytes.trim_ascii().is_empty()) {
+            let what = if is_folder { "folder" } else { "file" };
+            return Err(BuildError::Rejected(format!("the {what} is empty")));
+        }
+        let is_scripted = is_folder && (files.has("run") || files.has("build"));
+        let language = if is_scripted { None } else { self.choose_language(program, &files)? };
+        let own: Vec<_> = files.0.keys().cloned().collect();
+        for extra in &program.extra {
+            files.add(extra, program.boundary.as_deref())?;
+        }
+        match language {
+            Some(language) => self.lay_out(program, language.clone(), files, &own),
+            None if is_scripted => Ok(scripted(files)),
+            None => ready_made(files, &own),
+        }
+    }
+
+    fn by_extension(&self, path: &Path) -> Option<&Language> {
+        let extension = path.extension()?.to_str()?;
+        let with = |extension: &str| {
+            self.languages.iter().find(|it| it.extensions.iter().any(|own| own == extension))
+        };
+        with(extension).or_else(|| with(&extension.to_lowercase()))
+    }
+
+    fn choose_language(
+        &self,
+        program: &Program,
+        files: &Files,
+    ) -> Result<Option<&Language>, BuildError> {
+        if let Some(name) = &program.language {
+            let unknown = || {
+                BuildError::NotInstalled(format!("{} is no known language", quote(name.as_bytes())))
+            };
+            return self
+                .languages
+                .iter()
+                .find(|it| it.answers_to(name))
+                .map(Some)
+                .ok_or_else(unknown);
+        }
+        let count = |language: &&Language| {
+            let languages = files.0.keys().filter_map(|name| self.by_extension(name));
+            languages.filter(|its| its.name == language.name).count()
+        };
+        Ok(self.languages.iter().rev().max_by_key(count).filter(|language| count(language) > 0))
+    }
+
+    /// `own` are the program's files, as against those that were laid beside it.
+    fn lay_out(
+        &self,
+        program: &Program,
+        language: Language,
+        files: Files,
+        own: &[PathBuf],
+    ) -> Result<Prepared, BuildError> {
+        let lone = Some(own).filter(|_| !program.path.is_dir()).and_then(<[_]>::first);
+        let (mut laid, mut layout) = (Files::default(), Layout::default());
+        let mut starts = Vec::new();
+        for (name, bytes) in files.0 {
+            let is_lone = Some(&name) == lone;
+            if !is_lone && !self.is_source(&name, &language) {
+                laid.0.insert(name, bytes);
+                continue;
+            }
+            let text = decode(&bytes).map_err(BuildError::Rejected)?;
+            let declared =
+                (language.name == "java").then(|| java::declared(&text)).unwrap_or_default();
+            let is_start = program.entry.as_deref().is_some_and(|entry| is_named(&name, entry));
+            let is_main = ["main", "__main__"].iter().any(|main| is_named(&name, main));
+            let rank = (is_start, declared.main_class.is_some(), is_main, is_lone);
+            let name = match declared.public_type {
+                Some(class) => name.with_file_name(class).with_added_extension("java"),
+                None if is_lone && program.extra.is_empty() => plain_name(&name, &language),
+                None => name,
+            };
+            starts.push((rank, name.clone(), declared.main_class));
+            layout.sources.push(name.clone());
+            laid.0.insert(name, text.into_bytes());
+        }
+        let start = starts.into_iter().rev().max_by_key(|(rank, ..)| *rank);
+        let no_source = || BuildError::Rejected(format!("it has no {} file", language.name));
+        let (_, source, class) = start.ok_or_else(no_source)?;
+        let stem = || source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        layout.class = class.or(program.entry.clone()).unwrap_or_else(stem);
+        layout.source = source;
+        if let Some((name, text)) = language.row.support {
+            laid.0.insert(name.into(), text.into());
+        }
+        Ok(Prepared { language, files: laid, layout, is_scripted: false })
+    }
+
+    /// A language that was named may share an extension with another, as Python 2 does.
+    fn is_source(&self, file: &Path, language: &Language) -> bool {
+        self.by_extension(file).is_some_and(|its| {
+            its.name == language.name
+                || (its.row.support.is_some() && its.row.support == language.row.support)
+        })
+    }
+}
+
+fn is_named(file: &Path, name: &str) -> bool {
+    file == Path::new(name) || file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(name))
+}
+
+/// A name that no compiler takes for a flag, and that hides no module of a standard library.
+fn plain_name(file: &Path, language: &Language) -> PathBuf {
+    let own = file.extension().unwrap_or_default().to_string_lossy();
+    let known = language.extensions.iter().find(|known| known.eq_ignore_ascii_case(&own));
+    let extension = known.or(language.extensions.first()).map_or(&*own, String::as_str);
+    Path::new("solution").with_extension(extension)
+}
+
+fn scripted(mut files: Files) -> Prepared {
+    for script in ["build", "run"] {
+        files.0.entry(script.into()).and_modify(|bytes| bytes.retain(|&byte| byte != b'\r'));
+    }
+    let compile = files.has("build").then(|| "{folder}/build".to_owned()).into_iter().collect();
+    let (name, run) = (SCRIPTED.to_owned(), vec!["{folder}/run".to_owned()]);
+    let language = Language { name, compile, run, ..Language::of(&PLAIN) };
+    Prepared { language, files, layout: Layout::default(), is_scripted: true }
+}
+
+/// A compiled program, or a script whose first line names its interpreter.
+fn ready_made(mut files: Files, own: &[PathBuf]) -> Result<Prepared, BuildError> {
+    let language = Language { name: READY_MADE.to_owned(), ..Language::of(&PLAIN) };
+    let bytes = own.first().and_then(|name| files.0.remove(name)).unwrap_or_default();
+    let is_scripted = bytes.starts_with(b"#!");
+    if !is_scripted && (!bytes.starts_with(b"\x7fELF") || own.len() > 1) {
+        return Err(BuildError::NotInstalled("it is in no language that solverd knows".to_owned()));
+    }
+    files.0.insert(PROGRAM.into(), bytes);
+    Ok(Prepared { language, files, layout: Layout::default(), is_scripted })
+}

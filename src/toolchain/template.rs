@@ -1,0 +1,81 @@
+//! Fills in the placeholders of a language's commands.
+//!
+//! | Placeholder | Becomes |
+//! |---|---|
+//! | `{source}` | the source file, or the one to start if there are several |
+//! | `{sources}` | all of them, as a word each |
+//! | `{program}` | the file that the compiler makes |
+//! | `{folder}` | the folder of these |
+//! | `{class}` | the Java class that has `main` |
+//! | `{memory}`, `{heap}`, `{young}`, `{stack}` | in MiB: the limit, and the parts of it for a virtual machine |
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// The compiler's output. No source is likely to have this name.
+pub(super) const PROGRAM: &str = "solverd-program";
+
+/// What a virtual machine needs besides its heap, in MiB.
+const RUNTIME: u64 = 48;
+
+/// The files of one program, relative to its folder.
+#[derive(Clone, Default)]
+pub(super) struct Layout {
+    pub(super) source: PathBuf,
+    pub(super) sources: Vec<PathBuf>,
+    pub(super) class: String,
+}
+
+pub(super) struct Template<'a> {
+    pub(super) layout: &'a Layout,
+    pub(super) folder: &'a Path,
+    pub(super) memory: u64,
+}
+
+impl Template<'_> {
+    pub(super) fn argv(&self, words: &[String]) -> Vec<OsString> {
+        let expand = |word: &String| match word.as_str() {
+            "{sources}" => {
+                self.layout.sources.iter().map(|it| self.folder.join(it).into()).collect()
+            }
+            word => vec![self.fill(word)],
+        };
+        words.iter().flat_map(expand).collect()
+    }
+
+    /// `pairs` are `NAME=value`, between spaces.
+    pub(super) fn env(&self, pairs: &str) -> impl Iterator<Item = (OsString, OsString)> {
+        let pairs = pairs.split_whitespace().filter_map(|pair| pair.split_once('='));
+        pairs.map(|(name, value)| (name.into(), self.fill(value)))
+    }
+
+    /// What was put in is not searched again, so a file's name cannot hold a placeholder.
+    fn fill(&self, word: &str) -> OsString {
+        let mut pieces = word.split('{');
+        let mut filled = OsString::from(pieces.next().unwrap_or_default());
+        for piece in pieces {
+            match piece.split_once('}').and_then(|(name, rest)| Some((self.value(name)?, rest))) {
+                Some((value, rest)) => filled.extend([value, rest.into()]),
+                None => filled.push(format!("{{{piece}")),
+            }
+        }
+        filled
+    }
+
+    fn value(&self, name: &str) -> Option<OsString> {
+        let memory = (self.memory >> 20).max(16);
+        let mebibytes = match name {
+            "source" => return Some(self.folder.join(&self.layout.source).into()),
+            "program" => return Some(self.folder.join(PROGRAM).into()),
+            "folder" => return Some(self.folder.into()),
+            "class" => return Some(self.layout.class.clone().into()),
+            "memory" => memory,
+            "heap" => memory.saturating_sub(RUNTIME).max(memory / 2),
+            "young" => memory / 8,
+            // A JVM takes no more.
+            "stack" => memory.min(1024),
+            _ => return None,
+        };
+        Some(mebibytes.to_string().into())
+    }
+}

@@ -1,0 +1,105 @@
+//! Finds an installed compiler or interpreter, and what it needs to read.
+//!
+//! Version managers put shims on `PATH`, which are slow and read the user's home. Each is resolved
+//! once, outside the sandbox, to the program that it would start.
+
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, ffi::OsString};
+
+use rustix::fs::{Access, access};
+
+use crate::sandbox::search_path;
+
+pub(crate) struct Tool {
+    /// Its last link is not followed, since some programs act on the name that they are called by.
+    pub(crate) path: PathBuf,
+    /// Its installation, and never a whole home folder.
+    pub(crate) readable: Vec<PathBuf>,
+}
+
+impl Tool {
+    /// `name` is looked up on `PATH`, unless it has a `/`.
+    pub(crate) fn find(name: &str) -> Option<Self> {
+        let path = candidates(name).find_map(|path| behind_any_shim(path, name))?;
+        let real = path.canonicalize().ok()?;
+        let readable = [installation(&path), installation(&real), vec![real]].concat();
+        Some(Self { path, readable })
+    }
+
+    /// Changes when the program is upgraded.
+    pub(super) fn identity(&self) -> String {
+        identity(&self.path)
+    }
+}
+
+pub(super) fn identity(path: &Path) -> String {
+    let stamp = |it: std::fs::Metadata| format!("{} {}.{}", it.len(), it.mtime(), it.mtime_nsec());
+    let real = path.canonicalize().unwrap_or_default();
+    format!(
+        "{} {} {}",
+        path.display(),
+        real.display(),
+        path.metadata().map(stamp).unwrap_or_default()
+    )
+}
+
+fn candidates(name: &str) -> impl Iterator<Item = PathBuf> {
+    // A relative entry of `PATH` could find a file that somebody handed in.
+    let paths: Vec<_> = match name.contains('/') {
+        true => path::absolute(name).into_iter().collect(),
+        false => env::split_paths(&search_path()).map(|folder| folder.join(name)).collect(),
+    };
+    let is_program = |path: &Path| path.is_file() && access(path, Access::EXEC_OK).is_ok();
+    paths.into_iter().filter(move |path| path.is_absolute() && is_program(path))
+}
+
+/// `None` if `path` is a shim that leads nowhere, or a compiler cache.
+fn behind_any_shim(path: PathBuf, name: &str) -> Option<PathBuf> {
+    let (folder, real) = (path.parent()?, path.canonicalize().ok()?);
+    let rustup = folder.join("rustup");
+    if real.ends_with("ccache") || real.ends_with("sccache") {
+        None
+    } else if rustup
+        .metadata()
+        .is_ok_and(|it| path.metadata().is_ok_and(|own| own.ino() == it.ino()))
+    {
+        ask_manager(&rustup, name)
+    } else if folder.ends_with("shims") {
+        // pyenv, asdf, mise and their like keep `shims` in a folder that bears their name.
+        let home = folder.parent()?;
+        let manager = home.file_name()?.to_str()?.trim_start_matches('.');
+        let own = Some(home.join("bin").join(manager)).filter(|path| path.is_file());
+        ask_manager(&own.or_else(|| candidates(manager).next())?, name)
+    } else {
+        Some(path)
+    }
+}
+
+fn ask_manager(manager: &Path, name: &str) -> Option<PathBuf> {
+    // The working directory may hold hand-ins, whose files must not choose the version.
+    let mut command = Command::new(manager);
+    command.args(["which", name]).current_dir("/").stdin(Stdio::null()).stderr(Stdio::null());
+    let output = command.output().ok().filter(|output| output.status.success())?;
+    Some(PathBuf::from(OsString::from_vec(output.stdout.trim_ascii().to_vec())))
+        .filter(|path| path.is_file())
+}
+
+/// The folders that were installed along with `program`.
+fn installation(program: &Path) -> Vec<PathBuf> {
+    let Some(prefix) = program.parent().filter(|it| it.ends_with("bin")).and_then(Path::parent)
+    else {
+        return Vec::new();
+    };
+    let parts = ["lib", "lib64", "libexec", "pkg"].map(|part| prefix.join(part));
+    let holds_more = env::home_dir().is_some_and(|home| home.starts_with(prefix))
+        || ["/", "/usr", "/usr/local", "/opt"].iter().any(|shared| prefix == Path::new(shared))
+        || prefix.ends_with(".local");
+    if holds_more || !parts.iter().any(|part| part.is_dir()) {
+        [&parts[..], &[prefix.join("bin")]].concat()
+    } else {
+        vec![prefix.to_owned()]
+    }
+}
