@@ -1,131 +1,189 @@
-//! `solverd check`: judges somebody's output, in the protocol of a judging system.
+//! `solverd check`: says whether somebody's output is right, as a judging system's checker.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-use super::judges::{JURY_FAILURE, KATTIS_NO, KATTIS_YES, Protocol, built_in};
-use super::{Global, say};
-use crate::job::Deadline;
+use super::arguments::built_in;
+use super::{Global, print, say};
+use crate::config::{Config, Program};
+use crate::external;
+use crate::job::{Deadline, Solver, Stop, Trace};
 use crate::problems::{Problem, Rejection};
-use crate::text::{Text, printable_path};
+use crate::protocol::{
+    CheckerFiles, Decision, Finding, JURY_FAILURE, Protocol, Ruling, Score, parse_tolerance,
+};
+use crate::sys::durable;
+use crate::text::{Text, plain_bytes, printable, printable_path, quote};
 
 #[derive(clap::Args)]
 #[command(
     override_usage = "solverd check --problem <NAME> <INPUT> <OUTPUT> [ANSWER] [REPORT]\n       \
-    solverd check --problem <NAME> --protocol kattis <INPUT> <ANSWER> <FEEDBACK_DIR> < OUTPUT"
+    solverd check --problem <NAME> --protocol kattis <INPUT> <ANSWER> <FEEDBACK_DIR> < OUTPUT\n       \
+    solverd check --problem <NAME> --protocol cms <INPUT> <ANSWER> <OUTPUT>"
 )]
 pub(super) struct Args {
-    /// A built-in problem
-    #[arg(long, value_name = "NAME", value_parser = built_in)]
-    problem: &'static dyn Problem,
-    /// testlib exits 0 right, 1 wrong, 2 malformed, 3 the jury's failure; kattis 42 right, 43 wrong
+    /// A built-in problem, or one of the config
+    #[arg(long, value_name = "NAME")]
+    problem: String,
+    /// testlib exits 0 right, 1 wrong, 2 malformed; kattis 42 right, 43 wrong; cms prints 1.0 or
+    /// 0.0. Exit code 3 is the jury's failure
     #[arg(long, value_enum, default_value = "testlib")]
     protocol: Protocol,
-    /// The protocol's files
+    /// Where tokens are compared, numbers are equal within this, absolute or relative
+    #[arg(long, value_name = "EPSILON", value_parser = parse_tolerance)]
+    tolerance: Option<f64>,
+    /// Where tokens are compared, letters are equal in any case
+    #[arg(long)]
+    ignore_case: bool,
+    /// The protocol's files, and any arguments that the judging system adds
     #[arg(value_name = "FILE")]
-    files: Vec<PathBuf>,
+    files: Vec<OsString>,
 }
 
-/// The files of one call.
-struct Call<'a> {
-    input: &'a Path,
-    /// `None` for standard input.
-    output: Option<&'a Path>,
-    answer: Option<&'a Path>,
-    report: Option<PathBuf>,
-}
-
-/// Why an output is not accepted, in words for a person.
-enum Failure {
-    Wrong(String),
-    Malformed(String),
-    Jury(String),
+/// A file of the call.
+struct File {
+    /// Printable.
+    name: String,
+    bytes: Vec<u8>,
 }
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
-    let call = Call::new(args.protocol, &args.files);
-    // Exit codes 1 and 2 blame the contestant, so nothing else that goes wrong may use them.
-    let verdict = match (global.config(), &call) {
-        (Err(error), _) => Err(Failure::Jury(format!("{error}\n"))),
-        (_, None) => {
-            Err(Failure::Jury("wrong number of files; see `solverd check --help`\n".into()))
+    let files = args.protocol.checker_files(&args.files);
+    // Exit codes 1 and 2 blame the contestant, so whatever else goes wrong is the jury's failure.
+    let finding = match &files {
+        Ok(files) => check(global, &args, files),
+        Err(why) => Err(format!("{why}; see `solverd check --help`")),
+    };
+    let finding = finding.unwrap_or_else(Finding::JuryFailure);
+    let response = args.protocol.response(&finding, files.as_ref().ok());
+    say(&response.stderr);
+    for (path, text) in &response.files {
+        if let Err(error) = durable::write(path, text.as_bytes()) {
+            say(&format!("FAIL cannot write {}: {error}\n", printable_path(path)));
+            return Ok(JURY_FAILURE.into());
         }
-        (Ok(config), Some(call)) => call.judge(args.problem, Deadline::after(config.limits.time)),
-    };
-    let (testlib, kattis, message) = match verdict {
-        Ok(()) => (0, KATTIS_YES, "ok the answer is right\n".to_owned()),
-        Err(Failure::Wrong(why)) => (1, KATTIS_NO, headed("wrong answer", &why)),
-        Err(Failure::Malformed(why)) => (2, KATTIS_NO, headed("wrong output format", &why)),
-        Err(Failure::Jury(why)) => (JURY_FAILURE, JURY_FAILURE, headed("FAIL", &why)),
-    };
-    say(&message);
-    if let Some(report) = call.and_then(|call| call.report)
-        && let Err(error) = fs::write(&report, message)
-    {
-        say(&format!("FAIL cannot write {}: {error}\n", printable_path(&report)));
-        return Ok(JURY_FAILURE.into());
     }
-    Ok(if args.protocol == Protocol::Kattis { kattis } else { testlib }.into())
+    print(response.stdout.as_bytes())?;
+    Ok(response.exit_code.into())
 }
 
-/// The verdict takes the place of the word "error".
-fn headed(verdict: &str, why: &str) -> String {
-    format!("{verdict} {}", why.strip_prefix("error: ").unwrap_or(why))
+/// An error, here and below, is the reason for a failure of the jury's.
+fn check(global: &Global, args: &Args, files: &CheckerFiles) -> Result<Finding, String> {
+    let built_in = built_in(&args.problem);
+    let config = global.config().map_err(|error| match &built_in {
+        Ok(_) => error.to_string(),
+        Err(known) => format!("{error}\nhelp: without a config, {known}"),
+    })?;
+    match (built_in, config.problem(&args.problem)) {
+        (Ok(problem), _) => check_built_in(problem, files, Deadline::after(config.limits.time)),
+        (_, Some((name, table))) => {
+            let mut table = table.clone();
+            table.override_tokens(args.tolerance, args.ignore_case);
+            check_configured(&config, name.as_ref(), &table, files)
+        }
+        (Err(known), None) => {
+            let why = format!("unknown problem {}; {known}", quote(args.problem.as_bytes()));
+            Err(global.unknown_problem(why).to_string())
+        }
+    }
 }
 
-impl<'a> Call<'a> {
-    fn new(protocol: Protocol, files: &'a [PathBuf]) -> Option<Self> {
-        match (protocol, files) {
-            (Protocol::Testlib, [input, output, rest @ ..]) if rest.len() <= 2 => Some(Self {
-                input,
-                output: Some(output.as_path()).filter(|path| path.as_os_str() != "-"),
-                answer: rest.first().map(PathBuf::as_path),
-                report: rest.get(1).cloned(),
-            }),
-            (Protocol::Kattis, [input, answer, feedback, ..]) => {
-                let report = Some(feedback.join("judgemessage.txt"));
-                Some(Self { input, output: None, answer: Some(answer), report })
+fn check_built_in(
+    problem: &dyn Problem,
+    files: &CheckerFiles,
+    deadline: Deadline,
+) -> Result<Finding, String> {
+    let input = File::read(Some(&files.input))?;
+    let text = Text::decode(&input.bytes).map_err(|why| why.render(&input.name))?;
+    let check = |file: File| {
+        let output = Text::decode_answer(&file.bytes).map_err(Rejection::Malformed);
+        match output.and_then(|output| problem.check(&text, &output, deadline)) {
+            Ok(()) => Finding::Right,
+            Err(Rejection::Wrong(why)) => Finding::Wrong(why.render(&file.name)),
+            Err(Rejection::Malformed(why)) => Finding::Malformed(why.render(&file.name)),
+            Err(Rejection::Unjudged(refusal)) => {
+                Finding::JuryFailure(refusal.diagnostic.render(&input.name))
             }
-            _ => None,
+        }
+    };
+    // A judging system that has no answer passes an empty file.
+    let answer = File::answer(files)?.filter(|it| !plain_bytes(&it.bytes).trim_ascii().is_empty());
+    if let Some(Finding::Wrong(why) | Finding::Malformed(why)) = answer.map(check) {
+        return Err(format!("the jury's answer is wrong\n{why}"));
+    }
+    Ok(check(File::read(files.output.as_deref())?))
+}
+
+fn check_configured(
+    config: &Config,
+    name: &str,
+    table: &Program,
+    files: &CheckerFiles,
+) -> Result<Finding, String> {
+    let checker = external::checker(config, name).map_err(|error| error.to_string())?;
+    if checker.is_none() && table.package.is_some() {
+        let name = printable(name.as_bytes());
+        return Err(format!("the package of {name} says how to compare; use `solverd judge`"));
+    }
+    let input = File::read(Some(&files.input))?;
+    let output = File::read(files.output.as_deref())?.bytes;
+    let answer = match File::answer(files)? {
+        Some(answer) => answer.bytes,
+        None if checker.as_ref().is_some_and(|checker| !checker.needs_answer) => Vec::new(),
+        None => solve(config, name, &input)?,
+    };
+    match checker {
+        Some(checker) => {
+            let ruling = checker.check(&input.bytes, &output, &answer);
+            ruling.map(|ruling| pass_on(&ruling)).map_err(|setback| setback.to_string())
+        }
+        None => {
+            let tokens = table.tokens().with_kattis_flags(&files.flags)?;
+            let difference = tokens.first_difference(&output, &answer);
+            Ok(difference.map_or(Finding::Right, |it| Finding::Wrong(it.to_string())))
         }
     }
+}
 
-    fn judge(&self, problem: &dyn Problem, deadline: Deadline) -> Result<(), Failure> {
-        let (input_name, input) = read(Some(self.input))?;
-        let input = Text::decode(&input).map_err(|why| Failure::Jury(why.render(&input_name)))?;
-        let check = |file| {
-            let (name, output) = read(file)?;
-            let output = Text::decode_answer(&output).map_err(Rejection::Malformed);
-            let checked = output.and_then(|output| problem.check(&input, &output, deadline));
-            Ok(checked.map_err(|rejection| match rejection {
-                Rejection::Wrong(why) => Failure::Wrong(why.render(&name)),
-                Rejection::Malformed(why) => Failure::Malformed(why.render(&name)),
-                Rejection::Unjudged(refusal) => {
-                    Failure::Jury(refusal.diagnostic.render(&input_name))
-                }
-            }))
+/// The answer of the problem's own program, for a call that brought none.
+fn solve(config: &Config, name: &str, input: &File) -> Result<Vec<u8>, String> {
+    let solver = external::solver(config, name).map_err(|error| error.to_string())?;
+    let solver =
+        solver.ok_or("no answer was given, and the problem has no `command` to give one")?;
+    let solved = solver.solve(&input.bytes, &mut Trace::default(), &Stop::default());
+    solved.map_err(|setback| setback.to_string())?.map_err(|it| it.diagnostic.render(&input.name))
+}
+
+/// What a configured checker has said, to be said again in the caller's protocol.
+fn pass_on(ruling: &Ruling) -> Finding {
+    let message = ruling.lines().join("\n");
+    match (&ruling.decision, ruling.score) {
+        (Decision::JuryFailure(how), _) => {
+            Finding::JuryFailure(format!("the checker {how}\n{message}"))
+        }
+        (Decision::Wrong, _) => Finding::Wrong(message),
+        (_, None | Some(Score::Share(1.0))) => Finding::Right,
+        (_, Some(score)) => Finding::Partial(score, message),
+    }
+}
+
+impl File {
+    /// Reads `path`, or else standard input.
+    fn read(path: Option<&Path>) -> Result<Self, String> {
+        let name = path.map_or_else(|| "<stdin>".to_owned(), printable_path);
+        let mut bytes = Vec::new();
+        let read = match path {
+            Some(path) => fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+            None => io::stdin().read_to_end(&mut bytes),
         };
-        match self.answer.map(|answer| check(Some(answer))).transpose()? {
-            Some(Err(Failure::Wrong(why) | Failure::Malformed(why))) => {
-                Err(Failure::Jury(format!("the jury's answer is wrong\n{why}")))
-            }
-            _ => check(self.output)?,
-        }
+        read.map_err(|error| format!("cannot read {name}: {error}"))?;
+        Ok(Self { name, bytes })
     }
-}
 
-/// The printable name and the bytes of a file, or of standard input.
-fn read(path: Option<&Path>) -> Result<(String, Vec<u8>), Failure> {
-    let name = path.map_or_else(|| "<stdin>".to_owned(), printable_path);
-    let mut bytes = Vec::new();
-    let read = match path {
-        Some(path) => fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-        None => io::stdin().read_to_end(&mut bytes),
-    };
-    match read {
-        Ok(_) => Ok((name, bytes)),
-        Err(error) => Err(Failure::Jury(format!("cannot read {name}: {error}\n"))),
+    fn answer(files: &CheckerFiles) -> Result<Option<Self>, String> {
+        files.answer.as_deref().map(|path| Self::read(Some(path))).transpose()
     }
 }

@@ -1,6 +1,6 @@
-//! What `check`, `validate` and `generate` share: the judges' protocols, and naming a problem.
+//! The old names that `validate` and `generate` still import.
 
-use crate::problems::{self, Problem};
+pub(super) use super::arguments::built_in;
 
 /// How a judging system calls a checker or a validator, and reads its result.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -15,11 +15,3 @@ pub(super) enum Protocol {
 pub(super) const JURY_FAILURE: u8 = 3;
 pub(super) const KATTIS_YES: u8 = 42;
 pub(super) const KATTIS_NO: u8 = 43;
-
-/// Parses the name of a built-in problem.
-pub(super) fn built_in(name: &str) -> Result<&'static dyn Problem, String> {
-    problems::find(name).ok_or_else(|| {
-        let names: Vec<_> = problems::all().map(Problem::name).collect();
-        format!("the built-in problems are {}", names.join(", "))
-    })
-}

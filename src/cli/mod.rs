@@ -1,5 +1,6 @@
 //! The command line: arguments, printing and exit codes, with a file per command.
 
+mod arguments;
 mod batch;
 mod check;
 mod generate;
@@ -106,12 +107,13 @@ pub fn run() -> ExitCode {
     if let Some(exit) = crate::sandbox::supervise_if_asked() {
         return exit;
     }
-    let Cli { global, command } = match Cli::try_parse() {
+    let line = arguments::sift(Cli::command, std::env::args_os().collect());
+    let Cli { global, command } = match Cli::try_parse_from(line) {
         Ok(cli) => cli,
         // To testlib, exit code 2 from a checker blames the contestant.
         Err(error) if error.use_stderr() && was_called_as_a_checker() => {
             let _ = error.print();
-            return judges::JURY_FAILURE.into();
+            return crate::protocol::JURY_FAILURE.into();
         }
         Err(error) => error.exit(),
     };

@@ -7,8 +7,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::values;
+use super::{Config, values};
 use crate::protocol::{Protocol, Tokens};
+use crate::text::Names;
 
 pub(crate) type Programs = BTreeMap<Spanned<String>, Program>;
 
@@ -61,6 +62,15 @@ pub(crate) struct JuryProgram {
     /// False for a checker that can do with an empty file where a test has no answer.
     #[serde(default = "JuryProgram::needs_answer_by_default")]
     pub(crate) needs_answer: bool,
+}
+
+impl Config {
+    /// The `[problems.NAME]` table that answers to `name` in any letter case, with its own name.
+    pub(crate) fn problem(&self, name: &str) -> Option<(&Spanned<String>, &Program)> {
+        let mut names = Names::default();
+        self.problems.keys().for_each(|key| names.add(key.as_ref(), key));
+        self.problems.get_key_value(names.find(name)?)
+    }
 }
 
 impl Program {

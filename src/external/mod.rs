@@ -35,6 +35,12 @@ pub(crate) fn solvers(config: &Config) -> Result<Vec<Arc<dyn Solver>>, ConfigErr
     tables.map(|(name, table)| Ok(Arc::new(Program::new(config, name, table)?) as _)).collect()
 }
 
+/// The solver of the table `name`, if there is such a table and it has a command.
+pub(crate) fn solver(config: &Config, name: &str) -> Result<Option<impl Solver>, ConfigError> {
+    let table = config.problem(name).filter(|(_, table)| !table.command.is_empty());
+    table.map(|(name, table)| Program::new(config, name, table)).transpose()
+}
+
 /// The validator of the table `name`, if there is such a table and it has one.
 pub(crate) fn validator(config: &Config, name: &str) -> Result<Option<JuryCommand>, ConfigError> {
     jury_command(config, name, |table| table.validator.as_ref())
@@ -50,7 +56,7 @@ fn jury_command(
     name: &str,
     role: fn(&config::Program) -> Option<&config::JuryProgram>,
 ) -> Result<Option<JuryCommand>, ConfigError> {
-    let Some((name, table)) = config.problems.get_key_value(name) else { return Ok(None) };
+    let Some((name, table)) = config.problem(name) else { return Ok(None) };
     let Some(written) = role(table) else { return Ok(None) };
     // The limits of a problem are meant for its solutions, and may be too tight for the jury.
     let generous = Limits {

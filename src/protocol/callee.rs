@@ -54,7 +54,14 @@ impl Finding {
             Self::Malformed(_) => "wrong output format".to_owned(),
             Self::JuryFailure(_) => "FAIL".to_owned(),
         };
-        format!("{verdict} {}\n", self.reason())
+        // A reason that was passed on from a testlib checker begins with the verdict already.
+        let reason = self.reason();
+        let line = if reason.starts_with(&verdict) {
+            reason.to_owned()
+        } else {
+            format!("{verdict} {reason}")
+        };
+        format!("{}\n", line.trim_end())
     }
 
     /// The reason alone. The verdict takes the place of the word "error".

@@ -40,12 +40,24 @@ pub(crate) struct Difference {
 impl Tokens {
     /// The comparison of Kattis's default output validator when it is given `flags`.
     pub(crate) fn from_kattis_flags(flags: &[impl AsRef<str>]) -> Result<Self, String> {
-        Self { ignores_case: true, is_kattis: true, ..Self::default() }.with_kattis_flags(flags)
+        let mut tokens = Self { ignores_case: true, is_kattis: true, ..Self::default() };
+        match tokens.apply(flags)?.first() {
+            None => Ok(tokens),
+            Some(flag) => {
+                Err(format!("the default checker has no flag {}", quote(flag.as_bytes())))
+            }
+        }
     }
 
-    /// This comparison, changed as Kattis's `flags` say.
-    pub(crate) fn with_kattis_flags(mut self, flags: &[impl AsRef<str>]) -> Result<Self, String> {
-        let mut flags = flags.iter().map(AsRef::as_ref);
+    /// This comparison, changed by those of `flags` that Kattis's default output validator knows.
+    pub(crate) fn with_kattis_flags(mut self, flags: &[String]) -> Result<Self, String> {
+        self.apply(flags)?;
+        Ok(self)
+    }
+
+    /// Applies Kattis's `flags`, and returns the unknown ones.
+    fn apply<'f>(&mut self, flags: &'f [impl AsRef<str>]) -> Result<Vec<&'f str>, String> {
+        let (mut flags, mut unknown) = (flags.iter().map(AsRef::as_ref), Vec::new());
         while let Some(flag) = flags.next() {
             let mut tolerance = || {
                 let value =
@@ -61,15 +73,10 @@ impl Tokens {
                     self.absolute = tolerance()?;
                     self.relative = self.absolute;
                 }
-                _ => {
-                    return Err(format!(
-                        "the default checker has no flag {}",
-                        quote(flag.as_bytes())
-                    ));
-                }
+                _ => unknown.push(flag),
             }
         }
-        Ok(self)
+        Ok(unknown)
     }
 
     /// Makes numbers equal within `tolerance`, absolute or relative. `None` changes nothing.

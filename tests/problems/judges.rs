@@ -50,6 +50,39 @@ fn check_speaks_both_protocols() {
 }
 
 #[test]
+fn check_takes_the_arguments_that_judging_systems_add() {
+    let sandbox = Sandbox::new();
+    for (name, text) in [("in", CLUBS), ("-ok", CLUBS_ANSWER), ("bad", "1 2 3 4"), ("fb/none", "")]
+    {
+        sandbox.write(name, text);
+    }
+    let check = |line: &str| {
+        let args: Vec<_> = ["check"].into_iter().chain(line.split(' ')).collect();
+        sandbox.run_with_stdin(&args, CLUBS_ANSWER)
+    };
+    check("--problem clubs --testset tests --group 1 in bad ./-ok report -appes").exits(1);
+    assert_contains(&sandbox.read("report"), r#"<result outcome = "wrong-answer">"#);
+    check("in - --problem=clubs").exits(0);
+    check("--problem clubs -- in -ok").exits(0);
+    check("--problem clubs --tsetset tests in -").fails(3, "unexpected argument `--tsetset`");
+    assert_contains(check("--help").exits(0), "--protocol cms");
+
+    check("--problem clubs --protocol kattis in fb/none fb/ --any case_sensitive").exits(42);
+    assert_eq!(sandbox.files("fb"), ["judgemessage.txt", "none"]);
+    sandbox
+        .run_with_stdin(
+            &["check", "--problem", "clubs", "--protocol", "kattis", "in", "fb/none", "fb"],
+            "1",
+        )
+        .exits(43);
+    assert_eq!(sandbox.read("fb/teammessage.txt"), "wrong output format\n");
+
+    assert_eq!(check("--problem clubs --protocol cms in fb/none ./-ok").exits(0), "1.0\n");
+    assert_eq!(check("--problem clubs --protocol cms in ./-ok bad").exits(0), "0.0\n");
+    check("--problem clubs --protocol cms in bad ./-ok").fails(3, "the jury's answer is wrong");
+}
+
+#[test]
 fn a_checker_that_is_called_wrongly_blames_no_contestant() {
     let sandbox = Sandbox::new();
     sandbox

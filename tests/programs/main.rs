@@ -4,6 +4,7 @@
 mod common;
 
 mod batch;
+mod check;
 mod config;
 mod languages;
 mod lifetime;
