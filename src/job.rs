@@ -5,6 +5,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
@@ -119,6 +120,11 @@ impl Trace {
         self.timings.iter().map(|(_, took)| *took).sum()
     }
 
+    /// Whether the validator was the last to run, so that a failure is not the solver's own.
+    pub(crate) fn ended_in_validator(&self) -> bool {
+        self.timings.last().is_some_and(|(step, _)| step == Self::VALIDATE)
+    }
+
     /// The time of the solver's own work, without that of the validator.
     pub(crate) fn solving_time(&self) -> Duration {
         self.timings.iter().filter(|(step, _)| step != Self::VALIDATE).map(|(_, took)| *took).sum()
@@ -205,7 +211,9 @@ pub(crate) enum Setback {
     Stopped,
 }
 
-/// How somebody's answer stands to ours. Each text is one printable line.
+/// How somebody's answer stands to ours.
+///
+/// Each text is one printable line, which a checker's whole message may follow on further lines.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Comparison {
     /// The same numbers or tokens.
@@ -221,13 +229,26 @@ pub(crate) enum Comparison {
 }
 
 /// Whether a user's checker compares a problem's answers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Checker {
     None,
     /// It cannot be run on a test that has no answer, and the user must be told of that.
     NeedsAnswer,
     /// A test that has no answer is compared with an empty one.
     NeedsNoAnswer,
+}
+
+impl Checker {
+    /// `needs_answer` is `None` where there is no checker.
+    pub(crate) fn new(needs_answer: Option<bool>) -> Self {
+        needs_answer
+            .map_or(Self::None, |it| if it { Self::NeedsAnswer } else { Self::NeedsNoAnswer })
+    }
+}
+
+/// A [`Solver::version`] that equals no other, so that nothing is reused on its account.
+pub(crate) fn unique_version() -> String {
+    format!("unknown {:016x}", RandomState::new().hash_one(0))
 }
 
 /// One problem, as the engine sees it. Inputs are a file's bytes as they are, header included.

@@ -10,7 +10,7 @@ use super::arguments::built_in;
 use super::{Global, print, say};
 use crate::config::{Config, Program};
 use crate::external;
-use crate::job::{Deadline, Solver, Stop, Trace};
+use crate::job::{Deadline, Stop, Trace};
 use crate::problems::{Problem, Rejection};
 use crate::protocol::{
     CheckerFiles, Decision, Finding, JURY_FAILURE, Protocol, Ruling, Score, parse_tolerance,

@@ -13,7 +13,6 @@ mod retry;
 mod setup;
 mod solve;
 mod status;
-mod supervise;
 mod validate;
 mod watch;
 mod worker;
@@ -73,9 +72,6 @@ enum Command {
     Retry(retry::Args),
     /// Solve jobs for other machines
     Worker(worker::Args),
-    /// Run one program under limits; solverd starts this itself
-    #[command(hide = true)]
-    Supervise(supervise::Args),
     /// Write the man pages and shell completions
     #[command(hide = true)]
     Manual(manual::Args),
@@ -133,7 +129,6 @@ pub fn run() -> ExitCode {
         Command::Validate(args) => validate::run(&global, args),
         Command::Generate(args) => generate::run(&global, args),
         Command::Worker(args) => worker::run(&global, args),
-        Command::Supervise(args) => supervise::run(&global, args),
     };
     result.unwrap_or_else(|error| report(&error).into())
 }

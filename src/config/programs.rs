@@ -13,6 +13,9 @@ use crate::text::Names;
 
 pub(crate) type Programs = BTreeMap<Spanned<String>, Program>;
 
+/// A table with its name.
+pub(crate) type NamedProgram<'a> = (&'a Spanned<String>, &'a Program);
+
 /// A program and its arguments.
 pub(crate) type Argv = Vec<Spanned<String>>;
 
@@ -66,7 +69,7 @@ pub(crate) struct JuryProgram {
 
 impl Config {
     /// The `[problems.NAME]` table that answers to `name` in any letter case, with its own name.
-    pub(crate) fn problem(&self, name: &str) -> Option<(&Spanned<String>, &Program)> {
+    pub(crate) fn problem(&self, name: &str) -> Option<NamedProgram<'_>> {
         let mut names = Names::default();
         self.problems.keys().for_each(|key| names.add(key.as_ref(), key));
         self.problems.get_key_value(names.find(name)?)

@@ -1,26 +1,28 @@
 //! Finds the files that a command in the config means, so that it can run in any folder.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::path::{self, Path, PathBuf};
-use std::{env, io};
+use std::{env, fs, io};
 
 use rustix::fs::{Access, access};
 use toml::Spanned;
-use walkdir::WalkDir;
 
-use super::run::{self, Inputs, Limits, Report};
 use crate::config::{Argv, Config, ConfigError};
 use crate::job::Setback;
-use crate::text::printable_path;
+use crate::sandbox::{self, Limits, Scratch, search_path};
+use crate::text::{Diagnostic, printable_path};
+
+pub(super) const DEFAULT_MEMORY: u64 = 2 << 30;
+pub(super) const DEFAULT_OUTPUT: u64 = 64 << 20;
 
 /// An argument with one of these extensions is a program, and a mistake if it is missing.
 const SCRIPTS: [&str; 7] = ["jar", "java", "js", "pl", "py", "rb", "sh"];
 const CLASS_PATH_FLAGS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 
+/// A command of the config, whose files have been found.
 pub(crate) struct Command {
     /// As the config has it.
-    written: Vec<String>,
+    pub(super) written: Vec<String>,
     /// With absolute paths.
     pub(crate) argv: Vec<OsString>,
     /// The executable, and the other files and folders that `argv` names.
@@ -80,48 +82,55 @@ impl Command {
         }
     }
 
-    /// Runs it with `arguments` after its own.
-    pub(super) fn run(
+    /// Has `launch` run it in a new scratch folder. An error is the machine's fault.
+    pub(super) fn run<T>(
         &self,
-        arguments: &[&str],
-        inputs: &Inputs,
-    ) -> Result<(Report, Vec<u8>), Setback> {
+        launch: impl FnOnce(&sandbox::Command, &Scratch) -> io::Result<T>,
+    ) -> Result<T, Setback> {
         // An interpreter that cannot find its script fails like a program that dislikes its input.
         if let Some(missing) = self.files.iter().find(|file| !file.exists()) {
             return Err(Setback::Machine(format!("cannot find {}", shown(missing))));
         }
-        let argv = self.argv.iter().cloned().chain(arguments.iter().map(OsString::from));
-        run::run(argv.collect(), self.limits, inputs).map_err(|error| {
+        let command = sandbox::Command {
+            env: java_options(self.limits.memory),
+            out_of_memory: vec!["Error: Java heap space".to_owned()],
+            ..sandbox::Command::new(self.argv.clone(), self.limits)
+        };
+        Scratch::new().and_then(|scratch| launch(&command, &scratch)).map_err(|error| {
             Setback::Machine(format!("cannot run {}: {error}", shown(&self.files[0])))
         })
     }
 
-    /// Feeds `hasher` all that decides how it behaves, as far as the command shows.
-    pub(super) fn fingerprint(&self, hasher: &mut blake3::Hasher) {
-        hasher.update(format!("{:?} {:?}", self.written, self.limits).as_bytes());
-        // A class path is often the config's own folder, where tests and reports come and go.
-        let is_code = |file: &Path| file.extension().is_some_and(|e| e == "class" || e == "jar");
-        self.files.iter().for_each(|path| hash_files(path, is_code, hasher));
+    /// What an interpreter in `PREFIX/bin` reads as it starts, wherever it was installed.
+    pub(super) fn installation(&self) -> Vec<PathBuf> {
+        let program = &self.files[0];
+        let paths = [program.clone()].into_iter().chain(program.canonicalize());
+        let folders = paths.filter_map(|path| path.parent().map(Path::to_owned));
+        let prefixes = folders.filter(|folder| folder.ends_with("bin")).map(|bin| bin.join(".."));
+        let own = prefixes.flat_map(|it| ["lib", "conf", "pyvenv.cfg"].map(|name| it.join(name)));
+        // Debian keeps a JVM's settings in `/etc/java-17-openjdk` and the like.
+        let settings = fs::read_dir("/etc").into_iter().flatten().flatten();
+        let java = settings.filter(|it| it.file_name().as_encoded_bytes().starts_with(b"java"));
+        own.chain(java.map(|entry| entry.path())).collect()
     }
 }
 
-/// Feeds `hasher` the file at `path`, or those below that folder which are `wanted`.
-pub(super) fn hash_files(path: &Path, wanted: fn(&Path) -> bool, hasher: &mut blake3::Hasher) {
-    for entry in WalkDir::new(path).sort_by_file_name().into_iter().flatten() {
-        if (entry.depth() == 0 || wanted(entry.path())) && entry.path().is_file() {
-            let hash = hash_file(entry.path()).map_err(|error| error.kind());
-            hasher.update(format!("{:?} {hash:?}", entry.file_name()).as_bytes());
-        }
+/// A diagnostic that quotes the end of a program's standard error.
+pub(super) fn with_last_words(message: String, last_words: &[String]) -> Diagnostic {
+    match last_words {
+        [] => Diagnostic::new(message),
+        lines => Diagnostic::new(message).with_quote("the end of its standard error", lines),
     }
 }
 
-fn hash_file(path: &Path) -> io::Result<blake3::Hash> {
-    Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
-}
-
-/// Where programs are looked for, by us and by them.
-pub(super) fn search_path() -> OsString {
-    env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into())
+/// The variables that fit a JVM to `memory`. Every program gets them, since any script may start one.
+fn java_options(memory: u64) -> Vec<(OsString, OsString)> {
+    let mebibytes = memory >> 20;
+    // Left alone, a JVM sizes its heap by the machine, and lets garbage run past our limit.
+    let heap = format!("-Xmx{}m -XX:-UsePerfData", (mebibytes * 3 / 4).max(8));
+    // Its main thread ignores both the stack's rlimit and the other variable.
+    let stack = format!("-Xss{}m", mebibytes.clamp(8, 1024));
+    vec![("JAVA_TOOL_OPTIONS".into(), heap.into()), ("JDK_JAVA_OPTIONS".into(), stack.into())]
 }
 
 fn find_program(base: &Path, name: &str) -> Result<PathBuf, String> {

@@ -1,12 +1,13 @@
 //! Asks a user's validator about an input, and a user's checker about an output.
 
-use super::command::Command;
-use super::run::{Ending, Inputs};
-use super::{quoting, refusal};
-use crate::job::{Cause, Refusal, Setback};
-use crate::protocol::{self, Decision, Protocol, Reply, Ruling};
+use std::sync::Arc;
 
-const JURY_MESSAGE: &str = "feedback/judgemessage.txt";
+use super::command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, with_last_words};
+use super::context::Context;
+use crate::config::{Config, ConfigError, JuryProgram, NamedProgram};
+use crate::job::{Cause, Refusal, Setback};
+use crate::protocol::{Callable, Protocol, Ruling, Texts, Validity};
+use crate::sandbox::Limits;
 
 /// A configured validator or checker, whose files have been found.
 pub(crate) struct JuryCommand {
@@ -16,20 +17,68 @@ pub(crate) struct JuryCommand {
     pub(crate) flags: Vec<String>,
     /// False for a checker that can do with an empty file where a test has no answer.
     pub(crate) needs_answer: bool,
+    context: Arc<Context>,
 }
 
 impl JuryCommand {
+    pub(super) fn validator(
+        config: &Config,
+        table: NamedProgram,
+        context: &Arc<Context>,
+    ) -> Result<Option<Self>, ConfigError> {
+        table.1.validator.as_ref().map(|it| Self::new(config, table, it, context)).transpose()
+    }
+
+    pub(super) fn checker(
+        config: &Config,
+        table: NamedProgram,
+        context: &Arc<Context>,
+    ) -> Result<Option<Self>, ConfigError> {
+        table.1.checker.as_ref().map(|it| Self::new(config, table, it, context)).transpose()
+    }
+
+    fn new(
+        config: &Config,
+        (name, table): NamedProgram,
+        written: &JuryProgram,
+        context: &Arc<Context>,
+    ) -> Result<Self, ConfigError> {
+        // The limits of a problem are meant for its solutions, and may be too tight for the jury.
+        let limits = Limits {
+            time: table.time.unwrap_or_default().max(config.limits.time),
+            cpu_time: None,
+            memory: table.memory.unwrap_or_default().max(DEFAULT_MEMORY),
+            output: table.output.unwrap_or_default().max(DEFAULT_OUTPUT),
+        };
+        Ok(Self {
+            command: Command::resolve(config, name, &written.command, limits)?,
+            protocol: written.protocol,
+            flags: written.flags.clone(),
+            needs_answer: written.needs_answer,
+            context: Arc::clone(context),
+        })
+    }
+
     /// Runs it as a validator. The cause is [`Cause::Malformed`] only if it refused the input.
     pub(crate) fn validate(&self, input: &[u8]) -> Result<Result<(), Refusal>, Setback> {
-        let inputs = Inputs { stdin: input, ..Inputs::default() };
-        let (report, _) = self.command.run(&self.arguments(&[]), &inputs)?;
-        Ok(match report.ending {
-            Ending::Exit(code) if self.protocol.is_valid(code) => Ok(()),
-            Ending::Exit(code) => {
-                let message = format!("the validator refused the input, with exit code {code}");
-                Err(quoting(Cause::Malformed, message, &report.last_words))
+        let (input, launcher) = (self.context.without_header(input), &self.context.launcher);
+        let validity = self.command.run(|command, scratch| {
+            Callable { command, protocol: &*self.protocol, flags: &self.flags }
+                .validate(launcher, scratch, &input)
+        })?;
+        Ok(match validity {
+            Validity::Valid => Ok(()),
+            Validity::Invalid { exit_code, last_words } => {
+                let message =
+                    format!("the validator refused the input, with exit code {exit_code}");
+                Err(with_last_words(message, &last_words).into())
             }
-            _ => Err(refusal("validator", &report, self.command.limits)),
+            // The cause of a limit would say that the solution had passed it.
+            Validity::Failed { how, last_words } => {
+                let help = "the fault is the validator's; the program itself was not run";
+                let diagnostic = with_last_words(format!("the validator {how}"), &last_words);
+                Err(Refusal { cause: Cause::Crashed, diagnostic: diagnostic.with_help(help) })
+            }
         })
     }
 
@@ -40,35 +89,11 @@ impl JuryCommand {
         output: &[u8],
         answer: &[u8],
     ) -> Result<Ruling, Setback> {
-        let call = self.protocol.checker_call();
-        let files = [
-            (protocol::INPUT, input),
-            (protocol::OUTPUT, output),
-            (protocol::ANSWER, answer),
-            (JURY_MESSAGE, b""),
-        ];
-        let stdin = if call.stdin.is_some() { output } else { b"" };
-        let inputs = Inputs { stdin, files: &files, message_file: Some(JURY_MESSAGE) };
-        let (report, stdout) = self.command.run(&self.arguments(call.arguments), &inputs)?;
-        let exit_code = if let Ending::Exit(code) = report.ending { Some(code) } else { None };
-        let stderr = report.last_words.join("\n");
-        let reply =
-            Reply { exit_code, stdout: &stdout, stderr: stderr.as_bytes(), file: &|_| None };
-        let mut ruling = self.protocol.ruling(&reply);
-        if exit_code.is_none() {
-            let failure = refusal("checker", &report, self.command.limits).diagnostic;
-            ruling.decision =
-                Decision::JuryFailure(failure.message().replacen("the checker ", "", 1));
-        }
-        Ok(ruling)
-    }
-
-    pub(super) fn fingerprint(&self, hasher: &mut blake3::Hasher) {
-        hasher.update(format!("{} {:?}", self.protocol.stored_name(), self.flags).as_bytes());
-        self.command.fingerprint(hasher);
-    }
-
-    fn arguments<'a>(&'a self, files: &[&'a str]) -> Vec<&'a str> {
-        files.iter().copied().chain(self.flags.iter().map(String::as_str)).collect()
+        let (input, launcher) = (self.context.without_header(input), &self.context.launcher);
+        let texts = Texts { input: &input, output, answer };
+        self.command.run(|command, scratch| {
+            Callable { command, protocol: &*self.protocol, flags: &self.flags }
+                .check(launcher, scratch, texts)
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! The judging systems' conventions for checkers, validators and interactors.
 //!
-//! Each convention is held once, both for calling such a program and for being one. Nothing here
-//! reads a file or starts a process. To add a protocol, write a file that implements
+//! Each convention is held once, both for calling such a program and for being one. Only `run`
+//! touches files and processes. To add a protocol, write a file that implements
 //! [`Convention`], and give it a variant of [`Protocol`].
 
 mod callee;
@@ -9,6 +9,7 @@ mod caller;
 mod cms;
 mod convention;
 mod kattis;
+mod run;
 mod testlib;
 mod tokens;
 
@@ -21,6 +22,7 @@ pub(crate) use callee::{CheckerFiles, Finding, Response};
 pub(crate) use caller::{ANSWER, Call, Decision, FEEDBACK, INPUT, OUTPUT, Reply, Ruling, Score};
 pub(crate) use convention::Convention;
 pub(crate) use kattis::NEXT_PASS;
+pub(crate) use run::{Callable, Texts, Validity};
 pub(crate) use testlib::JURY_FAILURE;
 pub(crate) use tokens::{Difference, Tokens, parse_tolerance};
 

@@ -70,9 +70,19 @@ impl Ending {
 }
 
 impl Finished {
+    /// Standard error, with a line of dots in the place of any part that was not kept.
+    pub(crate) fn own_stderr(&self) -> Vec<u8> {
+        let mut stderr = without_java_notices(&self.stderr_start);
+        if !self.stderr_start.ends_with(&self.stderr_end) {
+            stderr.extend(b"\n...\n".iter().chain(&self.stderr_end));
+        }
+        stderr
+    }
+
     /// The last lines of standard error that say something, in printable form.
     pub(crate) fn last_words(&self) -> Vec<String> {
-        let lines = self.stderr_end.rsplit(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+        let end = without_java_notices(&self.stderr_end);
+        let lines = end.rsplit(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
 
         let show = |line: &[u8]| {
             line.split(|&byte| byte == b'\t').map(printable).collect::<Vec<_>>().join("    ")
@@ -87,4 +97,11 @@ impl Finished {
         let has = |text: &[u8]| memchr::memmem::find(text, phrase.as_bytes()).is_some();
         has(&self.stderr_start) || has(&self.stderr_end)
     }
+}
+
+/// Drops the lines in which a JVM repeats the options that it was given.
+fn without_java_notices(stderr: &[u8]) -> Vec<u8> {
+    let notices = ["Picked up JAVA_TOOL_OPTIONS", "NOTE: Picked up JDK_JAVA_OPTIONS"];
+    let is_own = |line: &&[u8]| !notices.iter().any(|notice| line.starts_with(notice.as_bytes()));
+    stderr.split_inclusive(|&byte| byte == b'\n').filter(is_own).flatten().copied().collect()
 }

@@ -6,6 +6,5 @@ pub(crate) mod confine;
 pub(crate) mod durable;
 pub(crate) mod files;
 pub(crate) mod memory;
-pub(crate) mod process;
 pub(crate) mod spawn;
 pub(crate) mod trace;

@@ -31,9 +31,68 @@ fn verdicts(tests: &[Value]) -> Vec<&str> {
 fn without_a_checker_tokens_are_compared() {
     let (code, tests) = batch(&problem(SUM, ""), &[" 3\r\n", "03\n"]);
     assert_eq!((code, verdicts(&tests)), (1, vec!["match", "mismatch"]));
-    for part in ["token 1 differs", "cpu", "memory"] {
-        assert_contains(&tests[1].to_string(), part);
+    assert_eq!(tests[1]["reason"], "token 1 differs: the program gave `3`, and the set has `03`");
+}
+
+#[test]
+fn a_tolerance_and_any_letter_case_make_answers_equivalent() {
+    let answers = ["3 yes\r\n\x1a", "3.001 yes", "3 YES", "3.1 yes"];
+    let sandbox = problem("echo 3 yes", "");
+    assert_eq!(
+        verdicts(&batch(&sandbox, &answers).1),
+        ["match", "mismatch", "mismatch", "mismatch"]
+    );
+    sandbox
+        .write("config.toml", sandbox.read("config.toml") + "tolerance = 1e-3\nignore_case = true");
+    let (_, tests) = batch(&sandbox, &answers);
+    assert_eq!(verdicts(&tests), ["match", "equivalent", "equivalent", "mismatch"]);
+}
+
+#[test]
+fn the_report_has_the_cpu_time_and_the_memory_that_a_program_used() {
+    let script = r#"
+        dd if=/dev/zero of=/dev/null bs=40000000 count=1 2>/dev/null
+        (ulimit -t 1; while :; do :; done) 2>/dev/null
+        sleep 1; echo 3"#;
+    let (_, tests) = batch(&problem(script, ""), &["3"]);
+    let value = |key| tests[0][key].as_f64().unwrap();
+    assert!((0.9..1.8).contains(&value("cpu_seconds")), "{}", tests[0]);
+    assert!((40e6..60e6).contains(&value("peak_memory_bytes")), "{}", tests[0]);
+    assert!(value("seconds") >= 1.9, "{}", tests[0]);
+}
+
+#[test]
+fn partial_credit_is_a_mismatch_that_shows_its_score() {
+    for (protocol, script, verdict, reason) in [
+        ("testlib", "echo points 0.5 near >&2; exit 7", "mismatch", "0.5 points: points 0.5 near"),
+        ("testlib", "echo 'partially correct (3)' >&2; exit 3", "mismatch", "0.03 of 1"),
+        ("testlib", "echo 'partially correct (0)' >&2", "mismatch", "rejected"),
+        ("testlib", "echo points 100 >&2; exit 7", "match", "null"),
+        ("cms", "echo 0.25; echo near >&2", "mismatch", "0.25 of 1: near"),
+        ("cms", "echo 1.0", "match", "null"),
+        ("kattis", "echo 0.5 >$3/score_multiplier.txt; exit 42", "mismatch", "0.5 of 1"),
+        ("kattis", "echo 17 >$3/score.txt; exit 42", "match", "null"),
+        ("kattis", "echo think >$3/teammessage.txt; exit 43", "mismatch", "answer: think"),
+        ("kattis", "kill -SEGV $$", "failed", "the checker was killed by signal 11"),
+    ] {
+        let keys = format!("checker = {{ command = ['./check'], protocol = '{protocol}' }}");
+        let sandbox = problem(SUM, &keys);
+        sandbox.script("check", script);
+        let (_, tests) = batch(&sandbox, &["3\n"]);
+        assert_eq!(verdicts(&tests), [verdict], "{script}");
+        assert_contains(&tests[0]["reason"].to_string(), reason);
     }
+}
+
+#[test]
+fn the_answer_of_a_program_that_was_replaced_as_it_ran_is_not_reused() {
+    let sandbox = problem(r#"mv "$HERE/next" "$HERE/sum"; echo 4"#, "");
+    sandbox.script("next", "echo 3");
+    let result = || {
+        let test = batch(&sandbox, &["3\n"]).1.remove(0);
+        format!("{} {}", test["verdict"].as_str().unwrap(), test["reused"])
+    };
+    assert_eq!([result(), result(), result()], ["mismatch false", "match false", "match true"]);
 }
 
 #[test]

@@ -16,17 +16,37 @@ fn a_mistake_is_reported_with_its_line() {
         ("sum]\ncommand = ['sh', \"\\u0000\"]", "zero byte"),
         ("sum]\ncommand = []", "expected a command"),
         ("sum]\ncommand = ['./sum']\nmemory = 'lots'", "expected a size"),
-        ("sum]\ncommand = ['./sum']\ndepends = ['gone']", "cannot find"),
-        ("sum]\ncommand = ['./sum']\nchecker = { command = ['./x'], protocol = 'kattis' }", "/x"),
-        ("sum]\ncommand = ['./sum']\nchecker = { command = ['./sum'], protocol = 'x' }", "testlib"),
-        ("keys]\ncommand = ['./sum']", "keys"),
-        ("Treasure]\ncommand = ['./sum']", "Treasure"),
+        ("sum]\ncommand = ['./sum']\nmemory = 256", "no program can run in 256 bytes"),
+        ("sum]\ncommand = ['./sum']\nmemory = '262144'", "no program can run in 262144 bytes"),
+        ("sum]\ncommand = ['./sum']\ncpu_time = 2", "expected a duration"),
+        ("sum]\ncommand = ['./sum']\ntolerance = -1", "a tolerance that is not negative"),
+        ("sum]\ncommand = ['./sum']\ntolerance = nan", "a tolerance that is not negative"),
+        ("sum]\ncommand = ['./sum']\ndepends = ['gone']", "cannot find /"),
+        (
+            "sum]\ncommand = ['./sum']\nchecker = { command = ['./x'], protocol = 'kattis' }",
+            "cannot find the program",
+        ),
+        (
+            "sum]\ncommand = ['./sum']\nchecker = { command = ['./sum'], protocol = 'x' }",
+            "expected one of `testlib`, `kattis`, `cms`",
+        ),
+        ("keys]\ncommand = ['./sum']", "the name `keys` is taken"),
+        ("Treasure]\ncommand = ['./sum']", "the name `Treasure` is taken"),
     ] {
         sandbox.write("config.toml", format!("[problems.{table}\n"));
         let ran = solve(&sandbox, "1 2\n");
-        ran.fails(2, reason);
-        assert_contains(&ran.stderr, "config.toml:");
+        ran.fails(2, "config.toml:");
+        // The lines below the first quote the config, and so hold any word of it.
+        assert_contains(ran.stderr.lines().next().unwrap(), reason);
     }
+}
+
+#[test]
+fn a_table_with_tests_needs_no_command_and_may_bear_a_built_in_name() {
+    let sandbox = problem(SUM, "[problems.clubs]\ntests = '.'\n[problems.guess]\npackage = '.'");
+    let solve = |name| finish(&mut solverd(&sandbox, &["solve", "--problem", name]), b"1\n0\n");
+    assert_eq!(solve("clubs").exits(0), "1\n");
+    solve("guess").fails(2, "unknown problem");
 }
 
 #[test]

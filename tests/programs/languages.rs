@@ -33,9 +33,11 @@ print(n)
 
 const JAVA: &str = r#"
 public class Sum {
+    static int depth(int n) { return n == 0 ? 0 : depth(n - 1) + 1; }
     public static void main(String[] args) {
         var in = new java.util.Scanner(System.in);
         String word = in.next(); int n = in.nextInt();
+        if (word.equals("recurse")) { System.out.println(depth(n)); return; }
         var held = new java.util.ArrayList<byte[]>();
         for (int i = 0; i < n * 64; i++) {
             held.add(new byte[1 << 14]);
@@ -85,6 +87,8 @@ fn python() {
     let sandbox = Sandbox::new();
     sandbox.write("sum.py", PYTHON);
     exercise(&sandbox, "['python3', 'sum.py']");
+    sandbox.write("config.toml", sandbox.read("config.toml") + "\nsandbox = true");
+    assert_eq!(answer(&sandbox, "hold 8"), "8\n");
 }
 
 #[test]
@@ -105,4 +109,8 @@ fn java() {
     sandbox.write("Sum.java", JAVA);
     compile(&sandbox, "javac", &["Sum.java"]);
     exercise(&sandbox, "['java', '-cp', '.', 'Sum']");
+    assert_eq!(answer(&sandbox, "recurse 1000000"), "1000000\n");
+    assert!(!solve(&sandbox, "throw 0").stderr.contains("Picked up"));
+    sandbox.write("config.toml", sandbox.read("config.toml") + "\nsandbox = true");
+    assert_eq!(answer(&sandbox, "hold 8"), "8\n");
 }

@@ -15,6 +15,13 @@ fn time_runs_out_for_the_busy_and_for_the_idle() {
 }
 
 #[test]
+fn cpu_time_stops_the_busy_and_not_the_idle() {
+    let busy = solve(&problem("while :; do :; done & wait", "cpu_time = '200ms'"), "");
+    busy.fails(1, "the CPU time limit of 200ms");
+    assert_eq!(answer(&problem("sleep 0.5; echo ok", "cpu_time = '200ms'"), ""), "ok\n");
+}
+
+#[test]
 fn the_time_limit_defaults_to_that_of_every_file() {
     let ran = solve(&problem("sleep 600", "[limits]\ntime = '100ms'"), "");
     ran.fails(1, "the time limit of 100ms");

@@ -26,6 +26,27 @@ fn it_gets_the_bytes_as_they_are_less_the_header() {
 }
 
 #[test]
+fn a_line_that_names_no_problem_is_data() {
+    let keys = "validator = { command = ['grep', '-q', 'apples'], protocol = 'testlib' }";
+    let sandbox = problem("cat", keys);
+    assert_eq!(answer(&sandbox, "problem: 3 apples\n4\n"), "problem: 3 apples\n4\n");
+    assert_eq!(answer(&sandbox, "Problem: SUM\nproblem: sum\napples"), "problem: sum\napples");
+}
+
+#[test]
+#[ignore = "needs Landlock"]
+fn the_sandbox_key_confines_the_program() {
+    let script = r#"cat "$HERE/lib/word" "$HERE/private"; echo x >"$HERE/left"; true"#;
+    for (is_on, expected) in [(true, "own\n"), (false, "own\nprivate\n")] {
+        let sandbox = problem(script, &format!("depends = ['lib']\nsandbox = {is_on}"));
+        sandbox.write("lib/word", "own\n");
+        sandbox.write("private", "private\n");
+        assert_eq!(answer(&sandbox, ""), expected);
+        assert_eq!(sandbox.path("left").exists(), !is_on);
+    }
+}
+
+#[test]
 fn its_arguments_come_from_the_config_alone() {
     let sandbox = problem(r#"printf '[%s]' "$@""#, "");
     sandbox.write("config.toml", "[problems.sum]\ncommand = ['./sum', '$HOME; *', 'sum', '.', '']");
@@ -43,7 +64,7 @@ fn it_runs_in_an_empty_folder_with_a_small_environment() {
     let mut names: Vec<_> = lines.map(|line| line.split('=').next().unwrap()).collect();
     names.retain(|name| !["PWD", "SHLVL", "_"].contains(name));
     names.sort_unstable();
-    assert_eq!(names, ["HOME", "JAVA_TOOL_OPTIONS", "LANG", "PATH", "TMPDIR"]);
+    assert_eq!(names, ["HOME", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "LANG", "PATH", "TMPDIR"]);
 }
 
 #[test]
@@ -90,4 +111,19 @@ fn no_place_for_a_scratch_folder_is_the_machines_fault() {
     let mut command = solverd(&sandbox, &["solve", "--problem", "sum"]);
     let ran = finish(command.env("TMPDIR", sandbox.path("gone")), &vec![b'1'; 1 << 20]);
     ran.fails(3, "cannot write a scratch folder");
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_full_scratch_disk_is_the_machines_fault() {
+    let sandbox = problem("head -c 3000000 /dev/zero >file && echo fits", "");
+    for (size, code) in [("2m", 3), ("8m", 0)] {
+        // The mount goes with its namespace.
+        let script = format!(
+            r#"mkdir -p tmp && mount -t tmpfs -o size={size} tmpfs tmp &&
+            TMPDIR=tmp exec "$0" solve --config config.toml --problem sum"#
+        );
+        let mut command = sandbox.program("unshare");
+        finish(command.args(["--mount", "sh", "-c", &script, common::BINARY]), b"").exits(code);
+    }
 }

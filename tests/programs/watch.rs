@@ -38,7 +38,7 @@ fn a_file_written_in_place_waits_and_a_renamed_one_does_not() {
     daemon.drop_file("sum-written.in", "1 2\n");
     daemon.move_in("sum-moved.in", "no line break");
     assert_eq!(daemon.answer("sum-moved.out"), "no line break");
-    daemon.wait_until_waiting("sum-written.in", "");
+    daemon.wait_until_waiting("sum-written.in", "unchanged for 3600s");
     assert_eq!(sandbox.files("spool/outbox"), ["sum-moved.out"]);
 }
 

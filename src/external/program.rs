@@ -1,0 +1,172 @@
+//! Presents a `[problems.NAME]` table as a [`Solver`].
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use toml::Spanned;
+
+use super::command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, with_last_words};
+use super::comparison::{compare_tokens, from_ruling};
+use super::context::Context;
+use super::jury::JuryCommand;
+use super::version::{Fingerprint, Version};
+use crate::config::{Config, ConfigError, NamedProgram};
+use crate::job::{Checker, Comparison, Refusal, Setback, Solver, Stop, Trace};
+use crate::protocol::Tokens;
+use crate::sandbox::{Access, Limits, Streams};
+use crate::text::printable_path;
+
+pub(super) struct Program {
+    name: String,
+    command: Command,
+    /// `None` unless the program runs in the sandbox.
+    confinement: Option<Confinement>,
+    validator: Option<JuryCommand>,
+    checker: Option<JuryCommand>,
+    tokens: Tokens,
+    version: Version,
+    context: Arc<Context>,
+}
+
+struct Confinement {
+    readable: Vec<PathBuf>,
+    /// Kept from the program even where they lie in a readable folder, such as a class path.
+    secret: Vec<PathBuf>,
+}
+
+impl Program {
+    pub(super) fn new(
+        config: &Config,
+        (name, table): NamedProgram,
+        context: &Arc<Context>,
+    ) -> Result<Self, ConfigError> {
+        let time =
+            table.time.unwrap_or(config.limits.time.max(table.cpu_time.unwrap_or_default() * 2));
+        let limits = Limits {
+            time,
+            cpu_time: table.cpu_time,
+            memory: table.memory.unwrap_or(DEFAULT_MEMORY),
+            output: table.output.unwrap_or(DEFAULT_OUTPUT),
+        };
+        let command = Command::resolve(config, name, &table.command, limits)?;
+        let depends = table.depends.iter().map(|path| find_dependency(config, path));
+        let depends = depends.collect::<Result<Vec<_>, _>>()?;
+        let validator = JuryCommand::validator(config, (name, table), context)?;
+        let checker = JuryCommand::checker(config, (name, table), context)?;
+        let tokens = table.tokens();
+        let version = Version::of(Fingerprint {
+            command: &command,
+            validator: validator.as_ref(),
+            checker: checker.as_ref(),
+            depends: &depends,
+            tokens: &tokens,
+            is_confined: table.sandbox,
+        });
+        Ok(Self {
+            name: name.as_ref().clone(),
+            confinement: table.sandbox.then(|| Confinement::new(config, &command, depends)),
+            command,
+            validator,
+            checker,
+            tokens,
+            version,
+            context: Arc::clone(context),
+        })
+    }
+
+    fn validate_and_run(
+        &self,
+        input: &[u8],
+        trace: &mut Trace,
+    ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+        if let Some(validator) = &self.validator
+            && let Err(refusal) = trace.time(Trace::VALIDATE, || validator.validate(input))?
+        {
+            return Ok(Err(refusal));
+        }
+        let finished = self.command.run(|command, scratch| {
+            let mut command = command.clone();
+            command.access =
+                self.confinement.as_ref().map(|it| Access::new(&it.readable, &it.secret));
+            let stdin = scratch.unnamed(&self.context.without_header(input))?;
+            self.context.launcher.run(&command, scratch, Streams::reading(stdin))
+        })?;
+        trace.timings.push(("run".to_owned(), finished.wall_time));
+        trace.usage = Some(finished.usage);
+        Ok(match finished.ending.failure(self.command.limits) {
+            None => Ok(finished.stdout),
+            Some((cause, how)) => {
+                let diagnostic =
+                    with_last_words(format!("the program {how}"), &finished.last_words());
+                Err(Refusal { cause, diagnostic })
+            }
+        })
+    }
+}
+
+impl Solver for Program {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn version(&self) -> String {
+        self.version.now()
+    }
+
+    fn has_grammar(&self) -> bool {
+        false
+    }
+
+    fn bounds(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn checker(&self) -> Checker {
+        Checker::new(self.checker.as_ref().map(|checker| checker.needs_answer))
+    }
+
+    fn solve(
+        &self,
+        input: &[u8],
+        trace: &mut Trace,
+        _stop: &Stop,
+    ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+        let (solved, version) = self.version.during(|| self.validate_and_run(input, trace));
+        trace.version = Some(version);
+        solved
+    }
+
+    fn compare(
+        &self,
+        input: &[u8],
+        ours: &[u8],
+        expected: &[u8],
+        _stop: &Stop,
+    ) -> Result<Comparison, Setback> {
+        Ok(match &self.checker {
+            Some(checker) => from_ruling(&checker.check(input, ours, expected)?, ours, expected),
+            None => compare_tokens(&self.tokens, ours, expected),
+        })
+    }
+}
+
+impl Confinement {
+    fn new(config: &Config, command: &Command, depends: Vec<PathBuf>) -> Self {
+        let tests = config.problems.values().flat_map(|it| it.package.iter().chain(&it.tests));
+        let secret = tests.map(|path| config.base().join(path.as_ref()));
+        Self {
+            readable: [command.files.clone(), command.installation(), depends].concat(),
+            secret: secret.chain(config.path().map(PathBuf::from)).collect(),
+        }
+    }
+}
+
+fn find_dependency(config: &Config, written: &Spanned<PathBuf>) -> Result<PathBuf, ConfigError> {
+    match config.base().join(written.as_ref()) {
+        path if path.exists() => Ok(path),
+        path => {
+            let message = format!("cannot find {}", printable_path(&path));
+            Err(config.error(Some(written.span()), &message))
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Runs a checker or a validator as its protocol says. No other file of this module does I/O.
+
+use std::ffi::OsString;
+use std::{fs, io};
+
+use super::caller::{ANSWER, Call, Decision, INPUT, OUTPUT, Reply, Ruling};
+use super::convention::Convention;
+use crate::sandbox::{Command, Ending, Finished, Launcher, Scratch, Streams};
+
+/// How much of a message or a score file is read.
+const LONGEST_FEEDBACK: u64 = 64 << 10;
+
+/// A checker, a validator or an interactor, ready to run. Every error is the machine's fault.
+#[derive(Clone, Copy)]
+pub(crate) struct Callable<'a> {
+    /// Without the protocol's arguments.
+    pub(crate) command: &'a Command,
+    pub(crate) protocol: &'a dyn Convention,
+    /// Arguments that follow the protocol's own.
+    pub(crate) flags: &'a [String],
+}
+
+/// The contents of the files that a checker or an interactor is called with.
+#[derive(Clone, Copy)]
+pub(crate) struct Texts<'a> {
+    pub(crate) input: &'a [u8],
+    /// Empty for an interactor.
+    pub(crate) output: &'a [u8],
+    pub(crate) answer: &'a [u8],
+}
+
+/// What a validator says of an input. Each list is the end of its standard error, in printable lines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Validity {
+    Valid,
+    Invalid {
+        exit_code: i32,
+        last_words: Vec<String>,
+    },
+    /// A signal or a limit ended it. `how` follows the words "the validator".
+    Failed {
+        how: String,
+        last_words: Vec<String>,
+    },
+}
+
+impl Callable<'_> {
+    /// Runs it as a checker. Feedback that `scratch` holds from an earlier pass is kept.
+    pub(crate) fn check(
+        self,
+        launcher: &Launcher,
+        scratch: &Scratch,
+        texts: Texts,
+    ) -> io::Result<Ruling> {
+        let call = self.protocol.checker_call();
+        let command = self.prepare(call, scratch, texts)?;
+        let stdin = call.stdin.map(|name| scratch.open(name)).transpose()?.map(Into::into);
+        let finished = launcher.run(&command, scratch, Streams { stdin, stdout: None })?;
+        Ok(self.ruling(&finished, scratch))
+    }
+
+    /// Runs it as a validator.
+    pub(crate) fn validate(
+        self,
+        launcher: &Launcher,
+        scratch: &Scratch,
+        input: &[u8],
+    ) -> io::Result<Validity> {
+        let streams = Streams::reading(scratch.unnamed(input)?);
+        let finished = launcher.run(&self.with_arguments(&[]), scratch, streams)?;
+        let last_words = finished.last_words();
+        Ok(match finished.ending {
+            Ending::Exit(code) if self.protocol.is_valid(code) => Validity::Valid,
+            Ending::Exit(exit_code) => Validity::Invalid { exit_code, last_words },
+            ending => Validity::Failed { how: self.describe(ending), last_words },
+        })
+    }
+
+    /// Puts the files of `call` in `scratch`, and returns the whole command.
+    pub(crate) fn prepare(
+        self,
+        call: Call,
+        scratch: &Scratch,
+        texts: Texts,
+    ) -> io::Result<Command> {
+        let Texts { input, output, answer } = texts;
+        for (name, bytes) in [(INPUT, input), (OUTPUT, output), (ANSWER, answer)] {
+            // An earlier pass may have left a link here, which a write would follow.
+            let _ = fs::remove_file(scratch.path().join(name));
+            scratch.write(name, bytes)?;
+        }
+        call.folder.map(|folder| fs::create_dir_all(scratch.path().join(folder))).transpose()?;
+        Ok(self.with_arguments(call.arguments))
+    }
+
+    /// What it has decided as a checker or an interactor. A signal or a limit is the jury's failure.
+    pub(crate) fn ruling(self, finished: &Finished, scratch: &Scratch) -> Ruling {
+        let exit_code = if let Ending::Exit(code) = finished.ending { Some(code) } else { None };
+        let (stdout, stderr) = (&finished.stdout, &finished.own_stderr());
+        let file = &|name: &str| scratch.read(name, LONGEST_FEEDBACK);
+        let mut ruling = self.protocol.ruling(&Reply { exit_code, stdout, stderr, file });
+        if exit_code.is_none() {
+            ruling.decision = Decision::JuryFailure(self.describe(finished.ending));
+        }
+        ruling
+    }
+
+    fn with_arguments(self, arguments: &[&str]) -> Command {
+        let mut command = self.command.clone();
+        command.argv.extend(arguments.iter().map(OsString::from));
+        command.argv.extend(self.flags.iter().map(OsString::from));
+        command
+    }
+
+    fn describe(self, ending: Ending) -> String {
+        ending.failure(self.command.limits).map(|(_, how)| how).unwrap_or_default()
+    }
+}
