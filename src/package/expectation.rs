@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::program::Program;
 use super::verdict::Verdict;
+use crate::toolchain::Program;
 
 #[derive(Clone, Debug)]
 pub(crate) struct JurySolution {

@@ -20,7 +20,7 @@ use std::path::Path;
 
 pub(crate) use finding::{Finding, Level};
 pub(crate) use model::{Checker, Package};
-pub(crate) use program::{JuryProgram, Program};
+pub(crate) use program::JuryProgram;
 pub(crate) use scoring::Scorecard;
 pub(crate) use test::{Data, Generation, Test, TestOutcome};
 pub(crate) use verdict::Verdict;
@@ -44,3 +44,6 @@ pub(crate) fn read(folder: &Path, scratch: &Path) -> Result<Package, Finding> {
         if is_polygon { polygon::read(&mut reading) } else { kattis::read(&mut reading) }?;
     Ok(Package { findings: reading.findings, ..package })
 }
+
+#[cfg(test)]
+mod tests;

@@ -118,6 +118,15 @@ impl Reading {
         self.root.join(&place.0).is_symlink()
     }
 
+    /// Whether there is a link anywhere below the folder at `place`.
+    pub(super) fn has_links(&self, place: &Place) -> bool {
+        WalkDir::new(self.path(place))
+            .min_depth(1)
+            .into_iter()
+            .flatten()
+            .any(|it| it.path_is_symlink())
+    }
+
     /// What is in the folder at `place`, by name, without hidden files and editors' leavings.
     pub(super) fn list(&mut self, place: &Place) -> Read<Vec<Place>> {
         let Some(folder) = self.resolve(place)?.filter(|real| real.is_dir()) else {
@@ -164,7 +173,12 @@ impl Reading {
         let below_root = |path: &Path| Place::new(path.strip_prefix(&root).unwrap_or(path));
         for entry in WalkDir::new(root.join(&place.0)).follow_links(true).sort_by_file_name() {
             let entry = entry.map_err(|error| {
-                error.path().map_or_else(|| place.clone(), below_root).unreadable(error.into())
+                let place = error.path().map_or_else(|| place.clone(), below_root);
+                match error.into_io_error() {
+                    None => place.error("is a link to a folder that holds it"),
+                    Some(error) if is_missing(&error) => place.error("is a link to nothing"),
+                    Some(error) => place.unreadable(error),
+                }
             })?;
             let found = below_root(entry.path());
             self.count(place, 1)?;

@@ -34,12 +34,14 @@ impl Constants {
     }
 
     /// The path of the file or folder at `place`, or of a copy if it has sequences to fill in.
+    /// A folder with links is copied too, since they may lead elsewhere in the package.
     pub(super) fn filled(&self, reading: &mut Reading, place: &Place) -> Read<PathBuf> {
         let files = reading.files(place)?;
-        if self.0.is_empty() {
+        let has_links = reading.is_folder(place) && reading.has_links(place);
+        if self.0.is_empty() && !has_links {
             return Ok(reading.path(place));
         }
-        let (mut copies, mut is_changed) = (Vec::new(), false);
+        let (mut copies, mut is_changed) = (Vec::new(), has_links);
         for file in files {
             let bytes = fs::read(reading.path(&file)).map_err(|error| file.unreadable(error))?;
             let filled = str::from_utf8(&bytes).map(|text| self.fill(text).into_bytes()).ok();

@@ -100,7 +100,7 @@ impl DataReader<'_> {
             return Err(place.error("holds no test with an input and an answer"));
         }
         if self.tests.iter().all(|test| test.is_sample) {
-            self.reading.note(place.join("secret").error("holds no tests"));
+            self.reading.note(place.join("secret").warning("holds no tests"));
         }
         Ok(Folder { place, settings, items })
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::metadata::Metadata;
-use crate::package::program::{JuryProgram, Program};
+use crate::package::program::JuryProgram;
 use crate::package::reading::{Place, Read, Reading};
 use crate::protocol::Protocol;
+use crate::toolchain::Program;
 
 const HEADERS: &[&str] = &["h", "hpp", "hh"];
 const NO_PROGRAMS: &[&str] = &["md", "txt", "yaml", "json", "pdf", "desc", "class", "pyc", "o"];
@@ -51,18 +52,15 @@ fn looks_like_python_2(text: &str) -> bool {
         let rest = line.trim_start().strip_prefix("print ").map(str::trim_start);
         rest.is_some_and(|it| it.starts_with(|c: char| c.is_alphanumeric() || "\"'_".contains(c)))
     };
-    let uses = |name: &str| {
-        text.contains(&format!("{name}("))
+    let code = || text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let calls = |name: &str| {
+        code().any(|line| line.contains(&format!("{name}(")))
             && !text.contains(&format!("{name} ="))
             && !text.contains(&format!("def {name}"))
     };
-    let mut code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
     first_line.contains("python2")
         || (!first_line.contains("python3")
-            && (code.clone().any(is_print_statement)
-                || ["raw_input", "xrange"]
-                    .iter()
-                    .any(|name| uses(name) && code.any(|line| line.contains(name)))))
+            && (code().any(is_print_statement) || calls("raw_input") || calls("xrange")))
 }
 
 /// The jury's programs in `folder`. A header beside them is laid beside each.

@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use super::xml::Element;
 use crate::package::expectation::{Demand, Expectation, JurySolution};
 use crate::package::model::Package;
-use crate::package::program::{JuryProgram, Program};
+use crate::package::program::JuryProgram;
 use crate::package::reading::{Place, Read, Reading};
 use crate::package::verdict::Verdict;
 use crate::protocol::Protocol;
 use crate::text::printable;
+use crate::toolchain::Program;
 
 /// The files that Polygon lays beside programs.
 pub(super) struct Resources {
