@@ -4,15 +4,17 @@
 
 pub mod bincoin;
 pub mod clubs;
+pub(crate) mod edit;
 pub mod keys;
 mod output;
-mod random;
+pub(crate) mod random;
 mod recipe;
 
 use std::fmt::Display;
 
 use crate::job::{Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Text};
+use edit::Edit;
 use recipe::Secret;
 pub(crate) use recipe::{BuiltInTest, MIXED, Recipe};
 
@@ -84,6 +86,15 @@ pub(crate) trait Problem: Sync {
     fn tests(&self) -> Vec<BuiltInTest> {
         recipe::test_set(self)
     }
+
+    /// The most keys, employees or clubs that the statement allows.
+    fn largest_size(&self) -> usize;
+
+    /// A legal input of about `size`, in which `seed` chooses everything else.
+    fn explore(&self, seed: u64, size: usize) -> Vec<u8>;
+
+    /// The ways to simplify a legal `input`. Those that take most away come first.
+    fn edits(&self, input: &[u8]) -> Vec<Edit>;
 }
 
 /// Why an output was not accepted.

@@ -85,6 +85,13 @@ pub(super) fn generate(seed: u64, n: usize, count: Option<usize>, shape: &str) -
     input
 }
 
+/// A mixed input of the nearest odd size, which mostly has as few records as it may.
+pub(super) fn explore(seed: u64, size: usize) -> Vec<u8> {
+    let mut random = Random::new(seed);
+    let count = (random.below(3) > 0).then_some(*STATEMENT_RECORDS.start() as usize);
+    generate(random.seed(), size | 1, count, MIXED)
+}
+
 /// The subordinates of each of `n` nodes, rooted at 0.
 ///
 /// A subtree of `2 * pairs + 1` nodes gives `split(pairs)` pairs, fewer than all, to one side.

@@ -13,6 +13,7 @@
 //! # Ok::<(), solverd::Diagnostic>(())
 //! ```
 
+mod edits;
 mod generate;
 mod prove;
 mod read;
@@ -24,7 +25,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use super::output::OutputReader;
-use super::{MOST_GENERATED, Problem, Recipe, Rejection, Secret, unproven};
+use super::{Edit, MOST_GENERATED, Problem, Recipe, Rejection, Secret, unproven};
 use crate::job::{Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Mark, Strict, Text, push_line};
 use records::Records;
@@ -197,5 +198,20 @@ impl Problem for Bincoin {
 
     fn secrets(&self) -> &'static [Secret] {
         generate::SECRETS
+    }
+
+    fn largest_size(&self) -> usize {
+        STATEMENT_EMPLOYEES as usize
+    }
+
+    fn explore(&self, seed: u64, size: usize) -> Vec<u8> {
+        generate::explore(seed, size)
+    }
+
+    fn edits(&self, input: &[u8]) -> Vec<Edit> {
+        read::strict(&mut Strict::new(input))
+            .ok()
+            .and_then(|it| edits::edits(&it))
+            .unwrap_or_default()
     }
 }

@@ -51,6 +51,17 @@ impl Records {
         &self.first
     }
 
+    /// The records as they were written.
+    pub(super) fn walks(&self) -> Vec<Vec<u32>> {
+        let mut walks = vec![vec![0; self.employees()]; self.count];
+        for employee in 1..=self.employees() as u32 {
+            for (walk, &place) in walks.iter_mut().zip(self.places(employee)) {
+                walk[place as usize] = employee;
+            }
+        }
+        walks
+    }
+
     /// The place of `employee` in each record.
     pub(super) fn places(&self, employee: u32) -> &[u32] {
         &self.places[(employee as usize - 1) * self.count..][..self.count]

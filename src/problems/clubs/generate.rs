@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::STATEMENT_NEEDS;
 use crate::problems::MIXED;
 use crate::problems::random::Random;
 use crate::problems::recipe::Secret;
@@ -87,6 +88,14 @@ pub(super) fn generate(seed: u64, n: usize, edges: Option<usize>, shape: &str) -
         lists[order[later]].push(order[earlier] as u32 + 1);
     }
     write(&lists)
+}
+
+/// A mixed input, which now and then has any number of prerequisites that the statement allows.
+pub(super) fn explore(seed: u64, n: usize) -> Vec<u8> {
+    let mut random = Random::new(seed);
+    let edges =
+        (random.below(8) == 0).then(|| random.range(0..=most_edges(n).min(STATEMENT_NEEDS)));
+    generate(random.seed(), n, edges, MIXED)
 }
 
 /// The text of an input with these `lists` of prerequisites.

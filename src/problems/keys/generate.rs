@@ -69,6 +69,17 @@ pub(super) fn generate(seed: u64, size: usize, cases: Option<usize>, shape: &str
     case::write(cases, decimals)
 }
 
+/// A mixed input of one case, of a few, or now and then of as many as the secret tests have.
+pub(super) fn explore(seed: u64, size: usize) -> Vec<u8> {
+    let mut random = Random::new(seed);
+    let cases = match random.below(16) {
+        0 => Some(random.of_any_magnitude(10_000 / (size * size))),
+        1..5 => None,
+        _ => Some(1),
+    };
+    generate(random.seed(), size, cases, MIXED)
+}
+
 fn draw(random: &mut Random, size: usize, shape: &str) -> Case {
     let certain = STEPS as usize;
     let mut draw = |cell: usize| match shape {

@@ -20,6 +20,7 @@ mod auction;
 mod case;
 mod check;
 mod cost;
+mod edits;
 mod generate;
 mod kernels;
 mod matrix;
@@ -35,7 +36,7 @@ use std::fmt;
 use fearless_simd::Level;
 
 use super::output::OutputReader;
-use super::{MOST_GENERATED, Problem, Recipe, Rejection, Secret, unproven};
+use super::{Edit, MOST_GENERATED, Problem, Recipe, Rejection, Secret, unproven};
 use crate::job::{Deadline, Refusal, Trace};
 use crate::text::{Diagnostic, Strict, Text, push_numbers};
 use matrix::Matrix;
@@ -211,7 +212,8 @@ impl Problem for Keys {
 
     fn validate(&self, input: &[u8]) -> Result<(), Diagnostic> {
         let mut input = Strict::new(input);
-        while let Some((matrix, start)) = read::strict(&mut input, Level::new())? {
+        while let Some((case, start)) = read::strict(&mut input)? {
+            let matrix = Matrix::of_steps(Level::new(), case.size, &case.steps);
             let best = proven(&matrix, Deadline::NEVER, &mut Trace::default())?;
             if let Some(runner_up::RunnerUp { margin, keyhole }) =
                 runner_up::too_close(&matrix, &best)
@@ -248,5 +250,18 @@ impl Problem for Keys {
 
     fn secrets(&self) -> &'static [Secret] {
         generate::SECRETS
+    }
+
+    fn largest_size(&self) -> usize {
+        STATEMENT_KEYS as usize
+    }
+
+    fn explore(&self, seed: u64, size: usize) -> Vec<u8> {
+        generate::explore(seed, size)
+    }
+
+    fn edits(&self, input: &[u8]) -> Vec<Edit> {
+        let mut input = Strict::new(input);
+        edits::edits(std::iter::from_fn(|| Some(read::strict(&mut input).ok()??.0)).collect())
     }
 }

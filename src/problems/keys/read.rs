@@ -2,6 +2,7 @@
 
 use fearless_simd::Level;
 
+use super::case::Case;
 use super::cost::{self, MAX_NINES, STEPS};
 use super::matrix::{Draft, Matrix};
 use super::{MOST_KEYS, STATEMENT_KEYS};
@@ -117,10 +118,7 @@ fn blame_line(scanner: &Scanner, error: Diagnostic) -> Diagnostic {
 }
 
 /// The next case with the mark of its first probability, or `None` after the closing `0`.
-pub(super) fn strict(
-    input: &mut Strict,
-    level: Level,
-) -> Result<Option<(Matrix, Mark)>, Diagnostic> {
+pub(super) fn strict(input: &mut Strict) -> Result<Option<(Case, Mark)>, Diagnostic> {
     let size = input.integer(0..=STATEMENT_KEYS, "the number of keys, or the closing 0")? as usize;
     input.newline()?;
     if size == 0 {
@@ -130,5 +128,5 @@ pub(super) fn strict(
     for _ in 0..size {
         steps.extend(input.line(size, |input| input.probability(1..=STEPS - 1, "a probability"))?);
     }
-    Ok(Some((Matrix::of_steps(level, size, &steps), mark)))
+    Ok(Some((Case { size, steps }, mark)))
 }
