@@ -24,6 +24,7 @@ mod report;
 mod sandbox;
 mod shutdown;
 mod spool;
+mod stress;
 mod sys;
 mod testset;
 mod text;

@@ -81,6 +81,11 @@ pub(crate) trait Problem: Sync {
     /// How the other tests are generated, the small ones first.
     fn secrets(&self) -> &'static [Secret];
 
+    /// The test that one of [`Problem::secrets`] describes.
+    fn secret_test(&self, index: usize) -> Option<BuiltInTest> {
+        recipe::secret_test(self, index)
+    }
+
     /// The problem's own test set: the samples, and then the secret tests. All are legal, and
     /// together they reach every one of [`Problem::bounds`].
     fn tests(&self) -> Vec<BuiltInTest> {

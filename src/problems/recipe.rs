@@ -66,15 +66,17 @@ pub(super) fn test_set(problem: &(impl Problem + ?Sized)) -> Vec<BuiltInTest> {
         is_sample: true,
         input: input.into_bytes(),
     });
-    let secrets = (1..).zip(problem.secrets()).map(|(seed, &(shape, size, second))| {
-        let input = problem.generate(Recipe { seed, shape, size: Some(size), second });
-        BuiltInTest {
-            name: format!("secret/{seed:02}-{shape}"),
-            is_sample: false,
-            input: input.expect("the sizes of a problem's own tests are possible"),
-        }
-    });
-    samples.chain(secrets).collect()
+    samples.chain((0..).map_while(|index| problem.secret_test(index))).collect()
+}
+
+pub(super) fn secret_test(problem: &(impl Problem + ?Sized), index: usize) -> Option<BuiltInTest> {
+    let (&(shape, size, second), seed) = (problem.secrets().get(index)?, index as u64 + 1);
+    let input = problem.generate(Recipe { seed, shape, size: Some(size), second });
+    Some(BuiltInTest {
+        name: format!("secret/{seed:02}-{shape}"),
+        is_sample: false,
+        input: input.expect("the sizes of a problem's own tests are possible"),
+    })
 }
 
 #[cfg(test)]
