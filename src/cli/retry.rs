@@ -23,7 +23,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
-    let spool = global.spool(args.root.as_deref())?;
+    let (spool, _) = super::status::find_spool(global, args.root.as_deref())?;
     let quarantine = &spool.folders()[Folder::Quarantine];
     let mut files = spool.quarantined()?;
     files.sort_by_cached_key(Quarantined::path);

@@ -1,12 +1,13 @@
 //! `solverd status`: reads the folders and the state, whether or not the daemon runs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
 
-use super::{Exit, Global, print};
-use crate::config::Folder;
+use super::setup::Engines;
+use super::{Exit, Global, LOCAL_CONFIG, SERVICE_CONFIG, describe, print};
+use crate::config::{Config, Folder};
 use crate::report::journal::{Fate, Journal};
 use crate::report::status::{Entry, Status, VERSION};
 use crate::report::waiting::Waiting;
@@ -24,9 +25,55 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
-    let status = gather(&global.spool(args.root.as_deref())?)?;
+    let (spool, config) = find_spool(global, args.root.as_deref())?;
+    let mut status = gather(&spool)?;
+    let checked = config.and_then(|config| check_config(&config));
+    status.config_error = checked.as_ref().err().map(describe);
     let text = if args.json { serde_json::to_string(&status)? + "\n" } else { status.to_string() };
-    print(text.as_bytes()).map(|()| Exit::Success.into())
+    print(text.as_bytes())?;
+    match checked {
+        // A running daemon keeps the config that it has.
+        Err(error) if !status.running => Err(error),
+        _ => Ok(Exit::Success.into()),
+    }
+}
+
+/// The config that `status`, `retry` and `doctor` mean: the service's, if nothing points elsewhere.
+pub(super) fn config_path(global: &Global, root: Option<&Path>) -> Option<PathBuf> {
+    let existing = |path: &str| Some(PathBuf::from(path)).filter(|path| path.exists());
+    let is_local = root.is_some() || Path::new("spool").is_dir();
+    let service = || existing(SERVICE_CONFIG).filter(|_| !is_local);
+    global.named_config().or_else(|| existing(LOCAL_CONFIG)).or_else(service)
+}
+
+/// The folders, and the config that names them. A bad config will do if a daemon still runs there.
+pub(super) fn find_spool(
+    global: &Global,
+    root: Option<&Path>,
+) -> anyhow::Result<(Spool, anyhow::Result<Config>)> {
+    let path = config_path(global, root);
+    let config = path.as_deref().map_or_else(|| Ok(Config::default()), Config::load);
+    match config.and_then(|config| Ok((config.folders(root)?, config))) {
+        Ok((folders, config)) => Ok((Spool::new(folders), Ok(config))),
+        Err(error) => {
+            let guesses = path.iter().flat_map(|path| Config::guess_folders(path, root));
+            match guesses.map(Spool::new).find(|spool| matches!(spool.daemon(), Ok(Some(_)))) {
+                Some(spool) => Ok((spool, Err(error.into()))),
+                None => Err(error.into()),
+            }
+        }
+    }
+}
+
+/// Checks what `watch` would, without connecting to a cluster.
+fn check_config(config: &Config) -> anyhow::Result<()> {
+    #[cfg(feature = "cluster")]
+    if config.cluster.is_some() {
+        // Its programs are on other machines, so only the names in the rules can be checked.
+        let engine = crate::engine::Engine::new(&config.without_rules_for_programs(), Vec::new());
+        return Ok(engine.map(drop)?);
+    }
+    Engines::new(config)?.build(config).map(drop)
 }
 
 fn gather(spool: &Spool) -> anyhow::Result<Status> {
@@ -75,6 +122,7 @@ fn gather(spool: &Spool) -> anyhow::Result<Status> {
         running: daemon.is_some(),
         pid: daemon.filter(|&pid| pid > 0),
         folders: Folder::ALL.map(|folder| (folder.key(), printable_path(&folders[folder]))).into(),
+        config_error: None,
         problems,
         waiting: sorted(waiting),
         solved,

@@ -1,11 +1,13 @@
 //! Works out where the six folders are, and refuses a layout in which they would get in each
 //! other's way.
 
+use std::fs;
 use std::ops::Index;
 use std::path::{self, Component, Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
+use toml::de::{DeTable, Deserializer};
 
 use super::{Config, ConfigError};
 use crate::text::printable_path;
@@ -83,6 +85,22 @@ impl Config {
             }
         }
         Ok(folders)
+    }
+
+    /// Where a daemon may run whose config at `path` has since been spoilt: in the folders that can
+    /// still be made out, or in the default ones below its root.
+    pub(crate) fn guess_folders(path: &Path, root_flag: Option<&Path>) -> Vec<Folders> {
+        let bytes = fs::read(path).unwrap_or_default();
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let guess = |keys: &[&str]| {
+            let (mut table, _) = DeTable::parse_recoverable(&text);
+            let all = std::mem::take(table.get_mut()).into_iter();
+            *table.get_mut() = all.filter(|(key, _)| keys.contains(&&**key.get_ref())).collect();
+            let mut config = Self::deserialize(Deserializer::from(table)).ok()?;
+            config.root.0 = path.parent()?.join(&config.root.0);
+            config.folders(root_flag).ok()
+        };
+        [&["root", "folders"][..], &["root"], &[]].into_iter().filter_map(guess).collect()
     }
 }
 

@@ -97,6 +97,22 @@ pub(crate) struct Retention {
     pub(crate) archive: Option<Duration>,
     #[serde(deserialize_with = "values::some_duration")]
     pub(crate) logs: Option<Duration>,
+    #[serde(deserialize_with = "values::some_duration")]
+    pub(crate) outbox: Option<Duration>,
+    #[serde(deserialize_with = "values::some_duration")]
+    pub(crate) quarantine: Option<Duration>,
+}
+
+impl Retention {
+    pub(crate) fn period(&self, folder: Folder) -> Option<Duration> {
+        match folder {
+            Folder::Archive => self.archive,
+            Folder::Logs => self.logs,
+            Folder::Outbox => self.outbox,
+            Folder::Quarantine => self.quarantine,
+            Folder::Inbox | Folder::State => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -129,6 +145,14 @@ impl Config {
             Ok(config) => Ok(Self { origin: Some(origin), ..config }),
             Err(error) => Err(origin.error(error.span(), error.message())),
         }
+    }
+
+    /// This config without the rules that name one of its own `[problems]`.
+    #[cfg(feature = "cluster")]
+    pub(crate) fn without_rules_for_programs(&self) -> Self {
+        let mut config = self.clone();
+        config.rules.retain(|rule| !self.problems.contains_key(&rule.problem));
+        config
     }
 
     /// The file that this config came from.

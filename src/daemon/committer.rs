@@ -6,52 +6,53 @@ use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::WINDOW;
-use super::task::{Ending, Report};
+use super::queue::WINDOW;
+use super::task::{TaskEnd, TaskResult};
 use crate::spool::{Halt, Prepared, Spelling, Spool};
 
 /// While one waits for the disk, another moves files.
 const THREADS: usize = 2;
 
-/// A result that awaits its commit.
-pub(super) struct Finished {
+/// An answer or a reason that is written under a temporary name.
+pub(super) struct Uncommitted {
     pub(super) prepared: Prepared,
     pub(super) spelling: Spelling,
-    /// What to report if all goes well.
-    pub(super) report: Report,
+    /// The task's result if the commit succeeds.
+    pub(super) result: TaskResult,
     pub(super) sync: bool,
 }
 
 pub(super) fn start(
     spool: &Spool,
-    finished: &Receiver<Finished>,
-    reporter: &Sender<Vec<Report>>,
+    to_commit: &Receiver<Uncommitted>,
+    results: &Sender<Vec<TaskResult>>,
 ) -> io::Result<Vec<JoinHandle<()>>> {
     let spawn = |number| {
-        let (spool, finished, reporter) = (spool.clone(), finished.clone(), reporter.clone());
+        let (spool, to_commit, results) = (spool.clone(), to_commit.clone(), results.clone());
         thread::Builder::new().name(format!("committer-{number}")).spawn(move || {
-            for first in &finished {
-                let group = std::iter::once(first).chain(finished.try_iter()).take(WINDOW / 3);
-                drop(reporter.send(commit(&spool, group.collect())));
+            for first in &to_commit {
+                let group = std::iter::once(first).chain(to_commit.try_iter()).take(WINDOW / 3);
+                drop(results.send(commit(&spool, group.collect())));
             }
         })
     };
     (0..THREADS).map(spawn).collect()
 }
 
-fn commit(spool: &Spool, group: Vec<Finished>) -> Vec<Report> {
-    let sync = group.iter().any(|finished| finished.sync);
-    let (prepared, reports): (Vec<_>, Vec<_>) =
-        group.into_iter().map(|it| (it.prepared, (it.spelling, it.report))).unzip();
-    let conclude = |(committed, (spelling, report)): (_, (Spelling, Report))| match committed {
-        Ok(()) => Report { left: report.left.without(spelling), ..report },
+fn commit(spool: &Spool, group: Vec<Uncommitted>) -> Vec<TaskResult> {
+    let sync = group.iter().any(|it| it.sync);
+    let (prepared, results): (Vec<_>, Vec<_>) =
+        group.into_iter().map(|it| (it.prepared, (it.spelling, it.result))).unzip();
+    let conclude = |(committed, (spelling, result)): (_, (Spelling, TaskResult))| match committed {
+        Ok(()) => TaskResult { left: result.left.without(spelling), ..result },
         Err(halt) => {
-            let ending = match halt {
-                Halt::Changed => Ending::HasWriter,
+            let end = match halt {
+                Halt::Changed => TaskEnd::HasWriter,
+                Halt::NameTaken => TaskEnd::Undecided,
                 Halt::Trouble(trouble) => trouble.into(),
             };
-            Report { left: report.left.with(spelling.either_way()), ending, ..report }
+            TaskResult { left: result.left.with(spelling.claimed_or_not()), end, ..result }
         }
     };
-    spool.commit(prepared, sync).into_iter().zip(reports).map(conclude).collect()
+    spool.commit(prepared, sync).into_iter().zip(results).map(conclude).collect()
 }

@@ -1,19 +1,20 @@
 //! The daemon's loop. It alone changes the queue, and it never waits for a file.
 
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, never, select};
 use log::{error, info, warn};
 
+use super::Fatal;
+use super::clock::Clock;
 use super::finder::Finder;
+use super::housekeeping::Housekeeping;
 use super::queue::Queue;
-use super::records::{Records, Tally};
+use super::records::{Records, Tally, log_hold_change};
 use super::service::{self, Request};
-use super::task::{Report, Task};
-use super::{Fatal, Options, Setup};
-use crate::config::Folder;
+use super::setup::{Options, Setup};
+use super::task::{Task, TaskResult};
 use crate::job::Stop;
 use crate::pool::{Budget, Pool};
 use crate::spool::{Spool, Suspects};
@@ -27,8 +28,9 @@ pub(super) struct Parts {
     pub(super) finder: Finder,
     pub(super) records: Records,
     pub(super) suspects: Arc<Suspects>,
-    pub(super) pool: Pool<Task>,
-    pub(super) reports: Receiver<Vec<Report>>,
+    pub(super) clock: Clock,
+    pub(super) pool: Pool<(Task, Arc<Setup>)>,
+    pub(super) results: Receiver<Vec<TaskResult>>,
     pub(super) requests: Receiver<Request>,
     pub(super) stop: Stop,
 }
@@ -41,8 +43,7 @@ pub(super) struct Dispatcher {
     is_stopping: bool,
     heartbeat: Duration,
     last_chores: Instant,
-    /// The last pass of the retention, and when it began.
-    expiry: Option<(JoinHandle<()>, Instant)>,
+    housekeeping: Housekeeping,
 }
 
 impl Dispatcher {
@@ -57,7 +58,7 @@ impl Dispatcher {
             is_stopping: false,
             heartbeat,
             last_chores,
-            expiry: None,
+            housekeeping: Housekeeping::default(),
         }
     }
 
@@ -77,11 +78,12 @@ impl Dispatcher {
                 return Err(Fatal::Broken);
             }
             let wake = self.do_what_is_due()?;
-            let Parts { finder, reports, requests, .. } = &self.parts;
+            self.parts.clock.sleep_until(wake);
+            let Parts { finder, results, requests, .. } = &self.parts;
             select! {
-                recv(reports) -> reports => self.conclude(reports.map_err(|_| Fatal::Broken)?),
+                recv(results) -> results => self.conclude(results.map_err(|_| Fatal::Broken)?),
                 recv(finder.hints().unwrap_or(&no_hints)) -> hint => {
-                    self.parts.finder.hear(hint.map_err(|_| Fatal::Broken)?, &mut self.queue);
+                    self.parts.finder.take_hint(hint.map_err(|_| Fatal::Broken)?, &mut self.queue);
                 }
                 recv(requests) -> request => match request.map_err(|_| Fatal::Broken)? {
                     Request::Reload => self.reload(),
@@ -119,16 +121,18 @@ impl Dispatcher {
             self.parts.finder.scan(&mut self.queue)?;
         }
         self.queue.wake(now);
-        while let Some(task) = self.queue.next_task(&self.setup) {
-            self.parts.pool.submit(task).map_err(|_| Fatal::Broken)?;
+        while let Some(task) = self.queue.next_task() {
+            self.parts.pool.submit((task, Arc::clone(&self.setup))).map_err(|_| Fatal::Broken)?;
         }
         let timed = self.parts.finder.next_scan(rescan).min(self.next_chores());
         Ok(self.queue.next_wake().map_or(timed, |wake| wake.min(timed)))
     }
 
-    fn conclude(&mut self, reports: Vec<Report>) {
-        let records = reports.into_iter().filter_map(|report| self.queue.conclude(report));
+    fn conclude(&mut self, results: Vec<TaskResult>) {
+        let now = Instant::now();
+        let records = results.into_iter().filter_map(|result| self.queue.conclude(result, now));
         self.parts.records.add(records.collect());
+        self.queue.take_hold_changes().into_iter().for_each(log_hold_change);
     }
 
     fn next_chores(&self) -> Instant {
@@ -139,15 +143,16 @@ impl Dispatcher {
     fn do_chores(&mut self) -> Result<(), Fatal> {
         self.last_chores = Instant::now();
         self.parts.finder.follow_inbox()?;
-        self.show();
-        self.expire();
+        self.write_state();
+        self.housekeeping.start_what_is_due(&self.parts.spool, self.setup.config.retention);
         Ok(())
     }
 
-    fn show(&mut self) {
+    /// Brings `status`, the metrics and systemd up to date.
+    fn write_state(&mut self) {
         let Parts { records, finder, suspects, .. } = &mut self.parts;
         if self.queue.len() == 0 {
-            suspects.acquit_all();
+            suspects.forget_all();
         }
         records.show_waiting(&self.queue, &finder.problems);
         records.write_metrics(&self.queue, &self.setup.config.metrics.file);
@@ -156,30 +161,6 @@ impl Dispatcher {
         service::alive(&format!(
             "{solved} solved, {quarantined} quarantined, {queued} queued, {held} held up"
         ));
-    }
-
-    /// Starts a pass of the retention, ten times in the shortest period and at least every hour.
-    fn expire(&mut self) {
-        let retention = self.setup.config.retention;
-        let periods = [(Folder::Archive, retention.archive), (Folder::Logs, retention.logs)];
-        let Some(shortest) = periods.iter().filter_map(|&(_, keep)| keep).min() else { return };
-        let pause = (shortest / 10).min(Duration::from_hours(1));
-        if self
-            .expiry
-            .as_ref()
-            .is_some_and(|(pass, began)| !pass.is_finished() || began.elapsed() < pause)
-        {
-            return;
-        }
-        let spool = self.parts.spool.clone();
-        let pass = thread::Builder::new().name("retention".into()).spawn(move || {
-            for (folder, keep) in periods {
-                if let Some(deleted @ 1..) = keep.map(|keep| spool.expire(folder, keep)) {
-                    info!("retention deleted {deleted} from the {} folder", folder.key());
-                }
-            }
-        });
-        self.expiry = pass.ok().map(|pass| (pass, Instant::now()));
     }
 
     fn reload(&mut self) {
@@ -192,7 +173,7 @@ impl Dispatcher {
                 self.setup = Arc::new(new);
                 info!("reloaded the config");
             }
-            Err(report) => error!("the new config is refused, and the old one stays\n{report}"),
+            Err(why) => error!("the new config is refused, and the old one stays\n{why}"),
         }
         service::ready();
     }
@@ -208,13 +189,13 @@ impl Dispatcher {
     }
 
     fn finish(mut self) -> Tally {
-        self.show();
+        self.write_state();
         let Parts { finder, records, stop, .. } = self.parts;
         let held = if stop.is_raised() { 0 } else { self.queue.len() + finder.problems.len() };
-        finder.finish();
-        if let Some((pass, _)) = self.expiry.filter(|_| !stop.is_raised()) {
-            let _ = pass.join();
+        if !stop.is_raised() {
+            self.housekeeping.wait();
         }
+        finder.finish();
         Tally { held, was_stopped: stop.is_raised(), ..records.tally }
     }
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 use log::{info, warn};
 
+use super::cost::Cost;
 use super::queue::{Notice, Queue};
 use super::watcher::{Hint, Watcher};
 use crate::config::{Folder, Mode};
@@ -24,16 +25,17 @@ pub(super) struct Finder {
     lock: Lock,
     watcher: Option<Watcher>,
     /// Whether a watcher is wanted at all.
-    is_listening: bool,
+    wants_events: bool,
     is_polling: bool,
     last_scan: Instant,
-    scan_cost: Duration,
+    scan_cost: Cost,
     /// Set when a scan is wanted before the timed one.
     early_scan: Option<Instant>,
-    has_heard: bool,
-    /// Whether the last scan found new files although nothing had been heard.
-    is_suspicious: bool,
-    /// Paths that the log has spoken of, and that are still there.
+    /// Whether an event has come since the last scan.
+    had_event: bool,
+    /// Whether the last scan found new files although no event had come.
+    may_miss_events: bool,
+    /// Paths that the log has warned about, and that are still there.
     mentioned: HashSet<PathBuf>,
     /// The folders that the last scan could not read.
     pub(super) problems: Vec<String>,
@@ -46,24 +48,24 @@ impl Finder {
             spool,
             lock,
             watcher: None,
-            is_listening: mode == Mode::Auto && !once,
+            wants_events: mode == Mode::Auto && !once,
             is_polling: mode == Mode::Poll || once,
             last_scan: Instant::now(),
-            scan_cost: Duration::ZERO,
+            scan_cost: Cost::default(),
             early_scan: None,
-            has_heard: true,
-            is_suspicious: false,
+            had_event: true,
+            may_miss_events: false,
             mentioned: HashSet::new(),
             problems: Vec::new(),
         };
-        finder.listen();
+        finder.start_watcher();
         finder
     }
 
-    fn listen(&mut self) {
+    fn start_watcher(&mut self) {
         self.watcher = None;
-        if self.is_listening {
-            (self.is_polling, self.has_heard) = (false, true);
+        if self.wants_events {
+            (self.is_polling, self.had_event) = (false, true);
             let started = Watcher::start(&self.spool.folders()[Folder::Inbox]);
             self.watcher = started.inspect_err(|why| self.fall_back(why)).ok();
         }
@@ -83,8 +85,8 @@ impl Finder {
         self.is_polling
     }
 
-    pub(super) fn hear(&mut self, hint: Hint, queue: &mut Queue) {
-        self.has_heard = true;
+    pub(super) fn take_hint(&mut self, hint: Hint, queue: &mut Queue) {
+        self.had_event = true;
         let (path, how) = match hint {
             Hint::Written(path) => (path, Notice::Written),
             Hint::Renamed(path) if !self.spool.is_folder(&path) => (path, Notice::Renamed),
@@ -93,10 +95,10 @@ impl Finder {
                 return self.scan_soon();
             }
             Hint::Unclear => return self.scan_soon(),
-            Hint::Deaf(why) => return self.fall_back(&why),
+            Hint::Failed(why) => return self.fall_back(&why),
         };
         match Name::of(&path) {
-            Some((name, spelling)) => drop(queue.notice(name, spelling, how)),
+            Some((name, spelling)) => drop(queue.notice(name, spelling, how, Instant::now())),
             None if Name::is_near_miss(&path) => self.mention(path, near_miss),
             None => {}
         }
@@ -114,15 +116,15 @@ impl Finder {
         // However full the inbox is, scans take a small share of the time.
         self.early_scan
             .map_or(timed, |early| early.min(timed))
-            .max(self.last_scan + 20 * self.scan_cost)
+            .max(self.last_scan + self.scan_cost.pause())
     }
 
-    /// Starts over if the inbox has been replaced, of which the kernel says nothing.
+    /// Starts over if the inbox has been replaced, for which the kernel sends no event.
     pub(super) fn follow_inbox(&mut self) -> Result<(), LockError> {
         match self.lock.follow_inbox() {
             Ok(true) => {
                 info!("the inbox is another folder now");
-                self.listen();
+                self.start_watcher();
                 self.early_scan = Some(Instant::now());
                 Ok(())
             }
@@ -141,27 +143,28 @@ impl Finder {
         }
         self.follow_inbox()?;
         self.problems.clear();
-        let (is_news, still_there) = self.scan_below("".as_ref(), queue);
+        let (has_new_names, still_there) = self.scan_below("".as_ref(), queue);
         self.mentioned = still_there;
-        (self.last_scan, self.scan_cost, self.early_scan) = (Instant::now(), start.elapsed(), None);
+        self.scan_cost.add(start.elapsed());
+        (self.last_scan, self.early_scan) = (Instant::now(), None);
 
-        let is_silent = !std::mem::take(&mut self.has_heard) && !self.is_polling;
-        if is_silent && self.is_suspicious {
+        let is_silent = !std::mem::take(&mut self.had_event) && !self.is_polling;
+        if is_silent && self.may_miss_events {
             self.fall_back("files arrive, but no events do");
         }
-        self.is_suspicious = is_silent && is_news;
-        if self.is_suspicious {
+        self.may_miss_events = is_silent && has_new_names;
+        if self.may_miss_events {
             self.scan_soon();
         }
-        Ok(is_news)
+        Ok(has_new_names)
     }
 
     /// Tells whether it found a new name, and which of the paths are worth a mention.
     fn scan_below(&mut self, folder: &Path, queue: &mut Queue) -> (bool, HashSet<PathBuf>) {
-        let (mut is_news, mut notable) = (false, HashSet::new());
+        let (mut has_new_names, mut notable, now) = (false, HashSet::new(), Instant::now());
         self.spool.clone().scan(folder, |found| match found {
             Found::Input(name, spelling) => {
-                is_news |= queue.notice(name, spelling, Notice::Scanned)
+                has_new_names |= queue.notice(name, spelling, Notice::Scanned, now)
             }
             Found::NearMiss(path) => {
                 notable.insert(path.clone());
@@ -173,7 +176,7 @@ impl Finder {
                 self.problems.push(problem);
             }
         });
-        (is_news, notable)
+        (has_new_names, notable)
     }
 
     fn mention(&mut self, path: PathBuf, message: impl FnOnce(&Path) -> String) {

@@ -1,109 +1,155 @@
-//! Files that the machine holds up. They wait together, by cause, and only a few are tried at a
-//! time, so that a full disk costs no more with 100,000 files than with one.
+//! Files that the machine holds up. They wait in groups, by cause, and take turns to be tried again,
+//! so that a full disk costs no more with 100,000 files than with one.
+//!
+//! This is a pure state machine: it does no I/O, and is told the time.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::BTreeMap;
+use std::mem;
 use std::time::{Duration, Instant};
 
-use log::{info, warn};
-
-use super::task::Hold;
+use super::cost::Cost;
+use super::task::{Hold, HoldKind};
 use crate::spool::Name;
 
 const FIRST_DELAY: Duration = Duration::from_millis(100);
 const LONGEST_DELAY: Duration = Duration::from_secs(5);
 
-/// The work that a round of probes may cost. Files take turns, since some may be past the hold.
-const PROBE_TIME: Duration = Duration::from_millis(10);
+/// The work that one round may cost, where any member shows whether the hold has cleared.
+const ROUND_TIME: Duration = Duration::from_millis(10);
 
-/// After this many rounds of probes, which take three seconds or more, a hold counts as lasting.
+/// After this many rounds, which take three seconds or more, a hold counts as lasting.
 const LASTING: u32 = 5;
 
+/// A held file's place in line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ticket(u64);
+
+/// What the log should say.
+#[derive(Debug, PartialEq)]
+pub(super) enum HoldChange {
+    Began(Hold, Name),
+    Ended(Hold),
+}
+
 #[derive(Default)]
-pub(super) struct Holds(HashMap<Hold, Group>);
+pub(super) struct Holds {
+    groups: BTreeMap<Hold, Group>,
+    /// The files whose turn has come.
+    due: BTreeMap<Ticket, Name>,
+    last_ticket: Ticket,
+    changes: Vec<HoldChange>,
+}
 
 struct Group {
-    parked: VecDeque<Name>,
-    /// Those that are parked, and those that are being tried again.
+    waiting: BTreeMap<Ticket, Name>,
+    /// The number of files that wait, are due, or are being tried again.
     members: usize,
     rounds: u32,
-    next_probe: Instant,
-    /// Of the last attempt.
-    cost: Duration,
+    next_round: Instant,
+    cost: Cost,
 }
 
 impl Holds {
-    /// Parks a file. `is_new` says that it is no member of this hold yet.
-    pub(super) fn park(&mut self, hold: &Hold, name: Name, is_new: bool, cost: Duration) {
-        let group = self.0.entry(hold.clone()).or_insert_with(|| {
-            warn!("{}; {name} and any others stay queued until this clears", hold.reason);
-            Group {
-                parked: VecDeque::new(),
-                members: 0,
-                rounds: 0,
-                next_probe: Instant::now(),
-                cost,
-            }
+    /// Makes a file a member of `hold`, until it [leaves](Holds::leave).
+    pub(super) fn join(&mut self, hold: &Hold, name: &Name, now: Instant) {
+        let group = self.groups.entry(hold.clone()).or_insert_with(|| {
+            self.changes.push(HoldChange::Began(hold.clone(), name.clone()));
+            let (waiting, cost) = Default::default();
+            Group { waiting, members: 0, rounds: 0, next_round: now, cost }
         });
-        if group.parked.is_empty() {
-            group.next_probe = Instant::now() + group.delay();
-        }
-        group.parked.push_back(name);
-        group.members += usize::from(is_new);
-        group.cost = cost;
+        group.members += 1;
     }
 
-    /// Notes that a member has got past `hold`. If it was finished, returns the others to be tried.
-    pub(super) fn leave(&mut self, hold: &Hold, is_finished: bool) -> VecDeque<Name> {
-        let Some(group) = self.0.get_mut(hold) else { return VecDeque::new() };
+    /// Puts a member at the end of the line, after an attempt that `took` this long.
+    pub(super) fn wait(&mut self, hold: &Hold, name: Name, took: Duration, now: Instant) -> Ticket {
+        self.last_ticket.0 += 1;
+        if let Some(group) = self.groups.get_mut(hold) {
+            group.cost.add(took);
+            if group.waiting.is_empty() {
+                group.next_round = now + group.delay();
+            }
+            group.waiting.insert(self.last_ticket, name);
+        }
+        self.last_ticket
+    }
+
+    /// Takes a member out of the line, so that it can be tried out of turn.
+    pub(super) fn cancel(&mut self, hold: &Hold, ticket: Ticket) {
+        self.due.remove(&ticket);
+        if let Some(group) = self.groups.get_mut(hold) {
+            group.waiting.remove(&ticket);
+        }
+    }
+
+    /// Notes that `hold` no longer stops one member. If that was finished, the others are due too.
+    pub(super) fn leave(&mut self, hold: &Hold, is_finished: bool) {
+        let Some(group) = self.groups.get_mut(hold) else { return };
         group.members -= 1;
         if group.members == 0 {
-            info!("no longer held up by this: {}", hold.reason);
-            self.0.remove(hold);
-        } else if is_finished {
+            self.groups.remove(hold);
+            self.changes.push(HoldChange::Ended(hold.clone()));
+        } else if is_finished && hold.kind != HoldKind::Unreadable {
             group.rounds = 0;
-            return std::mem::take(&mut group.parked);
+            self.due.extend(mem::take(&mut group.waiting));
         }
-        VecDeque::new()
     }
 
-    /// The files whose turn it is to be tried.
-    pub(super) fn due(&mut self, now: Instant) -> Vec<Name> {
-        let mut probes = Vec::new();
-        for group in self.0.values_mut().filter(|it| it.next_probe <= now && !it.parked.is_empty())
-        {
-            let affordable = PROBE_TIME.div_duration_f64(group.cost).clamp(1.0, 64.0) as usize;
-            probes.extend(group.parked.drain(..affordable.min(group.parked.len())));
-            group.rounds += 1;
-            group.next_probe = now + group.delay();
+    /// Starts the rounds whose time has come.
+    pub(super) fn wake(&mut self, now: Instant) {
+        for (hold, group) in &mut self.groups {
+            if group.next_round <= now && !group.waiting.is_empty() {
+                let size = group.round_size(hold.kind);
+                self.due.extend(std::iter::from_fn(|| group.waiting.pop_first()).take(size));
+                group.rounds += 1;
+                group.next_round = now + group.delay();
+            }
         }
-        probes
     }
 
-    pub(super) fn next_probe(&self) -> Option<Instant> {
-        self.0.values().filter(|group| !group.parked.is_empty()).map(|it| it.next_probe).min()
+    pub(super) fn take_due(&mut self) -> Option<Name> {
+        self.due.pop_first().map(|(_, name)| name)
+    }
+
+    pub(super) fn next_round(&self) -> Option<Instant> {
+        self.groups.values().filter(|it| !it.waiting.is_empty()).map(|it| it.next_round).min()
+    }
+
+    pub(super) fn take_changes(&mut self) -> Vec<HoldChange> {
+        mem::take(&mut self.changes)
     }
 
     pub(super) fn reasons(&self) -> Vec<String> {
-        let mut reasons: Vec<_> = self.0.keys().map(|hold| hold.reason.to_string()).collect();
-        reasons.sort();
-        reasons
+        self.groups.keys().map(|hold| hold.reason.to_string()).collect()
     }
 
     pub(super) fn members(&self) -> usize {
-        self.0.values().map(|group| group.members).sum()
+        self.groups.values().map(|group| group.members).sum()
     }
 
-    /// The number of parked files that will not get on until somebody helps.
+    /// The number of waiting files that will not get on until somebody helps.
     pub(super) fn stuck(&self) -> usize {
-        let lasting =
-            self.0.iter().filter(|(hold, group)| !hold.is_passing && group.rounds >= LASTING);
-        lasting.map(|(_, group)| group.parked.len()).sum()
+        let is_lasting = |(hold, group): &(&Hold, &Group)| {
+            hold.kind != HoldKind::Temporary && group.rounds >= LASTING
+        };
+        self.groups.iter().filter(is_lasting).map(|(_, group)| group.waiting.len()).sum()
     }
 }
 
 impl Group {
     fn delay(&self) -> Duration {
         // An attempt that fails only after seconds of solving must not keep a core busy.
-        (FIRST_DELAY * (1 << self.rounds.min(8))).min(LONGEST_DELAY).max(4 * self.cost)
+        (FIRST_DELAY * (1 << self.rounds.min(8))).min(LONGEST_DELAY).max(4 * self.cost.usual())
+    }
+
+    fn round_size(&self, kind: HoldKind) -> usize {
+        let size = match kind {
+            // No event tells of a chmod, and one file says nothing of the next. So as many are
+            // tried as a tenth of the time allows.
+            HoldKind::Unreadable => {
+                (self.delay() / 10).div_duration_f64(self.cost.usual()).max(1.0)
+            }
+            _ => ROUND_TIME.div_duration_f64(self.cost.last()).clamp(1.0, 64.0),
+        };
+        size as usize
     }
 }

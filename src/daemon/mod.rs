@@ -5,56 +5,44 @@
 //! 3. A `worker` reads the file, has the engine solve it, and writes the result under a hidden name.
 //! 4. A `committer` syncs results in groups, publishes them, and retires their inputs.
 
+mod clock;
 mod committer;
+mod cost;
 mod dispatch;
 mod examples;
 mod finder;
 mod holds;
+mod housekeeping;
 mod queue;
 mod records;
+mod retention;
 mod service;
+mod settling;
+mod setup;
 mod task;
 mod watcher;
 mod worker;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{io, thread};
 
 use log::{info, warn};
 
-use crate::config::{Config, Folder, Folders};
-use crate::engine::Engine;
-use crate::job::Stop;
+use crate::config::Folder;
 use crate::pool::Pool;
 use crate::spool::{LockError, Spool, Suspects, Trouble};
 use crate::sys::files;
 use crate::text::printable_path;
-use dispatch::Dispatcher;
+use clock::Clock;
+use dispatch::{Dispatcher, Parts};
 use finder::Finder;
+use queue::WINDOW;
 use records::Records;
 pub(crate) use records::Tally;
+pub(crate) use setup::{Options, Setup};
 use worker::Worker;
 
-/// The most files between the queue and their end. Every channel has room for all of them.
-const WINDOW: usize = 1024;
-
-/// A config, and what was made of it. A reload replaces it.
-pub(crate) struct Setup {
-    pub(crate) config: Config,
-    pub(crate) engine: Engine,
-    pub(crate) folders: Folders,
-    pub(crate) workers: usize,
-}
-
-pub(crate) struct Options {
-    /// Exit once the inbox is empty.
-    pub(crate) once: bool,
-    pub(crate) examples: bool,
-    /// Reads the config again. The error is a whole report.
-    pub(crate) reload: Box<dyn Fn() -> Result<Setup, String>>,
-}
-
-/// Why the daemon cannot go on. Nothing about one file is ever one of these.
+/// Why the daemon cannot go on. A fault of one file never ends up here.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Fatal {
     #[error(transparent)]
@@ -71,7 +59,11 @@ pub(crate) enum Fatal {
 pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
     files::ignore_file_signals();
     files::raise_open_file_limit();
-    let signals = service::listen()?;
+    let loaded_suspects = Arc::new(OnceLock::<Arc<Suspects>>::new());
+    let (stop, requests) = service::handle_signals({
+        let suspects = Arc::clone(&loaded_suspects);
+        move || suspects.get().into_iter().for_each(|it| it.clear_those_in_hand())
+    })?;
     let spool = Spool::new(setup.folders.clone());
     let lock = spool.lock()?;
     if setup.config.work.sync {
@@ -85,43 +77,29 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         examples::drop_in(&spool)?;
     }
 
-    let (stop, suspects) = (Stop::default(), Arc::new(Suspects::load(&spool, setup.workers)?));
-    let (reporter, reports) = crossbeam_channel::bounded(WINDOW);
-    let (finished, to_commit) = crossbeam_channel::bounded(WINDOW);
-    let committers = committer::start(&spool, &to_commit, &reporter)?;
+    let (suspects, clock) = (Arc::new(Suspects::load(&spool, setup.workers)?), Clock::start());
+    loaded_suspects.get_or_init(|| Arc::clone(&suspects));
+    let (result_sender, results) = crossbeam_channel::bounded(WINDOW);
+    let (to_commit, uncommitted) = crossbeam_channel::bounded(WINDOW);
+    let committers = committer::start(&spool, &uncommitted, &result_sender)?;
     let worker = Worker {
         spool: spool.clone(),
         suspects: Arc::clone(&suspects),
+        clock: clock.clone(),
         stop: stop.clone(),
-        finished,
-        reporter,
+        to_commit,
+        results: result_sender,
     };
-    let pool = Pool::start(setup.workers, WINDOW, move |number, task| worker.work(number, task))?;
+    let pool =
+        Pool::start(setup.workers, WINDOW, move |number, (task, setup): (_, Arc<Setup>)| {
+            worker.work(number, task, &setup);
+        })?;
 
-    let requests = service::relay(signals, stop.clone(), Arc::clone(&suspects))?;
     let records = Records::open(&setup.folders[Folder::State]).map_err(|error| {
         Trouble(format!("cannot use {}: {error}", printable_path(&setup.folders[Folder::State])))
     })?;
     let finder = Finder::start(spool.clone(), lock, setup.config.watch.mode, options.once);
     let is_broken = move || committers.iter().any(thread::JoinHandle::is_finished);
-    let parts = dispatch::Parts { spool, finder, records, suspects, pool, reports, requests, stop };
+    let parts = Parts { spool, finder, records, suspects, clock, pool, results, requests, stop };
     Dispatcher::new(parts, setup, options).run(is_broken)
-}
-
-impl Setup {
-    /// Takes from `old` what cannot change while the daemon runs, and names the keys that differed.
-    fn keep_what_needs_a_restart(&mut self, old: &Self) -> Vec<&'static str> {
-        fn keep<T: Clone + PartialEq>(new: &mut T, old: &T) -> bool {
-            std::mem::replace(new, old.clone()) != *old
-        }
-        let (config, before) = (&mut self.config, &old.config);
-        let changes = [
-            ("`root` or `[folders]`", keep(&mut self.folders, &old.folders)),
-            ("`work.workers`", keep(&mut self.workers, &old.workers)),
-            ("`watch.mode`", keep(&mut config.watch.mode, &before.watch.mode)),
-            ("`limits.in_flight`", keep(&mut config.limits.in_flight, &before.limits.in_flight)),
-            ("`[cluster]`", keep(&mut config.cluster, &before.cluster)),
-        ];
-        changes.into_iter().filter(|&(_, is_changed)| is_changed).map(|(key, _)| key).collect()
-    }
 }

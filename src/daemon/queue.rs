@@ -1,18 +1,25 @@
-//! Which names are in the inbox, and what each waits for. It does no I/O, and can be rebuilt from a
-//! scan at any time. A name is never in two workers' hands, so its drops finish in their order.
+//! Which names are in the inbox, and what each waits for. A name is never in two workers' hands, so
+//! its drops finish in their order.
+//!
+//! This is a pure state machine: it does no I/O, and is told the time. A scan can rebuild it.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::mem;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::holds::Holds;
-use super::task::{Ending, Hold, Report, Sighting, Task};
-use super::{Setup, WINDOW};
+use super::holds::{HoldChange, Holds, Ticket};
+use super::settling::Sighting;
+use super::task::{Hold, Task, TaskEnd, TaskResult};
 use crate::pool::Budget;
 use crate::report::journal::Record;
 use crate::report::waiting::Waiting;
 use crate::spool::{Name, Spelling, Spellings};
+
+/// The most tasks that are out at once. Every channel has room for all of them.
+pub(super) const WINDOW: usize = 1024;
+
+/// The most of those that are for held files, so that a new drop finds few of them ahead of it.
+const RETRY_WINDOW: usize = 64;
 
 /// The kernel reports a close just before it counts the writer as gone, so look again soon.
 const FIRST_RECHECK: Duration = Duration::from_micros(500);
@@ -33,12 +40,13 @@ pub(super) struct Queue {
     entries: HashMap<Name, Entry>,
     ready: VecDeque<Name>,
     /// Large files with their sizes, in the order in which they get memory.
-    hungry: VecDeque<(Name, u64)>,
+    awaiting_memory: VecDeque<(Name, u64)>,
     timers: BTreeMap<Timer, Name>,
     timers_set: u64,
     holds: Holds,
     budget: Budget,
     busy: usize,
+    busy_retries: usize,
 }
 
 /// When to look again, and a number that tells two equal instants apart.
@@ -46,21 +54,25 @@ type Timer = (Instant, u64);
 
 struct Entry {
     state: State,
-    /// While it is busy, those that were noticed since.
+    /// The files of this name. While a task is out, only those that were noticed since.
     spellings: Spellings,
     is_renamed: bool,
     found: Instant,
-    /// Kept apart, since most files never wait.
+    /// Boxed, since most files never wait.
     history: Option<Box<History>>,
 }
 
 #[derive(Clone, Copy)]
 enum State {
     Ready,
-    Busy { is_stirred: bool },
+    /// A task is out. After an event, its result may be about an older state of the file.
+    Busy {
+        had_event: bool,
+        is_retry: bool,
+    },
     Timed(Timer),
-    Hungry,
-    Parked,
+    AwaitingMemory,
+    Held(Ticket),
 }
 
 #[derive(Default)]
@@ -75,124 +87,154 @@ struct History {
 
 impl Queue {
     pub(super) fn new(budget: Budget) -> Self {
-        let (entries, ready, hungry, timers, holds) = Default::default();
-        Self { entries, ready, hungry, timers, timers_set: 0, holds, budget, busy: 0 }
+        let (entries, ready, awaiting_memory, timers, holds) = Default::default();
+        let (timers_set, busy, busy_retries) = (0, 0, 0);
+        Self {
+            entries,
+            ready,
+            awaiting_memory,
+            timers,
+            timers_set,
+            holds,
+            budget,
+            busy,
+            busy_retries,
+        }
     }
 
     /// Notes that there is such a file, and tells whether its name is new to the queue.
-    pub(super) fn notice(&mut self, name: Name, spelling: Spelling, how: Notice) -> bool {
+    pub(super) fn notice(
+        &mut self,
+        name: Name,
+        spelling: Spelling,
+        how: Notice,
+        now: Instant,
+    ) -> bool {
         let is_renamed = how == Notice::Renamed;
         let Some(entry) = self.entries.get_mut(&name) else {
-            let (spellings, found) = (spelling.into(), Instant::now());
-            let entry = Entry { state: State::Ready, spellings, is_renamed, found, history: None };
+            let (state, spellings) = (State::Ready, spelling.into());
+            let entry = Entry { state, spellings, is_renamed, found: now, history: None };
             self.entries.insert(name.clone(), entry);
             self.ready.push_back(name);
             return true;
         };
         entry.spellings = entry.spellings.with(spelling.into());
-        if how != Notice::Scanned {
-            entry.is_renamed = is_renamed;
-            match entry.state {
-                State::Busy { .. } => entry.state = State::Busy { is_stirred: true },
-                State::Timed(timer) => {
-                    let history = entry.history.get_or_insert_default();
-                    history.rechecks = 0;
-                    let soon = history.not_before.map_or(timer.0, |soon| soon.min(timer.0));
-                    self.timers.remove(&timer);
-                    self.set_timer(name, soon);
-                }
-                State::Ready | State::Hungry | State::Parked => {}
+        if how == Notice::Scanned {
+            return false;
+        }
+        entry.is_renamed = is_renamed;
+        match (&mut entry.state, entry.history.as_deref_mut()) {
+            (State::Busy { had_event, .. }, _) => *had_event = true,
+            (&mut State::Timed(timer), Some(history)) => {
+                history.rechecks = 0;
+                let soon = history.not_before.map_or(timer.0, |soon| soon.min(timer.0));
+                self.timers.remove(&timer);
+                self.set_timer(name, soon);
             }
+            // This is a new drop, which may not have the old one's trouble.
+            (&mut State::Held(ticket), Some(History { hold: Some(hold), .. })) => {
+                self.holds.cancel(hold, ticket);
+                self.make_ready(name);
+            }
+            _ => {}
         }
         false
     }
 
-    /// The next task, if there is one and room for it.
-    pub(super) fn next_task(&mut self, setup: &Arc<Setup>) -> Option<Task> {
+    /// The next task, if there is one and room for it. Held files come after all others.
+    pub(super) fn next_task(&mut self) -> Option<Task> {
         if self.busy >= WINDOW {
             return None;
         }
-        let permit = self.hungry.front().and_then(|&(_, size)| self.budget.try_take(size));
-        let name =
-            if permit.is_some() { self.hungry.pop_front()?.0 } else { self.ready.pop_front()? };
+        let permit = self.awaiting_memory.front().and_then(|&(_, size)| self.budget.try_take(size));
+        let (name, is_retry) = if permit.is_some() {
+            (self.awaiting_memory.pop_front()?.0, false)
+        } else if let Some(name) = self.ready.pop_front() {
+            (name, false)
+        } else if self.busy_retries < RETRY_WINDOW {
+            (self.holds.take_due()?, true)
+        } else {
+            return None;
+        };
         let entry = self.entries.get_mut(&name)?;
-        entry.state = State::Busy { is_stirred: false };
+        entry.state = State::Busy { had_event: false, is_retry };
         self.busy += 1;
+        self.busy_retries += usize::from(is_retry);
         Some(Task {
             name,
             spellings: mem::take(&mut entry.spellings),
             is_renamed: entry.is_renamed,
             sighting: entry.history.as_ref().and_then(|history| history.sighting),
             permit,
-            setup: Arc::clone(setup),
         })
     }
 
-    /// Takes in the end of a task, and returns the record of a file that was finished.
-    pub(super) fn conclude(&mut self, report: Report) -> Option<Record> {
-        let Report { name, left, cost, ending } = report;
+    /// Takes in the result of a task, and returns the record of a file that was finished.
+    pub(super) fn conclude(&mut self, result: TaskResult, now: Instant) -> Option<Record> {
+        let TaskResult { name, left, took, end } = result;
         let entry = self.entries.get_mut(&name)?;
+        let State::Busy { had_event, is_retry } = entry.state else { return None };
         self.busy -= 1;
+        self.busy_retries -= usize::from(is_retry);
         entry.spellings = entry.spellings.with(left);
-        let is_stirred = matches!(entry.state, State::Busy { is_stirred: true });
-        let now = Instant::now();
-        let (reason, until) = match ending {
-            Ending::Finished(record) => {
-                entry.is_renamed &= is_stirred;
-                self.start_over(name, true);
+        let (reason, delay) = match end {
+            TaskEnd::Finished(record) => {
+                entry.is_renamed &= had_event;
+                self.start_over(name, true, now);
                 return Some(*record);
             }
-            Ending::Void => {
-                self.start_over(name, false);
+            TaskEnd::Undecided => {
+                self.start_over(name, false, now);
                 return None;
             }
-            Ending::NeedsMemory(size) => {
-                entry.state = State::Hungry;
-                self.hungry.push_back((name, size));
+            TaskEnd::NeedsMemory(size) => {
+                entry.state = State::AwaitingMemory;
+                self.awaiting_memory.push_back((name, size));
                 return None;
             }
-            Ending::Held(hold) => {
-                entry.state = State::Parked;
+            TaskEnd::Held(hold) => {
                 let earlier = entry.history.get_or_insert_default().hold.replace(hold.clone());
-                self.holds.park(&hold, name, earlier.as_ref() != Some(&hold), cost);
-                if let Some(earlier) = earlier.filter(|earlier| *earlier != hold) {
-                    self.holds.leave(&earlier, false);
+                if earlier.as_ref() != Some(&hold) {
+                    self.holds.join(&hold, &name, now);
+                    earlier.inspect(|earlier| self.holds.leave(earlier, false));
+                }
+                match had_event {
+                    true => self.make_ready(name),
+                    false => entry.state = State::Held(self.holds.wait(&hold, name, took, now)),
                 }
                 return None;
             }
-            Ending::HasWriter => {
+            TaskEnd::HasWriter => {
                 let history = entry.history.get_or_insert_default();
                 let delay = (FIRST_RECHECK * (1 << history.rechecks.min(12))).min(LONGEST_RECHECK);
                 history.rechecks += 1;
-                ("a writer has it open".to_owned(), now + delay)
+                ("a writer has it open".to_owned(), delay)
             }
-            Ending::Unsettled { reason, sighting, until } => {
-                entry.history.get_or_insert_default().sighting = Some(sighting);
+            TaskEnd::Unsettled(unsettled) => {
+                entry.history.get_or_insert_default().sighting = unsettled.sighting;
                 // Where no events come, only another look shows that the file has been completed.
-                (reason, until.min(now + LONGEST_RECHECK.max(100 * cost)))
+                (unsettled.reason, unsettled.remaining.min(LONGEST_RECHECK.max(100 * took)))
             }
         };
         let history = entry.history.get_or_insert_default();
-        let not_before = now + (4 * cost).saturating_sub(FIRST_RECHECK).min(LONGEST_RECHECK);
-        (history.reason, history.not_before) = (reason, Some(not_before));
-        self.set_timer(name, if is_stirred { not_before.min(until) } else { until });
+        let pause = (4 * took).saturating_sub(FIRST_RECHECK).min(LONGEST_RECHECK);
+        (history.reason, history.not_before) = (reason, Some(now + pause));
+        history.hold.take().inspect(|hold| self.holds.leave(hold, false));
+        self.set_timer(name, now + if had_event { pause.min(delay) } else { delay });
         None
     }
 
     /// Forgets a name's past, and the name too unless it has another file.
-    fn start_over(&mut self, name: Name, is_finished: bool) {
+    fn start_over(&mut self, name: Name, is_finished: bool, now: Instant) {
         let Some(entry) = self.entries.get_mut(&name) else { return };
-        let hold = entry.history.take().and_then(|history| history.hold);
+        if let Some(hold) = entry.history.take().and_then(|history| history.hold) {
+            self.holds.leave(&hold, is_finished);
+        }
         if entry.spellings.is_empty() {
             self.entries.remove(&name);
         } else {
-            entry.found = Instant::now();
+            entry.found = now;
             self.make_ready(name);
-        }
-        if let Some(hold) = hold {
-            for released in self.holds.leave(&hold, is_finished) {
-                self.make_ready(released);
-            }
         }
     }
 
@@ -217,17 +259,16 @@ impl Queue {
             let name = timer.remove();
             self.make_ready(name);
         }
-        self.holds.due(now).into_iter().for_each(|name| self.make_ready(name));
+        self.holds.wake(now);
     }
 
     pub(super) fn next_wake(&self) -> Option<Instant> {
-        self.timers
-            .keys()
-            .next()
-            .map(|&(at, _)| at)
-            .into_iter()
-            .chain(self.holds.next_probe())
-            .min()
+        let timer = self.timers.keys().next().map(|&(at, _)| at);
+        timer.into_iter().chain(self.holds.next_round()).min()
+    }
+
+    pub(super) fn take_hold_changes(&mut self) -> Vec<HoldChange> {
+        self.holds.take_changes()
     }
 
     pub(super) fn len(&self) -> usize {
@@ -247,18 +288,15 @@ impl Queue {
         self.holds.stuck() == self.len()
     }
 
-    pub(super) fn oldest(&self) -> Duration {
-        self.entries
-            .values()
-            .map(|entry| entry.found)
-            .min()
-            .map_or(Duration::ZERO, |it| it.elapsed())
+    /// The time since the file that has waited longest was found.
+    pub(super) fn longest_wait(&self, now: Instant) -> Duration {
+        self.entries.values().map(|entry| now - entry.found).max().unwrap_or_default()
     }
 
     pub(super) fn waiting(&self) -> Waiting {
         let reason = |(name, entry): (&Name, &Entry)| {
             let reason = match (entry.state, entry.history.as_deref()) {
-                (State::Hungry, _) => "other large files have the memory",
+                (State::AwaitingMemory, _) => "other large files have the memory",
                 (_, Some(History { hold: Some(hold), .. })) => &hold.reason,
                 (_, history) => &history?.reason,
             };
@@ -268,3 +306,6 @@ impl Queue {
         Waiting { problems: self.holds.reasons(), files }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,17 +1,19 @@
 //! All that the daemon tells others: its log, the journal, the reasons for `status`, the metrics.
-//! None of it is worth holding a file up for, so a failure is said once and no more.
+//! None of it is worth holding a file up for, so a failure to write is only logged, and only once.
 
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::time::Instant;
 
 use log::{info, warn};
 
+use super::holds::HoldChange;
 use super::queue::Queue;
 use crate::report::attempt::brief_seconds;
 use crate::report::journal::{Fate, Journal, Record};
-use crate::report::metrics::{Durations, Metrics};
-use crate::report::waiting::Board;
+use crate::report::metrics::{self, Durations, Metrics};
+use crate::report::waiting::WaitingFile;
 use crate::text::printable_path;
 
 /// What one run has done.
@@ -27,7 +29,7 @@ pub(crate) struct Tally {
 pub(super) struct Records {
     state: PathBuf,
     journal: Journal,
-    board: Board,
+    waiting: WaitingFile,
     durations: Durations,
     /// The metrics file and its text, as last written.
     metrics: Option<(PathBuf, String)>,
@@ -37,9 +39,9 @@ pub(super) struct Records {
 
 impl Records {
     pub(super) fn open(state: &Path) -> io::Result<Self> {
-        let (journal, board) = (Journal::open(state)?, Board::new(state));
+        let (journal, waiting) = (Journal::open(state)?, WaitingFile::new(state));
         let (durations, metrics, failing, tally) = Default::default();
-        Ok(Self { state: state.to_owned(), journal, board, durations, metrics, failing, tally })
+        Ok(Self { state: state.to_owned(), journal, waiting, durations, metrics, failing, tally })
     }
 
     pub(super) fn add(&mut self, records: Vec<Record>) {
@@ -64,7 +66,7 @@ impl Records {
     pub(super) fn show_waiting(&mut self, queue: &Queue, more_problems: &[String]) {
         let mut waiting = queue.waiting();
         waiting.problems.extend_from_slice(more_problems);
-        let shown = self.board.show(waiting);
+        let shown = self.waiting.show(waiting);
         self.check("the reasons that files wait", shown);
     }
 
@@ -76,18 +78,13 @@ impl Records {
             durations,
             queued: queue.len(),
             held: queue.held(),
-            oldest: queue.oldest(),
+            oldest: queue.longest_wait(Instant::now()),
         };
         let wanted = (self.state.join(file), metrics.to_string());
         if self.metrics.as_ref() != Some(&wanted) {
             let (path, text) = &wanted;
-            // The collector reads only `*.prom`, so it never sees half a file.
-            let next = path.with_added_extension("next");
-            let written =
-                fs::write(&next, text).and_then(|()| fs::rename(&next, path)).map_err(|error| {
-                    let _ = fs::remove_file(&next);
-                    io::Error::other(format!("{}: {error}", printable_path(path)))
-                });
+            let written = metrics::publish(path, text)
+                .map_err(|error| io::Error::other(format!("{}: {error}", printable_path(path))));
             self.metrics = written.is_ok().then_some(wanted);
             self.check("the metrics", written);
         }
@@ -99,5 +96,14 @@ impl Records {
             Err(error) if self.failing.insert(what) => warn!("cannot write {what}: {error}"),
             Err(_) => {}
         }
+    }
+}
+
+pub(super) fn log_hold_change(change: HoldChange) {
+    match change {
+        HoldChange::Began(hold, name) => {
+            warn!("{}; {name} and any others stay queued until this clears", hold.reason);
+        }
+        HoldChange::Ended(hold) => info!("no longer held up by this: {}", hold.reason),
     }
 }

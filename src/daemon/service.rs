@@ -1,53 +1,35 @@
-//! Signals, and the few words that systemd expects. Outside systemd the words go nowhere.
+//! Signals, and the notifications that systemd expects. Outside systemd none is sent.
 
-use std::sync::Arc;
 use std::time::Duration;
 use std::{io, thread};
 
 use crossbeam_channel::Receiver;
-use log::info;
 use sd_notify::NotifyState;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::SIGHUP;
 use signal_hook::iterator::Signals;
 
 use crate::job::Stop;
-use crate::spool::Suspects;
+use crate::shutdown;
 
 pub(super) enum Request {
     Reload,
-    /// Wakes the loop, to see that the stop is raised.
+    /// Wakes the loop, so that it sees that the stop is raised.
     Stop,
 }
 
-/// From now on signals are kept for [`relay`], instead of killing the process.
-pub(super) fn listen() -> io::Result<Signals> {
-    Signals::new([SIGHUP, SIGINT, SIGTERM])
-}
-
-/// Passes signals on. A second request to stop ends the process, however stuck the loop is.
-pub(super) fn relay(
-    mut signals: Signals,
-    stop: Stop,
-    suspects: Arc<Suspects>,
-) -> io::Result<Receiver<Request>> {
+/// Turns signals into requests. A second request to stop calls `before_exit` and ends the process,
+/// however stuck the loop is.
+pub(super) fn handle_signals(
+    before_exit: impl FnOnce() + Send + 'static,
+) -> io::Result<(Stop, Receiver<Request>)> {
+    // A request that does not fit is dropped: the loop is about to wake and reload anyway.
     let (sender, requests) = crossbeam_channel::bounded(8);
-    thread::Builder::new().name("signals".into()).spawn(move || {
-        for signal in &mut signals {
-            let request = if signal == SIGHUP {
-                Request::Reload
-            } else if stop.is_raised() {
-                info!("exiting at once; the files in hand stay in the inbox");
-                suspects.excuse_those_in_hand();
-                signal_hook::low_level::exit(0)
-            } else {
-                stop.raise();
-                Request::Stop
-            };
-            // With a full channel the loop has a reload to do already, and will see the stop.
-            let _ = sender.try_send(request);
-        }
+    let (mut hangups, reloads) = (Signals::new([SIGHUP])?, sender.clone());
+    thread::Builder::new().name("reloads".into()).spawn(move || {
+        hangups.forever().for_each(|_| drop(reloads.try_send(Request::Reload)));
     })?;
-    Ok(requests)
+    let stop = shutdown::on_signals(0, move || drop(sender.try_send(Request::Stop)), before_exit)?;
+    Ok((stop, requests))
 }
 
 pub(super) fn ready() {
@@ -76,6 +58,6 @@ pub(super) fn heartbeat() -> Duration {
 }
 
 fn tell(states: &[NotifyState]) {
-    // A manager that does not hear us will act on that by itself.
+    // If a notification is lost, systemd's own timeouts deal with it.
     let _ = sd_notify::notify(states);
 }

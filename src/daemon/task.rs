@@ -1,67 +1,87 @@
-//! What the dispatcher asks for, and what it hears back. Each task gets exactly one report.
+//! What the dispatcher asks for, and what it hears back. Each task gets exactly one result.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::Setup;
+use super::settling::{Sighting, Unsettled};
+use crate::job::Setback;
 use crate::pool::Permit;
 use crate::report::journal::Record;
-use crate::spool::{Name, Spellings, Version};
+use crate::spool::{Name, Spellings, Trouble};
 
 /// One attempt at the oldest file of one name.
 pub(super) struct Task {
     pub(super) name: Name,
     pub(super) spellings: Spellings,
-    /// Whether the last that was heard of it is that it was moved into place.
+    /// Whether the file's last event was that it was moved into place.
     pub(super) is_renamed: bool,
     pub(super) sighting: Option<Sighting>,
-    /// Needed for a large file.
+    /// A share of `limits.in_flight`, which a large file needs.
     pub(super) permit: Option<Permit>,
-    pub(super) setup: Arc<Setup>,
 }
 
-/// A version of a file, and when it was first seen.
-#[derive(Clone, Copy)]
-pub(super) struct Sighting {
-    pub(super) version: Version,
-    pub(super) since: Instant,
-}
-
-pub(super) struct Report {
+pub(super) struct TaskResult {
     pub(super) name: Name,
     /// The files of that name that may still be in the inbox.
     pub(super) left: Spellings,
     /// How long the worker was busy with it.
-    pub(super) cost: Duration,
-    pub(super) ending: Ending,
+    pub(super) took: Duration,
+    pub(super) end: TaskEnd,
 }
 
-pub(super) enum Ending {
-    /// Archived or quarantined.
+pub(super) enum TaskEnd {
+    /// The file is archived or quarantined.
     Finished(Box<Record>),
-    /// Nothing was decided: the file is gone or has changed, or the daemon is stopping.
-    Void,
+    /// The file is gone or must be tried afresh, or the daemon is stopping.
+    Undecided,
     HasWriter,
-    /// It may not be complete. It counts as complete if it is unchanged at `until`.
-    Unsettled {
-        reason: String,
-        sighting: Sighting,
-        until: Instant,
-    },
+    Unsettled(Box<Unsettled>),
+    /// The file has this size, and needs a permit.
     NeedsMemory(u64),
     Held(Hold),
 }
 
-/// Something that is not the file's fault. All files with the same hold wait together.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// An obstacle that is no fault of a file's content. All files with the same hold wait together.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Hold {
     pub(super) reason: Arc<str>,
-    /// Whether it is expected to clear without anybody's help.
-    pub(super) is_passing: bool,
+    pub(super) kind: HoldKind,
 }
 
-impl Hold {
-    pub(super) fn machine(reason: &str) -> Self {
-        Self { reason: reason.into(), is_passing: false }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum HoldKind {
+    /// The file cannot be opened. Each such file is mended on its own.
+    Unreadable,
+    /// Something like a full disk, which somebody must mend, and then for all files at once.
+    Machine,
+    /// Something like a cluster's server is away, and is expected back without anybody's help.
+    Temporary,
+}
+
+impl TaskEnd {
+    pub(super) fn held(kind: HoldKind, reason: String) -> Self {
+        Self::Held(Hold { reason: reason.into(), kind })
+    }
+}
+
+impl From<Trouble> for TaskEnd {
+    fn from(Trouble(reason): Trouble) -> Self {
+        Self::held(HoldKind::Machine, reason)
+    }
+}
+
+impl From<Setback> for TaskEnd {
+    fn from(setback: Setback) -> Self {
+        match setback {
+            Setback::Machine(why) => Self::held(HoldKind::Machine, why),
+            Setback::Unavailable(why) => Self::held(HoldKind::Temporary, why),
+            Setback::Stopped => Self::Undecided,
+        }
+    }
+}
+
+impl From<Box<Unsettled>> for TaskEnd {
+    fn from(unsettled: Box<Unsettled>) -> Self {
+        Self::Unsettled(unsettled)
     }
 }

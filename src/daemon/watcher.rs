@@ -23,7 +23,7 @@ pub(super) enum Hint {
     /// Something happened that only a scan can make sense of.
     Unclear,
     /// From now on some events will not come, for this reason.
-    Deaf(String),
+    Failed(String),
 }
 
 /// Watches on a thread of its own until it is dropped.
@@ -73,7 +73,7 @@ impl notify::EventHandler for Handler {
         let hint = match event {
             Ok(event) => self.hint(&event),
             Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
-                Some(Hint::Deaf(describe(error)))
+                Some(Hint::Failed(describe(error)))
             }
             Err(_) => Some(Hint::Unclear),
         };

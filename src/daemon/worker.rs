@@ -1,55 +1,53 @@
 //! Takes one file from the inbox to a written result, unless it may be unfinished.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crossbeam_channel::Sender;
 use jiff::Timestamp;
 
-use super::committer::Finished;
-use super::task::{Ending, Hold, Report, Sighting, Task};
+use super::clock::Clock;
+use super::committer::Uncommitted;
+use super::settling::{Evidence, Settling};
+use super::setup::Setup;
+use super::task::{HoldKind, Task, TaskEnd, TaskResult};
 use crate::engine::suggest_another_problem;
-use crate::job::{Cause, Job, Outcome, Refusal, Setback, Stop};
+use crate::job::{Cause, Job, Outcome, Refusal, Stop};
 use crate::pool::Budget;
 use crate::report::attempt::Attempt;
 use crate::report::journal::Record;
 use crate::spool::{FATAL_DEATHS, Input, Prepared, Spelling, Spool, Suspects, Trouble};
-use crate::text;
-
-/// Scanners and uploaders create a file long before they fill it.
-const PATIENCE_WITH_EMPTY: u32 = 10;
 
 /// What all the workers share.
 pub(super) struct Worker {
     pub(super) spool: Spool,
     pub(super) suspects: Arc<Suspects>,
+    pub(super) clock: Clock,
     pub(super) stop: Stop,
-    pub(super) finished: Sender<Finished>,
-    pub(super) reporter: Sender<Vec<Report>>,
+    pub(super) to_commit: Sender<Uncommitted>,
+    pub(super) results: Sender<Vec<TaskResult>>,
 }
 
-impl From<Trouble> for Ending {
-    fn from(Trouble(reason): Trouble) -> Self {
-        Self::Held(Hold::machine(&reason))
-    }
-}
+/// The outcome of a complete file, and its hash if it was read.
+type Decision = (Outcome, Option<blake3::Hash>);
 
 impl Worker {
-    pub(super) fn work(&self, number: usize, mut task: Task) {
+    /// `number` is that of the calling thread.
+    pub(super) fn work(&self, number: usize, mut task: Task, setup: &Setup) {
         let start = Instant::now();
-        let attempt = self.attempt(number, &mut task);
-        let Task { name, spellings: left, setup, permit, .. } = task;
-        // The dispatcher looks for free memory when it hears of this task.
+        let attempt = self.attempt(number, &mut task, setup);
+        let Task { name, spellings: left, permit, .. } = task;
+        // The dispatcher looks for free memory when it gets this task's result.
         drop(permit);
-        let (cost, sync) = (start.elapsed(), setup.config.work.sync);
-        // Nobody listens only if the daemon is going down.
+        let result = |end| TaskResult { name, left, took: start.elapsed(), end };
+        // A send fails only while the daemon is going down.
         match attempt {
             Ok((spelling, prepared, record)) => {
-                let report =
-                    Report { name, left, cost, ending: Ending::Finished(Box::new(record)) };
-                drop(self.finished.send(Finished { prepared, spelling, report, sync }));
+                let result = result(TaskEnd::Finished(Box::new(record)));
+                let sync = setup.config.work.sync;
+                drop(self.to_commit.send(Uncommitted { prepared, spelling, result, sync }));
             }
-            Err(ending) => drop(self.reporter.send(vec![Report { name, left, cost, ending }])),
+            Err(end) => drop(self.results.send(vec![result(end)])),
         }
     }
 
@@ -57,16 +55,18 @@ impl Worker {
         &self,
         number: usize,
         task: &mut Task,
-    ) -> Result<(Spelling, Prepared, Record), Ending> {
+        setup: &Setup,
+    ) -> Result<(Spelling, Prepared, Record), TaskEnd> {
         if self.stop.is_raised() {
-            return Err(Ending::Void);
+            return Err(TaskEnd::Undecided);
         }
-        let mut input =
-            self.spool.open_input(&task.name, &mut task.spellings)?.ok_or(Ending::Void)?;
+        let opened = self.spool.open_input(&task.name, &mut task.spellings);
+        let opened = opened.map_err(|Trouble(why)| TaskEnd::held(HoldKind::Unreadable, why))?;
+        let mut input = opened.ok_or(TaskEnd::Undecided)?;
         if input.has_writer() {
-            return Err(Ending::HasWriter);
+            return Err(TaskEnd::HasWriter);
         }
-        let (outcome, hash) = self.judge(number, task, &mut input)?;
+        let (outcome, hash) = self.decide(number, task, setup, &mut input)?;
 
         let (spelling, size) = (input.spelling(), input.version().size());
         let file = task.name.shown_as(spelling.extension());
@@ -79,120 +79,60 @@ impl Worker {
         Ok((spelling, prepared?, Record::new(file, size, &outcome)))
     }
 
-    /// The outcome of a file that is complete, and its hash if it was read.
-    fn judge(
+    /// Refuses what need not be read, and has the rest solved.
+    fn decide(
         &self,
         number: usize,
         task: &Task,
+        setup: &Setup,
         input: &mut Input,
-    ) -> Result<(Outcome, Option<blake3::Hash>), Ending> {
-        let (version, engine) = (input.version(), &task.setup.engine);
-        let settling = Settling::of(task, input);
-        if let Err(refusal) = engine.admit(version.size()).and(self.spool.check_name(&task.name)) {
-            return match settling.arrival {
-                Arrival::Settled => Ok((Outcome::refused(refusal), None)),
-                _ => Err(settling.wait(refusal.diagnostic.message())),
-            };
+    ) -> Result<Decision, TaskEnd> {
+        let (version, age) = (input.version(), input.known_age());
+        let evidence =
+            Evidence { version, age, is_renamed: task.is_renamed, earlier: task.sighting };
+        let settling = Settling::new(evidence, setup.config.watch.settle, self.clock.read());
+        let too_large = setup.engine.admit(version.size()).err();
+        if let Some(refusal) = too_large.or(self.spool.check_name(&task.name)?) {
+            settling.allow_refusing(refusal.diagnostic.message())?;
+            return Ok((Outcome::refused(refusal), None));
         }
         if task.permit.is_none() && !Budget::is_small(version.size()) {
-            return Err(Ending::NeedsMemory(version.size()));
+            return Err(TaskEnd::NeedsMemory(version.size()));
         }
 
-        let mut solve = || {
-            let (bytes, hash) = self.spool.read(input)?.ok_or(Ending::HasWriter)?;
-            let name = task.name.path(input.spelling());
-            let job = Job { name: &name, bytes: &bytes, problem: None };
-            let outcome = match engine.classify(&job) {
-                Ok(classified) => {
-                    let has_grammar = classified.solver.has_grammar();
-                    if let Some(why) = settling.arrival.reason_to_wait(has_grammar, &bytes) {
-                        return Err(settling.wait(why));
-                    }
-                    classified.solve(&job, &self.stop)?
-                }
-                Err(refusal) => Outcome::refused(refusal),
-            };
-            match (&outcome.result, settling.arrival) {
-                (_, Arrival::Settled) => Ok((suggest_another_problem(outcome, &job), Some(hash))),
-                (Err(refusal), _) if refusal.cause.is_bad_input() => {
-                    Err(settling.wait(&refusal.diagnostic.to_string()))
-                }
-                _ => Ok((outcome, Some(hash))),
-            }
-        };
-        // A file that is solved elsewhere cannot be what kills us.
-        if task.setup.config.cluster.is_some() {
+        let mut solve = || self.solve(task, setup, input, &settling);
+        // A file that another machine solves cannot crash this daemon.
+        if setup.config.cluster.is_some() {
             return solve();
         }
-        self.suspects.attend(number, version, solve).unwrap_or_else(|| {
+        self.suspects.run_tracked(number, version, solve).unwrap_or_else(|| {
             let message = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
             Ok((Outcome::refused(Refusal::new(Cause::Crashed, message)), None))
         })
     }
-}
 
-/// How sure the daemon is that no more bytes will come.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Arrival {
-    /// Written in place a moment ago; the writer may come back.
-    Fresh,
-    /// Moved into place a moment ago, as careful writers do with a finished file.
-    Renamed,
-    /// Nothing more will come.
-    Settled,
-}
-
-impl Arrival {
-    /// Why an input that could be answered must wait, since its writer may have more to say.
-    fn reason_to_wait(self, has_grammar: bool, bytes: &[u8]) -> Option<&'static str> {
-        match (self, has_grammar) {
-            (Self::Fresh, false) => Some("its problem has no grammar to show that it is complete"),
-            // A grammar cannot see that the last number has lost some of its digits.
-            (Self::Fresh | Self::Renamed, true) if !text::ends_in_line_break(bytes) => {
-                Some("it does not end in a line break")
+    fn solve(
+        &self,
+        task: &Task,
+        setup: &Setup,
+        input: &mut Input,
+        settling: &Settling,
+    ) -> Result<Decision, TaskEnd> {
+        let (bytes, hash) = self.spool.read(input)?.ok_or(TaskEnd::HasWriter)?;
+        let name = task.name.path(input.spelling());
+        let job = Job { name: &name, bytes: &bytes, problem: None };
+        let outcome = match setup.engine.classify(&job) {
+            Ok(classified) => {
+                settling.allow_solving(classified.solver.has_grammar(), &bytes)?;
+                classified.solve(&job, &self.stop)?
             }
-            _ => None,
-        }
-    }
-}
-
-impl From<Setback> for Ending {
-    fn from(setback: Setback) -> Self {
-        match setback {
-            Setback::Machine(why) => Self::Held(Hold::machine(&why)),
-            Setback::Unavailable(why) => Self::Held(Hold { reason: why.into(), is_passing: true }),
-            Setback::Stopped => Self::Void,
-        }
-    }
-}
-
-/// How long a file has been left alone, against how long a doubtful one must be.
-struct Settling {
-    arrival: Arrival,
-    sighting: Sighting,
-    until: Instant,
-    needed: Duration,
-}
-
-impl Settling {
-    fn of(task: &Task, input: &Input) -> Self {
-        let (version, now) = (input.version(), Instant::now());
-        let earlier = task.sighting.filter(|sighting| sighting.version == version);
-        let sighting = earlier.unwrap_or(Sighting { version, since: now });
-        let patience = if version.size() == 0 { PATIENCE_WITH_EMPTY } else { 1 };
-        let needed = task.setup.config.watch.settle * patience;
-        let to_go = needed.saturating_sub(input.known_age().max(now - sighting.since));
-        let arrival = match (to_go.is_zero(), task.is_renamed && version.size() > 0) {
-            (true, _) => Arrival::Settled,
-            (false, true) => Arrival::Renamed,
-            (false, false) => Arrival::Fresh,
+            Err(refusal) => Outcome::refused(refusal),
         };
-        Self { arrival, sighting, until: now + to_go, needed }
-    }
-
-    fn wait(&self, doubt: &str) -> Ending {
-        let reason =
-            format!("may be unfinished, so it must stay unchanged for {:?}: {doubt}", self.needed);
-        Ending::Unsettled { reason, sighting: self.sighting, until: self.until }
+        if let Err(refusal) = &outcome.result
+            && refusal.cause.is_bad_input()
+        {
+            settling.allow_refusing(&refusal.diagnostic.to_string())?;
+        }
+        Ok((suggest_another_problem(outcome, &job), Some(hash)))
     }
 }

@@ -1,4 +1,6 @@
 //! One attempt at one file, as an entry of that file's log.
+//!
+//! Retention reads entries back, so the labels of their lines are a stored format.
 
 use std::fmt::{self, Display};
 use std::time::Duration;
@@ -45,7 +47,10 @@ impl Display for Attempt<'_> {
             writeln!(f, "usage:   CPU time {cpu}, peak memory {memory}")?;
         }
         match result {
-            Ok(answer) => writeln!(f, "result:  solved, an answer of {} bytes", answer.len())?,
+            Ok(answer) => {
+                writeln!(f, "answer:  {}", blake3::hash(answer))?;
+                writeln!(f, "result:  solved, an answer of {} bytes", answer.len())?;
+            }
             Err(refusal) => {
                 let word = if refusal.cause.is_bad_input() { "refused" } else { "failed" };
                 write!(f, "result:  {word}\n{}", refusal.diagnostic.render(self.file))?;
@@ -53,6 +58,44 @@ impl Display for Attempt<'_> {
         }
         writeln!(f)
     }
+}
+
+/// What an [`Attempt`] in a log says about the files of its input.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Logged {
+    pub(crate) time: Timestamp,
+    /// The input's printable name.
+    pub(crate) name: String,
+    pub(crate) input: Content,
+    /// `None` if the input was quarantined.
+    pub(crate) answer: Option<Content>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Content {
+    pub(crate) size: u64,
+    /// `None` for an input that was refused unread, and for an answer of version 0.1.0.
+    pub(crate) hash: Option<blake3::Hash>,
+}
+
+/// The entries of a log, or `None` if solverd did not write this text.
+pub(crate) fn read_log(text: &str) -> Option<Vec<Logged>> {
+    let entries = text.strip_prefix("time:    ")?.split("\ntime:    ");
+    let entries: Vec<_> = entries.filter_map(read_entry).collect();
+    (!entries.is_empty()).then_some(entries)
+}
+
+fn read_entry(text: &str) -> Option<Logged> {
+    let field = |label: &str| text.lines().find_map(|line| line.strip_prefix(label));
+    let size = |text: &str| text.strip_suffix(" bytes")?.parse().ok();
+    let hash = |label| field(label).and_then(|hex| hex.parse().ok());
+    let name = field("input:   ")?.to_owned();
+    let answer = match field("result:  ")?.strip_prefix("solved, an answer of ") {
+        Some(rest) => Some(Content { size: size(rest)?, hash: hash("answer:  ") }),
+        None => None,
+    };
+    let input = Content { size: size(field("size:    ")?)?, hash: hash("blake3:  ") };
+    Some(Logged { time: text.lines().next()?.parse().ok()?, name, input, answer })
 }
 
 /// A duration at a glance: `0.42 ms`, `1.50 s`.

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::job::{Cause, Outcome};
+use crate::sys::durable;
 
 const VERSION: u32 = 1;
 const CURRENT: &str = "journal.jsonl";
@@ -45,7 +46,7 @@ pub(crate) enum Fate {
     Failed,
 }
 
-/// All that a journal says, in little room.
+/// The totals of a journal, and its last records.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Summary {
     /// By problem, which is `unknown` for a file that could not be classified.
@@ -136,6 +137,17 @@ impl Journal {
         Ok(Self { state: state.to_owned(), summary, length: is_whole.then_some(bytes.len()) })
     }
 
+    /// Every record that the journal and its predecessor still hold.
+    pub(crate) fn records(state: &Path) -> Vec<Record> {
+        let bytes = [PREVIOUS, CURRENT].map(|name| fs::read(state.join(name)).unwrap_or_default());
+        let lines = bytes.iter().flat_map(|bytes| bytes.split(|&byte| byte == b'\n'));
+        let record = |line| match serde_json::from_slice(line) {
+            Ok(Line { version: VERSION, content }) => Some(content),
+            _ => None,
+        };
+        lines.filter_map(record).collect()
+    }
+
     pub(crate) fn summary(&self) -> &Summary {
         &self.summary
     }
@@ -150,11 +162,8 @@ impl Journal {
         };
         records.into_iter().for_each(|record| self.summary.add(record));
         let length = length? + lines.len();
-        File::options()
-            .append(true)
-            .create(true)
-            .open(self.state.join(CURRENT))?
-            .write_all(&lines)?;
+        let file = File::options().append(true).create(true).open(self.state.join(CURRENT))?;
+        durable::write_and_close(file, &lines)?;
         self.length = Some(length);
         Ok(())
     }
@@ -165,6 +174,7 @@ impl Journal {
         let (next, current) = (self.state.join("journal.next"), self.state.join(CURRENT));
         let mut file = File::create(&next)?;
         file.write_all(&first_line).and_then(|()| file.sync_data())?;
+        durable::close(file)?;
         if current.exists() {
             fs::rename(&current, self.state.join(PREVIOUS))?;
         }

@@ -20,6 +20,8 @@ pub(crate) struct Status {
     pub(crate) running: bool,
     pub(crate) pid: Option<i32>,
     pub(crate) folders: BTreeMap<&'static str, String>,
+    /// Why `watch` would refuse the config as it is now.
+    pub(crate) config_error: Option<String>,
     /// What is wrong with the machine or the cluster.
     pub(crate) problems: Vec<String>,
     pub(crate) waiting: Vec<Entry>,
@@ -48,6 +50,10 @@ impl Display for Status {
             (false, _) => writeln!(f, "solverd is not running")?,
         }
         line(f, format!("inbox: {}", self.folders["inbox"]))?;
+        if let Some(error) = self.config_error.as_ref().filter(|_| self.running) {
+            writeln!(f, "it keeps its earlier config, and would not start with this one:")?;
+            error.lines().try_for_each(|text| line(f, format!("  {text}")))?;
+        }
         self.problems.iter().try_for_each(|problem| line(f, format!("held up: {problem}")))?;
         list(f, "waiting", &self.waiting)?;
         let Self { solved, refused, failed, .. } = self;

@@ -4,10 +4,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+
+use crate::sys::durable;
 
 const VERSION: u32 = 1;
 const NAME: &str = "waiting.json";
@@ -29,12 +31,13 @@ struct Stored<T> {
     waiting: T,
 }
 
-pub(crate) struct Board {
+/// Writes the file whenever its content changes.
+pub(crate) struct WaitingFile {
     path: PathBuf,
     shown: Option<Waiting>,
 }
 
-impl Board {
+impl WaitingFile {
     pub(crate) fn new(state: &Path) -> Self {
         Self { path: state.join(NAME), shown: None }
     }
@@ -54,12 +57,8 @@ impl Board {
             fitting.files = fitting.files.into_iter().take(half).collect();
         };
         json.resize(SIZE, b' ');
-        File::options()
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&self.path)?
-            .write_all(&json)?;
+        let file = File::options().write(true).create(true).truncate(false).open(&self.path)?;
+        durable::write_and_close(file, &json)?;
         self.shown = Some(waiting);
         Ok(())
     }

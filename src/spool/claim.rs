@@ -4,42 +4,17 @@
 //! file, so the one that retires is the one that was answered. A claimed file is still in the
 //! queue: a scan finds it, so recovery has nothing to do.
 
-use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use rustix::fs::{AtFlags, OFlags};
 
 use super::dir::Dir;
-use super::input::{Seen, hash_of};
-use super::{Name, Spelling, Spool, Version, if_present};
+use super::input::Seen;
+use super::place::{CLAIMED, Place, is_long};
+use super::version::{Version, hash_of};
+use super::{Spelling, Spool, if_present};
 use crate::config::Folder;
-use crate::sys::files;
-
-/// `x.in` is claimed as `.solverd-claimed-x.in`, or, if it is long, as `.solverd-claimed/x.in`.
-const CLAIMED: &str = ".solverd-claimed";
-const PREFIX: &str = ".solverd-claimed-";
-
-/// A longer stem would leave no room for the prefix on some file systems.
-const LONG_STEM: usize = 100;
-
-/// A file's folder, and its name there.
-pub(super) struct Place {
-    pub(super) dir: Dir,
-    pub(super) file: OsString,
-}
-
-impl Place {
-    pub(super) fn of(spool: &Spool, name: &Name, spelling: Spelling) -> io::Result<Self> {
-        let (dir, file) = (spool.open(Folder::Inbox, name.folder())?, name.input(spelling));
-        Ok(match spelling.is_claimed() {
-            false => Self { dir, file },
-            true if is_long(name) => Self { dir: dir.child(CLAIMED.as_ref())?, file },
-            true => Self { dir, file: [PREFIX.as_ref(), &*file].into_iter().collect() },
-        })
-    }
-}
+use crate::sys::files::{self, Writers};
 
 /// An input that this process alone may finish. Dropping it puts the file back.
 pub(super) struct Claim<'s> {
@@ -49,7 +24,7 @@ pub(super) struct Claim<'s> {
 }
 
 impl<'s> Claim<'s> {
-    /// Claims the input that was `seen`, unless it has changed, gone, or found a writer.
+    /// Claims the input that was `seen`, unless it has changed, is gone, or is open for writing.
     pub(super) fn take(spool: &'s Spool, mut seen: Seen) -> io::Result<Option<Self>> {
         let Some(from) = if_present(Place::of(spool, &seen.name, seen.spelling))? else {
             return Ok(None);
@@ -57,8 +32,8 @@ impl<'s> Claim<'s> {
         match from.dir.stat(&from.file)?.as_ref().map(Version::of) {
             Some(now) if now == seen.version => {}
             // The claim of another hard link to the same file changes its version too.
-            Some(now) if seen.version.survives_in(now) && seen.hash.is_some() => {
-                seen.is_doubtful = true
+            Some(now) if seen.version.has_same_content(now) && seen.hash.is_some() => {
+                seen.needs_hash_check = true
             }
             _ => return Ok(None),
         }
@@ -85,12 +60,12 @@ impl<'s> Claim<'s> {
     pub(super) fn is_unchanged(&self) -> io::Result<bool> {
         let opened = self.place().and_then(|place| place.dir.file(&place.file, OFlags::RDONLY));
         let Some(file) = if_present(opened)? else { return Ok(false) };
-        if files::has_writer(&file) {
+        if files::writers(&file) == Writers::Present {
             return Ok(false);
         }
         let (then, now) = (self.seen.version, Version::of(&rustix::fs::fstat(&file)?));
-        Ok(then.survives_in(now)
-            && match self.seen.hash.filter(|_| self.seen.is_doubtful) {
+        Ok(then.has_same_content(now)
+            && match self.seen.hash.filter(|_| self.seen.needs_hash_check) {
                 Some(hash) => hash_of(&file)? == hash,
                 None => then.is_same_file(now) || !files::is_local(&file),
             })
@@ -127,23 +102,4 @@ impl Drop for Claim<'_> {
         }
         let _ = rustix::fs::unlinkat(&inbox, CLAIMED, AtFlags::REMOVEDIR);
     }
-}
-
-fn is_long(name: &Name) -> bool {
-    name.stem().len() > LONG_STEM
-}
-
-pub(super) fn is_claim_folder(path: &Path) -> bool {
-    path.ends_with(CLAIMED)
-}
-
-/// The input that the file at `path` below the inbox is, if it is a claimed one.
-pub(crate) fn claimed_input(path: &Path) -> Option<(Name, Spelling)> {
-    let (folder, file) = (path.parent()?, path.file_name()?);
-    let original = match is_claim_folder(folder) {
-        true => folder.with_file_name(file),
-        false => folder.join(OsStr::from_bytes(file.as_bytes().strip_prefix(PREFIX.as_bytes())?)),
-    };
-    let (name, spelling) = Name::of(&original)?;
-    (is_long(&name) == is_claim_folder(folder)).then(|| (name, spelling.claimed()))
 }

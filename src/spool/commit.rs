@@ -1,4 +1,5 @@
-//! Ends files' stay in the inbox, a group at a time, in the one order that no kill can spoil:
+//! Publishes results and retires their inputs, a group at a time. The steps come in an order in
+//! which a kill at any point loses nothing:
 //!
 //! 1. The answer or the reason is on disk, under a temporary name.
 //! 2. The input is claimed, and found unchanged.
@@ -6,38 +7,24 @@
 //! 4. The answer or the reason has its name, and that is on disk.
 //! 5. The input retires to the archive or the quarantine.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use super::claim::Claim;
-use super::input::Seen;
+use super::input::{Input, Seen};
 use super::log::LogEntry;
+use super::quarantine::publish_reason;
 use super::stage::Staged;
-use super::{Input, Name, Spool, Trouble, if_present};
+use super::{Halt, Name, Spool, Trouble, if_present};
 use crate::config::Folder;
-use crate::job::{Cause, Refusal};
 
 /// A file's result, written but not yet visible.
 pub(crate) struct Prepared {
     seen: Seen,
-    /// What its results are called: its own name, unless that is too long.
+    /// What the result is called: the input's own name, or a substitute in the quarantine.
     name: Name,
     /// In the outbox or in the quarantine.
     result: Staged,
     log: String,
-}
-
-/// Why a file stays in the inbox.
-#[derive(Clone, Debug)]
-pub(crate) enum Halt {
-    /// It is no longer what was read, so its result is void.
-    Changed,
-    Trouble(Trouble),
-}
-
-impl From<Trouble> for Halt {
-    fn from(trouble: Trouble) -> Self {
-        Self::Trouble(trouble)
-    }
 }
 
 /// An input whose result is visible.
@@ -49,25 +36,6 @@ struct Published<'s> {
 }
 
 impl Spool {
-    /// Refuses a name that leaves no room for `.out`, `.err` and `.log`.
-    pub(crate) fn check_name(&self, name: &Name) -> Result<(), Refusal> {
-        match self.shortened(name) {
-            None => Ok(()),
-            Some(_) => Err(Refusal::new(
-                Cause::NameTooLong,
-                "the file's name is too long for that of its answer; drop it under a shorter one",
-            )),
-        }
-    }
-
-    fn shortened(&self, name: &Name) -> Option<Name> {
-        let length = Some(name.stem().len() + ".out".len()).filter(|&length| length > 100)?;
-        let folders = [Folder::Outbox, Folder::Logs, Folder::Quarantine, Folder::Archive];
-        let dirs = folders.into_iter().filter_map(|folder| self.open(folder, "".as_ref()).ok());
-        let longest = dirs.map(|dir| dir.longest_name()).min().unwrap_or(255);
-        (length > longest).then(|| name.shortened(longest))
-    }
-
     /// Writes the answer to `input`, or else the reason that it has none.
     pub(crate) fn prepare(
         &self,
@@ -76,22 +44,30 @@ impl Spool {
         log: String,
     ) -> Result<Prepared, Trouble> {
         let Input { seen, .. } = input;
-        let name = self.shortened(&seen.name).unwrap_or_else(|| seen.name.clone());
-        let (folder, bytes) = match result {
-            Ok(answer) => (Folder::Outbox, answer),
-            Err(reason) => (Folder::Quarantine, reason.as_bytes()),
+        let (folder, name, bytes) = match result {
+            Ok(answer) => {
+                // Otherwise each attempt would publish the answer again, and then fail to archive.
+                self.check_archive(&seen).map_err(self.cannot_write(Folder::Archive))?;
+                (Folder::Outbox, Ok(seen.name.clone()), answer)
+            }
+            Err(reason) => {
+                let name = self.name_in(Folder::Quarantine, &seen.name, "err");
+                (Folder::Quarantine, name, reason.as_bytes())
+            }
         };
-        if result.is_ok() {
-            // Or the answer would be published again at each attempt, for as long as this lasts.
-            let archive = self.make(Folder::Archive, name.folder());
-            archive
-                .and_then(|dir| dir.check_writable())
-                .map_err(self.cannot_write(Folder::Archive))?;
-        }
+        let name = name.map_err(self.cannot_write(folder))?;
         let result = self.stage(folder, name.folder(), |file| file.write_all(bytes));
         let result = result.map_err(self.cannot_write(folder))?;
         super::step("staged");
         Ok(Prepared { seen, name, result, log })
+    }
+
+    fn check_archive(&self, seen: &Seen) -> io::Result<()> {
+        self.make(Folder::Archive, self.name_in_archive(seen)?.folder())?.check_writable()
+    }
+
+    fn name_in_archive(&self, seen: &Seen) -> io::Result<Name> {
+        self.name_in(Folder::Archive, &seen.name, seen.spelling.extension())
     }
 
     /// Commits `group`, and tells what became of each. No two may have the same name.
@@ -111,48 +87,71 @@ impl Spool {
         let synced = self.sync_names(changed_folders.filter(|_| sync));
         super::step("name-synced");
 
-        let retire = |published: Result<Published, Halt>| {
-            let Published { claim, log, name, is_answered } = published?;
+        let finish = |published: Result<Published, Halt>| {
+            let published = published?;
             synced.clone()?;
-            let to = if is_answered { Folder::Archive } else { Folder::Quarantine };
-            self.retire(claim, to, &name, sync)?;
-            log.keep();
-            super::step("retired");
-            Ok(())
+            self.finish(published, sync)
         };
-        published.into_iter().map(retire).collect()
+        published.into_iter().map(finish).collect()
     }
 
     fn publish(&self, prepared: Prepared) -> Result<Published<'_>, Halt> {
         let Prepared { seen, name, result, log } = prepared;
+        let _alone = self.lock_name(seen.name.key());
+        let (folder, own_name) = (result.folder, seen.name.clone());
+        let is_answered = folder == Folder::Outbox;
+        // Another letter case of this name may have been published since it was prepared.
+        let name_now = self.name_in(folder, &own_name, if is_answered { "out" } else { "err" });
+        if name_now.map_err(self.cannot_write(folder))? != name {
+            return Err(Halt::NameTaken);
+        }
+
         let claim =
             Claim::take(self, seen).map_err(self.cannot("move a file out of", Folder::Inbox))?;
         let claim = claim.ok_or(Halt::Changed)?;
         super::step("claimed");
-        let log = LogEntry::append(self, &name, &log).map_err(self.cannot_write(Folder::Logs))?;
+        let log = LogEntry::append(self, &own_name, &log);
+        let log = log.map_err(self.cannot_write(Folder::Logs))?;
         super::step("logged");
 
-        let (is_answered, out) = (result.folder == Folder::Outbox, name.file("out"));
         if is_answered {
             self.supersede(&name).map_err(self.cannot_write(Folder::Quarantine))?;
-            let named = result.name(|outbox, file| outbox.replace(file, &out));
+            let named = result.name(|outbox, file| outbox.replace(file, &name.file("out")));
             named.map_err(self.cannot_write(Folder::Outbox))?;
         } else {
-            self.withdraw_answer(&name).map_err(self.cannot_write(Folder::Outbox))?;
+            self.withdraw_answer(&own_name).map_err(self.cannot_write(Folder::Outbox))?;
             super::step("answer-withdrawn");
-            let named = super::quarantine::publish_reason(result, &name);
-            named.map_err(self.cannot_write(Folder::Quarantine))?;
+            publish_reason(result, &name).map_err(self.cannot_write(Folder::Quarantine))?;
         }
         super::step("published");
         Ok(Published { claim, log, name, is_answered })
     }
 
-    fn withdraw_answer(&self, name: &Name) -> std::io::Result<()> {
+    fn withdraw_answer(&self, name: &Name) -> io::Result<()> {
         let out = name.file("out");
+        // Where the name does not fit, what it leads to is the answer to another input.
+        if self.name_in(Folder::Outbox, name, "out")? != *name {
+            return Ok(());
+        }
         match if_present(self.open(Folder::Outbox, name.folder()))? {
             // A read-only outbox refuses to remove even what it does not have.
             Some(outbox) if outbox.stat(&out)?.is_some() => outbox.remove(&out).map(drop),
             _ => Ok(()),
         }
+    }
+
+    fn finish(&self, published: Published, sync: bool) -> Result<(), Halt> {
+        let Published { claim, log, name, is_answered } = published;
+        let _alone = self.lock_name(name.key());
+        if is_answered {
+            let name = self.name_in_archive(&claim.seen);
+            let name = name.map_err(self.cannot_write(Folder::Archive))?;
+            self.retire(claim, Folder::Archive, &name, sync)?;
+        } else {
+            self.retire(claim, Folder::Quarantine, &name, sync)?;
+        }
+        log.keep();
+        super::step("retired");
+        Ok(())
     }
 }

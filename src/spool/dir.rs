@@ -17,11 +17,28 @@ use super::name::clip;
 
 const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
 
+const ASIDE_SUFFIX: &str = ".%Y%m%dT%H%M%S%.6fZ";
+
+/// Splits the suffix off the name of a file that was set aside. Other names get an empty suffix.
+pub(super) fn split_aside_suffix(name: &OsStr) -> (&OsStr, &OsStr) {
+    let bytes = name.as_bytes();
+    let (plain, suffix) =
+        bytes.split_at(bytes.len().saturating_sub(".20260102T030405.123456Z".len()));
+    match jiff::civil::DateTime::strptime(ASIDE_SUFFIX, suffix) {
+        Ok(_) => (OsStr::from_bytes(plain), OsStr::from_bytes(suffix)),
+        Err(_) => (name, OsStr::new("")),
+    }
+}
+
 pub(super) struct Dir(OwnedFd);
 
 impl Dir {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         Ok(Self(fs::open(path, FOLDER, Mode::empty())?))
+    }
+
+    pub(super) fn try_clone(&self) -> io::Result<Self> {
+        self.0.try_clone().map(Self)
     }
 
     pub(super) fn child(&self, name: &OsStr) -> io::Result<Self> {
@@ -119,14 +136,17 @@ impl Dir {
     /// Frees `name`, by adding `time` to the name of whatever has it.
     pub(super) fn set_aside(&self, name: &OsStr, mut time: Timestamp) -> io::Result<()> {
         loop {
-            let suffix = time.strftime(".%Y%m%dT%H%M%S%.6fZ").to_string();
-            let mut aside = OsString::from(clip(name, self.longest_name() - suffix.len()));
-            aside.push(suffix);
-            match self.move_to(name, self, &aside) {
+            match self.move_to(name, self, &self.aside_name(name, time)) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => time = Timestamp::now(),
                 moved => return if_present(moved).map(drop),
             }
         }
+    }
+
+    /// What `name` becomes when it is set aside at `time`.
+    pub(super) fn aside_name(&self, name: &OsStr, time: Timestamp) -> OsString {
+        let suffix = time.strftime(ASIDE_SUFFIX).to_string();
+        [clip(name, self.longest_name() - suffix.len()), suffix.as_ref()].into_iter().collect()
     }
 
     /// Removes the file `name`, and tells whether there was one.

@@ -7,15 +7,22 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use rustix::fs::{FlockOperation, fcntl_lock, flock};
 use rustix::io::Errno;
-use rustix::process::{Flock, FlockType, fcntl_getlk};
+use rustix::process::{Flock, FlockType, Pid, fcntl_getlk, test_kill_process};
 
 use super::{Spool, Trouble, if_present};
 use crate::config::Folder;
 use crate::text::printable_path;
+
+/// A daemon that was just killed holds its locks until it has ended.
+const WAIT_FOR_A_DAEMON: Duration = Duration::from_secs(1);
+
+/// A child that it was starting holds the inbox's lock even longer, until that child calls `exec`.
+const WAIT_FOR_ITS_CHILD: Duration = Duration::from_secs(10);
 
 pub(crate) struct Lock {
     spool: Spool,
@@ -27,8 +34,8 @@ pub(crate) struct Lock {
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LockError {
-    #[error("another solverd ({holder}) is using {folder}")]
-    Taken { holder: String, folder: String },
+    #[error("another solverd (pid {}) is using {folder}", .pid.map_or("unknown".into(), |it| it.to_string()))]
+    Taken { pid: Option<i32>, folder: String },
     #[error(transparent)]
     Trouble(#[from] Trouble),
 }
@@ -36,8 +43,8 @@ pub(crate) enum LockError {
 impl Spool {
     /// Takes the folders, and clears up after a daemon that was killed.
     pub(crate) fn lock(&self) -> Result<Lock, LockError> {
-        let (state, was_in_use) = self.lock_state()?;
-        let inbox = self.lock_inbox()?;
+        let (state, was_in_use) = patiently(|| self.lock_state())?;
+        let inbox = patiently(|| self.lock_inbox())?;
         if was_in_use {
             self.sweep();
         }
@@ -62,7 +69,7 @@ impl Spool {
             locked => locked.map_err(|error| unwritable(error.into()))?,
         }
         let was_in_use = state.metadata().map_err(&unwritable)?.len() > 0;
-        // A length needs no room on a full disk, and the number is only for people.
+        // Setting the length works on a full disk. The pid is only there for people to read.
         state.set_len(1).map_err(&unwritable)?;
         let _ = state.write_all_at(format!("{}\n", std::process::id()).as_bytes(), 0);
         Ok((state, was_in_use))
@@ -91,14 +98,13 @@ impl Spool {
     }
 
     fn taken(&self, folder: Folder, pid: Option<i32>) -> LockError {
-        let holder =
-            pid.filter(|&pid| pid > 0).map_or("pid unknown".into(), |pid| format!("pid {pid}"));
-        LockError::Taken { holder, folder: printable_path(&self.folders[folder]) }
+        let folder = printable_path(&self.folders[folder]);
+        LockError::Taken { pid: pid.filter(|&pid| pid > 0), folder }
     }
 }
 
 impl Lock {
-    /// Makes sure that a power cut, too, is followed by a sweep.
+    /// Puts the mark of a running daemon on disk, so that a power cut too is followed by a sweep.
     pub(crate) fn sync(&self) {
         let _ = self.state.sync_all();
     }
@@ -126,9 +132,25 @@ impl Lock {
 
     /// Records that no temporary file is left, if that is so.
     pub(crate) fn release(self) {
-        if !self.spool.temporaries.are_left.load(Ordering::Relaxed) {
+        if !self.spool.temporaries.are_left() {
             let _ = self.state.set_len(0);
         }
+    }
+}
+
+/// Tries `lock` again for as long as its holder may be what is left of a killed daemon.
+fn patiently<T>(lock: impl Fn() -> Result<T, LockError>) -> Result<T, LockError> {
+    let start = Instant::now();
+    loop {
+        let result = lock();
+        let Err(LockError::Taken { pid, .. }) = &result else { return result };
+        let is_alive = pid
+            .and_then(Pid::from_raw)
+            .is_some_and(|pid| test_kill_process(pid) != Err(Errno::SRCH));
+        if start.elapsed() > if is_alive { WAIT_FOR_A_DAEMON } else { WAIT_FOR_ITS_CHILD } {
+            return result;
+        }
+        thread::sleep(Duration::from_millis(5));
     }
 }
 

@@ -1,13 +1,14 @@
 //! Adds to a file's log, in a way that a failed attempt can take back.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 
 use jiff::Timestamp;
 use rustix::fs::OFlags;
 
 use super::{Name, Spool};
 use crate::config::Folder;
+use crate::sys::durable;
 
 /// An entry that is taken back when it is dropped, so that a long hold does not fill the log.
 pub(super) struct LogEntry<'s> {
@@ -19,9 +20,10 @@ pub(super) struct LogEntry<'s> {
 
 impl<'s> LogEntry<'s> {
     pub(super) fn append(spool: &'s Spool, name: &Name, text: &str) -> io::Result<Self> {
-        let mut file = open(spool, name)?;
-        let entry = Self { spool, name: name.clone(), start: Some(file.metadata()?.len()) };
-        file.write_all(text.as_bytes()).map(|()| entry)
+        let name = spool.name_in(Folder::Logs, name, "log")?;
+        let file = open(spool, &name)?;
+        let entry = Self { spool, name, start: Some(file.metadata()?.len()) };
+        durable::write_and_close(file, text.as_bytes()).map(|()| entry)
     }
 
     pub(super) fn keep(mut self) {

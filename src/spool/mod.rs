@@ -1,34 +1,42 @@
-//! The folders, and every move between them. Where a file lies is its state; nothing else is.
+//! The folders, and every move between them. The folder that a file lies in is its whole state.
 //!
 //! `docs/service.md` lists each state that a kill can leave, and what becomes of it.
 
 mod claim;
 mod commit;
+mod diagnose;
 mod dir;
 mod durable;
+mod fit;
 mod input;
 mod lock;
 mod log;
 mod name;
+mod originals;
+mod place;
 mod quarantine;
 mod retire;
 mod scan;
 mod stage;
+mod stored;
 mod suspects;
-mod tidy;
+mod version;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::{fs, io};
 
-pub(crate) use claim::claimed_input;
-pub(crate) use commit::{Halt, Prepared};
-pub(crate) use input::{Input, Version};
+pub(crate) use commit::Prepared;
+pub(crate) use input::Input;
 pub(crate) use lock::{Lock, LockError};
-pub(crate) use name::{Name, Spelling, Spellings, is_hidden};
+pub(crate) use name::{Name, NameKey, Spelling, Spellings, is_hidden};
+pub(crate) use place::claimed_input;
 pub(crate) use quarantine::{Quarantined, Retried};
 pub(crate) use scan::Found;
+pub(crate) use stored::Stored;
 pub(crate) use suspects::{FATAL_DEATHS, Suspects};
+pub(crate) use version::Version;
 
 use crate::config::{Folder, Folders};
 use crate::text::printable_path;
@@ -40,17 +48,44 @@ use stage::Temporaries;
 pub(crate) struct Spool {
     folders: Arc<Folders>,
     temporaries: Arc<Temporaries>,
+    /// See [`Spool::lock_name`].
+    name_locks: Arc<[Mutex<()>; 32]>,
+    /// Whether the inbox may hold [`originals`].
+    has_originals: Arc<AtomicBool>,
+    /// Shared while an original is added, and exclusive while their empty folder is removed.
+    originals: Arc<RwLock<()>>,
 }
 
-/// The machine is unwell. The text names no file, so it is the same for all that it holds up.
+/// A fault of the machine. The text names no file, so it is the same for all that it holds up.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub(crate) struct Trouble(pub(crate) String);
 
+/// Why a file stays in the inbox although its result was ready.
+#[derive(Clone, Debug)]
+pub(crate) enum Halt {
+    /// It is no longer what was read, so its result is out of date.
+    Changed,
+    /// A name that differs only in letter case has taken the place of its result.
+    NameTaken,
+    Trouble(Trouble),
+}
+
+impl From<Trouble> for Halt {
+    fn from(trouble: Trouble) -> Self {
+        Self::Trouble(trouble)
+    }
+}
+
 impl Spool {
     pub(crate) fn new(folders: Folders) -> Self {
-        let temporaries = Arc::new(Temporaries::new(&folders[Folder::State]));
-        Self { folders: Arc::new(folders), temporaries }
+        Self {
+            temporaries: Arc::new(Temporaries::new(&folders[Folder::State])),
+            folders: Arc::new(folders),
+            name_locks: Arc::default(),
+            has_originals: Arc::new(true.into()),
+            originals: Arc::default(),
+        }
     }
 
     pub(crate) fn folders(&self) -> &Folders {
@@ -73,6 +108,12 @@ impl Spool {
         let root =
             Dir::open(root).or_else(|_| fs::create_dir_all(root).and_then(|()| Dir::open(root)))?;
         below.iter().try_fold(root, |dir, name| dir.make_child(name))
+    }
+
+    /// Keeps other threads from publishing, moving or deleting the files of names with this key.
+    fn lock_name(&self, key: NameKey) -> MutexGuard<'_, ()> {
+        let lock = &self.name_locks[key.0 as usize % self.name_locks.len()];
+        lock.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn cannot_write(&self, folder: Folder) -> impl Fn(io::Error) -> Trouble {
@@ -98,10 +139,11 @@ fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// Marks a point between two changes on disk, at which a test can stop the daemon and kill it.
+/// Marks a point between two changes on disk, at which a test can hold the daemon or kill it.
 fn step(name: &str) {
     if fail::has_failpoints() {
         ::log::trace!("reached {name}");
-        fail::fail_point!(name);
+        // The action `return` stops the whole process here, until the test sends SIGCONT.
+        fail::fail_point!(name, |_| drop(signal_hook::low_level::raise(libc::SIGSTOP)));
     }
 }

@@ -2,13 +2,17 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::os::unix::ffi::OsStrExt;
+use std::hash::{DefaultHasher, Hasher};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::text::printable_path;
 
 const EXTENSIONS: [&str; 4] = ["in", "IN", "In", "iN"];
+
+/// How much of a name counts for its [`NameKey`]. A name that is clipped keeps more than this.
+const KEY_LENGTH: usize = 96;
 
 /// An input's path below the inbox, less its `.in`. Drops of one name share their `.out`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +25,57 @@ pub(crate) struct Spelling(u8);
 /// A set of [`Spelling`]s.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Spellings(u8);
+
+/// What a name has in common with its other letter cases and its [substitutes](substitute).
+/// Unrelated names may share a key too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct NameKey(pub(super) u64);
+
+impl NameKey {
+    /// `path` is relative to one of the six folders, and has no extension.
+    pub(crate) fn of(path: &Path) -> Self {
+        let mut hasher = DefaultHasher::new();
+        for part in path {
+            let part = without_tag(part.as_bytes());
+            let start = String::from_utf8_lossy(&part[..part.len().min(KEY_LENGTH)]);
+            let letters = start.chars().filter(|it| it.is_alphanumeric());
+            letters.flat_map(char::to_uppercase).for_each(|it| hasher.write_u32(it.into()));
+            hasher.write_u8(b'/');
+        }
+        Self(hasher.finish())
+    }
+}
+
+/// Another name for a file or folder, which every file system takes and tells from other names.
+/// It fits in `longest` bytes, even with an extension and the suffix of a file that is set aside.
+pub(super) fn substitute(part: &OsStr, longest: usize) -> OsString {
+    let mut plain = Vec::new();
+    for chunk in clip(part, longest - 40).as_bytes().utf8_chunks() {
+        plain
+            .extend(chunk.valid().bytes().map(|it| if is_often_forbidden(it) { b'_' } else { it }));
+        plain.extend(chunk.invalid().iter().map(|_| b'_'));
+    }
+    plain.extend(format!("~{}", &blake3::hash(part.as_bytes()).to_hex()[..8]).bytes());
+    OsString::from_vec(plain)
+}
+
+/// Whether `part` is a [`substitute`], or is so long that it may have been clipped.
+pub(super) fn may_be_altered(part: &OsStr) -> bool {
+    without_tag(part.as_bytes()).len() < part.len() || part.len() > KEY_LENGTH
+}
+
+/// `part` without the `~` and the eight hex digits that end a [`substitute`].
+fn without_tag(part: &[u8]) -> &[u8] {
+    match part.split_last_chunk::<9>() {
+        Some((rest, [b'~', tag @ ..])) if tag.iter().all(u8::is_ascii_hexdigit) => rest,
+        _ => part,
+    }
+}
+
+/// Whether Windows, and so FAT, exFAT and SMB, forbid this byte in a name.
+pub(super) fn is_often_forbidden(byte: u8) -> bool {
+    byte.is_ascii_control() || br#""*:<>?\|"#.contains(&byte)
+}
 
 impl Name {
     /// The name of the input at `path`, if that is what an input is called.
@@ -62,11 +117,12 @@ impl Name {
         self.file(spelling.extension())
     }
 
-    /// A name of its own whose files fit in `longest` bytes, even when they are set aside.
-    pub(super) fn shortened(&self, longest: usize) -> Self {
-        let mut stem = clip(self.stem(), longest - 40).to_owned();
-        stem.push(format!("~{}", &blake3::hash(self.stem().as_bytes()).to_hex()[..8]));
-        Self(self.0.with_file_name(stem).into())
+    pub(super) fn from_parts(folder: &Path, stem: &OsStr) -> Self {
+        Self(folder.join(stem).into())
+    }
+
+    pub(super) fn key(&self) -> NameKey {
+        NameKey::of(&self.0)
     }
 }
 
@@ -95,8 +151,8 @@ impl Spelling {
         Self(self.0 | Self::CLAIMED)
     }
 
-    /// Wherever this file may be after an attempt that did not finish it.
-    pub(crate) fn either_way(self) -> Spellings {
+    /// This spelling both claimed and unclaimed, since a failed attempt may leave either.
+    pub(crate) fn claimed_or_not(self) -> Spellings {
         Spellings::from(self.claimed()).with(Self(self.0 % Self::CLAIMED).into())
     }
 }

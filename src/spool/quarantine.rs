@@ -1,21 +1,23 @@
 //! The quarantine: each input there has its reason beside it, and can go back to the inbox.
 
 use std::ffi::OsStr;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rustix::fs::{FileType, OFlags};
 
-use super::claim::Place;
 use super::dir::Dir;
 use super::name::is_hidden;
+use super::place::Place;
 use super::stage::Staged;
 use super::{Name, Spelling, Spool, Trouble, if_present};
 use crate::config::Folder;
+use crate::sys::durable;
 use crate::text::printable;
 
-/// The last line of the `.err` of a file whose name has been answered since. Never to change.
+/// The last line of the `.err` of a file whose name has been answered since. It is a stored
+/// format, so it must not change.
 const SUPERSEDED: &str =
     "note: a later drop of this name was solved, so `solverd retry` skips this one\n";
 
@@ -65,12 +67,20 @@ pub(super) fn publish_reason(reason: Staged, name: &Name) -> io::Result<()> {
 impl Spool {
     /// Marks a quarantined input of this name, if there is one, as outdated.
     pub(super) fn supersede(&self, name: &Name) -> io::Result<()> {
-        // What cannot be read has no business holding up an answer.
-        let Ok(dir) = self.open(Folder::Quarantine, name.folder()) else { return Ok(()) };
-        let err = name.file("err");
-        match text_of(&dir, &err) {
-            Ok(Some(text)) if !text.ends_with(SUPERSEDED) => {
-                dir.file(&err, OFlags::WRONLY | OFlags::APPEND)?.write_all(SUPERSEDED.as_bytes())
+        let find_unmarked = || {
+            let name = self.name_in(Folder::Quarantine, name, "err")?;
+            let (dir, err) = (self.open(Folder::Quarantine, name.folder())?, name.file("err"));
+            let is_due = text_of(&dir, &err)?.is_some_and(|text| !text.ends_with(SUPERSEDED));
+            io::Result::Ok(is_due.then_some((dir, err)))
+        };
+        match find_unmarked() {
+            Ok(Some((dir, err))) => {
+                let file = dir.file(&err, OFlags::WRONLY | OFlags::APPEND)?;
+                durable::write_and_close(file, SUPERSEDED.as_bytes())
+            }
+            // An answer waits for free descriptors, but not for a quarantine that is unreadable.
+            Err(error) if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) => {
+                Err(error)
             }
             _ => Ok(()),
         }
@@ -105,7 +115,7 @@ impl Spool {
         };
         if file.is_superseded {
             return Ok(Retried::Superseded);
-        } else if Spelling::unclaimed().flat_map(|it| it.either_way().iter()).any(is_queued) {
+        } else if Spelling::unclaimed().flat_map(|it| it.claimed_or_not().iter()).any(is_queued) {
             return Ok(Retried::Overtaken);
         }
         let stuck = self.cannot("move a file out of", Folder::Quarantine);
@@ -120,7 +130,7 @@ impl Spool {
         if let (Err(_), Some(reason)) = (&moved, reason) {
             let err =
                 from.dir.file(&name.file("err"), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL);
-            let _ = err.and_then(|mut err| err.write_all(reason.as_bytes()));
+            let _ = err.and_then(|err| durable::write_and_close(err, reason.as_bytes()));
         }
         match moved {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(Retried::Overtaken),
@@ -145,7 +155,8 @@ impl Spool {
         Ok(())
     }
 
-    /// A sub-folder of the inbox that the daemon can move files out of, whoever makes it.
+    /// Makes a sub-folder of the inbox with its parent's mode, so that the daemon can move files
+    /// out of it whatever the umask of the user who retries.
     fn make_like_its_parent(&self, below: &Path) -> io::Result<Dir> {
         below.iter().try_fold(self.make(Folder::Inbox, "".as_ref())?, |parent, name| {
             if let Some(child) = if_present(parent.child(name))? {
@@ -161,7 +172,7 @@ impl Spool {
 }
 
 /// The text of a reason, if `file` is a regular file.
-fn text_of(dir: &Dir, file: &OsStr) -> io::Result<Option<String>> {
+pub(super) fn text_of(dir: &Dir, file: &OsStr) -> io::Result<Option<String>> {
     if dir.kind(file)? != Some(FileType::RegularFile) {
         return Ok(None);
     }

@@ -5,17 +5,22 @@ use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::Duration;
 
 use rustix::fs::OFlags;
 
-use super::claim::{Claim, Place};
+use super::claim::Claim;
 use super::dir::Dir;
-use super::input::hash_of;
+use super::place::Place;
 use super::stage::Staged;
+use super::version::hash_of;
 use super::{Halt, Name, Spool, if_present};
 use crate::config::Folder;
+use crate::sys::files::{self, Writers};
+use crate::text::printable_path;
 
 impl Spool {
+    /// `name` is what the input is called in `to`.
     pub(super) fn retire(
         &self,
         claim: Claim,
@@ -39,12 +44,22 @@ impl Spool {
                     self.sync_names(std::iter::once((to, name.folder())))?;
                 }
                 super::step("copied");
+                let original = from.dir.file(&from.file, OFlags::RDONLY).map_err(&stuck)?;
                 if !claim.is_unchanged().map_err(&stuck)? {
                     return Err(Halt::Changed);
+                } else if files::writers(original) == Writers::Absent {
+                    from.dir.remove(&from.file).map_err(&stuck)?;
+                } else {
+                    self.keep_original(&from, &claim.seen, to).map_err(&stuck)?;
                 }
-                from.dir.remove(&from.file).map_err(&stuck)?;
             }
             moved => moved.map_err(&unwritable)?,
+        }
+        if *name != claim.seen.name {
+            let (own, stored) =
+                (claim.seen.name.path(claim.seen.spelling), name.folder().join(file));
+            let (own, stored) = (printable_path(&own), printable_path(&stored));
+            log::warn!("{own}: the {} cannot hold this name, and has it as {stored}", to.key());
         }
         claim.retired();
         Ok(())
@@ -72,10 +87,16 @@ impl Spool {
     }
 }
 
-/// Whether `file` in `dir` is the copy that an attempt made before it was killed.
+/// Whether `file` in `dir` is the copy that an earlier attempt made before it failed or was killed.
 fn is_copy(original: &Place, dir: &Dir, file: &OsStr) -> io::Result<bool> {
     let Some(copy) = if_present(dir.file(file, OFlags::RDONLY))? else { return Ok(false) };
     let original = original.dir.file(&original.file, OFlags::RDONLY)?;
     let time = |file: &File| file.metadata()?.modified();
-    Ok(time(&original)? == time(&copy)? && hash_of(&original)? == hash_of(&copy)?)
+    let has_its_time = if files::is_local(&copy) {
+        time(&copy)? == time(&original)?
+    } else {
+        // FAT rounds a time down by up to two seconds, and some shares keep the time of the copying.
+        time(&copy)? + Duration::from_secs(2) >= time(&original)?
+    };
+    Ok(has_its_time && hash_of(&original)? == hash_of(&copy)?)
 }

@@ -8,7 +8,7 @@ use rustix::fs::FileType;
 
 use super::dir::Dir;
 use super::name::is_hidden;
-use super::{Name, Spelling, Spool, Trouble, claim, if_present};
+use super::{Name, Spelling, Spool, Trouble, if_present, place};
 use crate::config::Folder;
 use crate::text::printable_path;
 
@@ -23,10 +23,10 @@ pub(crate) enum Found {
 impl Spool {
     /// Reports the inputs in the inbox's sub-folder `below` and further down, claimed ones too.
     pub(crate) fn scan(&self, below: &Path, mut report: impl FnMut(Found)) {
-        let enter = |path: &Path| !is_hidden(path) || claim::is_claim_folder(path);
+        let enter = |path: &Path| !is_hidden(path) || place::is_claim_folder(path);
         let unreadable = self.walk(Folder::Inbox, below, enter, |_, folder, file| {
             let path = folder.join(file);
-            match Name::of(&path).or_else(|| claim::claimed_input(&path)) {
+            match Name::of(&path).or_else(|| place::claimed_input(&path)) {
                 Some((name, spelling)) => report(Found::Input(name, spelling)),
                 None if Name::is_near_miss(&path) => report(Found::NearMiss(path)),
                 None => {}

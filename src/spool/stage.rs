@@ -1,7 +1,7 @@
 //! Writes a file under a hidden name. A reader of its folder sees the whole file or none of it.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
+use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -13,13 +13,14 @@ use rustix::fs::OFlags;
 use super::dir::Dir;
 use super::{Spool, Trouble, if_present};
 use crate::config::Folder;
+use crate::sys::durable;
 
 /// Names temporary files so that a daemon knows its own, even in an outbox that it shares.
 pub(super) struct Temporaries {
     prefix: String,
     next: AtomicU64,
     /// Whether one could not be removed.
-    pub(super) are_left: AtomicBool,
+    are_left: AtomicBool,
 }
 
 impl Temporaries {
@@ -29,12 +30,25 @@ impl Temporaries {
         Self { prefix: format!(".solverd-{}-", &owner[..8]), next, are_left: false.into() }
     }
 
-    pub(super) fn includes(&self, name: &OsStr) -> bool {
-        name.to_str().is_some_and(|name| name.starts_with(&self.prefix) && name.ends_with(".tmp"))
+    fn includes(&self, name: &OsStr) -> bool {
+        name.as_bytes().starts_with(self.prefix.as_bytes()) && name.as_bytes().ends_with(b".tmp")
     }
 
-    fn next(&self) -> OsString {
-        format!("{}{:x}.tmp", self.prefix, self.next.fetch_add(1, Ordering::Relaxed)).into()
+    /// A new name that contains `characters`.
+    pub(super) fn next_with(&self, characters: &OsStr) -> OsString {
+        let start = format!("{}{:x}", self.prefix, self.next.fetch_add(1, Ordering::Relaxed));
+        [start.as_ref(), characters, ".tmp".as_ref()].into_iter().collect()
+    }
+
+    /// Remembers a failed removal, so that the next daemon sweeps the folders.
+    pub(super) fn note_removal<T>(&self, removal: io::Result<T>) {
+        if if_present(removal).is_err() {
+            self.are_left.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub(super) fn are_left(&self) -> bool {
+        self.are_left.load(Ordering::Relaxed)
     }
 }
 
@@ -55,7 +69,7 @@ impl Spool {
         below: &Path,
         write: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> io::Result<Staged> {
-        let name = self.temporaries.next();
+        let name = self.temporaries.next_with("".as_ref());
         let mut file = self
             .make(folder, below)?
             .file(&name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL)?;
@@ -66,7 +80,26 @@ impl Spool {
             file: name,
             is_named: false,
         };
-        write(&mut file).map(|()| staged)
+        write(&mut file)?;
+        durable::close(file)?;
+        Ok(staged)
+    }
+
+    /// Removes the temporary files that an earlier daemon left. Call it before making any.
+    pub(super) fn sweep(&self) {
+        for folder in Folder::ALL {
+            let remove = |dir: &Dir, _: &Path, file: &OsStr| {
+                if self.temporaries.includes(file) {
+                    self.temporaries.note_removal(dir.remove(file));
+                }
+            };
+            for (_, error) in self.walk(folder, "".as_ref(), |_| true, remove) {
+                // The daemon cannot have written to a folder that it may not read.
+                if error.kind() != io::ErrorKind::PermissionDenied {
+                    self.temporaries.note_removal::<()>(Err(error));
+                }
+            }
+        }
     }
 
     /// Puts a file in the inbox, unless one has that path already.
@@ -85,7 +118,7 @@ impl Staged {
         self.spool.open(self.folder, &self.below)
     }
 
-    /// Has `rename` give the file its name.
+    /// Calls `rename` with the file's folder and temporary name, to give it its real one.
     pub(super) fn name(
         mut self,
         rename: impl FnOnce(&Dir, &OsStr) -> io::Result<()>,
@@ -98,9 +131,12 @@ impl Staged {
 
 impl Drop for Staged {
     fn drop(&mut self) {
-        if !self.is_named && if_present(self.dir().and_then(|dir| dir.remove(&self.file))).is_err()
-        {
-            self.spool.temporaries.are_left.store(true, Ordering::Relaxed);
+        if self.is_named {
+            return;
         }
+        // Removing by path needs no descriptor, and the process may have none left.
+        let path = self.spool.folders[self.folder].join(&self.below).join(&self.file);
+        let removed = self.dir().and_then(|dir| dir.remove(&self.file).map(drop));
+        self.spool.temporaries.note_removal(removed.or_else(|_| fs::remove_file(path)));
     }
 }

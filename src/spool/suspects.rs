@@ -1,6 +1,6 @@
 //! Finds the file that brings the process down, without blaming one that was merely there.
 //!
-//! `state/suspects-v1` is a row of 16-byte slots: an input's mark, and a count of deaths or
+//! `state/suspects-v1` is a row of 16-byte slots: the id of an input's version, and a count of deaths or
 //! [`IN_HAND`]. Each worker has a slot for the input that it is solving. After a death those inputs
 //! become suspects, and a suspect is solved while no other file is. The file is written in place
 //! and at best effort, so that a full disk neither stops it nor stops the work.
@@ -23,10 +23,10 @@ const SLOT: usize = 16;
 pub(crate) struct Suspects {
     file: File,
     workers: usize,
-    /// By mark: the deaths at which the input was alone.
+    /// By id: the deaths at which the input was alone.
     deaths: Mutex<HashMap<u64, u64>>,
-    /// A suspect takes it for itself, and other inputs share it.
-    floor: RwLock<()>,
+    /// Held exclusively while a suspect is solved, and shared while any other input is.
+    turn: RwLock<()>,
 }
 
 impl Suspects {
@@ -39,62 +39,62 @@ impl Suspects {
 
         let numbers: Vec<_> =
             bytes.as_chunks().0.iter().map(|&it| u64::from_le_bytes(it)).collect();
-        let slots = numbers.as_chunks().0.iter().map(|&[mark, count]| (mark, count));
+        let slots = numbers.as_chunks().0.iter().map(|&[id, count]| (id, count));
         let (in_hand, earlier): (Vec<_>, Vec<_>) =
-            slots.filter(|&(mark, _)| mark != 0).partition(|&(_, count)| count == IN_HAND);
+            slots.filter(|&(id, _)| id != 0).partition(|&(_, count)| count == IN_HAND);
         let mut deaths: HashMap<_, _> = earlier.into_iter().collect();
-        for &(mark, _) in &in_hand {
-            *deaths.entry(mark).or_default() += u64::from(in_hand.len() == 1);
+        for &(id, _) in &in_hand {
+            *deaths.entry(id).or_default() += u64::from(in_hand.len() == 1);
         }
 
-        let suspects = Self { file, workers, deaths: Mutex::new(deaths), floor: RwLock::default() };
-        suspects.excuse_those_in_hand();
+        let suspects = Self { file, workers, deaths: Mutex::new(deaths), turn: RwLock::default() };
+        suspects.clear_those_in_hand();
         suspects.store(&suspects.deaths());
         Ok(suspects)
     }
 
     /// Runs `work` on this version of an input, or returns `None` if that has been fatal too often.
     /// An input for which `work` succeeds is cleared of suspicion.
-    pub(crate) fn attend<T, E>(
+    pub(crate) fn run_tracked<T, E>(
         &self,
         worker: usize,
         input: Version,
         work: impl FnOnce() -> Result<T, E>,
     ) -> Option<Result<T, E>> {
-        let mark = input.mark();
-        let deaths = self.deaths().get(&mark).copied();
+        let id = input.id();
+        let deaths = self.deaths().get(&id).copied();
         if deaths >= Some(FATAL_DEATHS) {
             return None;
         }
-        let _alone = deaths.is_some().then(|| self.floor.write());
-        let _among_others = deaths.is_none().then(|| self.floor.read());
+        let _alone = deaths.is_some().then(|| self.turn.write());
+        let _among_others = deaths.is_none().then(|| self.turn.read());
         let write = |slot: [u8; SLOT]| drop(self.file.write_all_at(&slot, (worker * SLOT) as u64));
-        write(slot(mark, IN_HAND));
+        write(slot(id, IN_HAND));
         let result = work();
         write([0; SLOT]);
         if deaths.is_some() && result.is_ok() {
             let mut deaths = self.deaths();
-            deaths.remove(&mark);
+            deaths.remove(&id);
             self.store(&deaths);
         }
         Some(result)
     }
 
     /// Forgets every suspect. For when the inbox is empty.
-    pub(crate) fn acquit_all(&self) {
+    pub(crate) fn forget_all(&self) {
         let mut deaths = self.deaths();
         if !std::mem::take(&mut *deaths).is_empty() {
             self.store(&deaths);
         }
     }
 
-    /// Records that the exit which follows is none of the inputs' doing.
-    pub(crate) fn excuse_those_in_hand(&self) {
+    /// Empties the workers' slots, so that an exit on purpose makes no suspects.
+    pub(crate) fn clear_those_in_hand(&self) {
         let _ = self.file.write_all_at(&vec![0; self.workers * SLOT], 0);
     }
 
     fn store(&self, deaths: &HashMap<u64, u64>) {
-        let slots: Vec<_> = deaths.iter().flat_map(|(&mark, &count)| slot(mark, count)).collect();
+        let slots: Vec<_> = deaths.iter().flat_map(|(&id, &count)| slot(id, count)).collect();
         let start = (self.workers * SLOT) as u64;
         let _ = self.file.write_all_at(&slots, start);
         let _ = self.file.set_len(start + slots.len() as u64);
@@ -105,8 +105,8 @@ impl Suspects {
     }
 }
 
-fn slot(mark: u64, count: u64) -> [u8; SLOT] {
-    (u128::from(count) << 64 | u128::from(mark)).to_le_bytes()
+fn slot(id: u64, count: u64) -> [u8; SLOT] {
+    (u128::from(count) << 64 | u128::from(id)).to_le_bytes()
 }
 
 #[cfg(test)]

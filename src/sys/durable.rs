@@ -36,7 +36,8 @@ pub(crate) fn write(path: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
 
 /// Syncs the file systems of `folders` as a whole, if that is the better way to sync `count` files
 /// in them. After `false`, the caller must sync each file: they are few, or a folder is on a file
-/// system whose `syncfs` may do nothing.
+/// system whose `syncfs` may do nothing. After an error any of the files may be damaged, and a
+/// second sync need not say so: write them again.
 pub(crate) fn sync_in_bulk(
     count: usize,
     folders: impl IntoIterator<Item = io::Result<impl AsFd>>,
@@ -52,6 +53,7 @@ pub(crate) fn sync_in_bulk(
         }
         if devices.insert(rustix::fs::fstat(&folder)?.st_dev) {
             rustix::fs::syncfs(&folder)?;
+            fail::fail_point!("syncfs", |_| Err(rustix::io::Errno::IO.into()));
         }
     }
     Ok(true)

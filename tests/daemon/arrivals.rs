@@ -1,4 +1,4 @@
-//! The ways in which files really arrive. Each ends in one right answer, with the default settings.
+//! The ways in which files really arrive. Each ends in one right answer.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -7,9 +7,14 @@ use std::os::unix::fs::{FileExt, symlink};
 
 use super::*;
 
+/// A sandbox in which no file settles, however slowly a test runs.
+fn patient() -> Sandbox {
+    configured("watch.settle = '1h'")
+}
+
 /// Runs `arrive` beside a daemon, and expects one attempt at `x.in`, which gives the right answer.
 fn answered_once(arrive: impl FnOnce(&Sandbox, &Daemon)) {
-    let sandbox = Sandbox::new();
+    let sandbox = patient();
     let mut daemon = Daemon::start(&sandbox);
     arrive(&sandbox, &daemon);
     assert_answered_once(&sandbox, &mut daemon);
@@ -30,31 +35,58 @@ fn open(sandbox: &Sandbox) -> File {
     File::options().create(true).append(true).open(sandbox.path("spool/inbox/x.in")).unwrap()
 }
 
-/// Lets more than `settle` pass, by the daemon's own clock.
-fn outwait_settle(sandbox: &Sandbox, daemon: &Daemon) {
-    daemon.drop_file("clock.in", CLUBS.trim_end());
-    daemon.archived("clock.in");
-    assert_eq!(sandbox.files("spool/outbox"), ["clock.out"]);
-}
-
 #[test]
-fn created_empty_and_filled_seconds_later() {
-    answered_once(|sandbox, daemon| {
-        daemon.drop_file("x.in", "");
-        outwait_settle(sandbox, daemon);
-        daemon.drop_file("x.in", CLUBS);
-    });
+fn created_empty_and_filled_later() {
+    let sandbox = patient();
+    let mut daemon = Daemon::start(&sandbox);
+    daemon.drop_file("x.in", "");
+    daemon.wait_until_waiting("x.in", "must stay unchanged for 36000s");
+    daemon.drop_file("x.in", CLUBS);
+    assert_answered_once(&sandbox, &mut daemon);
 }
 
 #[test]
 fn a_writer_that_stalls_with_the_file_open() {
-    answered_once(|sandbox, daemon| {
-        let mut upload = open(sandbox);
-        upload.write_all(&CLUBS.as_bytes()[..6]).unwrap();
-        daemon.wait_until_waiting("x.in", "a writer has it open");
-        outwait_settle(sandbox, daemon);
-        upload.write_all(&CLUBS.as_bytes()[6..]).unwrap();
+    let sandbox = configured("watch.settle = '1ns'");
+    let mut upload = open(&sandbox);
+    upload.write_all(&CLUBS.as_bytes()[..6]).unwrap();
+    let mut daemon = Daemon::start(&sandbox);
+    daemon.wait_until_waiting("x.in", "a writer has it open");
+    upload.write_all(&CLUBS.as_bytes()[6..]).unwrap();
+    drop(upload);
+    assert_answered_once(&sandbox, &mut daemon);
+}
+
+#[test]
+fn a_pause_of_the_daemon_does_not_count_as_settle() {
+    let sandbox = configured("watch.settle = '5s'");
+    // The daemon stops as it finishes `first.in`, and the writer is paused with it.
+    let mut daemon = stopping_at(&sandbox, "retired");
+    daemon.drop_file("first.in", KEYS);
+    while_stopped(&daemon, || {
+        daemon.drop_file("x.in", &CLUBS[..6]);
+        wait_for_age(&sandbox.path("spool/inbox/x.in"), Duration::from_secs(5));
     });
+    daemon.wait_until_waiting("x.in", "may be unfinished");
+    open(&sandbox).write_all(&CLUBS.as_bytes()[6..]).unwrap();
+    assert_answered_once(&sandbox, &mut daemon);
+}
+
+#[test]
+fn a_pause_of_the_daemon_does_not_count_as_solving_time() {
+    let sandbox = configured("limits.time = '3s'");
+    let generate = ["generate", "keys", "--seed", "1", "--size", "200", "--shape", "product"];
+    sandbox.write("spool/inbox/keys.in", sandbox.run(&generate).exits(0));
+    let daemon = Daemon::spawn(&sandbox, &mut sandbox.command(&["watch", "--workers", "1"]));
+    // The worker's slot in this file is filled for as long as it is solving.
+    let is_solving =
+        || fs::read(sandbox.path("spool/state/suspects-v1")).is_ok_and(|it| it.contains(&255));
+    daemon.wait_until("it is solving", || {
+        is_solving() || sandbox.path("spool/outbox/keys.out").exists()
+    });
+    daemon.signal(Signal::STOP);
+    while_stopped(&daemon, || wait_for_age(&sandbox.write("paused", ""), Duration::from_secs(3)));
+    daemon.wait_for_log("keys.in: solved");
 }
 
 #[test]
@@ -95,7 +127,7 @@ fn appended_and_closed_line_by_line() {
 
 #[test]
 fn cut_in_the_middle_of_its_last_number() {
-    let sandbox = configured("watch.settle = '1h'");
+    let sandbox = patient();
     let daemon = Daemon::start(&sandbox);
     daemon.drop_file("x.in", format!("12\n{}1 1", "0\n".repeat(11)));
     daemon.wait_until_waiting("x.in", "does not end in a line break");
@@ -235,13 +267,9 @@ fn a_name_is_dropped_again_while_it_is_being_solved() {
 #[test]
 fn a_name_is_dropped_again_while_it_is_being_committed() {
     let sandbox = Sandbox::new();
-    let daemon = Daemon::start_with(
-        &sandbox,
-        sandbox.command(&["watch"]).env("FAILPOINTS", "published=1*sleep(500)"),
-    );
+    let daemon = stopping_at(&sandbox, "published");
     daemon.drop_file("x.in", KEYS);
-    daemon.answer("x.out");
-    daemon.drop_file("x.in", CLUBS);
+    while_stopped(&daemon, || daemon.drop_file("x.in", CLUBS));
     daemon.wait_until("both are archived", || {
         sandbox.files("spool/archive").len() == 2 && sandbox.files("spool/inbox").is_empty()
     });

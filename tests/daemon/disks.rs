@@ -1,38 +1,10 @@
 //! Folders that are full, read-only, unreadable, silent, or on another mount.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::Command;
 
 use super::arrivals::assert_answered_once;
+use super::mounts::{Mount, chmod, unprivileged_daemon};
 use super::*;
-
-/// A small tmpfs, for as long as this lives.
-struct Mount(PathBuf);
-
-impl Mount {
-    fn new(sandbox: &Sandbox, folder: &str) -> Self {
-        let path = sandbox.path(format!("spool/{folder}"));
-        fs::create_dir_all(&path).unwrap();
-        finish(
-            Command::new("mount").args(["-t", "tmpfs", "-o", "size=256k", "tmpfs"]).arg(&path),
-            b"",
-        )
-        .exits(0);
-        Self(path)
-    }
-
-    fn remount(&self, option: &str) {
-        finish(Command::new("mount").args(["-o", &format!("remount,{option}")]).arg(&self.0), b"")
-            .exits(0);
-    }
-}
-
-impl Drop for Mount {
-    fn drop(&mut self) {
-        let _ = Command::new("umount").arg("--lazy").arg(&self.0).status();
-    }
-}
 
 /// Drops files that need `folder`, expects them to wait for `reason`, and then has it `mended`.
 fn held_until(sandbox: &Sandbox, folder: &str, reason: &str, mend: impl FnOnce()) {
@@ -86,13 +58,13 @@ fn once_gives_up_on_a_hold_that_lasts() {
 fn a_full_or_read_only_folder_holds_files_up() {
     for folder in WRITTEN {
         let sandbox = hasty();
-        let mount = Mount::new(&sandbox, folder);
+        let mount = Mount::tmpfs(&sandbox, folder);
         mount.remount("ro");
         held_until(&sandbox, folder, "Read-only", || mount.remount("rw"));
 
         let sandbox = hasty();
-        let mount = Mount::new(&sandbox, folder);
-        let ballast = mount.0.join("ballast");
+        let mount = Mount::tmpfs(&sandbox, folder);
+        let ballast = mount.path.join("ballast");
         fs::write(&ballast, vec![0; 1 << 20]).unwrap_err();
         held_until(&sandbox, folder, "No space left", || fs::remove_file(ballast).unwrap());
     }
@@ -102,13 +74,13 @@ fn a_full_or_read_only_folder_holds_files_up() {
 #[ignore = "needs root"]
 fn status_says_why_even_when_the_whole_disk_is_full() {
     let sandbox = Sandbox::new();
-    let mount = Mount::new(&sandbox, "");
+    let mount = Mount::tmpfs(&sandbox, "");
     let mut daemon = Daemon::start(&sandbox);
     let upload = sandbox.write("spool/upload", CLUBS);
-    fs::write(mount.0.join("ballast"), vec![0; 1 << 20]).unwrap_err();
+    fs::write(mount.path.join("ballast"), vec![0; 1 << 20]).unwrap_err();
     fs::rename(upload, sandbox.path("spool/inbox/x.in")).unwrap();
     daemon.wait_until_waiting("x.in", "No space left");
-    fs::remove_file(mount.0.join("ballast")).unwrap();
+    fs::remove_file(mount.path.join("ballast")).unwrap();
     assert_answered_once(&sandbox, &mut daemon);
 }
 
@@ -118,7 +90,7 @@ fn every_folder_may_be_a_mount_of_its_own() {
     for step in ["copy-staged", "copied", "retired"] {
         let sandbox = hasty();
         let _mounts = ["inbox", "outbox", "logs", "archive", "quarantine", "state"]
-            .map(|it| Mount::new(&sandbox, it));
+            .map(|it| Mount::tmpfs(&sandbox, it));
         let time = |path: PathBuf| fs::metadata(path).unwrap().modified().unwrap();
         let written = time(sandbox.write("spool/inbox/a/x.in", CLUBS));
         super::crashes::kill_at(&sandbox, step);
@@ -138,15 +110,11 @@ fn every_folder_may_be_a_mount_of_its_own() {
 #[ignore = "needs root"]
 fn a_file_that_grows_during_its_copy_is_not_deleted() {
     let sandbox = Sandbox::new();
-    let _mount = Mount::new(&sandbox, "archive");
-    let daemon = Daemon::start_with(
-        &sandbox,
-        sandbox.command(&["watch"]).env("FAILPOINTS", "copied=1*sleep(1000)"),
-    );
+    let _mount = Mount::tmpfs(&sandbox, "archive");
+    let daemon = stopping_at(&sandbox, "copied");
     let other_name = sandbox.write("x", KEYS);
     fs::hard_link(&other_name, sandbox.path("spool/inbox/x.in")).unwrap();
-    daemon.archived("x.in");
-    fs::write(other_name, CLUBS).unwrap();
+    while_stopped(&daemon, || fs::write(other_name, CLUBS).unwrap());
     daemon.wait_for_log("x.in: solved as clubs");
     assert_eq!(versions(&sandbox, "spool/archive", ""), [CLUBS, KEYS]);
 }
@@ -155,20 +123,13 @@ fn a_file_that_grows_during_its_copy_is_not_deleted() {
 #[ignore = "needs root"]
 fn unreadable_at_first_and_without_the_lease() {
     let sandbox = Sandbox::new();
-    let permit =
-        |path: PathBuf, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
-    permit(sandbox.path(""), 0o777);
-    finish(sandbox.program("cp").args([BINARY, "solverd"]), b"").exits(0);
-    let mut command = sandbox.program("setpriv");
-    command.args(["--reuid=65534", "--regid=65534", "--clear-groups", "./solverd", "watch"]);
-    let mut daemon = Daemon::start_with(&sandbox, &mut command);
-
-    permit(sandbox.write("upload", "4\n"), 0o600);
+    let mut daemon = unprivileged_daemon(&sandbox);
+    chmod(sandbox.write("upload", "4\n"), 0o600);
     let mut writer = fs::File::options().append(true).open(sandbox.path("upload")).unwrap();
     fs::rename(sandbox.path("upload"), sandbox.path("spool/inbox/x.in")).unwrap();
     daemon.wait_until_waiting("x.in", "Permission denied");
     writer.write_all(&CLUBS.as_bytes()[2..]).unwrap();
-    permit(sandbox.path("spool/inbox/x.in"), 0o644);
+    chmod(sandbox.path("spool/inbox/x.in"), 0o644);
     assert_answered_once(&sandbox, &mut daemon);
 }
 
@@ -179,7 +140,7 @@ fn with_no_events_it_polls_and_says_so() {
     fs::create_dir_all(sandbox.path("spool/inbox/share")).unwrap();
     let daemon = Daemon::start(&sandbox);
     // The watch stays on the folder that this covers.
-    let _mount = Mount::new(&sandbox, "inbox/share");
+    let _mount = Mount::tmpfs(&sandbox, "inbox/share");
     daemon.drop_file("share/x.in", CLUBS);
     assert_eq!(daemon.answer("share/x.out"), CLUBS_ANSWER);
     daemon.wait_for_log("falling back on polling the inbox: files arrive, but no events do");
@@ -201,5 +162,99 @@ fn with_no_watches_left_it_polls_and_says_so() {
         daemon.wait_for_log("falling back on polling the inbox: no watches are left");
         daemon.drop_file("a/x.in", CLUBS);
         assert_eq!(daemon.answer("a/x.out"), CLUBS_ANSWER);
+    }
+}
+
+#[test]
+fn an_error_at_close_publishes_nothing() {
+    for (text, folder) in [(CLUBS, "outbox"), (BROKEN, "quarantine")] {
+        let sandbox = hasty();
+        sandbox.write("spool/inbox/x.in", text);
+        let mut command = sandbox.command(&["watch", "--once"]);
+        let ran = finish(command.env("FAILPOINTS", "close=return"), b"");
+        ran.fails(3, &format!("cannot write to the {folder} folder"));
+        assert_contains(&ran.stderr, "cannot write the metrics");
+        assert_eq!(sandbox.files("spool/inbox"), ["x.in"]);
+        assert_eq!(sandbox.files(format!("spool/{folder}")), NOTHING);
+    }
+}
+
+#[test]
+fn after_a_failed_sync_of_the_whole_disk_its_files_are_written_again() {
+    let sandbox = Sandbox::new();
+    (0..300).for_each(|i| drop(sandbox.write(format!("spool/inbox/{i}.in"), CLUBS)));
+    let mut command = sandbox.command(&["watch", "--once"]);
+    // The first commits are slow, so that the next ones are of large groups.
+    let ran = finish(command.env("FAILPOINTS", "syncfs=1*return;data-synced=2*sleep(1000)"), b"");
+    ran.fails(0, "300 solved");
+    assert_contains(&ran.stderr, "Input/output error");
+}
+
+#[test]
+#[ignore = "needs root, sshfs and openssh-sftp-server"]
+fn a_full_disk_behind_sshfs_publishes_no_cut_answer() {
+    let sandbox = Sandbox::new();
+    let far = Mount::tmpfs(&sandbox, "far");
+    let _outbox = Mount::sshfs(&sandbox, "outbox", &far);
+    fs::write(far.path.join("ballast"), vec![0; 248 << 10]).unwrap();
+    let (input, answer) = free_clubs(5000);
+    let daemon = Daemon::start(&sandbox);
+    daemon.drop_file("x.in", input);
+    daemon.wait_until_waiting("x.in", "cannot write to the outbox");
+    assert!(!far.path.join("x.out").exists());
+    fs::remove_file(far.path.join("ballast")).unwrap();
+    daemon.archived("x.in");
+    assert_eq!(sandbox.read("spool/far/x.out"), answer);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn the_late_bytes_of_an_unseen_writer_reach_another_mount() {
+    let sandbox = hasty();
+    let _mount = Mount::tmpfs(&sandbox, "quarantine");
+    let mut daemon = unprivileged_daemon(&sandbox);
+    let mut writer = fs::File::create(sandbox.write("upload", "")).unwrap();
+    writer.write_all(b"4\n1 4\n").unwrap();
+    fs::rename(sandbox.path("upload"), sandbox.path("spool/inbox/x.in")).unwrap();
+    daemon.wait_for_log("x.in: quarantined");
+    writer.write_all(b"0\n").unwrap();
+    daemon.wait_for_log("x.in was written to after it had left the inbox");
+    assert_eq!(versions(&sandbox, "spool/quarantine", "x.in"), ["4\n1 4\n0\n"]);
+
+    // The writer outlasts a later drop of its name, and a restart.
+    daemon.move_in("x.in", "later\n");
+    daemon.wait_until("the later drop is refused", || daemon.status()["refused"] == 2);
+    daemon.stop();
+    writer.write_all(b"0\n0\n").unwrap();
+    once(&sandbox).fails(0, "0 solved");
+    let kept = versions(&sandbox, "spool/quarantine", "x.in");
+    assert!(kept[0] == "later\n" && kept.contains(&CLUBS.to_owned()), "{kept:?}");
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_good_drop_does_not_wait_behind_unreadable_files() {
+    let sandbox = Sandbox::new();
+    (0..500).for_each(|i| chmod(sandbox.write(format!("spool/inbox/{i}.in"), CLUBS), 0o600));
+    let daemon = unprivileged_daemon(&sandbox);
+    daemon.wait_until("all are held", || {
+        sandbox.read("spool/state/solverd.prom").contains("held_files 500")
+    });
+    daemon.move_in("400.in", CLUBS);
+    chmod(sandbox.path("spool/inbox/450.in"), 0o644);
+    assert_eq!([daemon.answer("400.out"), daemon.answer("450.out")], [CLUBS_ANSWER; 2]);
+}
+
+#[test]
+fn no_temporary_file_is_left_at_any_low_limit_of_open_files() {
+    for limit in 10..18 {
+        let sandbox = Sandbox::new();
+        (0..60).for_each(|i| drop(sandbox.write(format!("spool/inbox/a/{i}.in"), CLUBS)));
+        let script = format!("ulimit -n {limit} && exec {BINARY} watch --once --workers 8");
+        finish(sandbox.program("sh").args(["-c", &script]), b"");
+        let temporary = sandbox.files("").into_iter().filter(|name| name.ends_with(".tmp"));
+        assert_eq!(temporary.collect::<Vec<_>>(), NOTHING, "{limit}");
+        once(&sandbox).exits(0);
+        assert_eq!(versions(&sandbox, "spool/outbox", ""), [CLUBS_ANSWER; 60], "{limit}");
     }
 }

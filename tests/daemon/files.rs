@@ -1,7 +1,5 @@
 //! One file's way, and what happens when its name is used again.
 
-use std::path::Path;
-
 use super::*;
 
 #[test]

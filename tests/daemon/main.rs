@@ -7,11 +7,16 @@ mod arrivals;
 mod crashes;
 mod disks;
 mod files;
+mod mounts;
+mod names;
+mod retention;
 mod service;
 mod status;
 
 use std::fs;
 use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
 
 use common::daemon::Daemon;
 use common::*;
@@ -31,6 +36,26 @@ fn hasty() -> Sandbox {
 
 fn once(sandbox: &Sandbox) -> Ran {
     sandbox.run(&["watch", "--once"])
+}
+
+/// A daemon that stops itself, as by SIGSTOP, when it first reaches the fail point `step`.
+fn stopping_at<'a>(sandbox: &'a Sandbox, step: &str) -> Daemon<'a> {
+    let action = format!("{step}=1*return");
+    Daemon::start_with(sandbox, sandbox.command(&["watch"]).env("FAILPOINTS", action))
+}
+
+/// Waits until the daemon is stopped, calls `act`, and lets the daemon go on.
+fn while_stopped(daemon: &Daemon, act: impl FnOnce()) {
+    let stat = format!("/proc/{}/stat", daemon.pid());
+    daemon.wait_until("it is stopped", || fs::read_to_string(&stat).unwrap().contains(") T "));
+    act();
+    daemon.signal(Signal::CONT);
+}
+
+/// Waits until the file at `path` is this old, for tests that are about the passing of time.
+fn wait_for_age(path: &Path, age: Duration) {
+    let changed = fs::metadata(path).unwrap().modified().unwrap();
+    wait_until("the file is old enough", || changed.elapsed().is_ok_and(|it| it > age));
 }
 
 /// The contents of the files in `folder` whose names start with `prefix`, the plain name first and

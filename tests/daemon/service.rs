@@ -153,18 +153,50 @@ fn promtool_accepts_the_metrics() {
 }
 
 #[test]
-fn retention_counts_from_the_day_a_file_was_finished() {
-    let sandbox = configured("watch.settle = '20ms'\n[retention]\narchive = '1h'\nlogs = '100ms'");
-    let daemon = Daemon::start(&sandbox);
-    let old = fs::File::open(sandbox.write("old", CLUBS)).unwrap();
-    old.set_modified(std::time::UNIX_EPOCH).unwrap();
-    fs::rename(sandbox.path("old"), sandbox.path("spool/inbox/x.in")).unwrap();
-    daemon.drop_file("bad.in", BROKEN);
-    daemon.quarantined("bad.in");
-    daemon.archived("x.in");
-    daemon.wait_until("the logs are gone", || sandbox.files("spool/logs").is_empty());
+fn the_exporter_can_read_the_metrics_whatever_the_umask() {
+    let sandbox = Sandbox::new();
+    let script = format!("umask 077 && exec {BINARY} watch --once");
+    finish(sandbox.program("sh").args(["-c", &script]), b"").exits(0);
     assert_eq!(
-        ["archive", "outbox", "quarantine"].map(|it| sandbox.files(format!("spool/{it}")).len()),
-        [1, 1, 2]
+        fs::metadata(sandbox.path("spool/state/solverd.prom")).unwrap().mode() & 0o777,
+        0o644
     );
+}
+
+#[test]
+fn a_second_signal_exits_although_standard_error_is_blocked() {
+    let sandbox = Sandbox::new();
+    let (_reader, writer) = std::io::pipe().unwrap();
+    let capacity = rustix::pipe::fcntl_getpipe_size(&writer).unwrap();
+    (&writer).write_all(&vec![b'x'; capacity]).unwrap();
+    let mut child = sandbox.command(&["watch"]).stderr(writer).spawn().unwrap();
+    wait_until("it has the lock", || sandbox.path("spool/state/lock").exists());
+    let has_exited = eventually(|| {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&child), Signal::TERM)
+            .unwrap();
+        child.try_wait().unwrap().is_some()
+    });
+    let _ = child.kill();
+    assert_eq!((has_exited, child.wait().unwrap().code()), (true, Some(0)));
+}
+
+#[test]
+fn a_restart_waits_for_the_lock_that_a_dead_daemons_child_holds() {
+    let sandbox = Sandbox::new();
+    fs::create_dir_all(sandbox.path("spool/inbox")).unwrap();
+    // `flock` takes the lock and exits, and this process holds it on, as such a child does.
+    let inherited = fs::File::open(sandbox.path("spool/inbox")).unwrap();
+    assert!(
+        sandbox
+            .program("flock")
+            .arg("0")
+            .stdin(inherited.try_clone().unwrap())
+            .status()
+            .unwrap()
+            .success()
+    );
+    let daemon = Daemon::spawn(&sandbox, &mut sandbox.command(&["watch"]));
+    daemon.wait_until("it has the state folder", || daemon.status()["running"] == true);
+    drop(inherited);
+    daemon.wait_for_log("ready, with");
 }

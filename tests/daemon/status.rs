@@ -38,6 +38,36 @@ fn status_works_with_and_without_the_daemon() {
 }
 
 #[test]
+fn status_checks_the_whole_config() {
+    for (config, error) in [
+        ("[[rules]]\nglob = '*'\nproblem = 'nothing'", "unknown problem"),
+        ("problems.sum.command = ['./missing']", "./missing"),
+    ] {
+        let ran = configured(config).run(&["status"]);
+        assert_contains(ran.exits(2), "solverd is not running");
+        assert_contains(&ran.stderr, error);
+    }
+}
+
+#[test]
+fn status_and_retry_work_while_the_daemon_keeps_its_earlier_config() {
+    let good = "root = 'here'\nfolders.state = 'mine'\n";
+    let sandbox = configured(good);
+    let daemon = Daemon::start(&sandbox);
+    for spoilt in ["watch.setle = '1s'", "[watch\nsettle =", "problems.p.command = ['./missing']"] {
+        sandbox.write("config.toml", format!("{good}{spoilt}"));
+        let status = status(&sandbox);
+        assert_eq!(status["pid"], daemon.pid());
+        assert_contains(status["config_error"].as_str().unwrap(), "config.toml:3");
+        assert_contains(sandbox.run(&["status"]).exits(0), "it keeps its earlier config");
+        sandbox.run(&["retry", "--all"]).fails(0, "the quarantine is empty");
+    }
+    drop(daemon);
+    sandbox.write("config.toml", "watch.setle = '1s'");
+    sandbox.run(&["status"]).fails(2, "config.toml:1");
+}
+
+#[test]
 fn status_finds_a_daemon_whose_state_folder_was_removed() {
     let sandbox = Sandbox::new();
     let daemon = Daemon::start(&sandbox);

@@ -1,0 +1,66 @@
+//! Runs the walks of whole folders, each on a thread of its own so that the loop never waits for it.
+
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::cost::Cost;
+use super::retention;
+use crate::config::{Folder, Retention};
+use crate::spool::Spool;
+
+#[derive(Default)]
+pub(super) struct Housekeeping {
+    retention: Chore,
+    originals: Chore,
+}
+
+#[derive(Default)]
+struct Chore {
+    /// The thread returns how long it took.
+    running: Option<JoinHandle<Duration>>,
+    began: Option<Instant>,
+    cost: Cost,
+}
+
+impl Housekeeping {
+    pub(super) fn start_what_is_due(&mut self, spool: &Spool, retention: Retention) {
+        if let Some(shortest) = Folder::ALL.into_iter().filter_map(|it| retention.period(it)).min()
+        {
+            let interval = (shortest / 10).min(Duration::from_hours(1));
+            self.retention
+                .start_if_due(interval, spool, move |spool| retention::run_pass(spool, retention));
+        }
+        if spool.may_have_originals() {
+            self.originals.start_if_due(Duration::from_secs(1), spool, Spool::follow_originals);
+        }
+    }
+
+    pub(super) fn wait(self) {
+        for thread in [self.retention, self.originals].into_iter().filter_map(|it| it.running) {
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Chore {
+    fn start_if_due(
+        &mut self,
+        interval: Duration,
+        spool: &Spool,
+        work: impl FnOnce(&Spool) + Send + 'static,
+    ) {
+        if let Some(Ok(took)) = self.running.take_if(|it| it.is_finished()).map(JoinHandle::join) {
+            self.cost.add(took);
+        }
+        let interval = interval.max(self.cost.last() + self.cost.pause());
+        if self.running.is_some() || self.began.is_some_and(|began| began.elapsed() < interval) {
+            return;
+        }
+        let (spool, began) = (spool.clone(), Instant::now());
+        let thread = thread::Builder::new().name("housekeeping".into()).spawn(move || {
+            work(&spool);
+            began.elapsed()
+        });
+        (self.running, self.began) = (thread.ok(), Some(began));
+    }
+}

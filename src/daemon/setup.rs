@@ -1,0 +1,38 @@
+//! What the daemon is started with, and what a reload may change of it.
+
+use crate::config::{Config, Folders};
+use crate::engine::Engine;
+
+/// A config, and what was made of it. A reload replaces it.
+pub(crate) struct Setup {
+    pub(crate) config: Config,
+    pub(crate) engine: Engine,
+    pub(crate) folders: Folders,
+    pub(crate) workers: usize,
+}
+
+pub(crate) struct Options {
+    /// Exit once the inbox is empty.
+    pub(crate) once: bool,
+    pub(crate) examples: bool,
+    /// Reads the config again. The error is ready to be printed.
+    pub(crate) reload: Box<dyn Fn() -> Result<Setup, String>>,
+}
+
+impl Setup {
+    /// Takes from `old` what cannot change while the daemon runs, and names the keys that differed.
+    pub(super) fn keep_what_needs_a_restart(&mut self, old: &Self) -> Vec<&'static str> {
+        fn keep<T: Clone + PartialEq>(new: &mut T, old: &T) -> bool {
+            std::mem::replace(new, old.clone()) != *old
+        }
+        let (config, before) = (&mut self.config, &old.config);
+        let changes = [
+            ("`root` or `[folders]`", keep(&mut self.folders, &old.folders)),
+            ("`work.workers`", keep(&mut self.workers, &old.workers)),
+            ("`watch.mode`", keep(&mut config.watch.mode, &before.watch.mode)),
+            ("`limits.in_flight`", keep(&mut config.limits.in_flight, &before.limits.in_flight)),
+            ("`[cluster]`", keep(&mut config.cluster, &before.cluster)),
+        ];
+        changes.into_iter().filter(|&(_, is_changed)| is_changed).map(|(key, _)| key).collect()
+    }
+}
