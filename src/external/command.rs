@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, io};
 
 use rustix::fs::{Access, access};
 use toml::Spanned;
@@ -99,19 +99,6 @@ impl Command {
         Scratch::new().and_then(|scratch| launch(&command, &scratch)).map_err(|error| {
             Setback::Machine(format!("cannot run {}: {error}", shown(&self.files[0])))
         })
-    }
-
-    /// What an interpreter in `PREFIX/bin` reads as it starts, wherever it was installed.
-    pub(super) fn installation(&self) -> Vec<PathBuf> {
-        let program = &self.files[0];
-        let paths = [program.clone()].into_iter().chain(program.canonicalize());
-        let folders = paths.filter_map(|path| path.parent().map(Path::to_owned));
-        let prefixes = folders.filter(|folder| folder.ends_with("bin")).map(|bin| bin.join(".."));
-        let own = prefixes.flat_map(|it| ["lib", "conf", "pyvenv.cfg"].map(|name| it.join(name)));
-        // Debian keeps a JVM's settings in `/etc/java-17-openjdk` and the like.
-        let settings = fs::read_dir("/etc").into_iter().flatten().flatten();
-        let java = settings.filter(|it| it.file_name().as_encoded_bytes().starts_with(b"java"));
-        own.chain(java.map(|entry| entry.path())).collect()
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod command;
 mod comparison;
+mod confinement;
 mod context;
 mod jury;
 mod program;

@@ -7,13 +7,14 @@ use toml::Spanned;
 
 use super::command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, with_last_words};
 use super::comparison::{compare_tokens, from_ruling};
+use super::confinement::Confinement;
 use super::context::Context;
 use super::jury::JuryCommand;
 use super::version::{Fingerprint, Version};
 use crate::config::{Config, ConfigError, NamedProgram};
 use crate::job::{Checker, Comparison, Refusal, Setback, Solver, Stop, Trace};
 use crate::protocol::Tokens;
-use crate::sandbox::{Access, Limits, Streams};
+use crate::sandbox::{Limits, Streams};
 use crate::text::printable_path;
 
 pub(super) struct Program {
@@ -28,18 +29,13 @@ pub(super) struct Program {
     context: Arc<Context>,
 }
 
-struct Confinement {
-    readable: Vec<PathBuf>,
-    /// Kept from the program even where they lie in a readable folder, such as a class path.
-    secret: Vec<PathBuf>,
-}
-
 impl Program {
     pub(super) fn new(
         config: &Config,
         (name, table): NamedProgram,
         context: &Arc<Context>,
     ) -> Result<Self, ConfigError> {
+        // The default limit by the clock must not cut a longer `cpu_time` short.
         let time =
             table.time.unwrap_or(config.limits.time.max(table.cpu_time.unwrap_or_default() * 2));
         let limits = Limits {
@@ -64,7 +60,7 @@ impl Program {
         });
         Ok(Self {
             name: name.as_ref().clone(),
-            confinement: table.sandbox.then(|| Confinement::new(config, &command, depends)),
+            confinement: table.sandbox.then(|| Confinement::new(config, &command, &depends)),
             command,
             validator,
             checker,
@@ -86,8 +82,7 @@ impl Program {
         }
         let finished = self.command.run(|command, scratch| {
             let mut command = command.clone();
-            command.access =
-                self.confinement.as_ref().map(|it| Access::new(&it.readable, &it.secret));
+            self.confinement.iter().for_each(|confinement| confinement.apply(&mut command));
             let stdin = scratch.unnamed(&self.context.without_header(input))?;
             self.context.launcher.run(&command, scratch, Streams::reading(stdin))
         })?;
@@ -147,17 +142,6 @@ impl Solver for Program {
             Some(checker) => from_ruling(&checker.check(input, ours, expected)?, ours, expected),
             None => compare_tokens(&self.tokens, ours, expected),
         })
-    }
-}
-
-impl Confinement {
-    fn new(config: &Config, command: &Command, depends: Vec<PathBuf>) -> Self {
-        let tests = config.problems.values().flat_map(|it| it.package.iter().chain(&it.tests));
-        let secret = tests.map(|path| config.base().join(path.as_ref()));
-        Self {
-            readable: [command.files.clone(), command.installation(), depends].concat(),
-            secret: secret.chain(config.path().map(PathBuf::from)).collect(),
-        }
     }
 }
 
