@@ -1,34 +1,41 @@
-//! The connection to the server. It is made in the background, and made again for ever.
+//! The connection to one of the servers. It is made in the background, and again whenever it breaks.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use async_nats::connection::State;
-use async_nats::jetstream::stream::{
-    self, DirectGetErrorKind, DiscardPolicy, RetentionPolicy, Stream,
-};
+use async_nats::jetstream::stream::{DirectGetErrorKind, Stream};
 use async_nats::jetstream::{self, Context};
-use async_nats::{Client, ConnectOptions, Event, Message, RequestErrorKind, ServerAddr};
+use async_nats::{Client, Event, Message, RequestErrorKind};
+use futures_util::StreamExt;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use tokio::runtime::{Builder, Runtime};
+use tokio::time::timeout;
 
-use super::{Error, wire};
-use crate::config::{Cluster, Config, ConfigError, Secret};
-use crate::text::{printable, printable_path};
+use super::streams::Streams;
+use super::{Error, login, wire};
+use crate::config::{Cluster, Config, ConfigError};
+use crate::text::printable;
+
+/// How long to wait for the first answer to a question, and then for each further one.
+const FIRST_ANSWER: Duration = Duration::from_secs(10);
+const NEXT_ANSWER: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub(super) struct Link {
     pub(super) client: Client,
     pub(super) jetstream: Context,
-    /// The server's host and port, and no more of its URL.
-    pub(super) server: Arc<str>,
-    news: Arc<News>,
+    /// The servers' hosts and ports, and no more of their URLs.
+    pub(super) servers: Arc<str>,
+    streams: Streams,
+    health: Arc<Health>,
 }
 
+/// What the client has reported of its connection.
 #[derive(Default)]
-struct News {
+struct Health {
     disconnections: AtomicU64,
     last_error: Mutex<Option<String>>,
 }
@@ -41,13 +48,12 @@ impl Link {
     /// Fails only for a config that can never work. It does not wait for the server.
     pub(super) async fn open(config: &Config, cluster: &Cluster) -> Result<Self, ConfigError> {
         let bad = |message: &str| config.error(None, message);
-        // The parser's own message may quote the URL.
-        let address: ServerAddr = (cluster.url.0.parse())
-            .map_err(|_| bad(r#"`cluster.url` is no URL like "nats://127.0.0.1:4222""#))?;
-        let server = format!("{}:{}", address.host(), address.port()).into();
-        let news = Arc::new(News::default());
-        let listener = Arc::clone(&news);
-        let options = credentials(config, cluster, &address)
+        let addresses = login::addresses(cluster).map_err(|message| bad(&message))?;
+        let servers: Vec<_> =
+            addresses.iter().map(|it| format!("{}:{}", it.host(), it.port())).collect();
+        let health = Arc::new(Health::default());
+        let listener = Arc::clone(&health);
+        let options = login::options(config, cluster, &addresses)
             .await
             .map_err(|message| bad(&message))?
             .name("solverd")
@@ -58,28 +64,29 @@ impl Link {
             })
             .ping_interval(Duration::from_secs(5))
             .event_callback(move |event| {
-                listener.hear(&event);
+                listener.record(&event);
                 std::future::ready(())
             });
         let client = options
-            .connect(address)
+            .connect(addresses)
             .await
             .map_err(|error| bad(&format!("cannot use `[cluster]`: {}", error.kind())))?;
-        Ok(Self { jetstream: jetstream::new(client.clone()), client, server, news })
+        let (servers, streams) = (servers.join(" or ").into(), Streams::new(cluster));
+        Ok(Self { jetstream: jetstream::new(client.clone()), client, servers, streams, health })
     }
 
     /// A number that changes whenever the connection breaks, or else why there is none.
     pub(super) fn session(&self) -> Result<u64, Error> {
         if self.client.connection_state() == State::Connected {
-            return Ok(self.news.disconnections.load(Ordering::Relaxed));
+            return Ok(self.health.disconnections.load(Ordering::Relaxed));
         }
-        let error = self.news.last_error.lock().unwrap_or_else(PoisonError::into_inner);
+        let error = self.health.last_error.lock().unwrap_or_else(PoisonError::into_inner);
         Err(error.as_deref().unwrap_or("no connection").into())
     }
 
     /// Waits a moment for the first connection, so that a healthy start has no warning.
-    pub(super) async fn greet(&self) {
-        let _ = tokio::time::timeout(Duration::from_millis(500), self.client.flush()).await;
+    pub(super) async fn wait_briefly(&self) {
+        let _ = timeout(Duration::from_millis(500), self.client.flush()).await;
     }
 
     /// What to tell a person about `error`.
@@ -88,26 +95,15 @@ impl Link {
             Ok(_) => ("use", error.to_string()),
             Err(outage) => ("reach", outage.to_string()),
         };
-        format!("cannot {verb} the NATS server at {}: {}", self.server, printable(error.as_bytes()))
+        format!(
+            "cannot {verb} the NATS server at {}: {}",
+            self.servers,
+            printable(error.as_bytes())
+        )
     }
 
     pub(super) async fn create_streams(&self) -> Result<(), Error> {
-        for (name, subjects, retention) in [
-            (wire::JOBS, wire::JOBS_SUBJECTS, RetentionPolicy::WorkQueue),
-            (wire::DATA, wire::DATA_SUBJECTS, RetentionPolicy::Limits),
-        ] {
-            let (name, subjects) = (name.to_owned(), vec![format!("{subjects}.>")]);
-            let config = stream::Config {
-                name,
-                subjects,
-                retention,
-                discard: DiscardPolicy::New,
-                allow_direct: true,
-                ..Default::default()
-            };
-            self.jetstream.get_or_create_stream(config).await?;
-        }
-        Ok(())
+        self.streams.create(&self.jetstream).await
     }
 
     pub(super) async fn stream(&self, name: &str) -> Result<Stream<()>, Error> {
@@ -154,7 +150,28 @@ impl Link {
         }
     }
 
-    /// An answer that is lost is a timeout to whoever asked.
+    /// The answers of all who listen at `subject`, as far as they come promptly.
+    pub(super) async fn ask_all<T: DeserializeOwned>(
+        &self,
+        subject: String,
+        question: &impl Serialize,
+    ) -> Result<Vec<T>, Error> {
+        self.session()?;
+        let inbox = self.client.new_inbox();
+        let mut messages = self.client.subscribe(inbox.clone()).await?;
+        self.client
+            .publish_with_reply(subject, inbox, serde_json::to_vec(question)?.into())
+            .await?;
+        let (mut answers, mut patience) = (Vec::new(), FIRST_ANSWER);
+        // If nobody listens, the server itself answers with an empty message.
+        while let Ok(Some(message)) = timeout(patience, messages.next()).await {
+            answers.push(serde_json::from_slice(&message.payload)?);
+            patience = NEXT_ANSWER;
+        }
+        Ok(answers)
+    }
+
+    /// Answers a question. If the answer is lost, whoever asked sees a timeout.
     pub(super) async fn answer(&self, question: Message, answer: &impl Serialize) {
         if let (Some(to), Ok(json)) = (question.reply, serde_json::to_vec(answer)) {
             let _ = self.client.publish(to, json.into()).await;
@@ -162,8 +179,8 @@ impl Link {
     }
 }
 
-impl News {
-    fn hear(&self, event: &Event) {
+impl Health {
+    fn record(&self, event: &Event) {
         let error = match event {
             Event::Connected => None,
             Event::Disconnected => {
@@ -175,46 +192,5 @@ impl News {
             _ => return,
         };
         *self.last_error.lock().unwrap_or_else(PoisonError::into_inner) = error;
-    }
-}
-
-async fn credentials(
-    config: &Config,
-    cluster: &Cluster,
-    address: &ServerAddr,
-) -> Result<ConnectOptions, String> {
-    let file = |path: &std::path::Path| {
-        let path = config.base().join(path);
-        let opened = std::fs::File::open(&path);
-        opened
-            .map(|_| path.clone())
-            .map_err(|error| format!("cannot read {}: {error}", printable_path(&path)))
-    };
-    let mut options = ConnectOptions::new();
-    let user = cluster.user.as_deref().or(address.username());
-    let password = cluster.password.as_ref().map(|it| it.0.as_str()).or(address.password());
-    options = match (user, password, &cluster.token) {
-        (Some(user), Some(password), None) => {
-            options.user_and_password(user.into(), password.into())
-        }
-        (None, None, Some(Secret(token))) => options.token(token.clone()),
-        (Some(token), None, None) if cluster.user.is_none() => options.token(token.into()),
-        (None, None, None) => options,
-        _ => return Err("`[cluster]` takes `user` with `password`, or else `token`".into()),
-    };
-    if let Some(path) = &cluster.credentials {
-        let loaded = options.credentials_file(file(path)?).await;
-        options =
-            loaded.map_err(|_| format!("{} is no NATS credentials file", printable_path(path)))?;
-    }
-    if let Some(path) = &cluster.ca_file {
-        options = options.add_root_certificates(file(path)?).require_tls(true);
-    }
-    match (&cluster.cert_file, &cluster.key_file) {
-        (Some(cert), Some(key)) => {
-            Ok(options.add_client_certificate(file(cert)?, file(key)?).require_tls(true))
-        }
-        (None, None) => Ok(options),
-        _ => Err("`cluster.cert_file` and `cluster.key_file` go together".into()),
     }
 }

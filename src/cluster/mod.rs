@@ -1,13 +1,17 @@
 //! Solving on other machines, through a NATS JetStream work queue. All async code is in here.
 //!
-//! The server is a means of transport and never the truth. Whatever it loses, the sender sends
-//! again; whatever no living sender wants, the next to look deletes.
+//! The server only carries jobs, and the sender's folders are the record. The sender sends again
+//! whatever the server loses, and every process deletes the messages that no sender still wants.
 
 mod janitor;
+mod jobs;
 mod link;
+mod login;
 mod parcel;
 mod remote;
 mod sender;
+mod streams;
+mod throttle;
 mod wire;
 mod worker;
 

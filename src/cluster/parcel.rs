@@ -59,8 +59,8 @@ impl<T: Serialize + DeserializeOwned> Parcel<T> {
         link.store(subject, message).await
     }
 
-    /// Tells whoever listens at `subject`, whether or not the server can store anything.
-    pub(super) async fn shout(link: &Link, subject: String, head: T) -> Result<(), Error> {
+    /// Sends a parcel with no parts to whoever listens at `subject`. It works on a full server too.
+    pub(super) async fn publish(link: &Link, subject: String, head: T) -> Result<(), Error> {
         let parcel = Self { version: wire::VERSION, head, lengths: Vec::new(), chunks: None };
         Ok(link.client.publish(subject, (serde_json::to_string(&parcel)? + "\n").into()).await?)
     }

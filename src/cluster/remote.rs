@@ -1,61 +1,65 @@
 //! Presents the cluster as a [`Solver`] for each problem, so that no driver knows of it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use log::warn;
 
 use super::Sender;
-use super::wire::{Reply, Work};
-use crate::config::{Config, ConfigError};
+use super::sender::Request;
+use super::wire::{self, Reply, Work};
+use crate::config::{Config, ConfigError, NamedProgram};
 use crate::engine::Engine;
-use crate::job::{Comparison, Refusal, Setback, Solver, Stop, Trace};
+use crate::external;
+use crate::job::{
+    Cause, Checker, Comparison, Refusal, Setback, Solver, Stop, Trace, unique_version,
+};
+use crate::protocol::Tokens;
 use crate::text::printable;
 
 /// An engine that classifies here and solves elsewhere. Users' programs need not be on this machine.
 pub(crate) fn engine(sender: &Arc<Sender>, config: &Config) -> Result<Engine, ConfigError> {
-    let remote = |name: &str, built_in| -> Arc<dyn Solver> {
-        Arc::new(Remote {
-            name: name.to_owned(),
-            built_in,
-            sender: Arc::clone(sender),
-            version: OnceLock::new(),
-        })
-    };
-    let programs = config
-        .problems
-        .iter()
-        .filter(|(_, table)| !table.is_only_for_judging())
-        .map(|(name, _)| remote(name.as_ref(), None))
-        .collect();
-    Ok(Engine::new(config, programs)?
-        .map_built_in(|solver| remote(solver.name(), Some(Arc::clone(solver)))))
+    let tables = config.problems.iter().filter(|(_, table)| !table.is_only_for_judging());
+    let programs =
+        tables.map(|table| Ok(Arc::new(RemoteProgram::new(sender, config, table)?) as _));
+    Ok(Engine::new(config, programs.collect::<Result<_, _>>()?)?.map_built_in(|local| {
+        Arc::new(RemoteBuiltIn { sender: Arc::clone(sender), local: Arc::clone(local) })
+    }))
 }
 
-struct Remote {
-    name: String,
-    /// Our own copy of a built-in problem, which knows all but the answers.
-    built_in: Option<Arc<dyn Solver>>,
+struct RemoteBuiltIn {
     sender: Arc<Sender>,
-    version: OnceLock<String>,
+    /// Our own copy of the problem, which does all but the solving.
+    local: Arc<dyn Solver>,
 }
 
-impl Solver for Remote {
+struct RemoteProgram {
+    name: String,
+    sender: Arc<Sender>,
+    /// With `cluster.same_version`, our own copy of the program, which a worker's must equal.
+    reference: Option<Box<dyn Solver>>,
+    /// What this machine's table and flags say of comparing.
+    tokens: Tokens,
+    workers_version: OnceLock<String>,
+    workers_checker: OnceLock<Checker>,
+    /// Each version that has answered, with the worker that last ran it.
+    seen: Mutex<Vec<(String, String)>>,
+}
+
+impl Solver for RemoteBuiltIn {
     fn name(&self) -> &str {
-        &self.name
+        self.local.name()
     }
 
     fn version(&self) -> String {
-        match self.version.get().cloned().or_else(|| self.sender.version(&self.name)) {
-            Some(version) => self.version.get_or_init(|| version).clone(),
-            // It equals no other, so nothing is reused on its account.
-            None => format!("unknown at {}", jiff::Timestamp::now()),
-        }
+        self.local.version()
     }
 
     fn has_grammar(&self) -> bool {
-        self.built_in.as_ref().is_some_and(|solver| solver.has_grammar())
+        self.local.has_grammar()
     }
 
     fn bounds(&self) -> Vec<String> {
-        self.built_in.as_ref().map(|solver| solver.bounds()).unwrap_or_default()
+        self.local.bounds()
     }
 
     fn solve(
@@ -64,12 +68,138 @@ impl Solver for Remote {
         trace: &mut Trace,
         stop: &Stop,
     ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
-        let result;
-        (*trace, result) = match self.sender.send(&self.name, Work::Solve, &[input], stop)? {
-            (Reply::Solved(trace), answer) => (trace, Ok(answer)),
-            (Reply::Refused(trace, refusal), _) => (trace, Err(refusal)),
-            (other, _) => return Err(setback(other)),
+        let request =
+            Request { problem: self.name(), work: Work::Solve, parts: &[input], version: None };
+        solved(self.sender.send(request, stop)?, trace)
+    }
+
+    fn compare(
+        &self,
+        input: &[u8],
+        ours: &[u8],
+        expected: &[u8],
+        stop: &Stop,
+    ) -> Result<Comparison, Setback> {
+        self.local.compare(input, ours, expected, stop)
+    }
+}
+
+impl RemoteProgram {
+    fn new(
+        sender: &Arc<Sender>,
+        config: &Config,
+        (name, table): NamedProgram,
+    ) -> Result<Self, ConfigError> {
+        let mut reference = None;
+        if config.cluster.as_ref().is_some_and(|cluster| cluster.same_version) {
+            let message =
+                "`cluster.same_version` needs this problem's `command` on this machine too";
+            let solver = external::solver(config, name.as_ref())?;
+            reference = Some(solver.ok_or_else(|| config.error(Some(name.span()), message))?);
+        }
+        Ok(Self {
+            name: name.as_ref().clone(),
+            sender: Arc::clone(sender),
+            reference,
+            tokens: table.tokens(),
+            workers_version: OnceLock::new(),
+            workers_checker: OnceLock::new(),
+            seen: Mutex::default(),
+        })
+    }
+
+    /// The version that all the workers have. It is asked for once, as soon as one is there.
+    fn common_version(&self) -> Option<String> {
+        if let Some(version) = self.workers_version.get() {
+            return Some(version.clone());
+        }
+        let mut versions = self.sender.versions(&self.name).into_iter();
+        let version = match (versions.next()?, versions.len()) {
+            (only, 0) => only,
+            _ => unique_version(),
         };
+        Some(self.workers_version.get_or_init(|| version).clone())
+    }
+
+    /// `version`, together with the way to compare that this machine adds to the workers'.
+    fn with_tokens(&self, version: String) -> String {
+        if self.tokens == Tokens::default() {
+            return version;
+        }
+        format!("{version}, {}", self.tokens.fingerprint())
+    }
+
+    /// Warns, once for each version, if `worker` has run another one than some other worker.
+    fn note_version(&self, version: &str, worker: &str) -> Option<String> {
+        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_new = seen.iter().all(|(known, _)| known != version);
+        // A worker whose own program was replaced no longer stands for the old version.
+        seen.retain(|(known, by)| known != version && by != worker);
+        let note = seen.last().map(|(_, other)| {
+            let note =
+                format!("the workers {other} and {worker} ran different versions of {}", self.name);
+            printable(note.as_bytes())
+        });
+        seen.push((version.to_owned(), worker.to_owned()));
+        note.inspect(|note| {
+            if is_new {
+                warn!("{note}; set `cluster.same_version` to take answers from only one");
+            }
+        })
+    }
+}
+
+impl Solver for RemoteProgram {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn version(&self) -> String {
+        let version =
+            self.reference.as_ref().map(|it| it.version()).or_else(|| self.common_version());
+        self.with_tokens(version.unwrap_or_else(unique_version))
+    }
+
+    fn has_grammar(&self) -> bool {
+        false
+    }
+
+    fn bounds(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn checker(&self) -> Checker {
+        let known = self.workers_checker.get().copied().or_else(|| self.sender.checker(&self.name));
+        known.map_or(Checker::None, |checker| *self.workers_checker.get_or_init(|| checker))
+    }
+
+    fn solve(
+        &self,
+        input: &[u8],
+        trace: &mut Trace,
+        stop: &Stop,
+    ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+        let required = self.reference.as_ref().map(|it| it.version());
+        let request = Request {
+            problem: &self.name,
+            work: Work::Solve,
+            parts: &[input],
+            version: required.as_deref(),
+        };
+        let result = solved(self.sender.send(request, stop)?, trace)?;
+        let Some(worker) = trace.worker.clone() else { return Ok(result) };
+        // A worker of the first release neither declines a job nor says which version it ran.
+        let ran = trace.version.take().or_else(|| self.common_version());
+        let has_run = result.as_ref().err().is_none_or(|it| it.cause != Cause::TooLarge);
+        if has_run && required.is_some() && ran != required {
+            let (worker, name) = (printable(worker.as_bytes()), printable(self.name.as_bytes()));
+            return Err(Setback::Unavailable(format!(
+                "worker {worker}: it ran another version of {name}"
+            )));
+        }
+        let ran = ran.unwrap_or_else(unique_version);
+        trace.notes.extend(self.note_version(&ran, &worker));
+        trace.version = Some(self.with_tokens(ran));
         Ok(result)
     }
 
@@ -80,15 +210,38 @@ impl Solver for Remote {
         expected: &[u8],
         stop: &Stop,
     ) -> Result<Comparison, Setback> {
-        if let Some(solver) = &self.built_in {
-            return solver.compare(input, ours, expected, stop);
+        if self.tokens != Tokens::default() && self.checker() == Checker::None {
+            return Ok(external::compare_tokens(&self.tokens, ours, expected));
         }
-        match self.sender.send(&self.name, Work::Compare, &[input, ours, expected], stop)?.0 {
-            Reply::Compared(comparison) => Ok(comparison),
-            Reply::Refused(_, refusal) => Ok(Comparison::Failed(refusal.diagnostic.to_string())),
-            other => Err(setback(other)),
+        let required = self.reference.as_ref().map(|it| it.version());
+        let parts = &[input, ours, expected];
+        let request = Request {
+            problem: &self.name,
+            work: Work::Compare,
+            parts,
+            version: required.as_deref(),
+        };
+        match self.sender.send(request, stop)? {
+            (Reply::Compared(comparison), message) => Ok(wire::join_message(comparison, &message)),
+            (Reply::Refused(_, refusal), _) => {
+                Ok(Comparison::Failed(refusal.diagnostic.to_string()))
+            }
+            (other, _) => Err(setback(other)),
         }
     }
+}
+
+fn solved(
+    (reply, answer): (Reply, Vec<u8>),
+    trace: &mut Trace,
+) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+    let result;
+    (*trace, result) = match reply {
+        Reply::Solved(trace) => (trace, Ok(answer)),
+        Reply::Refused(trace, refusal) => (trace, Err(refusal)),
+        other => return Err(setback(other)),
+    };
+    Ok(result)
 }
 
 fn setback(reply: Reply) -> Setback {

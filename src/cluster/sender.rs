@@ -3,7 +3,7 @@
 //! A job is given up as soon as the server or the last worker goes away. The driver keeps its file,
 //! says why, and asks again.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -13,18 +13,16 @@ use async_nats::jetstream::stream::DirectGetErrorKind;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use tokio::runtime::Runtime;
-use tokio::sync::mpsc;
 
+use super::jobs::{FATAL_DEATHS, Jobs};
 use super::link::{self, Link};
 use super::parcel::Parcel;
-use super::wire::{self, JobId, Leave, Order, Reply, Start, Work};
+use super::throttle::{Throttle, means_no_room};
+use super::wire::{self, JobId, Order, Permission, Question, Reply, Work};
 use super::{Error, janitor};
 use crate::config::{Cluster, Config, ConfigError};
-use crate::job::{Cause, Refusal, Setback, Stop, Trace};
+use crate::job::{Cause, Checker, Refusal, Setback, Stop, Trace};
 use crate::text::printable;
-
-/// A job that this many workers began and none finished is refused.
-const FATAL_DEATHS: u32 = 5;
 
 const TICK: Duration = Duration::from_millis(250);
 /// How long a worker's sign of life is believed.
@@ -37,38 +35,38 @@ pub(crate) struct Sender {
     runtime: Runtime,
 }
 
+/// The work that some worker is to do.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub(super) problem: &'a str,
+    pub(super) work: Work,
+    pub(super) parts: &'a [&'a [u8]],
+    /// The version of the problem that the worker must have, if not any will do.
+    pub(super) version: Option<&'a str>,
+}
+
+/// A worker's reply, with the reply's one part.
+type Answered = (Reply, Vec<u8>);
+
 struct Shared {
     id: u64,
     link: Link,
-    books: Mutex<Books>,
-}
-
-#[derive(Default)]
-struct Books {
-    jobs_sent: u64,
-    open: HashMap<u64, OpenJob>,
-    /// By the hash of a job's content, so that the count outlives the job's being sent again.
-    deaths: HashMap<blake3::Hash, u32>,
+    throttle: Throttle,
+    jobs: Mutex<Jobs>,
     /// By problem: when a worker last answered for it.
-    present: HashMap<String, Instant>,
-    /// The session in which the streams were last seen to exist.
-    prepared: Option<u64>,
-}
-
-struct OpenJob {
-    content: blake3::Hash,
-    is_started: bool,
-    results: mpsc::Sender<Bytes>,
+    workers_seen: Mutex<HashMap<String, Instant>>,
+    /// The link's session in which the streams were last seen to exist.
+    streams_seen: Mutex<Option<u64>>,
 }
 
 /// Why a job was given up.
-enum Lapse {
+enum GivenUp {
     NoWorker,
     Stopped,
     Server(Error),
 }
 
-impl From<Error> for Lapse {
+impl From<Error> for GivenUp {
     fn from(error: Error) -> Self {
         Self::Server(error)
     }
@@ -85,80 +83,91 @@ impl Sender {
             Ok(link) => link,
             Err(error) => return Ok(Err(error)),
         };
-        let shared =
-            Arc::new(Shared { id: RandomState::new().hash_one(0), link, books: Mutex::default() });
+        let (id, throttle) = (RandomState::new().hash_one(0), Throttle::new());
+        let (jobs, workers_seen, streams_seen) = Default::default();
+        let shared = Arc::new(Shared { id, link, throttle, jobs, workers_seen, streams_seen });
         runtime.block_on(Arc::clone(&shared).listen()).map_err(io::Error::other)?;
-        runtime.block_on(shared.link.greet());
+        runtime.block_on(shared.link.wait_briefly());
         runtime.spawn(janitor::run(shared.link.clone()));
         Ok(Ok(Self { shared, runtime }))
     }
 
-    /// Has some worker do `work`, and returns its reply with the reply's one part.
-    pub(super) fn send(
-        &self,
-        problem: &str,
-        work: Work,
-        parts: &[&[u8]],
-        stop: &Stop,
-    ) -> Result<(Reply, Vec<u8>), Setback> {
-        let sent = self.runtime.block_on(self.shared.send(problem, work, parts, stop));
-        sent.map_err(|lapse| match lapse {
-            Lapse::Stopped => Setback::Stopped,
-            Lapse::NoWorker => {
-                let (problem, server) = (printable(problem.as_bytes()), &self.shared.link.server);
-                Setback::Unavailable(format!("no worker for {problem} is connected to {server}"))
+    pub(super) fn send(&self, request: Request, stop: &Stop) -> Result<Answered, Setback> {
+        let sent = self.runtime.block_on(self.shared.send_in_turn(request, stop));
+        sent.map_err(|given_up| match given_up {
+            GivenUp::Stopped => Setback::Stopped,
+            GivenUp::NoWorker => {
+                let problem = printable(request.problem.as_bytes());
+                let servers = &self.shared.link.servers;
+                Setback::Unavailable(format!("no worker for {problem} is connected to {servers}"))
             }
-            Lapse::Server(error) => {
-                self.shared.books().prepared = None;
+            GivenUp::Server(error) => {
+                *lock(&self.shared.streams_seen) = None;
                 Setback::Unavailable(self.shared.link.explain(&error))
             }
         })
     }
 
-    /// The version of `problem` that some worker has.
-    pub(super) fn version(&self, problem: &str) -> Option<String> {
+    /// The versions of `problem` that the workers have.
+    pub(super) fn versions(&self, problem: &str) -> BTreeSet<String> {
+        let asked = self.shared.link.ask_all(wire::workers(problem), &Question::Version);
+        self.runtime.block_on(asked).unwrap_or_default().into_iter().collect()
+    }
+
+    /// The kind of checker that some worker has for `problem`. The first release does not say.
+    pub(super) fn checker(&self, problem: &str) -> Option<Checker> {
         let link = &self.shared.link;
         link.session().ok()?;
-        self.runtime.block_on(link.ask(wire::workers(problem), &true)).ok()?
+        self.runtime.block_on(link.ask(wire::workers(problem), &Question::Checker)).ok()?
     }
 }
 
 impl Shared {
-    async fn send(
-        &self,
-        problem: &str,
-        work: Work,
-        parts: &[&[u8]],
-        stop: &Stop,
-    ) -> Result<(Reply, Vec<u8>), Lapse> {
+    /// While the server has no room, sends the job again with ever fewer others beside it.
+    async fn send_in_turn(&self, request: Request<'_>, stop: &Stop) -> Result<Answered, GivenUp> {
+        let mut earlier = 0;
+        loop {
+            let turn = self.throttle.turn(earlier).await;
+            if stop.is_raised() {
+                return Err(GivenUp::Stopped);
+            }
+            let result = self.send(request, stop).await;
+            let is_full = match &result {
+                Ok((Reply::Unable(reason), _)) => means_no_room(reason),
+                Err(GivenUp::Server(error)) => means_no_room(&error.to_string()),
+                _ => false,
+            };
+            if !is_full {
+                return result.inspect(|_| turn.got_through());
+            }
+            match turn.found_no_room() {
+                Some(shares) => earlier = shares,
+                None => return result,
+            }
+        }
+    }
+
+    async fn send(&self, request: Request<'_>, stop: &Stop) -> Result<Answered, GivenUp> {
         let session = self.link.session()?;
         let mut hasher = blake3::Hasher::new();
-        let content = parts
-            .iter()
-            .fold(hasher.update(problem.as_bytes()), |it, part| it.update(part))
-            .finalize();
-        if let Some(verdict) = self.verdict_on(content) {
-            return Ok(verdict);
+        hasher.update(request.problem.as_bytes());
+        let content = request.parts.iter().fold(&mut hasher, |it, part| it.update(part)).finalize();
+        if let Some(refused) = self.refuse_if_fatal(content) {
+            return Ok(refused);
         }
-        let (results, mut inbox) = mpsc::channel(1);
-        let job = {
-            let mut books = self.books();
-            books.jobs_sent += 1;
-            let number = books.jobs_sent;
-            books.open.insert(number, OpenJob { content, is_started: false, results });
-            JobId { sender: self.id, number }
-        };
+        let (number, mut results) = lock(&self.jobs).open(content);
+        let job = JobId { sender: self.id, number };
 
         let exchange = async {
-            let sequence = self.post(&job, session, problem, work, parts).await?;
+            let sequence = self.post(&job, session, request).await?;
             let mut audited = Instant::now();
             let message = loop {
-                if let Ok(Some(message)) = tokio::time::timeout(TICK, inbox.recv()).await {
+                if let Ok(Some(message)) = tokio::time::timeout(TICK, results.recv()).await {
                     break message;
-                } else if let Some(verdict) = self.verdict_on(content) {
-                    return Ok(verdict);
+                } else if let Some(refused) = self.refuse_if_fatal(content) {
+                    return Ok(refused);
                 }
-                self.find_worker(problem).await?;
+                self.find_worker(request.problem).await?;
                 if audited.elapsed() > AUDIT {
                     audited = Instant::now();
                     if let Some(message) = self.audit(&job, sequence).await? {
@@ -166,17 +175,17 @@ impl Shared {
                     }
                 }
             };
-            self.books().deaths.remove(&content);
+            lock(&self.jobs).forget_deaths(content);
             let (parcel, inline) = Parcel::<Reply>::open(&message)?;
             let part = parcel.parts(&self.link, &job, inline).await?.pop().unwrap_or_default();
             Ok((parcel.head, part))
         };
         let result = tokio::select! {
             result = exchange => result,
-            lapse = self.interruption(&job, session, stop) => Err(lapse),
+            given_up = self.interruption(&job, session, stop) => Err(given_up),
         };
 
-        self.close(&job, matches!(result, Err(Lapse::NoWorker)));
+        lock(&self.jobs).close(number, matches!(result, Err(GivenUp::NoWorker)));
         // What is left of the job is dropped by the worker that gets it, or by a janitor.
         if self.link.session().is_ok() {
             let _ = self.link.purge(&job).await;
@@ -184,49 +193,35 @@ impl Shared {
         result
     }
 
-    async fn post(
-        &self,
-        job: &JobId,
-        session: u64,
-        problem: &str,
-        work: Work,
-        parts: &[&[u8]],
-    ) -> Result<u64, Lapse> {
-        if self.books().prepared != Some(session) {
+    /// Puts a job in the queue, and returns its number there.
+    async fn post(&self, job: &JobId, session: u64, request: Request<'_>) -> Result<u64, GivenUp> {
+        let Request { problem, work, parts, version } = request;
+        if *lock(&self.streams_seen) != Some(session) {
             self.link.create_streams().await?;
-            self.books().prepared = Some(session);
+            *lock(&self.streams_seen) = Some(session);
         }
         self.find_worker(problem).await?;
-        Ok(Parcel::send(
-            &self.link,
-            job,
-            job.queued(&wire::token(problem)),
-            Order { id: job.clone(), work },
-            parts,
-        )
-        .await?)
+        let order = Order { id: job.clone(), work, version: version.map(String::from) };
+        Ok(Parcel::send(&self.link, job, job.queued(&wire::token(problem)), order, parts).await?)
     }
 
     /// Ends when the connection breaks, or on a stop if no worker has begun the job.
-    async fn interruption(&self, job: &JobId, session: u64, stop: &Stop) -> Lapse {
+    async fn interruption(&self, job: &JobId, session: u64, stop: &Stop) -> GivenUp {
         loop {
             tokio::time::sleep(TICK).await;
-            let is_started = self.books().open.get(&job.number).is_some_and(|job| job.is_started);
-            if stop.is_raised() && !is_started {
-                return Lapse::Stopped;
+            if stop.is_raised() && !lock(&self.jobs).is_started(job.number) {
+                return GivenUp::Stopped;
             } else if self.link.session().ok() != Some(session) {
-                return Lapse::Server("the connection broke".into());
+                return GivenUp::Server("the connection broke".into());
             }
         }
     }
 
-    async fn find_worker(&self, problem: &str) -> Result<(), Lapse> {
-        if self.books().present.get(problem).is_none_or(|seen| seen.elapsed() > PRESENCE) {
-            self.link
-                .ask::<String>(wire::workers(problem), &false)
-                .await?
-                .ok_or(Lapse::NoWorker)?;
-            self.books().present.insert(problem.to_owned(), Instant::now());
+    async fn find_worker(&self, problem: &str) -> Result<(), GivenUp> {
+        if lock(&self.workers_seen).get(problem).is_none_or(|seen| seen.elapsed() > PRESENCE) {
+            let asked = self.link.ask::<String>(wire::workers(problem), &Question::Presence);
+            asked.await?.ok_or(GivenUp::NoWorker)?;
+            lock(&self.workers_seen).insert(problem.to_owned(), Instant::now());
         }
         Ok(())
     }
@@ -237,34 +232,17 @@ impl Shared {
             Err(error) if error.kind() == DirectGetErrorKind::NotFound => {}
             queued => return Ok(queued.map(|_| None)?),
         }
-        let result = self
-            .link
-            .stream(wire::DATA)
-            .await?
-            .direct_get_last_for_subject(job.data("result"))
-            .await;
+        let data = self.link.stream(wire::DATA).await?;
+        let result = data.direct_get_last_for_subject(job.data("result")).await;
         Ok(Some(result.map_err(|_| "it has lost a job")?.payload))
     }
 
     /// The refusal of a job that has killed too many workers.
-    fn verdict_on(&self, content: blake3::Hash) -> Option<(Reply, Vec<u8>)> {
-        let mut books = self.books();
-        books.deaths.get(&content).filter(|&&deaths| deaths >= FATAL_DEATHS)?;
-        books.deaths.remove(&content);
-        let refusal = Refusal::new(
-            Cause::Crashed,
-            format!("{FATAL_DEATHS} workers died with this job in hand"),
-        );
-        Some((Reply::Refused(Trace::default(), refusal), Vec::new()))
-    }
-
-    fn close(&self, job: &JobId, are_workers_gone: bool) {
-        let mut books = self.books();
-        if let Some(job) =
-            books.open.remove(&job.number).filter(|job| job.is_started && are_workers_gone)
-        {
-            *books.deaths.entry(job.content).or_default() += 1;
-        }
+    fn refuse_if_fatal(&self, content: blake3::Hash) -> Option<Answered> {
+        lock(&self.jobs).take_if_fatal(content).then(|| {
+            let message = format!("{FATAL_DEATHS} workers died with this job in hand");
+            (Reply::Refused(Trace::default(), Refusal::new(Cause::Crashed, message)), Vec::new())
+        })
     }
 
     /// Subscribes to all that workers and janitors have to say to us.
@@ -276,14 +254,18 @@ impl Shared {
         tokio::spawn(async move {
             loop {
                 tokio::select! {
-                    Some(result) = results.next() => self.deliver(&result.subject, result.payload),
+                    Some(result) = results.next() => {
+                        if let Some(job) = JobId::of(&result.subject) {
+                            lock(&self.jobs).deliver(job.number, result.payload);
+                        }
+                    }
                     Some(question) = starts.next() => {
-                        let start = serde_json::from_slice(&question.payload);
-                        let leave = start.map_or(Leave::Unwanted, |start| self.books().admit(&start));
-                        self.link.answer(question, &leave).await;
+                        let permission = serde_json::from_slice(&question.payload)
+                            .map_or(Permission::Unwanted, |start| lock(&self.jobs).permit(&start));
+                        self.link.answer(question, &permission).await;
                     }
                     Some(question) = inquiries.next() => {
-                        let numbers: Vec<_> = self.books().open.keys().copied().collect();
+                        let numbers = lock(&self.jobs).numbers();
                         self.link.answer(question, &numbers).await;
                     }
                     else => return,
@@ -292,34 +274,8 @@ impl Shared {
         });
         Ok(())
     }
-
-    /// A result that comes twice or late finds no room, or nobody waiting.
-    fn deliver(&self, subject: &str, result: Bytes) {
-        let books = self.books();
-        if let Some(job) = JobId::of(subject).and_then(|job| books.open.get(&job.number)) {
-            let _ = job.results.try_send(result);
-        }
-    }
-
-    fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
-impl Books {
-    fn admit(&mut self, start: &Start) -> Leave {
-        let Some(job) = self.open.get_mut(&start.number) else { return Leave::Unwanted };
-        // The server hands a job on only when its worker has fallen silent.
-        if std::mem::take(&mut job.is_started) {
-            *self.deaths.entry(job.content).or_default() += 1;
-        }
-        match self.deaths.get(&job.content) {
-            Some(FATAL_DEATHS..) => Leave::Unwanted,
-            Some(_) if !start.is_alone => Leave::OnlyAlone,
-            _ => {
-                job.is_started = true;
-                Leave::Go
-            }
-        }
-    }
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,9 +5,10 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::job::{Comparison, Refusal, Trace};
+use crate::text::printable;
 
 pub(super) const VERSION: u32 = 1;
 
@@ -34,6 +35,9 @@ pub(super) struct JobId {
 pub(super) struct Order {
     pub(super) id: JobId,
     pub(super) work: Work,
+    /// If it is there, a worker that has another version of the problem declines the job.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) version: Option<String>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -49,9 +53,19 @@ pub(super) enum Reply {
     /// The one part is the answer.
     Solved(Trace),
     Refused(Trace, Refusal),
+    /// The one part is the checker's whole message, where the comparison holds only a summary.
     Compared(Comparison),
-    /// The worker is unwell, which says nothing of the job.
+    /// The worker cannot do the job just now, through no fault of the job.
     Unable(String),
+}
+
+/// What a sender asks the workers that have a problem.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Question {
+    /// They answer with an empty string, as the first release does to any question it does not know.
+    Presence,
+    Version,
+    Checker,
 }
 
 /// A worker's question to a job's sender, just before it begins.
@@ -61,12 +75,33 @@ pub(super) struct Start {
     pub(super) is_alone: bool,
 }
 
+/// The sender's answer to a [`Start`].
 #[derive(Serialize, Deserialize)]
-pub(super) enum Leave {
+pub(super) enum Permission {
     Go,
     /// A worker has died with this job in hand, so it must be the only one.
     OnlyAlone,
     Unwanted,
+}
+
+impl Question {
+    pub(super) fn of(payload: &[u8]) -> Self {
+        match payload {
+            b"true" => Self::Version,
+            br#""checker""# => Self::Checker,
+            _ => Self::Presence,
+        }
+    }
+}
+
+impl Serialize for Question {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Presence => to.serialize_bool(false),
+            Self::Version => to.serialize_bool(true),
+            Self::Checker => to.serialize_str("checker"),
+        }
+    }
 }
 
 impl JobId {
@@ -105,7 +140,7 @@ pub(super) fn jobs(problem: &str) -> String {
     format!("{JOBS_SUBJECTS}.*.*.{}", token(problem))
 }
 
-/// Where each worker that has `problem` answers with its version of it.
+/// Where each worker that has `problem` answers a [`Question`].
 pub(super) fn workers(problem: &str) -> String {
     format!("solverd.v1.workers.{}", token(problem))
 }
@@ -117,4 +152,24 @@ pub(super) fn token(problem: &str) -> String {
         _ => format!("_{byte:02x}"),
     };
     problem.to_lowercase().bytes().map(escape).collect()
+}
+
+/// Takes a checker's whole message off a comparison, of which the first release expects one line.
+pub(super) fn split_message(mut comparison: Comparison) -> (Comparison, Vec<u8>) {
+    let mut message = Vec::new();
+    if let Comparison::Mismatch(text) | Comparison::Failed(text) = &mut comparison
+        && let Some(end) = text.find('\n')
+    {
+        message = text.split_off(end).into_bytes();
+    }
+    (comparison, message)
+}
+
+/// Undoes [`split_message`].
+pub(super) fn join_message(mut comparison: Comparison, message: &[u8]) -> Comparison {
+    if let Comparison::Mismatch(text) | Comparison::Failed(text) = &mut comparison {
+        let lines: Vec<_> = message.split(|&byte| byte == b'\n').map(printable).collect();
+        text.push_str(&lines.join("\n"));
+    }
+    comparison
 }

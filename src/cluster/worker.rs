@@ -10,16 +10,16 @@ use async_nats::jetstream::{AckKind, Message};
 use futures_util::StreamExt;
 use log::{info, warn};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
-use tokio::task::JoinSet;
+use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::sleep;
 
 use super::link::{self, Link};
 use super::parcel::Parcel;
-use super::wire::{self, Leave, Order, Reply, Start, Work};
+use super::wire::{self, Order, Permission, Question, Reply, Start, Work};
 use super::{Error, janitor};
 use crate::config::{Cluster, Config, ConfigError};
 use crate::engine::{self, Engine};
-use crate::job::{Solver, Stop, Trace};
+use crate::job::{Refusal, Setback, Solver, Stop, Trace};
 use crate::report::attempt::brief;
 use crate::text::printable;
 
@@ -48,7 +48,7 @@ pub(crate) fn serve(
     let name = format!("{host}:{}", std::process::id());
     Ok(link::runtime()?.block_on(async {
         let link = Link::open(config, cluster).await?;
-        link.greet().await;
+        link.wait_briefly().await;
         tokio::spawn(janitor::run(link.clone()));
         let (free, slots) = (Arc::new(Semaphore::new(slots)), slots as u32);
         let worker =
@@ -58,12 +58,12 @@ pub(crate) fn serve(
             Arc::clone(&worker).announce(Arc::clone(solver)).await;
             problems.spawn(Arc::clone(&worker).take_jobs(Arc::clone(solver)));
         }
-        worker.link.greet().await;
+        worker.link.wait_briefly().await;
         let Worker { name, link, engine, .. } = &*worker;
         info!(
             "ready, with {slots} slots as {name}, for {} from {}",
             engine.known_names(),
-            link.server
+            link.servers
         );
         problems.join_all().await;
         Ok(())
@@ -71,16 +71,21 @@ pub(crate) fn serve(
 }
 
 impl Worker {
-    /// Answers senders that ask whether anybody has this problem, and maybe in which version.
+    /// Answers the questions that senders ask about this problem.
     async fn announce(self: Arc<Self>, solver: Arc<dyn Solver>) {
         let subscribed = self.link.client.subscribe(wire::workers(solver.name()));
         let Ok(mut questions) = subscribed.await else { return };
         tokio::spawn(async move {
-            while let Some(question) = questions.next().await {
-                let (solver, wants_version) = (Arc::clone(&solver), &*question.payload == b"true");
-                let version =
-                    tokio::task::spawn_blocking(move || wants_version.then(|| solver.version()));
-                self.link.answer(question, &version.await.ok().flatten().unwrap_or_default()).await;
+            while let Some(message) = questions.next().await {
+                match Question::of(&message.payload) {
+                    Question::Presence => self.link.answer(message, &"").await,
+                    Question::Checker => self.link.answer(message, &solver.checker()).await,
+                    Question::Version => {
+                        let solver = Arc::clone(&solver);
+                        let version = spawn_blocking(move || solver.version()).await;
+                        self.link.answer(message, &version.unwrap_or_default()).await;
+                    }
+                }
             }
         });
     }
@@ -94,13 +99,13 @@ impl Worker {
             match self.pull(&mut consumer, solver.name()).await {
                 Ok(None) => {}
                 Ok(Some(message)) => {
-                    let (has_slot, seated) = oneshot::channel();
+                    let (has_slot, slot_taken) = oneshot::channel();
                     jobs.spawn(Arc::clone(&self).keep_alive(
                         message,
                         Arc::clone(&solver),
                         has_slot,
                     ));
-                    let _ = seated.await;
+                    let _ = slot_taken.await;
                 }
                 Err(error) => {
                     if !self.is_failing.swap(true, Ordering::Relaxed) {
@@ -113,7 +118,8 @@ impl Worker {
         jobs.join_all().await;
     }
 
-    /// The consumer is kept only while jobs come, since one that has been lost is merely silent.
+    /// Asks for one job. A consumer that the server has lost gives no error, only no jobs, so it is
+    /// looked up again whenever none came.
     async fn pull(
         &self,
         kept: &mut Option<PullConsumer>,
@@ -188,12 +194,12 @@ impl Worker {
             return Ok(());
         };
         let id = &order.head.id;
-        let Some(slot) = self.seat(id).await? else { return self.link.purge(id).await };
+        let Some(slot) = self.take_slots(id).await? else { return self.link.purge(id).await };
         drop(has_slot);
         let answered = self.answer(&order, inline, solver).await;
         if let Err(error) = &answered {
-            // Or the sender would take the job's next start for our death.
-            Parcel::shout(&self.link, id.data("result"), Reply::Unable(self.link.explain(error)))
+            // Without a reply, the sender would count the job's next start as the death of a worker.
+            Parcel::publish(&self.link, id.data("result"), Reply::Unable(self.link.explain(error)))
                 .await?;
         }
         drop(slot);
@@ -206,19 +212,20 @@ impl Worker {
         inline: &[u8],
         solver: Arc<dyn Solver>,
     ) -> Result<(), Error> {
-        let Order { id, work } = &order.head;
+        let Order { id, work, version } = &order.head;
         let largest = order.lengths().iter().copied().max().unwrap_or(0);
         let trace = Trace { worker: Some(self.name.clone()), ..Trace::default() };
         let (reply, answer) = match self.engine.admit(largest as u64) {
             Err(refusal) => (Reply::Refused(trace, refusal), Vec::new()),
             Ok(()) => {
                 let (work, parts) = (*work, order.parts(&self.link, id, inline).await?);
-                tokio::task::spawn_blocking(move || perform(&*solver, work, &parts, trace)).await?
+                let version = version.clone();
+                spawn_blocking(move || perform(&*solver, work, version, &parts, trace)).await?
             }
         };
-        let is_unwell = matches!(reply, Reply::Unable(_));
+        let is_unable = matches!(reply, Reply::Unable(_));
         Parcel::send(&self.link, id, id.data("result"), reply, &[&answer]).await?;
-        if is_unwell {
+        if is_unable {
             // A worker that fails at once would take the jobs from those that work.
             sleep(MOMENT).await;
         }
@@ -226,24 +233,25 @@ impl Worker {
     }
 
     /// Takes a slot, or all of them if the job's sender says so. `None` if the job is not wanted.
-    async fn seat(&self, job: &wire::JobId) -> Result<Option<OwnedSemaphorePermit>, Error> {
+    async fn take_slots(&self, job: &wire::JobId) -> Result<Option<OwnedSemaphorePermit>, Error> {
         for slots in [1, self.slots] {
             let taken = Arc::clone(&self.free).acquire_many_owned(slots).await?;
             let start = Start { number: job.number, is_alone: slots == self.slots };
             match self.link.ask(wire::start(job.sender), &start).await? {
-                Some(Leave::Go) => return Ok(Some(taken)),
-                Some(Leave::OnlyAlone) => {}
-                Some(Leave::Unwanted) | None => break,
+                Some(Permission::Go) => return Ok(Some(taken)),
+                Some(Permission::OnlyAlone) => {}
+                Some(Permission::Unwanted) | None => break,
             }
         }
         Ok(None)
     }
 }
 
-/// The reply to a job, and the answer if there is one.
+/// The reply to a job, with its one part.
 fn perform(
     solver: &dyn Solver,
     work: Work,
+    required_version: Option<String>,
     parts: &[Vec<u8>],
     mut trace: Trace,
 ) -> (Reply, Vec<u8>) {
@@ -253,7 +261,10 @@ fn perform(
         Reply::Unable(format!("worker {}: {reason}", trace.worker.as_deref().unwrap_or_default()))
     };
     let reply = match (work, parts) {
-        (Work::Solve, [input]) => match engine::solve(solver, input, &mut trace, &stop) {
+        _ if required_version.is_some_and(|version| version != solver.version()) => {
+            unable(&trace, format!("declined a job, since its {name} is not the sender's version"))
+        }
+        (Work::Solve, [input]) => match solve(solver, input, &mut trace, &stop) {
             Ok(Ok(answer)) => {
                 info!("{name}: solved {} bytes in {}", input.len(), brief(trace.total_time()));
                 return (Reply::Solved(trace), answer);
@@ -266,11 +277,26 @@ fn perform(
         },
         (Work::Compare, [input, ours, expected]) => {
             match engine::compare(solver, input, ours, expected, &stop) {
-                Ok(comparison) => Reply::Compared(comparison),
+                Ok(comparison) => {
+                    let (summary, message) = wire::split_message(comparison);
+                    return (Reply::Compared(summary), message);
+                }
                 Err(setback) => unable(&trace, setback.to_string()),
             }
         }
         _ => unable(&trace, "a job has the wrong number of parts".to_owned()),
     };
     (reply, Vec::new())
+}
+
+/// Solves, and records the version of a built-in problem too.
+fn solve(
+    solver: &dyn Solver,
+    input: &[u8],
+    trace: &mut Trace,
+    stop: &Stop,
+) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+    let solved = engine::solve(solver, input, trace, stop);
+    trace.version.get_or_insert_with(|| solver.version());
+    solved
 }

@@ -12,8 +12,18 @@ use super::values;
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Cluster {
-    /// It may hold a password.
-    pub(crate) url: Secret,
+    /// One server, or several of one NATS cluster. Each URL may hold a password.
+    #[serde(deserialize_with = "urls")]
+    pub(crate) url: Vec<Secret>,
+    /// How many servers keep each stream.
+    #[serde(default, deserialize_with = "replicas")]
+    pub(crate) replicas: Option<usize>,
+    /// The most that each stream may hold.
+    #[serde(default, deserialize_with = "values::some_size")]
+    pub(crate) max_bytes: Option<u64>,
+    /// Whether a worker must have the same version of a user's program as this machine.
+    #[serde(default)]
+    pub(crate) same_version: bool,
     /// How many jobs `watch` and `batch` keep on the server.
     #[serde(default, deserialize_with = "values::workers")]
     pub(crate) jobs: Option<usize>,
@@ -43,6 +53,27 @@ impl<'de> Deserialize<'de> for Secret {
         String::deserialize(from)
             .map(Self)
             .map_err(|_| de::Error::custom("expected a string in quotes"))
+    }
+}
+
+fn urls<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Secret>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Urls {
+        One(Secret),
+        Many(Vec<Secret>),
+    }
+    match Urls::deserialize(from) {
+        Ok(Urls::One(url)) => Ok(vec![url]),
+        Ok(Urls::Many(urls)) if !urls.is_empty() => Ok(urls),
+        _ => Err(de::Error::custom("expected a URL in quotes, or a list of them")),
+    }
+}
+
+fn replicas<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {
+    match usize::deserialize(from) {
+        Ok(replicas @ 1..=5) => Ok(Some(replicas)),
+        _ => Err(de::Error::custom("expected a number of replicas from 1 to 5")),
     }
 }
 

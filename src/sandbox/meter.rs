@@ -96,7 +96,7 @@ impl Meter {
     }
 
     pub(super) fn usage(&self) -> Usage {
-        let by_process = self.cpu_of_ended + self.cpu_of_living.values().sum();
+        let by_process = self.cpu_of_ended + self.cpu_of_living.values().sum::<Duration>();
         let cpu_time = self.usage.cpu_time.max(by_process).max(self.cpu_of_waited());
         Usage { cpu_time, ..self.usage }
     }

@@ -14,4 +14,10 @@ fn a_build_without_the_feature_says_so() {
 }
 
 #[cfg(feature = "cluster")]
+mod server;
+#[cfg(feature = "cluster")]
+mod setups;
+#[cfg(feature = "cluster")]
+mod versions;
+#[cfg(feature = "cluster")]
 mod with_server;
