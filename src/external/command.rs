@@ -7,7 +7,7 @@ use std::{env, io};
 use rustix::fs::{Access, access};
 use toml::Spanned;
 
-use crate::config::{Argv, Config, ConfigError};
+use crate::config::{Argv, Config, ConfigError, Program};
 use crate::job::Setback;
 use crate::sandbox::{self, Limits, Scratch, search_path};
 use crate::text::{Diagnostic, printable_path};
@@ -100,6 +100,18 @@ impl Command {
             Setback::Machine(format!("cannot run {}: {error}", shown(&self.files[0])))
         })
     }
+}
+
+/// The files and folders that `table` lists under `depends`.
+pub(super) fn find_dependencies(
+    config: &Config,
+    table: &Program,
+) -> Result<Vec<PathBuf>, ConfigError> {
+    let find = |written: &Spanned<PathBuf>| match config.base().join(written.as_ref()) {
+        path if path.exists() => Ok(path),
+        path => Err(config.error(Some(written.span()), &format!("cannot find {}", shown(&path)))),
+    };
+    table.depends.iter().map(find).collect()
 }
 
 /// A diagnostic that quotes the end of a program's standard error.

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, with_last_words};
+use super::command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, find_dependencies, with_last_words};
 use super::context::Context;
+use super::fingerprint::{dependency_parts, jury_parts};
+use super::version::Version;
 use crate::config::{Config, ConfigError, JuryProgram, NamedProgram};
 use crate::job::{Cause, Refusal, Setback};
 use crate::protocol::{Callable, Protocol, Ruling, Texts, Validity};
@@ -17,6 +19,7 @@ pub(crate) struct JuryCommand {
     pub(crate) flags: Vec<String>,
     /// False for a checker that can do with an empty file where a test has no answer.
     pub(crate) needs_answer: bool,
+    version: Version,
     context: Arc<Context>,
 }
 
@@ -50,13 +53,23 @@ impl JuryCommand {
             memory: table.memory.unwrap_or_default().max(DEFAULT_MEMORY),
             output: table.output.unwrap_or_default().max(DEFAULT_OUTPUT),
         };
+        let command = Command::resolve(config, name, &written.command, limits)?;
+        let mut parts = jury_parts(&command, written.protocol, &written.flags);
+        parts.extend(dependency_parts(&find_dependencies(config, table)?));
         Ok(Self {
-            command: Command::resolve(config, name, &written.command, limits)?,
+            command,
             protocol: written.protocol,
             flags: written.flags.clone(),
             needs_answer: written.needs_answer,
+            version: Version::of(parts),
             context: Arc::clone(context),
         })
+    }
+
+    /// Changes with its command, limits, protocol and flags, and with any file that they or the
+    /// table's `depends` name.
+    pub(crate) fn version(&self) -> String {
+        self.version.now()
     }
 
     /// Runs it as a validator. The cause is [`Cause::Malformed`] only if it refused the input.

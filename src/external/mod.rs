@@ -6,6 +6,7 @@ mod command;
 mod comparison;
 mod confinement;
 mod context;
+mod fingerprint;
 mod jury;
 mod program;
 mod version;

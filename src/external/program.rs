@@ -1,21 +1,18 @@
 //! Presents a `[problems.NAME]` table as a [`Solver`].
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use toml::Spanned;
-
-use super::command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, with_last_words};
+use super::command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, find_dependencies, with_last_words};
 use super::comparison::{compare_tokens, from_ruling};
 use super::confinement::Confinement;
 use super::context::Context;
+use super::fingerprint::{Part, command_parts, dependency_parts, jury_parts};
 use super::jury::JuryCommand;
-use super::version::{Fingerprint, Version};
-use crate::config::{Config, ConfigError, NamedProgram};
+use super::version::Version;
+use crate::config::{self, Config, ConfigError, NamedProgram};
 use crate::job::{Checker, Comparison, Refusal, Setback, Solver, Stop, Trace};
 use crate::protocol::Tokens;
 use crate::sandbox::{Limits, Streams};
-use crate::text::printable_path;
 
 pub(super) struct Program {
     name: String,
@@ -45,27 +42,25 @@ impl Program {
             output: table.output.unwrap_or(DEFAULT_OUTPUT),
         };
         let command = Command::resolve(config, name, &table.command, limits)?;
-        let depends = table.depends.iter().map(|path| find_dependency(config, path));
-        let depends = depends.collect::<Result<Vec<_>, _>>()?;
+        let depends = find_dependencies(config, table)?;
         let validator = JuryCommand::validator(config, (name, table), context)?;
         let checker = JuryCommand::checker(config, (name, table), context)?;
-        let tokens = table.tokens();
-        let version = Version::of(Fingerprint {
-            command: &command,
-            validator: validator.as_ref(),
-            checker: checker.as_ref(),
-            depends: &depends,
-            tokens: &tokens,
-            is_confined: table.sandbox,
-        });
+
+        let mut parts = command_parts(&command);
+        for jury in [&validator, &checker] {
+            parts.push(Part::Text("\n".to_owned()));
+            parts
+                .extend(jury.iter().flat_map(|it| jury_parts(&it.command, it.protocol, &it.flags)));
+        }
+        parts.extend(dependency_parts(&depends).chain(later_keys(table)));
         Ok(Self {
             name: name.as_ref().clone(),
             confinement: table.sandbox.then(|| Confinement::new(config, &command, &depends)),
             command,
             validator,
             checker,
-            tokens,
-            version,
+            tokens: table.tokens(),
+            version: Version::of(parts),
             context: Arc::clone(context),
         })
     }
@@ -145,12 +140,17 @@ impl Solver for Program {
     }
 }
 
-fn find_dependency(config: &Config, written: &Spanned<PathBuf>) -> Result<PathBuf, ConfigError> {
-    match config.base().join(written.as_ref()) {
-        path if path.exists() => Ok(path),
-        path => {
-            let message = format!("cannot find {}", printable_path(&path));
-            Err(config.error(Some(written.span()), &message))
-        }
-    }
+/// The keys that the first release lacked, as far as they are set.
+fn later_keys(table: &config::Program) -> impl Iterator<Item = Part> {
+    let tokens = table.tokens();
+    let keys = [
+        (tokens != Tokens::default()).then(|| format!("\ntokens {}", tokens.fingerprint())),
+        table.sandbox.then(|| "\nsandbox".to_owned()),
+        table
+            .checker
+            .as_ref()
+            .filter(|it| !it.needs_answer)
+            .map(|_| "\nneeds no answer".to_owned()),
+    ];
+    keys.into_iter().flatten().map(Part::Text)
 }

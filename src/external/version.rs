@@ -1,10 +1,8 @@
 //! The version of a user's program: a hash of its table and of the files that the table names.
 //!
-//! Output folders store versions, so the bytes that are hashed never change. A key that is added
-//! later enters the hash only where it is set. A file is read again only when its metadata changes.
+//! A file is read again only when its metadata changes.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -16,37 +14,17 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
-use super::command::Command;
-use super::jury::JuryCommand;
+use super::fingerprint::{Part, quoted};
 use crate::job::unique_version;
-use crate::protocol::Tokens;
-use crate::sandbox::Limits;
 
 /// Folders are searched for new files during at most one part in this many of the time.
 const SEARCH_SHARE: u32 = 20;
 /// A search that is quicker than this is repeated every time.
 const QUICK_SEARCH: Duration = Duration::from_millis(5);
 
-/// All that decides what a program does with an input.
-pub(super) struct Fingerprint<'a> {
-    pub(super) command: &'a Command,
-    pub(super) validator: Option<&'a JuryCommand>,
-    pub(super) checker: Option<&'a JuryCommand>,
-    pub(super) depends: &'a [PathBuf],
-    pub(super) tokens: &'a Tokens,
-    pub(super) is_confined: bool,
-}
-
 pub(super) struct Version {
     parts: Vec<Part>,
     latest: Mutex<Option<Arc<Snapshot>>>,
-}
-
-/// A piece of what is hashed.
-enum Part {
-    Text(String),
-    /// A file, or those files below a folder that the function wants.
-    Files(PathBuf, fn(&Path) -> bool),
 }
 
 /// The program's files at one moment.
@@ -76,22 +54,7 @@ struct Stamp {
 }
 
 impl Version {
-    pub(super) fn of(fingerprint: Fingerprint) -> Self {
-        let Fingerprint { command, validator, checker, depends, tokens, is_confined } = fingerprint;
-        let mut parts = command_parts(command);
-        for jury in [validator, checker] {
-            parts.push(Part::Text("\n".to_owned()));
-            parts.extend(jury.into_iter().flat_map(jury_parts));
-        }
-        // Python writes these as it runs.
-        let is_source = |file: &Path| file.extension().is_none_or(|it| it != "pyc");
-        parts.extend(depends.iter().map(|path| Part::Files(path.clone(), is_source)));
-        let later_keys = [
-            (*tokens != Tokens::default()).then(|| format!("\ntokens {}", tokens.fingerprint())),
-            is_confined.then(|| "\nsandbox".to_owned()),
-            checker.filter(|it| !it.needs_answer).map(|_| "\nneeds no answer".to_owned()),
-        ];
-        parts.extend(later_keys.into_iter().flatten().map(Part::Text));
+    pub(super) fn of(parts: Vec<Part>) -> Self {
         Self { parts, latest: Mutex::default() }
     }
 
@@ -196,74 +159,9 @@ impl Stamp {
     }
 }
 
-fn command_parts(command: &Command) -> Vec<Part> {
-    let Limits { time, cpu_time, memory, output } = command.limits;
-    let (words, time) = (list(&command.written), duration(time));
-    let mut text = format!("{words} Limits {{ time: {time}, memory: {memory}, output: {output} }}");
-    text.extend(cpu_time.map(|limit| format!(" cpu_time {}", duration(limit))));
-    // A class path is often the config's own folder, where tests and reports come and go.
-    let is_code = |file: &Path| file.extension().is_some_and(|it| it == "class" || it == "jar");
-    let files = command.files.iter().map(|path| Part::Files(path.clone(), is_code));
-    [Part::Text(text)].into_iter().chain(files).collect()
-}
-
-fn jury_parts(jury: &JuryCommand) -> impl Iterator<Item = Part> {
-    let text = format!("{} {}", jury.protocol.stored_name(), list(&jury.flags));
-    [Part::Text(text)].into_iter().chain(command_parts(&jury.command))
-}
-
-/// Such as `["sh", "sum.sh"]`.
-fn list(words: &[String]) -> String {
-    let words: Vec<_> = words.iter().map(|word| quoted(word.as_bytes())).collect();
-    format!("[{}]", words.join(", "))
-}
-
-/// `word` as a string literal of Rust's.
-fn quoted(word: &[u8]) -> String {
-    let mut text = String::from('"');
-    for chunk in word.utf8_chunks() {
-        for c in chunk.valid().chars() {
-            if c == '\'' { text.push(c) } else { text.extend(c.escape_debug()) }
-        }
-        for byte in chunk.invalid() {
-            let _ = write!(text, "\\x{byte:02X}");
-        }
-    }
-    text + "\""
-}
-
-/// Such as `60s` or `1.5ms`, in the largest unit of which it has a whole one.
-fn duration(duration: Duration) -> String {
-    let nanoseconds = duration.as_nanos();
-    let units = [(9, "s"), (6, "ms"), (3, "µs")];
-    let fits = |&(digits, _): &(u32, &str)| nanoseconds >= 10_u128.pow(digits);
-    let (digits, unit) = units.into_iter().find(fits).unwrap_or((0, "ns"));
-    let (whole, rest) = (nanoseconds / 10_u128.pow(digits), nanoseconds % 10_u128.pow(digits));
-    let fraction = format!(".{rest:00$}", digits as usize);
-    format!("{whole}{}{unit}", fraction.trim_end_matches('0').trim_end_matches('.'))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn values_are_written_as_the_first_release_wrote_them() {
-        for (nanoseconds, text) in [
-            (60_000_000_000, "60s"),
-            (1_050_000_000, "1.05s"),
-            (200_000_000, "200ms"),
-            (1_500, "1.5µs"),
-            (10, "10ns"),
-        ] {
-            assert_eq!(duration(Duration::from_nanos(nanoseconds)), text);
-        }
-        assert_eq!(
-            list(&["it's".into(), "\"я\"\\\n\x1b".into()]),
-            r#"["it's", "\"я\"\\\n\u{1b}"]"#
-        );
-        assert_eq!(quoted(b"a\xff"), r#""a\xFF""#);
-    }
 
     #[test]
     fn a_file_is_read_again_only_after_it_has_changed() {

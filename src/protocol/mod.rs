@@ -18,7 +18,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use callee::{CheckerFiles, Finding, Response};
+pub(crate) use callee::{CheckerFiles, Finding};
 pub(crate) use caller::{ANSWER, Call, Decision, FEEDBACK, INPUT, OUTPUT, Reply, Ruling, Score};
 pub(crate) use convention::Convention;
 pub(crate) use kattis::NEXT_PASS;

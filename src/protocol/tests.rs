@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use super::Decision::{Accepted, JuryFailure, Partial, Wrong};
 use super::Protocol::{Cms, Kattis, Testlib};
 use super::Score::{Points, Share};
+use super::callee::Response;
 use super::*;
 
 fn ruling(protocol: Protocol, code: i32, streams: [&str; 2], files: &[(&str, &str)]) -> Ruling {

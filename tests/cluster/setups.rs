@@ -98,7 +98,8 @@ fn a_full_server_or_stream_only_slows_the_sender() {
         let text = |i: usize| format!("{i:02}\n").repeat(400_000);
         (0..12).for_each(|i| drop(both.write(format!("set/p-{i}.in"), text(i))));
         let _worker = worker(&both, "2");
-        both.run(&["batch", "set", "--config", "config.toml"]).exits(0);
+        let ran = both.run(&["batch", "set", "--config", "config.toml"]);
+        assert!(ran.code == 0 && !ran.stderr.contains("cannot use"), "{ran:?}");
         (0..12).for_each(|i| assert!(both.read(format!("solverd-out/set/p-{i}.out")) == text(i)));
         server.wait_until_empty();
     }
