@@ -1,59 +1,117 @@
-//! `solverd merge`: joins the reports of `batch --shard` into one.
+//! `solverd merge`: joins the shards of `batch`, `judge` or `verify` into one report.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, io};
 
-use super::batch::{DEFAULT_OUT, classify, present};
-use super::{Global, UsageError};
-use crate::batch::OutFolder;
-use crate::report::set::{self, Report};
+use super::{Global, UsageError, batch, judgement};
+use crate::config::Config;
+use crate::report::judged;
+use crate::report::set::{self, OutFolder, Report};
 use crate::text::{printable, printable_path};
+
+/// How the files of the shards of `batch`, and of `judge` or `verify`, begin.
+const OF_BATCH: &str = "report-";
+const OF_JUDGE: &str = "judge-";
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The shards' output folders, or their report-K-of-N.json files [default: DIR]
+    /// The shards' output folders, or their report-K-of-N.json or judge-K-of-N.json [default: DIR]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The folder for the merged report
-    #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
-    out: PathBuf,
+    /// The folder for the merged report [default: solverd-out, or solverd-judged for judgements]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Print the report as JSON instead of a summary
     #[arg(long)]
     json: bool,
 }
 
-pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
+/// The name and the content of a shard's file.
+type ShardFile = (PathBuf, Vec<u8>);
+
+pub(super) fn run(global: &Global, mut args: Args) -> anyhow::Result<ExitCode> {
     let config = global.config()?;
-    let paths = if args.paths.is_empty() { std::slice::from_ref(&args.out) } else { &args.paths };
-    let mut reports = Vec::new();
-    for path in paths {
-        for file in report_files(path).map_err(|error| unusable(path, &error.to_string()))? {
+    if args.paths.is_empty() {
+        let defaults = [batch::DEFAULT_OUT, judgement::DEFAULT_OUT].map(PathBuf::from);
+        let with_shards =
+            defaults.iter().find(|folder| folder.is_dir() && shard_files(folder).is_ok());
+        args.paths
+            .push(args.out.clone().or(with_shards.cloned()).unwrap_or(batch::DEFAULT_OUT.into()));
+    }
+    let mut files = Vec::new();
+    for path in &args.paths {
+        for file in shard_files(path).map_err(|error| unusable(path, &error.to_string()))? {
             let json = fs::read(&file).map_err(|error| unusable(&file, &error.to_string()))?;
-            let report = Report::from_json(&json).map_err(|reason| unusable(&file, &reason))?;
-            reports.push((printable_path(&file), report));
+            files.push((file, json));
         }
     }
-    let report = set::merge(reports).map_err(UsageError)?;
-    let out = OutFolder::open(&args.out, None, config.work.sync).map_err(classify)?;
-    let page = out.write_report(&report).map_err(classify)?;
-    present(&report, &page, args.json)
+    if files.iter().all(is_judgement) {
+        merge_judgements(&config, files, args)
+    } else {
+        merge_reports(&config, files, args)
+    }
 }
 
-/// The file at `path`, or the shards' reports in the folder there.
-fn report_files(path: &Path) -> io::Result<Vec<PathBuf>> {
+fn merge_reports(config: &Config, files: Vec<ShardFile>, args: Args) -> anyhow::Result<ExitCode> {
+    let report = set::merge(parse(files, Report::from_json)?).map_err(UsageError)?;
+    let out = args.out.unwrap_or(batch::DEFAULT_OUT.into());
+    let page = OutFolder::open(&out, None, config.work.sync)?.write_report(&report)?;
+    batch::present(&report, &page, args.json)
+}
+
+fn merge_judgements(
+    config: &Config,
+    files: Vec<ShardFile>,
+    args: Args,
+) -> anyhow::Result<ExitCode> {
+    let shards =
+        parse(files, |json| serde_json::from_slice(json).map_err(|error| error.to_string()))?;
+    let whole = crate::judge::merge(shards).map_err(UsageError)?;
+    let out = args.out.unwrap_or(judgement::DEFAULT_OUT.into());
+    let page = judged::write(
+        &OutFolder::open(&out, None, config.work.sync)?,
+        &whole,
+        config.judge.feedback,
+    )?;
+    judgement::present(&whole, &page, args.json)
+}
+
+fn parse<T>(
+    files: Vec<ShardFile>,
+    parse: impl Fn(&[u8]) -> Result<T, String>,
+) -> Result<Vec<(String, T)>, UsageError> {
+    let named = |(file, json): ShardFile| {
+        Ok((printable_path(&file), parse(&json).map_err(|why| unusable(&file, &why))?))
+    };
+    files.into_iter().map(named).collect()
+}
+
+fn is_judgement((_, json): &ShardFile) -> bool {
+    #[derive(serde::Deserialize)]
+    struct Keys {
+        solutions: Option<serde::de::IgnoredAny>,
+    }
+    serde_json::from_slice::<Keys>(json).is_ok_and(|keys| keys.solutions.is_some())
+}
+
+/// The file at `path`, or the shards' files in the folder there.
+fn shard_files(path: &Path) -> io::Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
     let mut files = Vec::new();
     for entry in fs::read_dir(path)? {
         let name = entry?.file_name().to_string_lossy().into_owned();
-        if name.starts_with("report-") && name.contains("-of-") && name.ends_with(".json") {
+        let has_start = name.starts_with(OF_BATCH) || name.starts_with(OF_JUDGE);
+        if has_start && name.contains("-of-") && name.ends_with(".json") {
             files.push(path.join(name));
         }
     }
     if files.is_empty() {
-        return Err(io::Error::other("it holds no report-K-of-N.json from `batch --shard`"));
+        return Err(io::Error::other(
+            "it holds no report-K-of-N.json or judge-K-of-N.json from a `--shard`",
+        ));
     }
     files.sort();
     Ok(files)

@@ -5,10 +5,14 @@ mod batch;
 mod check;
 mod generate;
 mod input;
+mod judge;
+mod judgement;
 mod judges;
 mod logging;
 mod manual;
 mod merge;
+mod overrides;
+mod problems;
 mod retry;
 mod setup;
 mod solve;
@@ -58,9 +62,13 @@ enum Command {
     Solve(solve::Args),
     /// Solve whole test sets, verify their answers and write a report
     Batch(batch::Args),
-    /// Merge the reports of a sharded batch into one
+    /// Compile solutions, run them on tests in the sandbox, and print who passed
+    Judge(judge::Args),
+    /// List the problems, or show what one of them asks
+    Problems(problems::Args),
+    /// Merge the shards of a `batch`, `judge` or `verify` into one report
     Merge(merge::Args),
-    /// Judge somebody's output, as a testlib or Kattis checker
+    /// Check somebody's output, as a judging system's checker
     Check(check::Args),
     /// Hold inputs to the statement, strictly
     Validate(validate::Args),
@@ -85,6 +93,8 @@ enum Exit {
     Refused = 1,
     Usage = 2,
     Machine = 3,
+    /// What shells report for a command that Ctrl-C ended.
+    Interrupted = 130,
 }
 
 impl From<Exit> for ExitCode {
@@ -124,6 +134,8 @@ pub fn run() -> ExitCode {
         Command::Manual(args) => manual::run(args),
         Command::Solve(args) => solve::run(&global, args),
         Command::Batch(args) => batch::run(&global, args),
+        Command::Judge(args) => judge::run(&global, args),
+        Command::Problems(args) => problems::run(&global, args),
         Command::Merge(args) => merge::run(&global, args),
         Command::Check(args) => check::run(&global, args),
         Command::Validate(args) => validate::run(&global, args),

@@ -11,6 +11,7 @@ use super::values;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Judging {
     pub(crate) sandbox: SandboxMode,
+    pub(crate) feedback: Feedback,
     /// The most that compiled programs and results may take on disk.
     #[serde(deserialize_with = "values::size")]
     pub(crate) cache_size: u64,
@@ -21,6 +22,15 @@ pub(crate) struct Judging {
 pub(crate) enum SandboxMode {
     Required,
     Off,
+}
+
+/// Which tests' inputs, outputs, answers and reasons an author is shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Feedback {
+    None,
+    Samples,
+    All,
 }
 
 pub(crate) type Languages = BTreeMap<Spanned<String>, Language>;
@@ -36,6 +46,6 @@ pub(crate) struct Language {
 
 impl Default for Judging {
     fn default() -> Self {
-        Self { sandbox: SandboxMode::Required, cache_size: 2 << 30 }
+        Self { sandbox: SandboxMode::Required, feedback: Feedback::Samples, cache_size: 2 << 30 }
     }
 }

@@ -20,7 +20,7 @@ pub(crate) use cluster::Cluster;
 #[cfg(feature = "cluster")]
 pub(crate) use cluster::Secret;
 pub(crate) use folders::{Folder, Folders};
-pub(crate) use judge::{Judging, Language, Languages, SandboxMode};
+pub(crate) use judge::{Feedback, Judging, Language, Languages, SandboxMode};
 pub(crate) use programs::{Argv, JuryProgram, NamedProgram, Program, Programs};
 pub(crate) use values::{Glob, MAX_WORKERS, parse_duration, parse_memory, parse_size};
 

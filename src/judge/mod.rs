@@ -1,3 +1,54 @@
 //! Judges solutions on packages.
+//!
+//! The unit of work is one executable on one test, which a [`Jury`] runs and decides. [`run_all`]
+//! schedules that unit over many solutions, and [`conclude`] turns a solution's runs into its record.
+//! [`Class`] does all of this for the files that a teacher was handed.
 
+mod assign;
+mod author;
+mod check;
+mod class;
+mod conclude;
+mod hand_ins;
+mod interact;
+mod jury;
+mod load;
+mod merge;
+mod prepare;
 pub(crate) mod record;
+mod results;
+mod run;
+mod schedule;
+
+use std::io;
+
+pub(crate) use class::{Class, Request};
+pub(crate) use conclude::{Extent, conclude, describe};
+pub(crate) use jury::{Jury, Loaded, Unready};
+pub(crate) use load::{Overrides, given_program, load};
+pub(crate) use merge::merge;
+pub(crate) use run::TestRun;
+pub(crate) use schedule::{Entry, Progress, Runs, Schedule, run_all};
+
+use crate::config::ConfigError;
+use crate::testset;
+
+/// Why there is no judgement. A solution's fault and the jury's are verdicts, never one of these.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Machine(#[from] io::Error),
+}
+
+impl From<testset::Error> for Error {
+    fn from(error: testset::Error) -> Self {
+        match error {
+            testset::Error::Usage(reason) => Self::Usage(reason),
+            testset::Error::Machine(reason) => Self::Machine(io::Error::other(reason)),
+        }
+    }
+}

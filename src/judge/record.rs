@@ -5,9 +5,10 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::package::Verdict;
+pub(crate) use crate::package::{Finding, Level};
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -25,6 +26,15 @@ pub(crate) struct Judgement {
     pub(crate) skipped: Vec<SkippedFile>,
     /// The solutions that have no record because the run was stopped.
     pub(crate) unfinished: usize,
+    /// Whether a signal stopped the run.
+    #[serde(default)]
+    pub(crate) stopped: bool,
+    /// Whether something was not judged because this machine lacks its language.
+    #[serde(default)]
+    pub(crate) machine_failed: bool,
+    /// Whether packages were held to what they say, and not solutions to full marks.
+    #[serde(default, rename = "verification")]
+    pub(crate) is_verification: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) shard: Option<ShardRecord>,
 }
@@ -45,25 +55,15 @@ pub(crate) struct ProblemRecord {
     pub(crate) time_limit_seconds: f64,
     pub(crate) memory_limit_bytes: u64,
     pub(crate) tests: usize,
+    /// It is infinite, and null in JSON, if scores have no bound.
+    #[serde(deserialize_with = "infinite_if_null")]
     pub(crate) max_score: f64,
+    /// Whether the aim is the lowest score.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) lowest_wins: bool,
     pub(crate) findings: Vec<Finding>,
     /// One for each test, in the order of each solution's `tests`.
     pub(crate) excerpts: Vec<TestExcerpt>,
-}
-
-/// Something about a problem that its setter should know.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Finding {
-    pub(crate) level: Level,
-    pub(crate) path: String,
-    pub(crate) message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Level {
-    Error,
-    Warning,
 }
 
 /// The start of a test's files. An excerpt that was clipped ends in `…`.
@@ -129,4 +129,45 @@ pub(crate) struct TestRecord {
 pub(crate) struct SkippedFile {
     pub(crate) name: String,
     pub(crate) reason: String,
+}
+
+impl Judgement {
+    /// A judgement of nothing yet, which begins now.
+    pub(crate) fn new(sandbox: Vec<String>) -> Self {
+        let (problems, solutions, skipped) = Default::default();
+        let (version, time) = (VERSION, Timestamp::now());
+        Self {
+            version,
+            time,
+            seconds: 0.0,
+            sandbox,
+            problems,
+            solutions,
+            skipped,
+            unfinished: 0,
+            stopped: false,
+            machine_failed: false,
+            is_verification: false,
+            shard: None,
+        }
+    }
+
+    pub(crate) fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a record has no maps") + "\n"
+    }
+
+    /// Whether `solution` is accepted with all the marks that its problem has.
+    pub(crate) fn has_full_marks(&self, solution: &SolutionRecord) -> bool {
+        let problem = self.problems.iter().find(|it| Some(&it.name) == solution.problem.as_ref());
+        let is_full = |(score, problem): (f64, &ProblemRecord)| {
+            problem.lowest_wins
+                || problem.max_score.is_infinite()
+                || score >= problem.max_score - 1e-6
+        };
+        solution.verdict == Verdict::Accepted && solution.score.zip(problem).is_some_and(is_full)
+    }
+}
+
+fn infinite_if_null<'de, D: Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+    Ok(Option::deserialize(from)?.unwrap_or(f64::INFINITY))
 }

@@ -18,6 +18,7 @@ mod verdict;
 
 use std::path::Path;
 
+pub(crate) use expectation::JurySolution;
 pub(crate) use finding::{Finding, Level};
 pub(crate) use model::{Checker, Package};
 pub(crate) use program::JuryProgram;

@@ -58,7 +58,7 @@ pub(crate) enum Decision {
 }
 
 /// A score is finite and never negative.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Score {
     /// A part of what the test is worth, from 0 to 1.
     Share(f64),

@@ -3,6 +3,7 @@
 pub(crate) mod attempt;
 pub(crate) mod journal;
 pub(crate) mod judge;
+pub(crate) mod judged;
 pub(crate) mod metrics;
 mod page;
 pub(crate) mod set;

@@ -89,6 +89,12 @@ impl Scratch {
         self.open(name).and_then(|file| file.take(limit).read_to_end(&mut bytes)).ok()?;
         Some(bytes)
     }
+
+    /// The same, and the file is removed.
+    pub(crate) fn take(&self, name: &str, limit: u64) -> Option<Vec<u8>> {
+        // Reading it has shown that no link is on the way.
+        self.read(name, limit).filter(|_| fs::remove_file(self.path.join(name)).is_ok())
+    }
 }
 
 impl Drop for Scratch {

@@ -8,3 +8,4 @@ pub(crate) mod files;
 pub(crate) mod memory;
 pub(crate) mod spawn;
 pub(crate) mod trace;
+pub(crate) mod terminal;

@@ -6,13 +6,15 @@
 
 use std::env;
 use std::fs::{self, DirBuilder, File};
-use std::io;
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use rustix::fs::{Access, StatVfsMountFlags};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
 use crate::text::printable_path;
@@ -72,6 +74,28 @@ impl Cache {
     pub(crate) fn log(&self, key: blake3::Hash) -> Option<File> {
         let path = self.path_of(key)?.with_extension("jsonl");
         File::options().read(true).append(true).create(true).open(path).ok().filter(hold)
+    }
+
+    /// What `work` gave for this `key` before, or else what it gives now. Only a success is kept.
+    pub(crate) fn remember<T: Serialize + DeserializeOwned, E>(
+        &self,
+        key: &serde_json::Value,
+        work: impl FnOnce() -> io::Result<Result<T, E>>,
+    ) -> io::Result<Result<T, E>> {
+        let (log, mut bytes) = (self.log(blake3::hash(key.to_string().as_bytes())), Vec::new());
+        let _ = log.as_ref().map(|mut log| log.read_to_end(&mut bytes));
+        let mut lines =
+            bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        if let Some(known) = lines.find_map(|line| serde_json::from_slice(line).ok()) {
+            return Ok(Ok(known));
+        }
+        let result = work()?;
+        if let (Some(mut log), Ok(value)) = (log, &result) {
+            let line = serde_json::to_string(value)? + "\n";
+            let _ = log.write_all(line.as_bytes());
+            self.grow(line.len() as u64);
+        }
+        Ok(result)
     }
 
     /// Counts `bytes` more, and makes room after each tenth of the limit.

@@ -42,6 +42,16 @@ pub(crate) struct Program {
     pub(crate) entry: Option<String>,
 }
 
+impl Program {
+    /// A hash of its own files, as far as they can be read.
+    pub(crate) fn content_hash(&self) -> blake3::Hash {
+        let (mut files, mut hasher) = (files::Files::default(), blake3::Hasher::new());
+        let _ = files.add(&self.path, self.boundary.as_deref());
+        files.hash_into(&mut hasher);
+        hasher.finalize()
+    }
+}
+
 /// Why a program has no executable.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum BuildError {
@@ -111,6 +121,10 @@ impl Toolchain {
             let usual = names.split('|').next().unwrap_or(names);
             BuildError::NotInstalled(format!("{usual} is not installed on this machine"))
         })
+    }
+
+    pub(crate) fn is_confining(&self) -> bool {
+        self.secret.is_some()
     }
 
     /// The right to read `readable`, or `None` when the sandbox is off.

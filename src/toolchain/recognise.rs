@@ -125,7 +125,7 @@ impl Toolchain {
             }
             let text = decode(&bytes).map_err(BuildError::Rejected)?;
             let declared =
-                (language.name == "java").then(|| java::declared(&text)).unwrap_or_default();
+                if language.name == "java" { java::declared(&text) } else { Default::default() };
             let is_start = program.entry.as_deref().is_some_and(|entry| is_named(&name, entry));
             let is_main = ["main", "__main__"].iter().any(|main| is_named(&name, main));
             let rank = (is_start, declared.main_class.is_some(), is_main, is_lone);

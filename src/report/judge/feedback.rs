@@ -3,23 +3,12 @@
 //! A secret test gives away its name, verdict, score, time and memory, and nothing else. Its reason
 //! is secret too, since it may hold the checker's words or the solution's standard error.
 
-use serde::Deserialize;
-
 use super::screen::Screen;
 use super::solution::{self, excerpt_of, first_failure, is_failure};
 use super::wording;
+use crate::config::Feedback;
 use crate::judge::record::{ProblemRecord, SolutionRecord};
 use crate::package::Verdict;
-
-/// Which tests' inputs, outputs, answers and reasons an author is shown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Feedback {
-    None,
-    #[default]
-    Samples,
-    All,
-}
 
 /// The text for the author of `solution`.
 pub(crate) fn author_text(

@@ -11,7 +11,7 @@ mod standings;
 mod summary;
 mod wording;
 
-pub(crate) use feedback::{Feedback, author_text, redacted};
+pub(crate) use feedback::{author_text, redacted};
 pub(crate) use page::page;
 pub(crate) use standings::Standings;
 pub(crate) use summary::summary;

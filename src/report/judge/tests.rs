@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
+use crate::config::Feedback;
 use super::*;
 use crate::judge::record::{Judgement, SolutionRecord};
 use crate::package::Verdict;

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 /// Part `index`, from 1, of `count`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shard {
-    pub(super) index: u32,
-    pub(super) count: u32,
+    pub(crate) index: u32,
+    pub(crate) count: u32,
 }
 
 impl Shard {

@@ -1,0 +1,56 @@
+//! `solverd judge`: compiles solutions, runs them on tests in the sandbox, and prints who passed.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::Global;
+use super::judgement::{Judging, RunArgs, classify};
+use super::overrides::OverrideArgs;
+use crate::config::Feedback;
+use crate::judge::{Class, Extent, Request};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Source files, programs, or folders or archives of them
+    #[arg(required = true, value_name = "SOLUTION")]
+    solutions: Vec<PathBuf>,
+    /// The problem of every solution [default: told from its path, or from --tests]
+    #[arg(long, value_name = "NAME")]
+    problem: Option<String>,
+    /// A test set or a package [default: the config's, or a built-in problem's own]
+    #[arg(long, value_name = "PATH")]
+    tests: Option<PathBuf>,
+    #[command(flatten)]
+    overrides: OverrideArgs,
+    /// Also run the tests that can no longer change the verdict or the score
+    #[arg(long, conflicts_with = "first_failure")]
+    all: bool,
+    /// Stop each solution at its first failure, and give that no score
+    #[arg(long)]
+    first_failure: bool,
+    /// Which tests the text for an author may quote [default: samples]
+    #[arg(long, value_enum)]
+    feedback: Option<Feedback>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
+    let mut config = global.config()?;
+    config.judge.feedback = args.feedback.unwrap_or(config.judge.feedback);
+    let extent = match (args.all, args.first_failure) {
+        (true, _) => Extent::All,
+        (_, true) => Extent::FirstFailure,
+        _ => Extent::Needed,
+    };
+    let Args { solutions, problem, tests, overrides, run, .. } = args;
+    let request = Request { solutions, problem, tests, overrides: overrides.into(), extent };
+    let class = Class::gather(&config, request).map_err(|error| classify(global, error))?;
+
+    let judging = Judging::begin(&config, run)?;
+    let shard = judging.shard(|| class.fingerprint());
+    let judged = class.judge(|name| judging.holds(name), judging.schedule());
+    let mut judgement = judged.map_err(|error| classify(global, error))?;
+    judgement.shard = shard;
+    judging.end(&judgement)
+}

@@ -1,0 +1,66 @@
+//! The flags that `judge` and `stress` share: a problem's limits, and how outputs are compared.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::config::{parse_duration, parse_memory};
+use crate::judge::Overrides;
+use crate::protocol::{Protocol, parse_tolerance};
+
+#[derive(clap::Args)]
+pub(super) struct OverrideArgs {
+    /// A trusted solution, which supplies the answers that are missing
+    #[arg(long, value_name = "REF")]
+    against: Option<PathBuf>,
+    /// CPU time for a test [default: the config's, the package's, or 2s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    time: Option<Duration>,
+    /// Memory for a test [default: the config's, the package's, or "256 MiB"]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
+    memory: Option<u64>,
+    /// A source file or a program that judges each output
+    #[arg(long, value_name = "FILE")]
+    checker: Option<PathBuf>,
+    /// A source file or a program that the solution talks to
+    #[arg(long, value_name = "FILE")]
+    interactor: Option<PathBuf>,
+    /// How the checker and the interactor are called [default: testlib]
+    #[arg(long, value_enum)]
+    protocol: Option<Protocol>,
+    /// Numbers are equal within this, absolute or relative
+    #[arg(long, value_name = "NUMBER", value_parser = parse_tolerance)]
+    tolerance: Option<f64>,
+    /// Letters are equal in any case
+    #[arg(long)]
+    ignore_case: bool,
+    /// Files that a solution may use in the place of its streams, besides input.txt and output.txt
+    #[arg(long, value_name = "IN,OUT", value_parser = parse_files)]
+    files: Option<(String, String)>,
+}
+
+impl From<OverrideArgs> for Overrides {
+    fn from(args: OverrideArgs) -> Self {
+        let OverrideArgs {
+            against,
+            time,
+            memory,
+            checker,
+            interactor,
+            protocol,
+            tolerance,
+            ignore_case,
+            files,
+        } = args;
+        Self { against, time, memory, checker, interactor, protocol, tolerance, ignore_case, files }
+    }
+}
+
+fn parse_files(text: &str) -> Result<(String, String), &'static str> {
+    let is_name = |name: &str| !["", ".", ".."].contains(&name) && !name.contains(['/', ',']);
+    match text.split_once(',').map(|(input, output)| (input.trim(), output.trim())) {
+        Some((input, output)) if is_name(input) && is_name(output) && input != output => {
+            Ok((input.to_owned(), output.to_owned()))
+        }
+        _ => Err("expected two different file names with no folders, such as sum.in,sum.out"),
+    }
+}

@@ -1,0 +1,277 @@
+//! Decides which problem each solution is for, and where that problem's tests are.
+//!
+//! Only names decide, and never content.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Error;
+use crate::config::Config;
+use crate::package::is_package;
+use crate::problems;
+use crate::sandbox::Scratch;
+use crate::testset::{self, TestSet};
+use crate::text::{Names, printable, printable_path, quote, readable};
+
+/// Sub-folders that are groups of one problem's tests, whatever the solutions are called.
+const GROUPS: [&str; 3] = ["sample", "secret", "data"];
+
+/// A problem, with the tests that were given for it.
+#[derive(Clone)]
+pub(super) struct Candidate {
+    pub(super) name: String,
+    /// With none, it has those of the config or its built-in ones.
+    pub(super) tests: Option<Tests>,
+}
+
+#[derive(Clone)]
+pub(super) enum Tests {
+    /// A package's folder, and what keeps it unpacked if it came in an archive.
+    Package(PathBuf, Option<Arc<Scratch>>),
+    /// A set, or only the tests in one of its sub-folders.
+    Loose(Arc<TestSet>, PathBuf),
+}
+
+/// The problems that solutions can be for.
+pub(super) struct Assignment {
+    pub(super) candidates: Vec<Candidate>,
+    /// Each name with the index of its candidate.
+    names: Names<usize>,
+    /// The candidate of every solution, or of those whose paths name none.
+    forced: Option<usize>,
+    fallback: Option<usize>,
+}
+
+impl Assignment {
+    /// `paths` are those of the solutions.
+    pub(super) fn new(
+        config: &Config,
+        problem: Option<&str>,
+        tests: Option<&Path>,
+        paths: &[&Path],
+    ) -> Result<Self, Error> {
+        let mut this =
+            Self { candidates: Vec::new(), names: Names::default(), forced: None, fallback: None };
+        let mut whole = None;
+        if let Some(path) = tests {
+            match held_by(path, problem, paths)? {
+                Held::Several(candidates) => {
+                    candidates.into_iter().for_each(|it| drop(this.add(it)))
+                }
+                Held::One(tests @ Tests::Package(..)) => {
+                    let name = problem.map_or_else(|| stem_of(path), String::from);
+                    this.forced = Some(this.add(Candidate { name, tests: Some(tests) }));
+                    return Ok(this);
+                }
+                Held::One(tests) => whole = Some(tests),
+            }
+        }
+        if tests.is_none() || whole.is_some() {
+            let configured = config.problems.keys().map(|name| name.as_ref().as_str());
+            for name in configured.chain(problems::all().map(|problem| problem.name())) {
+                this.add(Candidate { name: name.to_owned(), tests: whole.clone() });
+            }
+        }
+        // A lone set is the problem that `--problem` or its own name says, known or not.
+        if let Some(path) = tests.filter(|_| whole.is_some()) {
+            let name = problem.map_or_else(|| stem_of(path), String::from);
+            let named = problem.is_none().then(|| this.named_in(&last_parts(path))).flatten();
+            this.fallback =
+                Some(named.unwrap_or_else(|| this.add(Candidate { name, tests: whole })));
+        } else if tests.is_some() && this.candidates.len() == 1 {
+            this.fallback = Some(0);
+        }
+        if let Some(name) = problem {
+            let unknown = || {
+                Error::Usage(format!(
+                    "unknown problem {}; {}",
+                    quote(name.as_bytes()),
+                    this.advice()
+                ))
+            };
+            this.forced = Some(this.names.find(name).ok_or_else(unknown)?);
+        }
+        Ok(this)
+    }
+
+    /// The index of the candidate that the solution at `path` is for.
+    pub(super) fn of(&self, path: &Path) -> Option<usize> {
+        self.forced.or_else(|| self.named_in(&without_extension(path))).or(self.fallback)
+    }
+
+    pub(super) fn is_name_of(&self, candidate: usize, name: &str) -> bool {
+        self.names.find(name) == Some(candidate)
+    }
+
+    /// What to tell somebody whose solution names no problem.
+    pub(super) fn advice(&self) -> String {
+        let names: Vec<_> =
+            self.candidates.iter().map(|candidate| candidate.name.as_str()).collect();
+        let names = printable(names.join(", ").as_bytes());
+        format!(
+            "name one of {names} in the solution's path or with --problem, or give another problem's --tests"
+        )
+    }
+
+    /// Returns the index of the candidate, or of an earlier one of that name.
+    fn add(&mut self, candidate: Candidate) -> usize {
+        if let Some(earlier) = self.names.find(&candidate.name) {
+            return earlier;
+        }
+        let index = self.candidates.len();
+        self.names.add(&candidate.name, index);
+        if let Some(problem) = problems::find(&candidate.name) {
+            problem
+                .aliases()
+                .iter()
+                .chain([&problem.name()])
+                .for_each(|name| self.names.add(name, index));
+        }
+        self.candidates.push(candidate);
+        index
+    }
+
+    fn named_in(&self, path: &Path) -> Option<usize> {
+        named_in(&self.names, path)
+    }
+}
+
+/// The problem that the last part of `path` names, or else the nearest part before that.
+fn named_in(names: &Names<usize>, path: &Path) -> Option<usize> {
+    path.iter().rev().find_map(|part| names.find_word(&readable(part.as_encoded_bytes())))
+}
+
+/// The `c` of `anna.c` names no problem.
+fn without_extension(path: &Path) -> PathBuf {
+    path.with_extension("")
+}
+
+enum Held {
+    One(Tests),
+    Several(Vec<Candidate>),
+}
+
+/// The tests at `path`, as those of one problem.
+pub(super) fn tests_at(path: &Path) -> Result<Tests, Error> {
+    match held_by(path, None, &[])? {
+        Held::One(tests) => Ok(tests),
+        Held::Several(_) => {
+            Err(Error::Usage(format!("{} holds several packages", printable_path(path))))
+        }
+    }
+}
+
+fn held_by(path: &Path, problem: Option<&str>, solutions: &[&Path]) -> Result<Held, Error> {
+    let mut packages = packages_in(path)?;
+    if packages.len() > 1 || packages.first().is_some_and(|(name, _)| name.is_some()) {
+        let candidate = |(name, tests): (Option<String>, _)| Candidate {
+            name: name.unwrap_or_default(),
+            tests: Some(tests),
+        };
+        return Ok(Held::Several(packages.into_iter().map(candidate).collect()));
+    } else if let Some((_, tests)) = packages.pop() {
+        return Ok(Held::One(tests));
+    }
+
+    let set = Arc::new(testset::discover(&[path.to_owned()], &testset::Options::default())?);
+    let top = common_folder(&set);
+    let mut folders = BTreeMap::new();
+    for test in &set.tests {
+        let below = test.path.strip_prefix(&top).ok().and_then(Path::parent);
+        if let Some(folder) = below.and_then(|below| below.iter().next()) {
+            folders.insert(readable(folder.as_encoded_bytes()).into_owned(), top.join(folder));
+        }
+    }
+    folders.retain(|name, _| !GROUPS.contains(&&*name.to_lowercase()));
+    let mut names = Names::default();
+    folders.keys().enumerate().for_each(|(index, name)| names.add(name, index));
+    let is_several = match problem {
+        Some(problem) => names.find(problem).is_some(),
+        None => {
+            solutions.iter().any(|path| named_in(&names, &without_glued_numbers(path)).is_some())
+        }
+    };
+    if !is_several {
+        return Ok(Held::One(Tests::Loose(set, PathBuf::new())));
+    }
+    let candidate =
+        |(name, folder)| Candidate { name, tests: Some(Tests::Loose(Arc::clone(&set), folder)) };
+    Ok(Held::Several(folders.into_iter().map(candidate).collect()))
+}
+
+/// The `1` of `try1.cpp` is no sign that a group of tests in a folder `1` is a problem.
+fn without_glued_numbers(path: &Path) -> PathBuf {
+    let text = without_extension(path).to_string_lossy().into_owned();
+    let words = text.split_inclusive(|c: char| !c.is_alphanumeric());
+    let unglued = words.map(|word| match word.chars().filter(|c| c.is_alphabetic()).count() {
+        0 => word.to_owned(),
+        _ => format!("{} ", word.replace(char::is_numeric, " ")),
+    });
+    unglued.collect::<String>().into()
+}
+
+/// The one folder at the top of an archive, if it has several problems' folders in it.
+fn common_folder(set: &TestSet) -> PathBuf {
+    let top = set.tests.first().and_then(|test| test.path.iter().next()).map(Path::new);
+    let holds_folders = |top: &&Path| {
+        set.tests.iter().all(|test| {
+            test.path.starts_with(top)
+                && test.path.iter().count() > 2
+                && test.input.path().is_none()
+        })
+    };
+    top.filter(holds_folders).map(Path::to_owned).unwrap_or_default()
+}
+
+/// The package at `path`, which has no name of its own here, or else those in its sub-folders.
+pub(super) fn packages_in(path: &Path) -> Result<Vec<(Option<String>, Tests)>, Error> {
+    let (mut folder, mut scratch) = (path.to_owned(), None);
+    if path.is_file() && testset::is_archive(path) {
+        let unpacked = Scratch::new()?;
+        folder = unpacked.path().join(stem_of(path));
+        fs::create_dir(&folder)?;
+        testset::unpack(path, &folder)?;
+        scratch = Some(Arc::new(unpacked));
+        if let [only] = &visible_entries(&folder)[..]
+            && only.is_dir()
+            && !is_package(&folder)
+        {
+            folder = only.clone();
+        }
+    }
+    if is_package(&folder) {
+        return Ok(vec![(None, Tests::Package(folder, scratch))]);
+    }
+    let packages = visible_entries(&folder).into_iter().filter(|entry| is_package(entry));
+    Ok(packages.map(|it| (Some(stem_of(&it)), Tests::Package(it, scratch.clone()))).collect())
+}
+
+fn visible_entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let is_litter = |name: &[u8]| name.starts_with(b".") || name == b"__MACOSX";
+    let mut paths: Vec<_> = entries
+        .filter(|it| !is_litter(it.file_name().as_encoded_bytes()))
+        .map(|it| it.path())
+        .collect();
+    paths.sort();
+    paths
+}
+
+/// What a set or a package is called after the path that it was given by.
+fn stem_of(path: &Path) -> String {
+    let real = std::path::absolute(path)
+        .ok()
+        .filter(|it| it.file_name().is_some())
+        .or_else(|| path.canonicalize().ok());
+    let name = real.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    let stem = if path.is_dir() { &*name } else { name.split('.').next().unwrap_or_default() };
+    printable(if stem.is_empty() { "tests" } else { stem }.as_bytes())
+}
+
+/// The name of a set and of the folder that it was typed with, as in `clubs/tests`.
+fn last_parts(path: &Path) -> PathBuf {
+    let above = path.parent().filter(|_| path.is_relative()).and_then(Path::file_name);
+    Path::new(above.unwrap_or_default()).join(stem_of(path))
+}

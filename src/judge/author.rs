@@ -1,0 +1,80 @@
+//! Tells whose a solution is: its name, less the problem's name and the extension.
+
+use std::path::Path;
+
+use super::hand_ins::HandIn;
+use crate::text::{printable, readable};
+
+const SEPARATORS: [char; 4] = [' ', '-', '_', '.'];
+const ARCHIVE_EXTENSIONS: [&str; 9] = ["zip", "7z", "tar", "tgz", "gz", "xz", "zst", "bz2", "txz"];
+
+/// `names_problem` says whether a text is, as a whole, a name of the solution's problem.
+pub(super) fn author(hand_in: &HandIn, names_problem: impl Fn(&str) -> bool) -> String {
+    let is_file = !hand_in.program.path.is_dir();
+    let parts = |path: &Path| {
+        let path = if is_file { path.with_extension("") } else { path.to_owned() };
+        let parts =
+            path.iter().map(|part| without_archive_extension(&readable(part.as_encoded_bytes())));
+        let mut parts: Vec<_> = parts.map(|part| without_problem(&part, &names_problem)).collect();
+        parts.retain(|part| !part.is_empty());
+        // `anna.zip` often holds a folder `anna`.
+        parts.dedup();
+        parts
+    };
+    let author = match parts(&hand_in.name).join("/") {
+        // The name may be only the problem's, as when `anna/sum.cpp` was given by itself.
+        author if author.is_empty() => parts(&hand_in.whole_path).pop(),
+        author => Some(author),
+    };
+    let stem = || hand_in.name.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    printable(author.unwrap_or_else(stem).as_bytes())
+}
+
+fn without_archive_extension(mut name: &str) -> String {
+    while let Some((stem, extension)) = name.rsplit_once('.')
+        && ARCHIVE_EXTENSIONS.contains(&&*extension.to_lowercase())
+    {
+        name = stem;
+    }
+    name.to_owned()
+}
+
+/// `part` without the longest run of whole words that names the problem.
+fn without_problem(part: &str, names_problem: impl Fn(&str) -> bool) -> String {
+    let is_edge = |&at: &usize| {
+        let both =
+            |kind: fn(char) -> bool| part[..at].ends_with(kind) && part[at..].starts_with(kind);
+        !both(char::is_alphabetic) && !both(char::is_numeric)
+    };
+    let edges: Vec<_> =
+        (0..=part.len()).filter(|&at| part.is_char_boundary(at)).filter(is_edge).collect();
+    let spans = edges.iter().flat_map(|&start| edges.iter().map(move |&end| start..end));
+    let named = spans.filter(|span| !span.is_empty() && names_problem(&part[span.clone()]));
+    let Some(span) = named.max_by_key(|span| span.len()) else { return part.to_owned() };
+    let rest = [part[..span.start].trim_end_matches(SEPARATORS), &part[span.end..]].concat();
+    rest.trim_matches(SEPARATORS).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::toolchain::Program;
+
+    #[test]
+    fn the_author_is_what_the_problems_name_leaves() {
+        for (name, expected) in [
+            ("anna/clubs.cpp", "anna"),
+            ("clubs/anna.cpp", "anna"),
+            ("anna-clubs.cpp", "anna"),
+            ("Clubs_Анна Коваль.PY", "Анна Коваль"),
+            ("9b/anna-clubs-k.cpp", "9b/anna-k"),
+            ("anna.tar.gz/anna/clubs.cpp", "anna"),
+            ("nightclubs.cpp", "nightclubs"),
+            ("clubs.cpp", "given"),
+        ] {
+            let (whole_path, program) = (Path::new("given").join(name), Program::default());
+            let hand_in = HandIn { name: name.into(), whole_path, program, is_on_disk: true };
+            assert_eq!(author(&hand_in, |word| word.eq_ignore_ascii_case("clubs")), expected);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Decides on an output, in whichever way the problem compares them.
+
+use std::io;
+
+use super::jury::{Jury, Loaded};
+use super::run::TestRun;
+use crate::job::{Deadline, contain};
+use crate::package::{Checker, Verdict};
+use crate::problems::{Problem, Rejection};
+use crate::protocol::{Callable, Decision, Ruling, Score, Texts, Tokens};
+use crate::sandbox::{Ending, Scratch, Streams};
+use crate::text::{Text, excerpt};
+
+/// A checker's message is kept up to this size.
+const MESSAGE_LINES: usize = 40;
+const MESSAGE_CHARACTERS: usize = 4000;
+
+/// A verdict on one test, without the costs.
+pub(super) struct Decided {
+    pub(super) verdict: Verdict,
+    pub(super) score: Option<Score>,
+    pub(super) reason: Option<String>,
+    pub(super) has_hung: bool,
+}
+
+impl Decided {
+    const ACCEPTED: Self =
+        Self { verdict: Verdict::Accepted, score: None, reason: None, has_hung: false };
+
+    pub(super) fn jury_error(reason: String) -> Self {
+        Self { verdict: Verdict::JuryError, reason: Some(reason), ..Self::ACCEPTED }
+    }
+
+    fn wrong(reason: String) -> Self {
+        Self { verdict: Verdict::WrongAnswer, reason: Some(reason), ..Self::ACCEPTED }
+    }
+
+    /// What the program in this `role`, such as "checker", has ruled.
+    pub(super) fn by(role: &str, ruling: &Ruling, ending: Option<Ending>) -> Self {
+        let message =
+            excerpt(ruling.lines().join("\n").trim().as_bytes(), MESSAGE_LINES, MESSAGE_CHARACTERS);
+        let message = Some(message).filter(|message| !message.is_empty());
+        let (verdict, reason) = match &ruling.decision {
+            Decision::Accepted => (Verdict::Accepted, message),
+            Decision::Partial => (
+                Verdict::PartialCredit,
+                message.or(Some(format!("the {role} gave partial credit"))),
+            ),
+            Decision::Wrong => {
+                (Verdict::WrongAnswer, message.or(Some(format!("the {role} rejected the output"))))
+            }
+            Decision::JuryFailure(how) => {
+                let lines = [format!("the jury's {role} {how}")].into_iter().chain(message);
+                (Verdict::JuryError, Some(lines.collect::<Vec<_>>().join("\n")))
+            }
+        };
+        Self { verdict, score: ruling.score, reason, has_hung: ending == Some(Ending::OverTime) }
+    }
+}
+
+impl Jury {
+    /// Decides on an `output` for `test` that no solution has to run for.
+    pub(crate) fn check(&self, test: &Loaded, output: &[u8]) -> io::Result<TestRun> {
+        Ok(TestRun::new(self.decide(test, &test.input, output, None)?, None))
+    }
+
+    /// A checker that is a program runs in `scratch`, or else in a new folder.
+    pub(super) fn decide(
+        &self,
+        test: &Loaded,
+        input: &[u8],
+        output: &[u8],
+        scratch: Option<&Scratch>,
+    ) -> io::Result<Decided> {
+        let answer = test.answer.as_deref();
+        let texts = Texts { input, output, answer: answer.unwrap_or_default() };
+        if let Some(checker) = &self.configured {
+            let ruling = checker.check(input, output, texts.answer).map_err(io::Error::other)?;
+            return Ok(Decided::by("checker", &ruling, None));
+        }
+        match (&self.package.checker, scratch) {
+            (Checker::Tokens(tokens), _) => {
+                Ok(by_tokens(test.test.tokens.as_ref().unwrap_or(tokens), output, answer))
+            }
+            (Checker::BuiltIn(problem), _) => {
+                Ok(contain(|| by_proof(*problem, input, output, answer))
+                    .unwrap_or_else(|panic| Decided::jury_error(panic.diagnostic.to_string())))
+            }
+            (Checker::Program(_), Some(scratch)) => self.by_program(test, texts, scratch),
+            (Checker::Program(_), None) => self.by_program(test, texts, &Scratch::new()?),
+        }
+    }
+
+    fn by_program(&self, test: &Loaded, texts: Texts, scratch: &Scratch) -> io::Result<Decided> {
+        let built = self.programs().ok().and_then(|programs| programs.checker.as_ref());
+        let (Checker::Program(checker), Some(built)) = (&self.package.checker, built) else {
+            return Err(io::Error::other("the jury is not ready"));
+        };
+        let (command, call) = (self.own_command(built, &[]), checker.protocol.checker_call());
+        let callable = Callable {
+            command: &command,
+            protocol: &*checker.protocol,
+            flags: &test.test.checker_args,
+        };
+        let command = callable.prepare(call, scratch, texts)?;
+        built.link_files(scratch)?;
+        let stdin = call.stdin.map(|name| scratch.open(name)).transpose()?.map(Into::into);
+        let finished =
+            self.toolchain.launcher.run(&command, scratch, Streams { stdin, stdout: None })?;
+        Ok(Decided::by("checker", &callable.ruling(&finished, scratch), Some(finished.ending)))
+    }
+}
+
+fn by_tokens(tokens: &Tokens, output: &[u8], answer: Option<&[u8]>) -> Decided {
+    match answer.map(|answer| tokens.first_difference(output, answer)) {
+        Some(None) => Decided::ACCEPTED,
+        Some(Some(difference)) => Decided::wrong(difference.to_string()),
+        None => Decided::jury_error("the jury has no answer to this test".to_owned()),
+    }
+}
+
+/// The set's answer is not needed, but one that is wrong shows that the test is not what it seems.
+fn by_proof(problem: &dyn Problem, input: &[u8], output: &[u8], answer: Option<&[u8]>) -> Decided {
+    let check = |output| {
+        let input = Text::decode(input).map_err(|why| Rejection::Unjudged(why.into()))?;
+        let output = Text::decode_answer(output).map_err(Rejection::Malformed)?;
+        problem.check(&input, &output, Deadline::NEVER)
+    };
+    let of_output = check(output);
+    let unproven =
+        answer.filter(|answer| of_output.is_err() || answer.trim_ascii() != output.trim_ascii());
+    let of_answer = unproven.filter(|answer| !answer.trim_ascii().is_empty()).map_or(Ok(()), check);
+    match (of_output, of_answer) {
+        (Err(Rejection::Unjudged(refusal)), _) | (_, Err(Rejection::Unjudged(refusal))) => {
+            let (name, why) = (problem.name(), refusal.diagnostic);
+            Decided::jury_error(format!("the jury's test is no input of {name}: {why}"))
+        }
+        (_, Err(Rejection::Malformed(why) | Rejection::Wrong(why))) => {
+            Decided::jury_error(format!("the jury's answer is wrong: {why}"))
+        }
+        (Err(Rejection::Malformed(why) | Rejection::Wrong(why)), Ok(())) => {
+            Decided::wrong(why.to_string())
+        }
+        (Ok(()), Ok(())) => Decided::ACCEPTED,
+    }
+}

@@ -1,0 +1,218 @@
+//! Finds the solutions among the files that a class has handed in, and accounts for the others.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use super::Error;
+use super::record::SkippedFile;
+use crate::sandbox::Scratch;
+use crate::testset::{self, STATE_FOLDER};
+use crate::text::{natural_key, printable, printable_path};
+use crate::toolchain::{Program, Toolchain};
+
+/// How many archives may lie within each other.
+const DEEPEST_ARCHIVE: usize = 3;
+
+/// What tools and systems leave in a folder. Nor is a name that starts with a dot worth a mention.
+const LITTER: [&str; 4] = ["__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"];
+
+pub(super) struct HandIn {
+    /// Its path below the folder or archive that was given, and more only where two would clash.
+    pub(super) name: PathBuf,
+    /// Its path from the working directory, in which a problem's name is looked for.
+    pub(super) whole_path: PathBuf,
+    pub(super) program: Program,
+    /// Whether `program` is where its author can find it too, and not in an archive.
+    pub(super) is_on_disk: bool,
+}
+
+#[derive(Default)]
+pub(super) struct HandIns {
+    /// In natural order.
+    pub(super) solutions: Vec<HandIn>,
+    pub(super) skipped: Vec<SkippedFile>,
+    /// Keeps the archives unpacked.
+    unpacked: Vec<Scratch>,
+}
+
+/// A file or folder that is being looked at.
+struct Place {
+    on_disk: PathBuf,
+    name: PathBuf,
+    whole_path: PathBuf,
+    /// The real path of the folder or unpacked archive that it is in, which no link may leave.
+    boundary: Option<PathBuf>,
+    archives_around: usize,
+}
+
+struct Search<'a> {
+    toolchain: &'a Toolchain,
+    /// The real paths of the tests and of the jury's programs.
+    passed_over: HashSet<PathBuf>,
+    found: HandIns,
+}
+
+/// `others` are files and folders that are no hand-ins even if they lie among them.
+pub(super) fn find(
+    toolchain: &Toolchain,
+    paths: &[PathBuf],
+    others: &[PathBuf],
+) -> Result<HandIns, Error> {
+    let passed_over = others.iter().flat_map(|path| path.canonicalize()).collect();
+    let mut search = Search { toolchain, passed_over, found: HandIns::default() };
+    let mut seen = HashSet::new();
+    for path in paths {
+        let real = path.canonicalize().map_err(|error| {
+            Error::Usage(format!("cannot read {}: {error}", printable_path(path)))
+        })?;
+        if seen.insert(path) {
+            search.visit(Place::given(path, real))?;
+        }
+    }
+    let mut found = search.found;
+    tell_apart(&mut found.solutions);
+    found.solutions.sort_by_cached_key(|solution| natural_key(&printable_path(&solution.name)));
+    found.skipped.sort_by_cached_key(|file| natural_key(&file.name));
+    Ok(found)
+}
+
+impl Place {
+    fn given(path: &Path, real: PathBuf) -> Self {
+        let here = std::env::current_dir().unwrap_or_default();
+        let typed = path.strip_prefix(&here).unwrap_or(path);
+        let named: PathBuf =
+            typed.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+        let whole_path = if typed.file_name().is_some() {
+            named
+        } else {
+            real.file_name().unwrap_or_default().into()
+        };
+        Self {
+            on_disk: path.to_owned(),
+            name: PathBuf::new(),
+            whole_path,
+            boundary: None,
+            archives_around: 0,
+        }
+    }
+
+    fn child(&self, name: &OsStr, boundary: &Path) -> Self {
+        Self {
+            on_disk: self.on_disk.join(name),
+            name: self.name.join(name),
+            whole_path: self.whole_path.join(name),
+            boundary: Some(boundary.to_owned()),
+            archives_around: self.archives_around,
+        }
+    }
+
+    /// What was itself given has no path below that, and goes by its last name.
+    fn own_name(&self) -> PathBuf {
+        match self.name.as_os_str().is_empty() {
+            true => self.whole_path.file_name().unwrap_or_default().into(),
+            false => self.name.clone(),
+        }
+    }
+}
+
+impl Search<'_> {
+    fn visit(&mut self, place: Place) -> Result<(), Error> {
+        let path = &place.on_disk;
+        let Ok(real) = path.canonicalize() else {
+            return self.skip(&place, "a link that leads nowhere");
+        };
+        if let Some(boundary) = &place.boundary {
+            let is_others = self
+                .passed_over
+                .iter()
+                .any(|other| real.starts_with(other) && !boundary.starts_with(other));
+            if path.is_symlink() && (is_others || real.is_dir() || !real.starts_with(boundary)) {
+                // A compiler's message would show the file that it leads to.
+                return self.skip(&place, "a link to something other than a hand-in");
+            } else if is_others || real.join(STATE_FOLDER).exists() {
+                return Ok(());
+            }
+        }
+        if !real.is_file() && !real.is_dir() {
+            self.skip(&place, "not a regular file")
+        } else if self.toolchain.is_program(path) {
+            let program = Program { path: path.clone(), ..Program::default() };
+            let (name, is_on_disk) = (place.own_name(), place.archives_around == 0);
+            self.found.solutions.push(HandIn {
+                name,
+                whole_path: place.whole_path,
+                program,
+                is_on_disk,
+            });
+            Ok(())
+        } else if real.is_dir() {
+            self.list(&place, &place.boundary.clone().unwrap_or(real))
+        } else if testset::is_document(path) {
+            self.skip(&place, "a document, and not source code")
+        } else if testset::is_archive(path) {
+            self.unpack(place)
+        } else {
+            self.skip(&place, "its name does not end like a source file of a known language")
+        }
+    }
+
+    fn list(&mut self, folder: &Place, boundary: &Path) -> Result<(), Error> {
+        let entries = match fs::read_dir(&folder.on_disk) {
+            Ok(entries) => entries.flatten().map(|entry| entry.file_name()),
+            Err(error) => return self.skip(folder, &format!("cannot read the folder: {error}")),
+        };
+        let is_litter = |name: &OsStr| {
+            name.as_encoded_bytes().starts_with(b".") || LITTER.iter().any(|it| name == *it)
+        };
+        entries
+            .filter(|name| !is_litter(name))
+            .try_for_each(|name| self.visit(folder.child(&name, boundary)))
+    }
+
+    fn unpack(&mut self, archive: Place) -> Result<(), Error> {
+        if archive.archives_around == DEEPEST_ARCHIVE {
+            return self.skip(&archive, "an archive within too many others");
+        }
+        let scratch = Scratch::new()?;
+        match testset::unpack(&archive.on_disk, scratch.path()) {
+            Ok(left_out) => {
+                self.found.skipped.extend(left_out.into_iter().map(|entry| SkippedFile {
+                    name: format!("{}/{}", printable_path(&archive.own_name()), entry.name),
+                    reason: entry.reason,
+                }))
+            }
+            Err(testset::Error::Usage(why)) => return self.skip(&archive, &why),
+            Err(machine) => return Err(machine.into()),
+        }
+        let on_disk = scratch.path().to_owned();
+        self.found.unpacked.push(scratch);
+        let archives_around = archive.archives_around + 1;
+        self.visit(Place { boundary: Some(on_disk.clone()), on_disk, archives_around, ..archive })
+    }
+
+    fn skip(&mut self, place: &Place, reason: &str) -> Result<(), Error> {
+        let (name, reason) = (printable_path(&place.own_name()), printable(reason.as_bytes()));
+        self.found.skipped.push(SkippedFile { name, reason });
+        Ok(())
+    }
+}
+
+/// Puts more of their paths in front of the names, for as long as two of them are the same.
+fn tell_apart(solutions: &mut Vec<HandIn>) {
+    let mut seen = HashSet::new();
+    solutions.retain(|solution| seen.insert(std::path::absolute(&solution.program.path).ok()));
+    let are_distinct =
+        |all: &[HandIn]| all.iter().map(|it| &it.name).collect::<HashSet<_>>().len() == all.len();
+    let mut has_grown = true;
+    while has_grown && !are_distinct(solutions) {
+        has_grown = false;
+        for HandIn { name, whole_path, .. } in solutions.iter_mut() {
+            if let Some(above) = whole_path.iter().rev().nth(name.iter().count()) {
+                *name = Path::new(above).join(&*name);
+                has_grown = true;
+            }
+        }
+    }
+}

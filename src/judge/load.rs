@@ -1,0 +1,295 @@
+//! Makes a [`Jury`] of a problem. Flags win over the config, and the config over the package.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Error;
+use super::assign::{Assignment, Candidate, Tests, tests_at};
+use super::jury::{Jury, Loaded, Unready};
+use crate::config::{self, Config};
+use crate::external;
+use crate::job::{Deadline, Trace, contain};
+use crate::package::{self, Checker, Data, Finding, JuryProgram, JurySolution, Package, Test};
+use crate::problems::{self, Problem};
+use crate::protocol::{Protocol, Tokens};
+use crate::sandbox::Scratch;
+use crate::testset::{self, TestSet};
+use crate::text::{Text, printable, printable_path};
+use crate::toolchain::{Program, Toolchain};
+
+/// How many of a set's tests are tried, to see whether they are a built-in problem's.
+const TESTS_TRIED: usize = 16;
+
+/// What the command line says about every problem.
+#[derive(Clone, Default)]
+pub(crate) struct Overrides {
+    pub(crate) time: Option<Duration>,
+    pub(crate) memory: Option<u64>,
+    pub(crate) checker: Option<PathBuf>,
+    pub(crate) interactor: Option<PathBuf>,
+    pub(crate) protocol: Option<Protocol>,
+    pub(crate) tolerance: Option<f64>,
+    pub(crate) ignore_case: bool,
+    /// The names that a solution may use for its input and its output.
+    pub(crate) files: Option<(String, String)>,
+    /// A trusted solution, which supplies the answers that are missing.
+    pub(crate) against: Option<PathBuf>,
+}
+
+impl Overrides {
+    /// The programs that it names.
+    pub(crate) fn programs(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.checker, &self.interactor, &self.against].into_iter().flatten()
+    }
+}
+
+/// The jury for the solution at `path`, whose problem is chosen as `judge` chooses it. Its package
+/// may still have tests to be made and a time limit to be inferred.
+pub(crate) fn load(
+    toolchain: &Arc<Toolchain>,
+    config: &Config,
+    (problem, tests): (Option<&str>, Option<&Path>),
+    path: &Path,
+    overrides: &Overrides,
+) -> Result<Option<Jury>, Error> {
+    let assignment = Assignment::new(config, problem, tests, &[path])?;
+    let candidate = assignment.of(path).map(|index| &assignment.candidates[index]);
+    candidate.map(|candidate| load_candidate(toolchain, config, candidate, overrides)).transpose()
+}
+
+pub(super) fn load_candidate(
+    toolchain: &Arc<Toolchain>,
+    config: &Config,
+    candidate: &Candidate,
+    overrides: &Overrides,
+) -> Result<Jury, Error> {
+    let name = candidate.name.as_str();
+    let table =
+        config.problems.iter().find(|(key, _)| key.as_ref().to_lowercase() == name.to_lowercase());
+    let written = table.and_then(|(_, table)| table.package.as_ref().or(table.tests.as_ref()));
+    let written = written
+        .filter(|_| candidate.tests.is_none())
+        .map(|path| tests_at(&config.base().join(path.as_ref())));
+    let built_in = problems::find(name);
+    let tokens = table.map(|(_, table)| table.tokens()).unwrap_or_default();
+    let checker = built_in.map_or(Checker::Tokens(tokens), Checker::BuiltIn);
+
+    let mut jury = match (candidate.tests.clone().or(written.transpose()?), built_in) {
+        (Some(Tests::Package(folder, unpacked)), _) => read_package(toolchain, &folder, unpacked)?,
+        (Some(Tests::Loose(set, folder)), _) => {
+            Jury::new(Arc::clone(toolchain), loose(name, &set, &folder, checker))
+        }
+        (None, Some(problem)) => {
+            Jury::new(Arc::clone(toolchain), Package::loose(name, own_tests(problem), checker))
+        }
+        (None, None) => Jury::new(Arc::clone(toolchain), Package::loose(name, Vec::new(), checker)),
+    };
+    jury.package.name = printable(name.as_bytes());
+    if let Some((key, table)) = table {
+        apply_table(&mut jury.package, table);
+        jury.configured =
+            external::checker(config, key.as_ref())?.filter(|_| overrides.checker.is_none());
+    }
+    apply_overrides(&mut jury.package, overrides)?;
+    Ok(jury)
+}
+
+/// A package that cannot be read gives a jury that judges nobody, and says why.
+pub(crate) fn read_package(
+    toolchain: &Arc<Toolchain>,
+    folder: &Path,
+    unpacked: Option<Arc<Scratch>>,
+) -> Result<Jury, Error> {
+    let scratch = Scratch::new()?;
+    let read = package::read(folder, scratch.path());
+    let name = printable_path(folder.file_name().unwrap_or_default().as_ref());
+    let empty = || Package::loose(name, Vec::new(), Checker::Tokens(Tokens::default()));
+    let fault = read.as_ref().err().cloned();
+    let mut jury = Jury::new(Arc::clone(toolchain), read.unwrap_or_else(|_| empty()));
+    fault.into_iter().for_each(|fault| jury.give_up(Unready::Faulty(fault)));
+    jury.scratch.extend(unpacked.into_iter().chain([Arc::new(scratch)]));
+    Ok(jury)
+}
+
+fn loose(name: &str, set: &TestSet, folder: &Path, checker: Checker) -> Package {
+    let own: Vec<_> = set.tests.iter().filter(|test| test.path.starts_with(folder)).collect();
+    let below =
+        |test: &testset::Test| test.path.strip_prefix(folder).unwrap_or(&test.path).to_owned();
+    let short = |test: &testset::Test| without_input_extension(&below(test));
+    let are_distinct = own.iter().map(|&it| short(it)).collect::<HashSet<_>>().len() == own.len();
+    let convert = |&test: &&testset::Test| {
+        let name = printable_path(&if are_distinct { short(test) } else { below(test) });
+        let answer = test.answer.as_ref().map(|answer| Data::Stored(answer.source.clone()));
+        let mut test =
+            Test::new(&name, test.name.clone(), Data::Stored(test.input.clone()), answer);
+        test.is_sample = is_called_a_sample(&name);
+        test
+    };
+    let mut package = Package::loose(name, own.iter().map(convert).collect(), checker);
+    package.findings.extend(set.warnings.iter().map(|warning| Finding::warning(name, &**warning)));
+    let lost = set.leftovers.answers_without_input.iter();
+    package
+        .findings
+        .extend(lost.map(|answer| Finding::warning(&**answer, "an answer with no input")));
+    package
+}
+
+fn without_input_extension(path: &Path) -> PathBuf {
+    let is_input =
+        |end: &OsStr| ["in", "inp", "dat", "txt"].iter().any(|it| end.eq_ignore_ascii_case(it));
+    if path.extension().is_some_and(is_input) { path.with_extension("") } else { path.to_owned() }
+}
+
+fn is_called_a_sample(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    words.any(|word| ["sample", "samples", "example", "examples"].contains(&word))
+}
+
+/// The tests that a built-in problem carries, with our answers for people to look at.
+fn own_tests(problem: &dyn Problem) -> Vec<Test> {
+    let convert = |test: problems::BuiltInTest| {
+        let answer = answer_to(problem, &test.input).ok().map(|answer| Data::Bytes(answer.into()));
+        let mut converted =
+            Test::new(&test.name, test.name.clone(), Data::Bytes(test.input.into()), answer);
+        converted.is_sample = test.is_sample;
+        converted
+    };
+    problem.tests().into_iter().map(convert).collect()
+}
+
+fn answer_to(problem: &dyn Problem, input: &[u8]) -> Result<Vec<u8>, String> {
+    let answer = || problem.answer(&Text::decode(input)?, Deadline::NEVER, &mut Trace::default());
+    contain(answer).flatten().map_err(|refusal| refusal.diagnostic.to_string())
+}
+
+fn apply_table(package: &mut Package, table: &config::Program) {
+    let limits = &mut package.limits;
+    limits.time = table.cpu_time.or(table.time).or(limits.time);
+    limits.memory_bytes = table.memory.or(limits.memory_bytes);
+    limits.output_bytes = table.output.or(limits.output_bytes);
+}
+
+fn apply_overrides(package: &mut Package, overrides: &Overrides) -> Result<(), Error> {
+    let protocol = overrides.protocol.unwrap_or(Protocol::Testlib);
+    let program = |path: &PathBuf| {
+        Ok::<_, Error>(JuryProgram {
+            name: printable_path(path),
+            source: given_program(path)?,
+            protocol,
+        })
+    };
+    package.limits.time = overrides.time.or(package.limits.time);
+    package.limits.memory_bytes = overrides.memory.or(package.limits.memory_bytes);
+    if let Some(checker) = &overrides.checker {
+        package.checker = Checker::Program(program(checker)?);
+        package.tests.iter_mut().for_each(|test| test.checker_args.clear());
+    }
+    if let Some(interactor) = &overrides.interactor {
+        protocol
+            .interactor_call()
+            .ok_or_else(|| Error::Usage(format!("the {protocol} protocol has no interactors")))?;
+        package.interactor = Some(program(interactor)?);
+    }
+    if let Some((input, output)) = overrides.files.clone() {
+        (package.input_file, package.output_file) = (Some(input), Some(output));
+    }
+    let loosen = |tokens: &mut Tokens| {
+        *tokens =
+            tokens.clone().with_tolerance(overrides.tolerance).ignoring_case(overrides.ignore_case);
+    };
+    package.tests.iter_mut().filter_map(|test| test.tokens.as_mut()).for_each(loosen);
+    match &mut package.checker {
+        Checker::Tokens(tokens) => loosen(tokens),
+        _ if overrides.tolerance.is_none() && !overrides.ignore_case => {}
+        _ => package.findings.push(Finding::warning(
+            &*package.name,
+            "it has a checker, so --tolerance and --ignore-case do nothing",
+        )),
+    }
+    if let Some(path) = &overrides.against {
+        let (name, source) = (printable_path(path), given_program(path)?);
+        package.main_solution = Some(package.solutions.len());
+        package.solutions.push(JurySolution {
+            path: name.clone(),
+            name,
+            source,
+            label: String::new(),
+            expectations: Vec::new(),
+        });
+        package.tests.iter_mut().for_each(|test| drop(test.answer.get_or_insert(Data::Solved)));
+    }
+    Ok(())
+}
+
+/// A program that the user has named, with the headers beside it, such as `testlib.h`.
+pub(crate) fn given_program(path: &Path) -> Result<Program, Error> {
+    let real = path
+        .canonicalize()
+        .map_err(|error| Error::Usage(format!("cannot read {}: {error}", printable_path(path))))?;
+    let beside =
+        real.parent().filter(|_| real.is_file()).and_then(|folder| fs::read_dir(folder).ok());
+    let files = beside.into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_header = |file: &PathBuf| {
+        file.is_file() && file.extension().is_some_and(|end| end == "h" || end == "hpp")
+    };
+    Ok(Program {
+        path: path.to_owned(),
+        extra: files.filter(is_header).collect(),
+        ..Program::default()
+    })
+}
+
+impl Jury {
+    /// Refuses tests on which no verdict could be earned.
+    pub(super) fn require_usable_tests(&self) -> Result<(), Error> {
+        let Package { name, tests, checker, interactor, .. } = &self.package;
+        let needs_answers = match &self.configured {
+            Some(checker) => checker.needs_answer,
+            None => interactor.is_none() && matches!(checker, Checker::Tokens(_)),
+        };
+        let unanswered: Vec<_> =
+            tests.iter().filter(|test| needs_answers && test.answer.is_none()).collect();
+        let mistake = match (checker, &unanswered[..]) {
+            _ if self.unready().is_some() => return Ok(()),
+            _ if tests.is_empty() => format!(
+                "no tests found for {name}\nhelp: give a folder, an archive or a package with --tests"
+            ),
+            (_, [first, ..]) => format!(
+                "{} of the {} tests of {name} have no answer, such as {}\n\
+                 help: add the answers, or give a trusted solution with --against, or a --checker",
+                unanswered.len(),
+                tests.len(),
+                first.path,
+            ),
+            (Checker::BuiltIn(problem), _) if self.configured.is_none() => {
+                return require_own_tests(*problem, tests);
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Usage(mistake))
+    }
+}
+
+/// One bad test is the jury's error on that test, but many show another problem's set.
+fn require_own_tests(problem: &dyn Problem, tests: &[Test]) -> Result<(), Error> {
+    let stored =
+        tests.iter().filter(|test| matches!(test.input, Data::Stored(_))).take(TESTS_TRIED);
+    let fault = |test| {
+        Loaded::read(test).and_then(|it| answer_to(problem, &it.input)).err().map(|why| (test, why))
+    };
+    let faults: Vec<_> = stored.clone().filter_map(fault).collect();
+    match &faults[..] {
+        [(test, why), ..] if 2 * faults.len() > stored.count() => Err(Error::Usage(format!(
+            "these are not tests of the built-in problem {}: {}: {why}\n\
+             help: if they are another problem's, give it another name with --problem",
+            problem.name(),
+            test.path,
+        ))),
+        _ => Ok(()),
+    }
+}

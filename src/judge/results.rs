@@ -1,0 +1,155 @@
+//! Remembers how an executable did on each test, in the cache.
+//!
+//! All that decides a result is in one of two keys. The file is named by the executable, the checker
+//! and the limits, and has a line of JSON for each test, under the hash of that test's content. So
+//! equal tests are run once, and a torn or unknown line costs one run.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Read, Write};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::check::Decided;
+use super::jury::{Jury, Loaded};
+use super::run::{TestRun, files_below};
+use crate::package::{Checker, JuryProgram, Verdict};
+use crate::protocol::Tokens;
+use crate::toolchain::Executable;
+
+/// It changes with the format of a line, and with any rule by which a verdict is reached.
+const VERSION: u32 = 1;
+
+/// Tells this process's lines from those of earlier ones.
+static THIS_PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0));
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    test: String,
+    process: u64,
+    run: TestRun,
+}
+
+/// The results of one executable on one jury's tests, with one time limit.
+pub(super) struct Results<'a> {
+    jury: &'a Jury,
+    solution: Executable,
+    time: Duration,
+    file: Option<File>,
+    known: Mutex<HashMap<String, TestRun>>,
+}
+
+impl<'a> Results<'a> {
+    /// With `force`, what earlier commands have found is not used.
+    pub(super) fn open(jury: &'a Jury, solution: Executable, time: Duration, force: bool) -> Self {
+        let key = json!([solution.id.to_hex().as_str(), jury.conditions(time)]).to_string();
+        let file = jury.toolchain.cache.log(blake3::hash(key.as_bytes()));
+        let mut bytes = Vec::new();
+        let _ = file.as_ref().map(|mut file| file.read_to_end(&mut bytes));
+        let lines = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Line>);
+        let known = lines
+            .map(|line| {
+                (line.test, TestRun { is_reused: line.process != *THIS_PROCESS, ..line.run })
+            })
+            .filter(|(_, run)| !(force && run.is_reused));
+        Self { jury, solution, time, file, known: Mutex::new(known.collect()) }
+    }
+
+    /// The result on the test with this index, which is run unless it is known.
+    pub(super) fn on(&self, index: usize) -> io::Result<TestRun> {
+        let recall = |key: blake3::Hash| self.known().get(key.to_hex().as_str()).cloned();
+        let remembered = &self.jury.fingerprints[index];
+        if let Some(run) = remembered.get().copied().and_then(recall) {
+            return Ok(run);
+        }
+        let test = match Loaded::read(&self.jury.package.tests[index]) {
+            Ok(test) => test,
+            Err(why) => return Ok(TestRun::new(Decided::jury_error(why), None)),
+        };
+        // The key is that of the bytes that are run, even if the file has changed meanwhile.
+        let key = test.fingerprint();
+        let _ = remembered.set(key);
+        if let Some(run) = recall(key) {
+            return Ok(run);
+        }
+        // A fault of the machine often passes, as when a supervisor was killed.
+        let run = || self.jury.run(&self.solution, &test, self.time);
+        let run = run().or_else(|_| run())?;
+        if run.verdict != Verdict::JuryError && !run.has_hung {
+            self.store(Line {
+                test: key.to_hex().to_string(),
+                process: *THIS_PROCESS,
+                run: run.clone(),
+            });
+        }
+        Ok(run)
+    }
+
+    fn store(&self, line: Line) {
+        if let Some((mut file, json)) = self.file.as_ref().zip(serde_json::to_string(&line).ok()) {
+            // The line break comes first, so that a torn line does not spoil the next.
+            let _ = file.write_all(format!("\n{json}").as_bytes());
+            self.jury.toolchain.cache.grow(json.len() as u64);
+        }
+        self.known().insert(line.test, line.run);
+    }
+
+    fn known(&self) -> MutexGuard<'_, HashMap<String, TestRun>> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Jury {
+    /// All that decides a result, apart from the solution and the test. The jury must be ready.
+    pub(crate) fn conditions(&self, time: Duration) -> serde_json::Value {
+        let (package, programs) = (&self.package, self.programs().ok());
+        let program = |program: &JuryProgram, built: Option<&Executable>| {
+            json!([
+                program.protocol.stored_name(),
+                built.map(|built| built.id.to_hex().to_string())
+            ])
+        };
+        let checker = match (&self.configured, &package.checker) {
+            (Some(checker), _) => json!({"configured": checker.version()}),
+            (_, Checker::Tokens(tokens)) => json!({"tokens": tokens.fingerprint()}),
+            (_, Checker::BuiltIn(problem)) => json!({"built_in": problem.name()}),
+            (_, Checker::Program(checker)) => {
+                program(checker, programs.and_then(|it| it.checker.as_ref()))
+            }
+        };
+        let built_interactor = programs.and_then(|programs| programs.interactor.as_ref());
+        json!({
+            "version": [VERSION.to_string(), env!("CARGO_PKG_VERSION")],
+            "checker": checker,
+            "interactor": package.interactor.as_ref().map(|it| program(it, built_interactor)),
+            "passes": package.passes,
+            "files": [package.input_file, package.output_file],
+            "time": time,
+            "memory": self.memory_limit(),
+            "output": self.solution_limits(time).output,
+            "is_confined": self.toolchain.is_confining(),
+        })
+    }
+}
+
+impl Loaded<'_> {
+    /// The same for two tests that any solution must do the same on.
+    pub(crate) fn fingerprint(&self) -> blake3::Hash {
+        let hash = |bytes: &[u8]| blake3::hash(bytes).to_hex().to_string();
+        let files = self.test.files.iter().flat_map(|folder| files_below(folder)).flatten();
+        let files = files.map(|(name, bytes)| (name.to_string_lossy().into_owned(), hash(&bytes)));
+        let facts = json!({
+            "input": hash(&self.input),
+            "answer": self.answer.as_deref().map(hash),
+            "tokens": self.test.tokens.as_ref().map(Tokens::fingerprint),
+            "checker_args": self.test.checker_args,
+            "args": self.test.args,
+            "files": files.collect::<Vec<_>>(),
+        });
+        blake3::hash(facts.to_string().as_bytes())
+    }
+}

@@ -1,0 +1,251 @@
+//! The unit of work: one executable on one test.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use super::check::Decided;
+use super::jury::{Jury, Loaded, Programs};
+use crate::job::Cause;
+use crate::package::{TestOutcome, Verdict};
+use crate::protocol::{NEXT_PASS, Score};
+use crate::sandbox::{Command, Ending, Finished, Limits, Scratch, Streams};
+use crate::text::excerpt;
+use crate::toolchain::Executable;
+
+/// Any solution may use these names in the place of its streams.
+const INPUT_FILE: &str = "input.txt";
+const OUTPUT_FILE: &str = "output.txt";
+
+/// A run may go on for this many times its limit, which shows whether it was a close call.
+const GRACE: f64 = 1.2;
+/// How often a close call is run, at most. The fastest run counts.
+const TRIES: usize = 3;
+
+pub(super) const EXCERPT_LINES: usize = 12;
+pub(super) const EXCERPT_CHARACTERS: usize = 400;
+
+/// How a solution did on one test. The cache stores these fields under their names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TestRun {
+    pub(crate) verdict: Verdict,
+    /// As the checker gave it.
+    pub(crate) score: Option<Score>,
+    /// Printable lines, of which the first stands alone. For `AC` it is the checker's message.
+    pub(crate) reason: Option<String>,
+    /// Of several passes, each figure is the largest. `None` if the solution was not started.
+    pub(crate) cost: Option<Cost>,
+    /// The start of what it wrote.
+    pub(crate) output: Option<String>,
+    /// Whether the clock ended the solution or the checker, which depends on more than them.
+    #[serde(skip)]
+    pub(crate) has_hung: bool,
+    /// Whether an earlier command found this result.
+    #[serde(skip)]
+    pub(crate) is_reused: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Cost {
+    pub(crate) cpu_time: Duration,
+    pub(crate) wall_time: Duration,
+    pub(crate) peak_memory_bytes: u64,
+}
+
+/// One start of a solution.
+#[derive(Clone, Copy)]
+pub(super) struct Pass<'a> {
+    pub(super) solution: &'a Executable,
+    pub(super) test: &'a Loaded<'a>,
+    /// The test's own, or what the checker gave for this pass.
+    pub(super) input: &'a [u8],
+    pub(super) limits: Limits,
+}
+
+impl TestRun {
+    pub(crate) fn outcome(&self) -> TestOutcome {
+        TestOutcome { verdict: self.verdict, score: self.score }
+    }
+
+    pub(crate) fn cpu_time(&self) -> Duration {
+        self.cost.unwrap_or_default().cpu_time
+    }
+
+    pub(super) fn new(decided: Decided, cost: Option<Cost>) -> Self {
+        let Decided { verdict, score, reason, has_hung } = decided;
+        Self { verdict, score, reason, cost, output: None, has_hung, is_reused: false }
+    }
+}
+
+impl Jury {
+    /// Runs `solution` on `test` with this much CPU time, and decides. An error is the machine's.
+    pub(crate) fn run(
+        &self,
+        solution: &Executable,
+        test: &Loaded,
+        time: Duration,
+    ) -> io::Result<TestRun> {
+        let programs = self.programs().map_err(|_| io::Error::other("the jury is not ready"))?;
+        let limits = self.solution_limits(time);
+        let mut fastest = self.run_passes(programs, solution, test, limits)?;
+        let is_close =
+            |run: &TestRun| time < run.cpu_time() && run.cpu_time() <= time.mul_f64(GRACE);
+        for _ in 1..TRIES {
+            if is_close(&fastest) {
+                let again = self.run_passes(programs, solution, test, limits)?;
+                fastest = std::cmp::min_by_key(fastest, again, TestRun::cpu_time);
+            }
+        }
+        Ok(fastest)
+    }
+
+    /// Runs `solution` on `test` only for what it writes, as a trusted one that supplies an answer.
+    pub(crate) fn output_of(
+        &self,
+        solution: &Executable,
+        test: &Loaded,
+        time: Duration,
+    ) -> io::Result<Result<Vec<u8>, TestRun>> {
+        let pass = Pass { solution, test, input: &test.input, limits: self.solution_limits(time) };
+        let finished = self.run_alone(pass)?;
+        Ok(match pass.failure(&finished) {
+            Some(failure) => Err(TestRun::new(failure, Some(Cost::of(&finished)))),
+            None => Ok(finished.stdout),
+        })
+    }
+
+    fn run_passes(
+        &self,
+        programs: &Programs,
+        solution: &Executable,
+        test: &Loaded,
+        limits: Limits,
+    ) -> io::Result<TestRun> {
+        // The checker keeps its folder from pass to pass, and the solution does not.
+        let has_program = programs.checker.is_some() || programs.interactor.is_some();
+        let jury_scratch = has_program.then(Scratch::new).transpose()?;
+        let (mut next_input, mut cost) = (None::<Vec<u8>>, Cost::default());
+        for _ in 0..self.package.passes {
+            let input = next_input.as_deref().unwrap_or(&test.input);
+            let pass = Pass { solution, test, input, limits };
+            let mut run = match programs.interactor.as_ref().zip(jury_scratch.as_ref()) {
+                Some((interactor, scratch)) => self.interact(pass, interactor, scratch)?,
+                None => self.run_and_check(pass, jury_scratch.as_ref())?,
+            };
+            cost = cost.max(run.cost.unwrap_or_default());
+            run.cost = Some(cost);
+            let goes_on = run.verdict == Verdict::Accepted && self.package.passes > 1;
+            let scratch = jury_scratch.as_ref().filter(|_| goes_on);
+            next_input =
+                scratch.and_then(|scratch| scratch.take(NEXT_PASS, self.own_limits().output));
+            if next_input.is_none() {
+                return Ok(run);
+            }
+        }
+        let reason = format!("the checker asked for more than {} passes", self.package.passes);
+        Ok(TestRun::new(Decided::jury_error(reason), Some(cost)))
+    }
+
+    fn run_and_check(&self, pass: Pass, jury_scratch: Option<&Scratch>) -> io::Result<TestRun> {
+        let finished = self.run_alone(pass)?;
+        let decided = match pass.failure(&finished) {
+            Some(failure) => failure,
+            None => self.decide(pass.test, pass.input, &finished.stdout, jury_scratch)?,
+        };
+        let output = Some(excerpt(&finished.stdout, EXCERPT_LINES, EXCERPT_CHARACTERS));
+        Ok(TestRun { output, ..TestRun::new(decided, Some(Cost::of(&finished))) })
+    }
+
+    /// Its output is in `stdout` afterwards, even if it wrote that to a file.
+    fn run_alone(&self, pass: Pass) -> io::Result<Finished> {
+        let scratch = Scratch::new()?;
+        pass.copy_test_files(&scratch)?;
+        scratch.write(INPUT_FILE, pass.input)?;
+        if let Some(name) = self.package.input_file.as_deref().filter(|&name| name != INPUT_FILE) {
+            scratch.write(name, pass.input)?;
+        }
+        let streams = Streams::reading(scratch.open(INPUT_FILE)?);
+        let mut finished =
+            self.toolchain.launcher.run(&pass.command(&scratch)?, &scratch, streams)?;
+
+        let limit = pass.limits.output;
+        let names = self.package.output_file.as_deref().into_iter().chain([OUTPUT_FILE]);
+        let mut files = names.filter_map(|name| scratch.read(name, limit.saturating_add(1)));
+        if let Some(file) = files.find(|file| !file.is_empty()) {
+            finished.stdout = file;
+        }
+        if finished.stdout.len() as u64 > limit {
+            finished.ending = Ending::OverOutput;
+        }
+        Ok(finished)
+    }
+}
+
+impl Pass<'_> {
+    pub(super) fn copy_test_files(self, scratch: &Scratch) -> io::Result<()> {
+        let Some(folder) = &self.test.test.files else { return Ok(()) };
+        files_below(folder)
+            .try_for_each(|file| file.and_then(|(name, bytes)| scratch.write(name, &bytes)))
+    }
+
+    /// The solution's command, for a run in `scratch`.
+    pub(super) fn command(self, scratch: &Scratch) -> io::Result<Command> {
+        self.solution.link_files(scratch)?;
+        let cpu_time = self.limits.cpu_time.map(|time| time.mul_f64(GRACE));
+        let mut command = self.solution.command(Limits { cpu_time, ..self.limits });
+        command.argv.extend(self.test.test.args.iter().map(Into::into));
+        Ok(command)
+    }
+
+    /// The verdict of a solution that crashed or passed a limit.
+    pub(super) fn failure(self, finished: &Finished) -> Option<Decided> {
+        let is_late = self.limits.cpu_time.is_some_and(|limit| finished.usage.cpu_time > limit);
+        let ending = match finished.ending {
+            Ending::Exit(_) | Ending::Signal(_) if is_late => Ending::OverCpuTime,
+            ending => ending,
+        };
+        let (cause, what) = ending.failure(self.limits)?;
+        let mut reason = format!("it {what}");
+        let verdict = match cause {
+            Cause::TimeLimit => Verdict::TimeLimit,
+            Cause::MemoryLimit => Verdict::MemoryLimit,
+            Cause::OutputLimit => Verdict::OutputLimit,
+            _ => Verdict::RuntimeError,
+        };
+        if ending == Ending::OverTime {
+            reason = format!("it was idle, and still had not ended after {:?}", self.limits.time);
+        } else if verdict == Verdict::RuntimeError {
+            reason.extend(finished.last_words().iter().flat_map(|line| ["\n", line]));
+        }
+        let reason = Some(self.solution.with_own_names(&reason));
+        Some(Decided { verdict, score: None, reason, has_hung: ending == Ending::OverTime })
+    }
+}
+
+impl Cost {
+    pub(super) fn of(finished: &Finished) -> Self {
+        let (usage, wall_time) = (finished.usage, finished.wall_time);
+        Self { cpu_time: usage.cpu_time, wall_time, peak_memory_bytes: usage.peak_memory_bytes }
+    }
+
+    fn max(self, other: Self) -> Self {
+        Self {
+            cpu_time: self.cpu_time.max(other.cpu_time),
+            wall_time: self.wall_time.max(other.wall_time),
+            peak_memory_bytes: self.peak_memory_bytes.max(other.peak_memory_bytes),
+        }
+    }
+}
+
+/// The relative path and the content of each file. The package's reader has checked its links.
+pub(super) fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<(PathBuf, Vec<u8>)>> {
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(move |entry| {
+        let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
+        Ok((name, fs::read(entry.path())?))
+    })
+}

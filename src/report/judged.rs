@@ -1,0 +1,83 @@
+//! Writes a judgement to its output folder: the JSON, the pages, the standings and the texts.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use super::judge::{Standings, author_text, page};
+use super::set::{OutError, OutFolder};
+use crate::config::Feedback;
+use crate::judge::record::{Judgement, SolutionRecord};
+
+/// The folder of the authors' texts.
+const TEXTS: &str = "solutions";
+
+/// Removes what the last run wrote, which must not speak for a run that dies.
+pub(crate) fn withdraw(out: &OutFolder) -> Result<(), OutError> {
+    let names = names(out);
+    let last = fs::read(out.path().join(&names[0])).ok();
+    let last = last.and_then(|json| serde_json::from_slice::<Judgement>(&json).ok());
+    for name in last.iter().flat_map(text_names) {
+        let _ = out.remove(&name);
+    }
+    names.iter().try_for_each(|name| out.remove(name))
+}
+
+/// Returns the path of the page.
+pub(crate) fn write(
+    out: &OutFolder,
+    judgement: &Judgement,
+    feedback: Feedback,
+) -> Result<PathBuf, OutError> {
+    let mut texts = Vec::new();
+    for (solution, name) in judgement.solutions.iter().zip(text_names(judgement)) {
+        let problem =
+            judgement.problems.iter().find(|it| Some(&it.name) == solution.problem.as_ref());
+        texts.push(out.stage(&name, author_text(solution, problem, feedback).as_bytes())?);
+    }
+    out.publish(&texts)?;
+
+    let (names, standings) = (names(out), Standings::of(judgement));
+    let contents = [
+        judgement.to_json().into_bytes(),
+        page(judgement).into(),
+        standings.page(None).into(),
+        standings.csv(),
+    ];
+    let staged = names.iter().zip(contents).map(|(name, bytes)| out.stage(name, &bytes));
+    out.publish(&staged.collect::<Result<Vec<_>, _>>()?)?;
+    out.sync_names([names[0].as_path()])?;
+    Ok(out.path().join(&names[1]))
+}
+
+fn names(out: &OutFolder) -> [PathBuf; 4] {
+    [("judge", "json"), ("report", "html"), ("standings", "html"), ("standings", "csv")]
+        .map(|(stem, extension)| out.own_name(stem, extension))
+}
+
+/// A name for each solution's text that any file system takes, and tells from the others.
+fn text_names(judgement: &Judgement) -> Vec<PathBuf> {
+    let mut taken = HashSet::new();
+    let name = |solution: &SolutionRecord| {
+        // Two packages may each have an `accepted/a.cpp`.
+        let package = solution
+            .problem
+            .as_deref()
+            .filter(|_| judgement.is_verification && judgement.problems.len() > 1);
+        let own = Path::new(package.unwrap_or_default()).join(&solution.name);
+        let parts = own.components().filter(|part| matches!(part, Component::Normal(_)));
+        let parts: Vec<_> =
+            parts.map(|part| portable(&part.as_os_str().to_string_lossy())).collect();
+        let stem = format!("{TEXTS}/{}", parts.join("/"));
+        let numbered = (2..).map(|number| format!("{stem}.{number}.txt"));
+        let mut names = [format!("{stem}.txt")].into_iter().chain(numbered);
+        names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default().into()
+    };
+    judgement.solutions.iter().map(name).collect()
+}
+
+fn portable(name: &str) -> String {
+    const LONGEST: usize = 240;
+    name[..name.floor_char_boundary(LONGEST)]
+        .replace(['\\', ':', '*', '?', '"', '<', '>', '|'], "_")
+}
