@@ -3,6 +3,7 @@
 mod arguments;
 mod batch;
 mod check;
+mod doctor;
 mod generate;
 mod input;
 mod judge;
@@ -31,7 +32,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::config::{Config, ConfigError, MAX_WORKERS};
 use crate::job::Stop;
-use crate::spool::Spool;
 
 const LOCAL_CONFIG: &str = "config.toml";
 const SERVICE_CONFIG: &str = "/etc/solverd/config.toml";
@@ -76,6 +76,8 @@ enum Command {
     Generate(generate::Args),
     /// Say whether the daemon runs, what waits, and what is in quarantine
     Status(status::Args),
+    /// Check the config and the folders, and name the languages and sandbox layers that work here
+    Doctor(doctor::Args),
     /// Move files from the quarantine back to the inbox
     Retry(retry::Args),
     /// Solve jobs for other machines
@@ -130,6 +132,7 @@ pub fn run() -> ExitCode {
     let result = match command {
         Command::Watch(args) => watch::run(&global, args),
         Command::Status(args) => status::run(&global, args),
+        Command::Doctor(args) => doctor::run(&global, args),
         Command::Retry(args) => retry::run(&global, args),
         Command::Manual(args) => manual::run(args),
         Command::Solve(args) => solve::run(&global, args),
@@ -171,16 +174,6 @@ impl Global {
             None if Path::new(LOCAL_CONFIG).exists() => Config::load(LOCAL_CONFIG.as_ref()),
             _ => self.config(),
         }
-    }
-
-    /// The folders that `status` and `retry` mean: the service's, if nothing points elsewhere.
-    fn spool(&self, root: Option<&Path>) -> anyhow::Result<Spool> {
-        let mut config = self.local_config()?;
-        let is_local = config.path().is_some() || root.is_some() || Path::new("spool").is_dir();
-        if !is_local && Path::new(SERVICE_CONFIG).exists() {
-            config = Config::load(SERVICE_CONFIG.as_ref())?;
-        }
-        Ok(Spool::new(config.folders(root)?))
     }
 
     fn named_config(&self) -> Option<PathBuf> {

@@ -99,7 +99,7 @@ pub(super) fn load_candidate(
 }
 
 /// A package that cannot be read gives a jury that judges nobody, and says why.
-pub(crate) fn read_package(
+pub(super) fn read_package(
     toolchain: &Arc<Toolchain>,
     folder: &Path,
     unpacked: Option<Arc<Scratch>>,
@@ -221,7 +221,9 @@ fn apply_overrides(package: &mut Package, overrides: &Overrides) -> Result<(), E
             label: String::new(),
             expectations: Vec::new(),
         });
-        package.tests.iter_mut().for_each(|test| drop(test.answer.get_or_insert(Data::Solved)));
+        for test in &mut package.tests {
+            test.answer.get_or_insert(Data::Solved);
+        }
     }
     Ok(())
 }

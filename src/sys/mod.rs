@@ -7,5 +7,5 @@ pub(crate) mod durable;
 pub(crate) mod files;
 pub(crate) mod memory;
 pub(crate) mod spawn;
-pub(crate) mod trace;
 pub(crate) mod terminal;
+pub(crate) mod trace;

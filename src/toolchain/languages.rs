@@ -20,6 +20,8 @@ pub(super) struct Row {
     /// What its runtime prints when it gives up for lack of memory.
     pub(super) out_of_memory: &'static [&'static str],
     pub(super) compile_seconds: u64,
+    /// A program that does nothing, with which `doctor` tries the language.
+    pub(super) smallest: &'static str,
 }
 
 pub(super) const PLAIN: Row = Row {
@@ -34,12 +36,14 @@ pub(super) const PLAIN: Row = Row {
     support: None,
     out_of_memory: &[],
     compile_seconds: 30,
+    smallest: "",
 };
 
 const PYTHON: Row = Row {
     name: "python",
     aliases: "python3 python3numpy pypy3",
     extensions: "py py3 pyw",
+    smallest: "pass",
     compile: "python3|pypy3 -m py_compile {sources}",
     run: "python3|pypy3 {source}",
     env: "PYTHONPATH={folder} PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1",
@@ -51,6 +55,7 @@ const PYTHON: Row = Row {
 const JAVA: Row = Row {
     name: "java",
     extensions: "java",
+    smallest: "class A { public static void main(String[] a) {} }",
     compile: "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xss64m \
               -encoding UTF-8 -proc:none -d . {sources}",
     run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xss{stack}m -Xmx{heap}m -Xmn{young}m \
@@ -65,6 +70,7 @@ pub(super) const ROWS: &[Row] = &[
         name: "c",
         aliases: "cgmp",
         extensions: "c",
+        smallest: "int main(void) { return 0; }",
         compile: "gcc|clang|cc -std=gnu17 -O2 -DONLINE_JUDGE -pthread -I. -o {program} {sources} -lm",
         ..PLAIN
     },
@@ -72,6 +78,7 @@ pub(super) const ROWS: &[Row] = &[
         name: "cpp",
         aliases: "c++ cppgmp",
         extensions: "cpp cc cxx c++ C",
+        smallest: "#include <cstdio>\nint main() {}",
         compile: "g++|clang++|c++ -std=gnu++2a -O2 -DONLINE_JUDGE -pthread -I. -o {program} {sources}",
         out_of_memory: &["std::bad_alloc"],
         ..PLAIN
@@ -89,6 +96,7 @@ pub(super) const ROWS: &[Row] = &[
     Row {
         name: "rust",
         extensions: "rs",
+        smallest: "fn main() {}",
         compile: "rustc --edition 2021 -O -C strip=debuginfo --crate-name solution -o {program} {source}",
         needs: "cc",
         out_of_memory: &["memory allocation of"],
@@ -97,6 +105,7 @@ pub(super) const ROWS: &[Row] = &[
     Row {
         name: "go",
         extensions: "go",
+        smallest: "package main\nfunc main() {}",
         compile: "go build -o {program} {sources}",
         env: "CGO_ENABLED=0 GO111MODULE=off GOTOOLCHAIN=local GOMAXPROCS=2 GOMEMLIMIT={heap}MiB",
         out_of_memory: &["runtime: out of memory", "cannot allocate memory", "stack overflow"],
@@ -106,6 +115,7 @@ pub(super) const ROWS: &[Row] = &[
     Row {
         name: "kotlin",
         extensions: "kt",
+        smallest: "fun main() {}",
         compile: "kotlinc -J-XX:-UsePerfData -nowarn -include-runtime -d {program}.jar {sources}",
         run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xss{stack}m -Xmx{heap}m -Xmn{young}m \
               -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -jar {program}.jar",
@@ -115,6 +125,7 @@ pub(super) const ROWS: &[Row] = &[
     Row {
         name: "pascal",
         extensions: "pas pp dpr",
+        smallest: "begin end.",
         compile: "fpc -O2 -Sg -l- -v0e -dONLINE_JUDGE -o{program} {source}",
         settings: "fpc",
         out_of_memory: &["Runtime error 203", "EOutOfMemory"],
@@ -123,6 +134,7 @@ pub(super) const ROWS: &[Row] = &[
     Row {
         name: "javascript",
         extensions: "js mjs cjs",
+        smallest: ";",
         compile: "node|nodejs --check {source}",
         run: "node|nodejs --stack-size={stack}000 --max-old-space-size={heap} {source}",
         out_of_memory: &["out of memory", "allocation failed", "Maximum call stack size exceeded"],
@@ -131,6 +143,7 @@ pub(super) const ROWS: &[Row] = &[
     Row {
         name: "csharp",
         extensions: "cs",
+        smallest: "class A { static void Main() {} }",
         compile: "mcs -optimize+ -warn:0 -d:ONLINE_JUDGE -r:System.Numerics -out:{program}.exe {sources}",
         run: "mono {program}.exe",
         settings: "mono",

@@ -12,6 +12,7 @@ mod languages;
 mod recognise;
 mod template;
 mod tool;
+mod trial;
 
 use std::collections::HashMap;
 use std::io;

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use crate::config::Feedback;
 use super::*;
+use crate::config::Feedback;
 use crate::judge::record::{Judgement, SolutionRecord};
 use crate::package::Verdict;
 
