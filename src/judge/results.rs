@@ -114,7 +114,7 @@ impl Jury {
             ])
         };
         let checker = match (&self.configured, &package.checker) {
-            (Some(checker), _) => json!({"configured": checker.command.argv}),
+            (Some(checker), _) => json!({"configured": checker.version()}),
             (_, Checker::Tokens(tokens)) => json!({"tokens": tokens.fingerprint()}),
             (_, Checker::BuiltIn(problem)) => json!({"built_in": problem.name()}),
             (_, Checker::Program(checker)) => {
