@@ -1,86 +1,45 @@
-//! Solves whole test sets: finds the tests, judges each one, and writes answers and a report.
+//! Solves whole test sets: answers each test, compares, and writes the answers and a report.
 //!
-//! Inputs are only ever read, and nothing is written outside the output folder.
+//! Inputs are only ever read. Nothing is written outside the output folder, but by `write_back`.
 
-mod judge;
 mod naming;
+mod options;
+mod record;
 mod resume;
 mod schedule;
+mod tested;
 mod upload;
+mod warnings;
+mod worker;
+mod write_back;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use judge::Judge;
 use naming::Placed;
+pub(crate) use options::{Error, Options, WriteAnswers};
+pub(crate) use schedule::Progress;
+use tested::Tested;
+use worker::Shared;
+use write_back::Written;
 
-use crate::config::Limits;
 use crate::engine::Engine;
 use crate::job::Stop;
 pub(crate) use crate::report::set::OutFolder;
-use crate::report::set::{OutError, Part, ProblemUse, Report, Run, Shard, TestResult};
-use crate::testset::{self, Kind, Leftovers, Root, TestSet};
-use crate::text::printable_path;
-
-pub(crate) struct Options {
-    pub(crate) paths: Vec<PathBuf>,
-    pub(crate) out: PathBuf,
-    pub(crate) problem: Option<String>,
-    pub(crate) shard: Option<Shard>,
-    /// Name each answer as its set's layout would, instead of `*.out`.
-    pub(crate) layout_names: bool,
-    pub(crate) logs: bool,
-    pub(crate) zip: bool,
-    /// Solve again what an earlier run has solved.
-    pub(crate) force: bool,
-    pub(crate) workers: usize,
-    pub(crate) sync: bool,
-    pub(crate) limits: Limits,
-}
-
-/// Why a run has no report. What is wrong with a test is a verdict, never one of these.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
-    #[error("{0}")]
-    Usage(String),
-    #[error("{0}")]
-    Machine(String),
-}
-
-impl From<OutError> for Error {
-    fn from(error: OutError) -> Self {
-        Self::Machine(error.to_string())
-    }
-}
-
-impl From<testset::Error> for Error {
-    fn from(error: testset::Error) -> Self {
-        match error {
-            testset::Error::Usage(message) => Self::Usage(message),
-            testset::Error::Machine(message) => Self::Machine(message),
-        }
-    }
-}
-
-/// Hears of a run as it goes.
-pub(crate) trait Progress {
-    fn found(&mut self, tests: usize);
-    fn judged(&mut self, result: &TestResult);
-    /// Tests are held up, and will go on by themselves. Called once for each such spell.
-    fn waiting(&mut self, reason: &str);
-}
+use crate::report::set::{About, Part, ProblemUse, Run, SetReport};
+use crate::testset::{self, Patterns, Root, TestSet};
 
 /// What a run has left in the output folder.
 pub(crate) struct Finished {
-    pub(crate) report: Report,
+    pub(crate) report: SetReport,
     pub(crate) page: PathBuf,
     pub(crate) zip: Option<PathBuf>,
     /// The zip of an earlier run, whose answers may be out of date.
     pub(crate) old_zip: Option<PathBuf>,
 }
 
-/// Judges every test under `options.paths`. After a `stop`, reports on those that were finished.
+/// Solves every test under `options.paths`. After a `stop`, reports on those that were finished.
 pub(crate) fn run(
     engine: Engine,
     options: Options,
@@ -88,58 +47,76 @@ pub(crate) fn run(
     progress: &mut dyn Progress,
 ) -> Result<Finished, Error> {
     let start = Instant::now();
-    let roots = Root::resolve_all(&options.paths)?;
-    let TestSet { tests, leftovers, .. } = testset::discover(&options.paths, &Default::default())?;
-    if tests.is_empty() {
-        return Err(no_tests(&leftovers));
-    }
+    let set = find_tests(&options)?;
+    let has_lost_answers = set.has_lost_answers();
+    let TestSet { roots, tests, patterns, warnings, leftovers } = set;
+    let sets = roots.iter().map(Root::label).collect();
+    let mut about =
+        About { sets, patterns, warnings, leftovers, has_lost_answers, ..About::default() };
+
     let mut tests = naming::place(tests, &options);
     naming::keep_apart(&options.out, &roots, &tests)?;
     let part = options.shard.map(|shard| Part { shard, set: fingerprint(&tests, &options) });
+    let out = OutFolder::open(&options.out, options.shard, options.sync)?;
+    if out.folds_case()? {
+        about.warnings.extend(naming::part_namesakes(&mut tests));
+    }
     tests.retain(|placed| options.shard.is_none_or(|shard| shard.holds(&placed.test.name)));
     let tests = Arc::<[Placed]>::from(tests);
 
-    let out = OutFolder::open(&options.out, options.shard, options.sync)?;
     if options.zip {
-        withdraw_zip(&out, &roots)?;
+        upload::withdraw(&out, &roots)?;
     }
     out.withdraw_report()?;
-    let memos = resume::load(&out)?;
-    let judge = Arc::new(Judge { engine, options, out, memos, stop });
+    let records = resume::load(&out)?;
+    let shared = Arc::new(Shared::new(engine, options, out, records, stop));
     progress.found(tests.len());
-    let results = schedule::judge_all(&judge, &tests, progress)?;
+    let results = schedule::run_all(&shared, &tests, progress)?;
+    let mut done: Vec<_> =
+        tests.iter().zip(results).filter_map(|(it, end)| Some((it, end?))).collect();
+    let unfinished = tests.len() - done.len();
 
-    let has_answer =
-        |result: &Option<TestResult>| result.as_ref().is_some_and(|r| r.output.is_some());
-    let answered: Vec<_> =
-        tests.iter().zip(&results).filter(|(_, r)| has_answer(r)).map(|(test, _)| test).collect();
-    judge.out.sync_names(answered.iter().map(|placed| placed.answer.as_path()))?;
-    let unfinished = results.iter().filter(|result| result.is_none()).count();
-    let zip = judge.out.path().join(upload::name(&judge.out));
-    let (zip, old_zip) = if judge.options.zip && unfinished == 0 {
-        upload::pack(&judge, &answered, &common_top(&roots))?;
-        (Some(zip), None)
-    } else {
-        (None, zip.exists().then_some(zip))
-    };
+    let answered = done.iter().filter(|(_, tested)| tested.result.output.is_some());
+    shared.out.sync_names(answered.map(|(placed, _)| placed.answer.as_path()))?;
+    let mut zip = None;
+    if unfinished == 0 {
+        write_answers(&shared, &mut done, &mut about)?;
+        zip = pack(&shared, &done, &roots, &mut about)?;
+    }
+    let old_zip = Some(upload::path(&shared.out)).filter(|old| zip.is_none() && old.exists());
 
-    let report = Report::new(Run {
-        tests: results.into_iter().flatten().collect(),
+    let tested: Vec<_> = done.iter().map(|(_, tested)| tested).collect();
+    about.warnings.extend(warnings::about(&tested));
+    let report = SetReport::new(Run {
+        problems: problems(&shared, &tested),
+        tests: done.into_iter().map(|(_, tested)| tested.result).collect(),
         unfinished,
         seconds: start.elapsed().as_secs_f64(),
-        problems: judge.engine.solvers().iter().map(|solver| ProblemUse::of(&**solver)).collect(),
-        leftovers,
         part,
+        about,
     });
-    let page = judge.out.write_report(&report)?;
+    let page = shared.out.write_report(&report)?;
     Ok(Finished { report, page, zip, old_zip })
 }
 
-fn no_tests(leftovers: &Leftovers) -> Error {
-    Error::Usage(format!(
-        "no tests found\n{leftovers}\
-         help: a test is named like 01.in, 01.dat, 01 or input1.txt; give any other file by its path"
-    ))
+fn find_tests(options: &Options) -> Result<TestSet, Error> {
+    let set = testset::discover(&options.paths, &options.reading)?;
+    let leftovers = &set.leftovers;
+    if set.tests.is_empty() {
+        return Err(Error::Usage(format!(
+            "no tests found\n{leftovers}help: a test is named like 01.in, 01 or input1.txt; give \
+             any other file by its path, or describe the names with --inputs and --answers"
+        )));
+    }
+    if options.write_answers.is_some() {
+        write_back::refuse_archives(&set.tests)?;
+    } else if let Patterns::Both(_, answers) = &options.reading.patterns
+        && set.tests.iter().all(|test| test.answer.is_none() && test.input.fault().is_none())
+    {
+        let message = format!("no test has an answer that is named like {answers}\n{leftovers}");
+        return Err(Error::Usage(message.trim_end().to_owned()));
+    }
+    Ok(set)
 }
 
 /// Tells the shards of one run from those of another. It reads the whole set, since an edit often
@@ -156,21 +133,57 @@ fn fingerprint(tests: &[Placed], options: &Options) -> String {
     hasher.finalize().to_hex()[..16].to_owned()
 }
 
-/// Removes the last run's zip, unless that is what this run was given to read.
-fn withdraw_zip(out: &OutFolder, roots: &[Root]) -> Result<(), Error> {
-    let name = upload::name(out);
-    let Ok(zip) = out.path().join(&name).canonicalize() else { return Ok(()) };
-    if roots.iter().any(|root| root.path.canonicalize().is_ok_and(|path| path == zip)) {
-        let zip = printable_path(&zip);
-        return Err(Error::Usage(format!("--zip would replace {zip}; choose another --out")));
+fn write_answers(
+    shared: &Shared,
+    done: &mut [(&Placed, Tested)],
+    about: &mut About,
+) -> Result<(), Error> {
+    let Some(which) = shared.options.write_answers else { return Ok(()) };
+    if about.has_lost_answers {
+        let warning = "no answer was written, since the set may have them under other names";
+        about.warnings.push(warning.to_owned());
+        return Ok(());
     }
-    Ok(out.remove(&name)?)
+    let tests = done.iter_mut().map(|(placed, tested)| (*placed, tested));
+    let Written { names, failures } =
+        write_back::write(tests, which, &shared.out, shared.options.sync)?;
+    about.written = Some(names);
+    about.has_other_failure |= !failures.is_empty();
+    about.warnings.extend(failures);
+    Ok(())
 }
 
-/// The folder that a lone set's outputs all lie in. Importers want what is inside it.
-fn common_top(roots: &[Root]) -> PathBuf {
-    match roots {
-        [root] if root.kind != Kind::File => root.mirror(&root.path),
-        _ => PathBuf::new(),
+/// Makes the zip if it is wanted, unless it would hold an answer that was rejected.
+fn pack(
+    shared: &Shared,
+    done: &[(&Placed, Tested)],
+    roots: &[Root],
+    about: &mut About,
+) -> Result<Option<PathBuf>, Error> {
+    if !shared.options.zip {
+        return Ok(None);
     }
+    let rejected = done.iter().filter(|(_, tested)| tested.is_rejected());
+    if let Some(names) = warnings::some_of(rejected.map(|(placed, _)| &placed.test.name)) {
+        about.warnings.push(format!("no zip was made, since our answer was not accepted: {names}"));
+        return Ok(None);
+    }
+    let answered = done.iter().filter(|(_, tested)| tested.result.output.is_some());
+    let limit = shared.options.limits.input_size;
+    upload::pack(&shared.out, answered.map(|(placed, _)| *placed), roots, limit)?;
+    Ok(Some(upload::path(&shared.out)))
+}
+
+/// The problems that have tests, each with the version of its solver that really ran.
+fn problems(shared: &Shared, tests: &[&Tested]) -> Vec<ProblemUse> {
+    let has_tests = |name| tests.iter().any(|it| it.result.problem.as_deref() == Some(name));
+    let solvers = shared.engine.solvers().iter().filter(|solver| has_tests(solver.name()));
+    let uses = solvers.map(|solver| {
+        let version = match Vec::from_iter(warnings::versions(tests, solver.name())) {
+            ran if ran.is_empty() => shared.version(&**solver),
+            ran => ran.join(" and "),
+        };
+        ProblemUse::new(solver.name(), version, solver.bounds())
+    });
+    uses.collect()
 }

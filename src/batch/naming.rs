@@ -1,17 +1,11 @@
 //! Gives each test a place of its own in the output folder, away from anybody's test set.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Error, Options};
-use crate::testset::layout::{self, Role};
-use crate::testset::{Kind, Root, Source, Test};
+use super::options::{Error, Options};
+use crate::testset::{Root, Source, Test, layout};
 use crate::text::printable_path;
-
-/// The most that Linux takes in one name, and in a whole path.
-const LONGEST_NAME: usize = 255;
-const LONGEST_PATH: usize = 4095;
 
 /// A test and where its results go, relative to the output folder.
 pub(super) struct Placed {
@@ -20,42 +14,65 @@ pub(super) struct Placed {
     pub(super) log: Option<PathBuf>,
 }
 
-impl Placed {
-    /// Whether its files can be made below `out`.
-    pub(super) fn fits(&self, out: &Path) -> bool {
-        std::iter::once(&self.answer).chain(&self.log).all(|path| {
-            out.as_os_str().len() + 1 + path.as_os_str().len() <= LONGEST_PATH
-                && path.iter().all(|name| name.len() <= LONGEST_NAME)
-        })
-    }
-}
-
 /// Names depend on the whole set and on nothing else, so all shards agree on them.
 pub(super) fn place(tests: Vec<Test>, options: &Options) -> Vec<Placed> {
     let mut taken = Taken::default();
     let mut examples = HashMap::new();
     for test in &tests {
         taken.reserve_folders_of(&test.mirror);
-        if let Some(expected) = &test.answer {
+        if let Some(expected) = test.answer.as_ref().filter(|_| test.is_classic) {
             let example = || PathBuf::from(&expected.name);
             examples.entry(kind_of(&test.mirror)).or_insert_with(example);
         }
     }
     let place_one = |test: Test| {
-        let wish = if options.layout_names {
-            let own = test.answer.as_ref().map(|expected| Path::new(&expected.name));
-            let example = own.or_else(|| examples.get(&kind_of(&test.mirror)).map(AsRef::as_ref));
-            layout::answer_name(&test.mirror, example)
-        } else {
-            layout::with_extension(&test.mirror, "out")
+        let wish = match &test.answer_mirror {
+            _ if options.layout_names && test.is_classic => {
+                let own = test.answer.as_ref().map(|expected| Path::new(&expected.name));
+                let kindred = || examples.get(&kind_of(&test.mirror)).map(AsRef::as_ref);
+                layout::answer_name(&test.mirror, own.or_else(kindred))
+            }
+            Some(answer) if options.layout_names => answer.clone(),
+            _ => plain_answer_name(&test, "out"),
         };
         let answer = taken.claim(wish, &test.mirror);
-        let log = options
-            .logs
-            .then(|| taken.claim(layout::with_extension(&test.mirror, "log"), &test.mirror));
+        let log = options.logs.then(|| taken.claim(plain_answer_name(&test, "log"), &test.mirror));
         Placed { test, answer, log }
     };
     tests.into_iter().map(place_one).collect()
+}
+
+/// `1.out` for `1.in`, and `x.in.1a.out` for `x.in.1a`, whose end is a part of its name.
+pub(super) fn plain_answer_name(test: &Test, extension: &str) -> PathBuf {
+    let own = test.mirror.extension().unwrap_or_default();
+    let is_file_type =
+        ["txt", "in", "inp", "dat", "i"].iter().any(|it| own.eq_ignore_ascii_case(it));
+    match test.is_classic || is_file_type {
+        true => layout::with_extension(&test.mirror, extension),
+        false => test.mirror.with_added_extension(extension),
+    }
+}
+
+/// Renames outputs whose names differ only in letter case, for a folder that takes those for one.
+/// Returns a warning if there were any.
+pub(super) fn part_namesakes(tests: &mut [Placed]) -> Option<String> {
+    let mut taken = Taken { folds_case: true, ..Taken::default() };
+    tests.iter().for_each(|placed| taken.reserve_folders_of(&placed.test.mirror));
+    let mut warning = None;
+    for Placed { test, answer, log } in tests {
+        for path in std::iter::once(answer).chain(log) {
+            let free = taken.claim(path.clone(), &test.mirror);
+            if free != *path && warning.is_none() {
+                let (old, new) = (printable_path(path), printable_path(&free));
+                warning = Some(format!(
+                    "the output folder ignores letter case, so outputs that would share a name \
+                     were given others, such as {new} for {old}"
+                ));
+            }
+            *path = free;
+        }
+    }
+    warning
 }
 
 /// Inputs with the same folder and extension are taken to have answers that are named alike.
@@ -64,15 +81,25 @@ fn kind_of(input: &Path) -> PathBuf {
 }
 
 #[derive(Default)]
-struct Taken(HashSet<PathBuf>);
+struct Taken {
+    paths: HashSet<PathBuf>,
+    folds_case: bool,
+}
 
 impl Taken {
+    /// Takes `path`, and says whether it was free.
+    fn take(&mut self, path: &Path) -> bool {
+        self.paths.insert(match self.folds_case {
+            true => path.to_string_lossy().to_uppercase().to_lowercase().into(),
+            false => path.to_owned(),
+        })
+    }
+
     fn reserve_folders_of(&mut self, file: &Path) {
         for folder in file.ancestors().skip(1) {
-            if self.0.contains(folder) {
+            if !self.take(folder) {
                 break;
             }
-            self.0.insert(folder.to_owned());
         }
     }
 
@@ -81,7 +108,7 @@ impl Taken {
         let extension = wish.extension().unwrap_or_default().to_owned();
         let mut path = wish;
         let mut attempt = 0;
-        while !self.0.insert(path.clone()) {
+        while !self.take(&path) {
             attempt += 1;
             path = input.to_owned();
             if attempt > 1 {
@@ -105,7 +132,7 @@ pub(super) fn keep_apart(out: &Path, roots: &[Root], placed: &[Placed]) -> Resul
 
     // A later search would skip the output folder, and with it these files.
     let sources = placed.iter().flat_map(|placed| placed.test.sources());
-    for root in roots.iter().filter(|root| root.kind == Kind::Folder) {
+    for root in roots.iter().filter(|root| root.is_folder()) {
         let real_root = root.path.canonicalize().unwrap_or_default();
         let Ok(inner) = real_out.strip_prefix(real_root) else { continue };
         let inner = root.path.join(inner);
@@ -115,22 +142,22 @@ pub(super) fn keep_apart(out: &Path, roots: &[Root], placed: &[Placed]) -> Resul
         }
     }
 
-    let folders: HashSet<_> = placed.iter().filter_map(|placed| placed.answer.parent()).collect();
-    for folder in folders.into_iter().map(|folder| out.join(folder)) {
-        if holds_tests(&folder)
-            || layout::cms_input_folder(&folder).is_some_and(|f| holds_tests(&f))
-        {
-            return crowded(&folder);
+    let own_folders: HashSet<_> =
+        sources.filter_map(Source::path).filter_map(Path::parent).collect();
+    let own_folders: HashSet<_> =
+        own_folders.iter().filter_map(|it| it.canonicalize().ok()).collect();
+    let is_own = |folder: &Path| folder.canonicalize().is_ok_and(|it| own_folders.contains(&it));
+    let mut seen = HashSet::new();
+    for Placed { test, answer, .. } in placed {
+        let folder = answer.parent().unwrap_or(answer);
+        let has_tests = || match test.is_classic {
+            true => layout::holds_tests(&out.join(folder)),
+            // Our own answers may be named like classic inputs here, so we look for this very test.
+            false => out.join(&test.mirror).exists(),
+        };
+        if seen.insert(folder) && (is_own(&out.join(folder)) || has_tests()) {
+            return crowded(&out.join(folder));
         }
     }
     Ok(())
-}
-
-fn holds_tests(folder: &Path) -> bool {
-    let mut paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    paths.any(|path| match layout::role(&path) {
-        Role::Input => path.is_file(),
-        Role::Bare => path.is_file() && layout::answer_candidates(&path).any(|path| path.is_file()),
-        Role::Answer | Role::Other => false,
-    })
 }

@@ -1,62 +1,51 @@
-//! Remembers finished tests from one run to the next, as one line of JSON each.
+//! Keeps the records of answered tests from one run to the next, as one line of JSON each.
 //!
-//! A memo is believed only while the files that it describes have the hashes that it gives. So
+//! A record is believed only while the files that it describes have the hashes that it gives. So
 //! the state needs no syncing, and a torn, lost or unknown line costs one test's work at most.
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
-use super::Error;
-use crate::report::set::{OutFolder, TestResult};
+use super::record::Record;
+use crate::report::set::{OutError, OutFolder};
 use crate::testset::STATE_FOLDER;
 
-/// The number in it is the version of the format. Files of another version are never opened.
-const STEM: &str = "resume-v1";
+/// The number in it is the version of the format that is written.
+const STEM: &str = "resume-v2";
 
-/// A result, and what it depends on besides the input and problem that it names.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Memo {
-    pub(super) result: TestResult,
-    /// The solver's version and the limits that it ran under.
-    pub(super) conditions: String,
-    pub(super) answer_hash: String,
-    pub(super) expected_hash: Option<String>,
-}
+type Parse = fn(&[u8]) -> Option<Record>;
 
-/// Memos by the name of their test.
-pub(super) type Memos = HashMap<String, Memo>;
+/// Each format that is read, by the start of its files' names.
+const FORMATS: [(&str, Parse); 2] =
+    [("resume-v1", Record::from_version_1), (STEM, |line| serde_json::from_slice(line).ok())];
+
+/// Records by the name of their test.
+pub(super) type Records = HashMap<String, Record>;
 
 /// What earlier runs in this folder finished, however they split the set.
-pub(super) fn load(out: &OutFolder) -> Result<Memos, Error> {
+pub(super) fn load(out: &OutFolder) -> Result<Records, OutError> {
     let own = own_file(out);
-    let mut memos = Memos::new();
-    let mut files: Vec<_> = fs::read_dir(out.path().join(STATE_FOLDER))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|entry| is_state_file(&entry.path()))
-        .collect();
-    files.sort_by_cached_key(|entry| entry.metadata().and_then(|data| data.modified()).ok());
-    for file in files {
-        let (found, is_tidy) = read(&file.path());
+    let mut records = Records::new();
+    let entries = fs::read_dir(out.path().join(STATE_FOLDER)).into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries.filter_map(|it| Some((parser_of(&it.path())?, it))).collect();
+    files.sort_by_cached_key(|(_, file)| {
+        (file.metadata().and_then(|data| data.modified()).ok(), file.file_name())
+    });
+    for (parse, file) in files {
+        let (found, is_tidy) = read(&file.path(), parse);
         if !is_tidy && own.ends_with(file.file_name()) {
             out.publish(&[out.stage(&own, lines(found.values()).as_bytes())?])?;
         }
-        memos.extend(found);
+        records.extend(found);
     }
-    Ok(memos)
+    Ok(records)
 }
 
-pub(super) fn save<'a>(
-    out: &OutFolder,
-    memos: impl Iterator<Item = &'a Memo>,
-) -> Result<(), Error> {
-    match lines(memos) {
-        text if text.is_empty() => Ok(()),
-        text => Ok(out.append(&own_file(out), &text)?),
+pub(super) fn save(out: &OutFolder, records: &[Record]) -> Result<(), OutError> {
+    match records {
+        [] => Ok(()),
+        records => out.append(&own_file(out), &lines(records.iter())),
     }
 }
 
@@ -64,24 +53,23 @@ fn own_file(out: &OutFolder) -> PathBuf {
     Path::new(STATE_FOLDER).join(out.own_name(STEM, "jsonl"))
 }
 
-fn is_state_file(path: &Path) -> bool {
-    let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(STEM));
-    rest.is_some_and(|rest| rest.starts_with(['.', '-']))
+fn parser_of(path: &Path) -> Option<Parse> {
+    let name = path.file_name()?.to_str()?;
+    FORMATS
+        .into_iter()
+        .find_map(|(stem, parse)| name.strip_prefix(stem)?.starts_with(['.', '-']).then_some(parse))
 }
 
-/// The last memo of each test, and whether the file holds nothing else.
-fn read(path: &Path) -> (Memos, bool) {
+/// The last record of each test, and whether the file holds nothing else.
+fn read(path: &Path, parse: Parse) -> (Records, bool) {
     let bytes = fs::read(path).unwrap_or_default();
     let lines = bytes.split_inclusive(|&byte| byte == b'\n');
-    let memos: Memos = lines
-        .clone()
-        .filter_map(|line| serde_json::from_slice::<Memo>(line).ok())
-        .map(|memo| (memo.result.name.clone(), memo))
-        .collect();
-    let is_tidy = memos.len() == lines.count() && bytes.ends_with(b"\n");
-    (memos, is_tidy)
+    let records: Records =
+        lines.clone().filter_map(parse).map(|record| (record.name.clone(), record)).collect();
+    let is_tidy = records.len() == lines.count() && bytes.ends_with(b"\n");
+    (records, is_tidy)
 }
 
-fn lines<'a>(memos: impl Iterator<Item = &'a Memo>) -> String {
-    memos.filter_map(|memo| serde_json::to_string(memo).ok()).map(|line| line + "\n").collect()
+fn lines<'a>(records: impl Iterator<Item = &'a Record>) -> String {
+    records.filter_map(|it| serde_json::to_string(it).ok()).map(|line| line + "\n").collect()
 }

@@ -8,32 +8,42 @@ use std::thread;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::judge::{Halt, Hearing, Judge, Judged};
 use super::naming::Placed;
-use super::{Error, Progress, resume};
+use super::options::Error;
+use super::resume;
+use super::tested::Tested;
+use super::worker::{Done, Halt, Shared, TestRun};
 use crate::pool::{Budget, Permit, Pool};
 use crate::report::set::TestResult;
 
 /// How many finished tests may await their sync. Their answers are in files, not in memory.
 const BACKLOG: usize = 4096;
 
+/// Hears of a run as it goes.
+pub(crate) trait Progress {
+    fn found(&mut self, tests: usize);
+    fn finished(&mut self, result: &TestResult);
+    /// Tests are held up, and will go on by themselves. Called once for each such delay.
+    fn waiting(&mut self, reason: &str);
+}
+
 enum Event {
-    Judged(usize, Box<Judged>),
+    Done(usize, Box<Done>),
     Waiting(String),
     Failed(Error),
 }
 
-/// Judges `tests`, and returns a result for each that was finished before any stop.
-pub(super) fn judge_all(
-    judge: &Arc<Judge>,
+/// Runs `tests`, and returns a result for each that was finished before any stop.
+pub(super) fn run_all(
+    shared: &Arc<Shared>,
     tests: &Arc<[Placed]>,
     progress: &mut dyn Progress,
-) -> Result<Vec<Option<TestResult>>, Error> {
+) -> Result<Vec<Option<Tested>>, Error> {
     let (events, inbox) = crossbeam_channel::bounded(BACKLOG);
-    let pool = start_workers(Arc::clone(judge), Arc::clone(tests), events)?;
+    let pool = start_workers(Arc::clone(shared), Arc::clone(tests), events)?;
     thread::scope(|scope| {
-        scope.spawn(|| hand_out(pool, tests, judge));
-        collect(inbox, tests.len(), judge, progress).inspect_err(|_| judge.stop.raise())
+        scope.spawn(|| hand_out(pool, tests, shared));
+        collect(inbox, tests.len(), shared, progress).inspect_err(|_| shared.stop.raise())
     })
 }
 
@@ -41,20 +51,20 @@ pub(super) fn judge_all(
 type Task = (usize, Permit);
 
 fn start_workers(
-    judge: Arc<Judge>,
+    shared: Arc<Shared>,
     tests: Arc<[Placed]>,
     events: Sender<Event>,
 ) -> Result<Pool<Task>, Error> {
-    let workers = judge.options.workers.min(tests.len());
+    let workers = shared.options.workers.min(tests.len());
     let pool = Pool::start(workers, tests.len(), move |_, (index, _permit): Task| {
-        if judge.stop.is_raised() {
+        if shared.stop.is_raised() {
             return;
         }
         // Nobody listens once the run has failed, and by then the stop is raised.
         let tell = |event| drop(events.send(event));
         let waiting = &|reason| tell(Event::Waiting(reason));
-        match (Hearing { judge: &judge, placed: &tests[index], waiting }).run() {
-            Ok(judged) => tell(Event::Judged(index, Box::new(judged))),
+        match (TestRun { shared: &shared, placed: &tests[index], waiting }).run() {
+            Ok(done) => tell(Event::Done(index, Box::new(done))),
             Err(Halt::Failed(error)) => tell(Event::Failed(error)),
             Err(Halt::Stopped) => {}
         }
@@ -63,8 +73,8 @@ fn start_workers(
 }
 
 /// Queues at once every test that fits in the budget, so that none waits behind one that does not.
-fn hand_out(pool: Pool<Task>, tests: &[Placed], judge: &Judge) {
-    let budget = Budget::new(judge.options.limits.in_flight);
+fn hand_out(pool: Pool<Task>, tests: &[Placed], shared: &Shared) {
+    let budget = Budget::new(shared.options.limits.in_flight);
     let mut too_large_for_now = Vec::new();
     for (index, Placed { test, .. }) in tests.iter().enumerate() {
         match budget.try_take(test.size()) {
@@ -80,21 +90,21 @@ fn hand_out(pool: Pool<Task>, tests: &[Placed], judge: &Judge) {
 fn collect(
     inbox: Receiver<Event>,
     count: usize,
-    judge: &Judge,
+    shared: &Shared,
     progress: &mut dyn Progress,
-) -> Result<Vec<Option<TestResult>>, Error> {
-    let mut results = vec![None; count];
+) -> Result<Vec<Option<Tested>>, Error> {
+    let mut results = Vec::from_iter((0..count).map(|_| None));
     let mut is_waiting = false;
     while let Ok(first) = inbox.recv() {
-        let (mut answers, mut memos, mut failure) = (Vec::new(), Vec::new(), None);
+        let (mut answers, mut records, mut failure) = (Vec::new(), Vec::new(), None);
         for event in std::iter::once(first).chain(inbox.try_iter().take(BACKLOG)) {
             match event {
-                Event::Judged(index, judged) => {
-                    is_waiting &= judged.answer.is_none();
-                    answers.extend(judged.answer);
-                    memos.extend(judged.memo);
-                    progress.judged(&judged.result);
-                    results[index] = Some(judged.result);
+                Event::Done(index, done) => {
+                    is_waiting &= done.answer.is_none();
+                    answers.extend(done.answer);
+                    records.extend(done.record);
+                    progress.finished(&done.tested.result);
+                    results[index] = Some(done.tested);
                 }
                 Event::Waiting(_) if is_waiting => {}
                 Event::Waiting(reason) => {
@@ -104,9 +114,9 @@ fn collect(
                 Event::Failed(error) => failure = Some(error),
             }
         }
-        // Memos go first, so that no answer which a kill leaves in place is solved again.
-        resume::save(&judge.out, memos.iter())?;
-        judge.out.publish(&answers)?;
+        // Records go first, so that no answer which a kill leaves in place is solved again.
+        resume::save(&shared.out, &records)?;
+        shared.out.publish(&answers)?;
         failure.map_or(Ok(()), Err)?;
     }
     Ok(results)

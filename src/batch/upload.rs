@@ -8,19 +8,41 @@ use std::path::{Path, PathBuf};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::Error;
-use super::judge::Judge;
 use super::naming::Placed;
+use super::options::Error;
 use crate::report::set::OutFolder;
+use crate::testset::Root;
 use crate::text::printable_path;
 
-pub(super) fn name(out: &OutFolder) -> PathBuf {
+pub(super) fn path(out: &OutFolder) -> PathBuf {
+    out.path().join(name(out))
+}
+
+fn name(out: &OutFolder) -> PathBuf {
     out.own_name("upload", "zip")
 }
 
-/// Writes the zip, with `top` taken off the front of the names in it.
-pub(super) fn pack(judge: &Judge, answered: &[&Placed], top: &Path) -> Result<(), Error> {
-    let staged = judge.out.stage_with(&name(&judge.out), |file| {
+/// Removes the last run's zip, unless that is what this run was given to read.
+pub(super) fn withdraw(out: &OutFolder, roots: &[Root]) -> Result<(), Error> {
+    let Ok(zip) = path(out).canonicalize() else { return Ok(()) };
+    if roots.iter().any(|root| root.path.canonicalize().is_ok_and(|path| path == zip)) {
+        let zip = printable_path(&zip);
+        return Err(Error::Usage(format!("--zip would replace {zip}; choose another --out")));
+    }
+    Ok(out.remove(&name(out))?)
+}
+
+/// Writes the zip. No input in it is larger than `limit`.
+pub(super) fn pack<'a>(
+    out: &OutFolder,
+    answered: impl Iterator<Item = &'a Placed>,
+    roots: &[Root],
+    limit: u64,
+) -> Result<(), Error> {
+    // Importers want what is inside a set's folder, and not the folder.
+    let top = if let [root] = roots { root.mirror_folder() } else { None };
+    let top = top.unwrap_or(Path::new(""));
+    let staged = out.stage_with(&name(out), |file| {
         let mut zip = ZipWriter::new(BufWriter::new(file)).set_auto_large_file();
         let mut names = HashSet::new();
         let mut add = |path: &Path, bytes: &[u8]| {
@@ -32,12 +54,12 @@ pub(super) fn pack(judge: &Judge, answered: &[&Placed], top: &Path) -> Result<()
             zip.write_all(bytes)
         };
         for Placed { test, answer, .. } in answered {
-            let input = test.input.read(judge.options.limits.input_size);
+            let input = test.input.read(limit);
             let input = input.map_err(|why| io::Error::other(format!("{}: {why}", test.name)))?;
             add(&test.mirror, &input)?;
-            add(answer, &fs::read(judge.out.path().join(answer))?)?;
+            add(answer, &fs::read(out.path().join(answer))?)?;
         }
         zip.finish()?.flush()
     })?;
-    Ok(judge.out.publish(&[staged])?)
+    Ok(out.publish(&[staged])?)
 }

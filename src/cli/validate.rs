@@ -1,65 +1,234 @@
 //! `solverd validate`: holds inputs to the statement, by hand or as a judge's validator.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::judges::{JURY_FAILURE, KATTIS_NO, KATTIS_YES, Protocol, built_in};
-use super::{Exit, Global, input, print, say, setup};
+use anyhow::anyhow;
+
+use super::batch::{SetArgs, classify};
+use super::input::{self, Input};
+use super::{Exit, Global, UsageError, print, say, setup};
+use crate::config::Config;
 use crate::engine::Engine;
-use crate::job::Job;
-use crate::problems::Problem;
-use crate::text::Diagnostic;
+use crate::external::{self, JuryCommand};
+use crate::job::{Cause, Job, Refusal};
+use crate::protocol::Protocol;
+use crate::text::{Diagnostic, printable, printable_path};
+use crate::{problems, testset};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The inputs; standard input if there are none
-    #[arg(value_name = "FILE")]
-    files: Vec<PathBuf>,
-    /// A built-in problem [default: told from each file]
-    #[arg(long, value_name = "NAME", value_parser = built_in)]
-    problem: Option<&'static dyn Problem>,
+    /// Inputs, or folders or archives of tests; standard input if there are none
+    #[arg(value_name = "PATH")]
+    files: Vec<OsString>,
+    /// A built-in problem, or one with a `validator` in the config [default: told from each file]
+    #[arg(long, value_name = "NAME")]
+    problem: Option<String>,
     /// Exit as this judge's validators do: testlib 0 or 3, kattis 42 or 43
     #[arg(long, value_enum)]
     protocol: Option<Protocol>,
+    #[command(flatten)]
+    set: SetArgs,
 }
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let config = global.config()?;
     let engine = setup::local_engine(&config)?;
-    let files = if args.files.is_empty() { vec!["-".into()] } else { args.files };
-    let mut all_valid = true;
-    for file in &files {
-        let input = input::read(Some(file), &engine, config.limits.input_size)?;
-        match validate(&engine, args.problem, &input) {
-            Ok(_) if args.protocol.is_some() => {}
-            Ok(problem) => print(format!("{}: valid {problem}\n", input.shown).as_bytes())?,
-            Err(breach) => {
-                all_valid = false;
-                say(&breach.render(&input.shown));
-            }
+    let problem = args.problem.map(|name| match engine.solver(&name) {
+        Ok(solver) => Ok(solver.name().to_owned()),
+        // A table with no command has no solver, and may still have a validator.
+        Err(_) if config.problems.contains_key(name.as_str()) => Ok(name),
+        Err(why) => Err(global.unknown_problem(why)),
+    });
+    let mut paths = match args.protocol {
+        Some(protocol) => {
+            protocol.validator_files(&args.files, &Path::exists).map_err(UsageError)?
         }
+        None => args.files.iter().map(PathBuf::from).collect(),
+    };
+    if paths.is_empty() {
+        paths.push("-".into());
     }
-    Ok(match (args.protocol, all_valid) {
-        (Some(Protocol::Kattis), true) => KATTIS_YES.into(),
-        (Some(Protocol::Kattis), false) => KATTIS_NO.into(),
-        (_, true) => Exit::Success.into(),
-        (Some(Protocol::Testlib), false) => JURY_FAILURE.into(),
-        (None, false) => Exit::Refused.into(),
-    })
+    let mut run = Validation {
+        config: &config,
+        engine: &engine,
+        problem: problem.transpose()?,
+        options: args.set.options()?,
+        is_quiet: args.protocol.is_some(),
+        validators: HashMap::new(),
+        tally: Tally::default(),
+    };
+
+    let mut has_sets = false;
+    for path in &paths {
+        let is_set = path != "-" && (path.is_dir() || testset::is_archive(path));
+        has_sets |= is_set;
+        if is_set { run.set(path)? } else { run.file(path)? }
+    }
+    // With files alone, standard output has one line for each valid file and nothing else.
+    match (run.is_quiet, has_sets) {
+        (false, true) => print(run.tally.to_string().as_bytes())?,
+        (false, false) if paths.len() > 1 => say(&run.tally.to_string()),
+        _ => {}
+    }
+    Ok(run.tally.exit_code(args.protocol))
 }
 
-/// The name of the problem of which `input` is a valid test.
-fn validate(
-    engine: &Engine,
-    named: Option<&'static dyn Problem>,
-    input: &input::Input,
-) -> Result<&'static str, Diagnostic> {
-    let bytes = input.bytes.as_ref().map_err(|refusal| refusal.diagnostic.clone())?;
-    let problem = named.map(Problem::name);
-    let job = Job { name: &input.name, bytes, problem };
-    let name = engine.classify(&job)?.choice.problem;
-    let problem = built_in(&name).map_err(|known| {
-        Diagnostic::new(format!("{name} has no statement to hold this to; {known}"))
-    })?;
-    problem.validate(bytes).map(|()| problem.name())
+struct Validation<'a> {
+    config: &'a Config,
+    engine: &'a Engine,
+    problem: Option<String>,
+    options: testset::Options,
+    /// Whether a judge is listening, which wants nothing but the exit code and the reason.
+    is_quiet: bool,
+    /// The configured validator of each problem that was met so far.
+    validators: HashMap<String, Option<JuryCommand>>,
+    tally: Tally,
+}
+
+impl Validation<'_> {
+    fn file(&mut self, path: &Path) -> anyhow::Result<()> {
+        match input::read(Some(path), self.engine, self.config.limits.input_size) {
+            Ok(input) => return self.input(&input),
+            Err(error) => self.tally.add_unread(&error),
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, path: &Path) -> anyhow::Result<()> {
+        let set = match testset::discover(&[path.to_owned()], &self.options) {
+            Ok(set) if set.tests.is_empty() => {
+                let message =
+                    format!("no tests found in {}\n{}", printable_path(path), set.leftovers);
+                Err(UsageError(message.trim_end().to_owned()).into())
+            }
+            found => found.map_err(classify),
+        };
+        let Ok(set) = set.inspect_err(|error| self.tally.add_unread(error)) else { return Ok(()) };
+        for test in set.tests {
+            let bytes = self.engine.admit(test.input.size()).and_then(|()| {
+                let bytes = test.input.read(self.config.limits.input_size);
+                bytes.map_err(|error| Refusal::new(Cause::Malformed, error.to_string()))
+            });
+            self.input(&Input { shown: test.name, name: test.visible, bytes })?;
+        }
+        set.warnings.iter().for_each(|warning| say(&format!("warning: {warning}\n")));
+        say(&set.leftovers.to_string());
+        Ok(())
+    }
+
+    fn input(&mut self, input: &Input) -> anyhow::Result<()> {
+        match self.validate(input)? {
+            Ok(problem) => {
+                self.tally.valid += 1;
+                if !self.is_quiet {
+                    let problem = printable(problem.as_bytes());
+                    print(format!("{}: valid {problem}\n", input.shown).as_bytes())?;
+                }
+            }
+            Err(Finding::Invalid(why)) => {
+                self.tally.invalid += 1;
+                say(&why.render(&input.shown));
+            }
+            Err(Finding::Undecided(why)) => {
+                self.tally.undecided += 1;
+                say(&why.render(&input.shown));
+            }
+        }
+        Ok(())
+    }
+
+    /// The name of the problem of which `input` is a valid test.
+    fn validate(&mut self, input: &Input) -> anyhow::Result<Result<String, Finding>> {
+        let (bytes, problem) = match self.classify(input) {
+            Ok(classified) => classified,
+            Err(refusal) => return Ok(Err(Finding::Invalid(refusal.diagnostic))),
+        };
+        if !self.validators.contains_key(&problem) {
+            self.validators.insert(problem.clone(), external::validator(self.config, &problem)?);
+        }
+        let finding = match (&self.validators[&problem], problems::find(&problem)) {
+            (Some(validator), _) => {
+                let result = validator.validate(bytes);
+                let result =
+                    result.map_err(|why| anyhow!("cannot validate {}: {why}", input.shown))?;
+                result.map_err(|Refusal { cause, diagnostic }| match cause {
+                    Cause::Malformed => Finding::Invalid(diagnostic),
+                    _ => Finding::Undecided(diagnostic),
+                })
+            }
+            (None, Some(built_in)) => built_in.validate(bytes).map_err(Finding::Invalid),
+            (None, None) => Err(Finding::Undecided(
+                Diagnostic::new(format!("{problem} has no validator to hold this to"))
+                    .with_help("give its table in the config a `validator`"),
+            )),
+        };
+        Ok(finding.map(|()| problem))
+    }
+
+    fn classify<'i>(&self, input: &'i Input) -> Result<(&'i [u8], String), Refusal> {
+        let bytes = input.bytes.as_ref().map_err(Refusal::clone)?;
+        let problem = match &self.problem {
+            Some(problem) => problem.clone(),
+            None => {
+                self.engine
+                    .classify(&Job { name: &input.name, bytes, problem: None })?
+                    .choice
+                    .problem
+            }
+        };
+        Ok((bytes, problem))
+    }
+}
+
+/// Why an input is not known to be valid.
+enum Finding {
+    Invalid(Diagnostic),
+    /// There is no validator, or it failed.
+    Undecided(Diagnostic),
+}
+
+#[derive(Default)]
+struct Tally {
+    valid: usize,
+    invalid: usize,
+    undecided: usize,
+    /// Paths that could not be read.
+    unread: usize,
+    has_machine_failed: bool,
+}
+
+impl Tally {
+    fn add_unread(&mut self, error: &anyhow::Error) {
+        say(&format!("error: {error:#}\n"));
+        self.unread += 1;
+        self.has_machine_failed |= !error.is::<UsageError>();
+    }
+
+    fn exit_code(&self, protocol: Option<Protocol>) -> ExitCode {
+        let all_valid = self.invalid + self.undecided == 0;
+        match protocol {
+            _ if self.has_machine_failed => Exit::Machine.into(),
+            _ if self.unread > 0 => Exit::Usage.into(),
+            Some(protocol) => protocol.validator_exit_code(all_valid).into(),
+            None if all_valid => Exit::Success.into(),
+            None => Exit::Refused.into(),
+        }
+    }
+}
+
+/// Such as "3 valid, 1 invalid".
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} valid, {} invalid", self.valid, self.invalid)?;
+        for (count, what) in [(self.undecided, "not validated"), (self.unread, "not read")] {
+            if count > 0 {
+                write!(f, ", {count} {what}")?;
+            }
+        }
+        writeln!(f)
+    }
 }

@@ -1,226 +1,231 @@
-//! Finds the tests in files, folders and zips, and accounts for every other file there.
+//! Finds the tests in files, folders and archives, and accounts for every other file there.
 
-use std::collections::{HashMap, HashSet};
-use std::fs::{self, DirEntry};
-use std::io;
+use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::archive::{self, Fault, Format, Node, Spill};
-use super::layout::{self, Role, STATE_FOLDER};
+use super::archive::{self, Fault, Format, Spill, is_document};
+use super::error::Error;
+use super::findings::{File, Findings};
+use super::layout::{self, ANSWER_EXTENSIONS};
+use super::listing::{self, FileCount, Listing};
 use super::options::Options;
-use super::root::{self, Kind, Root};
-use super::set::{Answer, Error, Leftovers, Skipped, Test, TestSet};
+use super::pairing::{self, Fate, Origin};
+use super::root::{Kind, Root};
+use super::set::TestSet;
 use super::source::Source;
-use crate::text::{natural_key, printable, printable_path};
+use crate::text::printable;
+
+/// How many archives may lie one inside the other.
+const DEEPEST: usize = 4;
+
+/// The files that mark the top of a Kattis, Polygon or CMS package.
+const PACKAGE_FILES: [&str; 3] = ["problem.yaml", "problem.xml", "task.yaml"];
 
 /// The tests in these files, folders and archives, each once, and what else was there.
 pub(crate) fn discover(paths: &[PathBuf], options: &Options) -> Result<TestSet, Error> {
     let roots = Root::resolve_all(paths)?;
-    let mut search = Search::default();
-    // Folders go first, so that a file which is also named by itself keeps its longer name.
-    let mut roots: Vec<_> = roots.iter().collect();
-    roots.sort_by_key(|root| (root.kind == Kind::File, root.path.iter().count()));
-    for root in roots {
-        let files = match root.kind {
-            Kind::File => {
-                file_at(&root.path).map(|file| (root.path.clone(), file)).into_iter().collect()
+    let mut search = Search {
+        options,
+        findings: Findings::default(),
+        spill: Spill::new(options.unpack_limit),
+        count: FileCount::default(),
+    };
+    // A file that is reached in two ways keeps the longer name, so the outermost folders go first.
+    let (lone, mut containers): (Vec<_>, Vec<_>) =
+        roots.iter().partition(|it| it.kind == Kind::File);
+    containers.sort_by_key(|root| root.path.iter().count());
+    search.containers(
+        containers.into_iter().map(|root| (root, Source::file(&root.path), 0)).collect(),
+    )?;
+    search.lone_files(&lone)?;
+    Ok(search.findings.finish(roots))
+}
+
+struct Search<'a> {
+    options: &'a Options,
+    findings: Findings,
+    spill: Spill,
+    count: FileCount,
+}
+
+impl Search<'_> {
+    /// Searches folders and archives, each given with the number of archives that it lies in. Their
+    /// files are paired together, since inputs may be in one and answers in another.
+    fn containers(&mut self, roots: Vec<(&Root, Source, usize)>) -> Result<(), Error> {
+        let (mut files, mut depths, mut given) = (Vec::new(), Vec::new(), Vec::new());
+        for (root, source, depth) in roots {
+            let (listing, depth) = match root.kind {
+                Kind::Archive(format) => (self.open(root, &source, format, depth)?, depth + 1),
+                _ => (Listing::of_folder(&root.path, &mut self.count)?, depth),
+            };
+            let mut found = self.sift(root, listing);
+            if given.iter().any(|outer: &&Root| root.path.starts_with(&outer.path)) {
+                drop_known(&mut found, &files);
             }
-            Kind::Folder => search.walk(root),
-            Kind::Zip => search.unzip(root, options)?,
-        };
-        search.pair(root, &files);
+            files.append(&mut found);
+            depths.resize(files.len(), depth);
+            given.extend(root.is_folder().then_some(root));
+        }
+        for root in given {
+            let mut neighbours = self.sibling_answers(root)?;
+            drop_known(&mut neighbours, &files);
+            files.append(&mut neighbours);
+        }
+
+        let fates = self.findings.pair(&files, &self.options.patterns)?;
+        let inner: Vec<_> = (archives_among(&files, &fates).into_iter())
+            .map(|(index, format)| (files[index].root.inner(&files[index].path, format), index))
+            .collect();
+        if inner.is_empty() {
+            return Ok(());
+        }
+        let inner =
+            inner.iter().map(|(root, index)| (root, files[*index].source.clone(), depths[*index]));
+        self.containers(inner.collect())
     }
-    let (tests, leftovers) = search.finish();
-    Ok(TestSet { tests, leftovers, ..TestSet::default() })
-}
 
-/// Files by absolute path. In a zip, the zip stands for a folder.
-type Files = HashMap<PathBuf, Source>;
-
-#[derive(Default)]
-struct Search {
-    tests: Vec<Test>,
-    /// The inputs and answers of `tests`.
-    used: HashSet<PathBuf>,
-    /// Other files with their names. A later root may yet make a test or an answer of one.
-    spare: HashMap<PathBuf, (String, Spare)>,
-}
-
-enum Spare {
-    Skipped(&'static str),
-    AnswerWithoutInput,
-}
-
-impl Search {
-    fn walk(&mut self, root: &Root) -> Files {
-        let mut files = Files::new();
-        let mut folders = vec![root.path.clone()];
-        while let Some(folder) = folders.pop() {
-            let listing = fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-            let entries = listing.unwrap_or_else(|error| {
-                self.bar(root, &folder, format!("cannot read the folder: {error}"));
-                Vec::new()
-            });
-            let is_output = entries.iter().any(|entry| entry.file_name() == STATE_FOLDER);
-            if is_output && folder != root.path {
-                continue;
+    fn open(
+        &mut self,
+        root: &Root,
+        source: &Source,
+        format: Format,
+        depth: usize,
+    ) -> Result<Listing, Error> {
+        if self.findings.is_used(&root.path) {
+            return Ok(Listing::default());
+        }
+        self.findings.mark_used(&root.path);
+        let content = match depth < DEEPEST {
+            true => source.content(),
+            false => Err(format!("archives are opened no more than {DEEPEST} deep")),
+        };
+        let opened = content.map_err(Fault::Archive).and_then(|content| {
+            archive::open(content, format, self.options.names_encoding, &mut self.spill)
+        });
+        let tree = match opened {
+            Ok(tree) => tree,
+            Err(Fault::Machine(reason)) => return Err(Error::Machine(reason)),
+            Err(Fault::Archive(reason)) => {
+                self.findings.add_unreadable(root, &root.path, reason);
+                return Ok(Listing::default());
             }
-            for entry in entries.iter().filter(|entry| !layout::is_litter(&entry.file_name())) {
-                let path = entry.path();
-                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    folders.push(path);
-                    continue;
-                }
-                match source_of(entry) {
-                    Ok(source) => drop(files.insert(path, source)),
-                    Err(reason) => self.set_aside(root, &path, Spare::Skipped(reason)),
-                }
+        };
+        for name in &tree.outside {
+            let reason = format!("the entry points outside the {}", format.noun());
+            let test = self.findings.add_unreadable(root, &root.path, reason);
+            test.name = format!("{}/{}", test.name, printable(name.as_bytes()));
+        }
+        self.findings.warnings.extend(tree.guessed.map(|encoding| {
+            let name = root.label();
+            format!("the names in {name} were read as {encoding}; --names-encoding chooses another")
+        }));
+        Listing::of_archive(&root.path, &tree, &mut self.count)
+    }
+
+    /// Records what in `listing` cannot be a part of a test, and returns the rest.
+    fn sift<'r>(&mut self, root: &'r Root, listing: Listing) -> Vec<File<'r>> {
+        for (path, reason) in listing.skipped {
+            self.findings.skip(root, &path, reason);
+        }
+        for (path, reason) in listing.unreadable {
+            self.findings.add_unreadable(root, &path, reason);
+        }
+        for link in listing.borrowed {
+            self.findings.add_borrowed(root, link);
+        }
+        let mut files = Vec::with_capacity(listing.files.len());
+        for (path, source) in listing.files {
+            if layout::may_be_counterexample(&path)
+                && layout::is_counterexample(&root.visible(&path))
+            {
+                self.findings.skip(root, &path, "a test of a validator or checker");
+            } else {
+                files.push(File { root, path, source, origin: Origin::Found });
             }
         }
         files
     }
 
-    fn unzip(&mut self, root: &Root, options: &Options) -> Result<Files, Error> {
-        let mut spill = Spill::new(options.unpack_limit);
-        let content = Source::file(&root.path).content().map_err(Fault::Archive);
-        let encoding = options.names_encoding;
-        let tree = match content.and_then(|it| archive::open(it, Format::Zip, encoding, &mut spill))
-        {
-            Ok(tree) => tree,
-            Err(Fault::Archive(reason)) => {
-                self.bar(root, &root.path, reason);
-                return Ok(Files::new());
-            }
-            Err(machine) => return Err(machine.into()),
+    /// The files of a folder such as `output` that lies beside a given folder such as `input`.
+    fn sibling_answers<'r>(&mut self, root: &'r Root) -> Result<Vec<File<'r>>, Error> {
+        let mut files = Vec::new();
+        let Some((parent, name)) = root.path.parent().zip(root.path.file_name()) else {
+            return Ok(files);
         };
-        for name in &tree.outside {
-            let test = self.bar(root, &root.path, "the entry points outside the zip".into());
-            test.name = format!("{}/{}", test.name, printable(name.as_bytes()));
+        if !pairing::names_inputs(name) {
+            return Ok(files);
         }
-        let nodes = tree.below(Path::new(""));
-        let nodes = nodes.filter(|(path, _)| !path.iter().any(layout::is_litter));
-        let files = nodes.filter_map(|(path, node)| {
-            let source = match node {
-                Node::File { content, .. } => Source::in_archive(content.clone()),
-                Node::Link(_) => Source::unreadable("the zip entry is a symbolic link"),
-                Node::Unreadable(reason) => Source::unreadable(reason),
-                Node::Folder => return None,
-            };
-            Some((root.path.join(path), source))
-        });
-        Ok(files.collect())
+        for sibling in fs::read_dir(parent).into_iter().flatten().flatten() {
+            let path = sibling.path();
+            if pairing::names_answers(&sibling.file_name()) && path.is_dir() {
+                let found = Listing::of_folder(&path, &mut self.count)?.files.into_iter();
+                // In an output folder, the files below the top are our own answers.
+                let is_ours = listing::is_output(&path);
+                let found = found.filter(|(file, _)| !is_ours || file.parent() == Some(&path));
+                let origin = Origin::Neighbour;
+                files.extend(found.map(|(path, source)| File { root, path, source, origin }));
+            }
+        }
+        Ok(files)
     }
 
-    fn pair(&mut self, root: &Root, files: &Files) {
-        // The answer to a lone file, or to one in a CMS `input` folder, lies outside the root.
-        let find = |path: PathBuf| {
-            let outside = root.kind != Kind::Zip && !path.starts_with(&root.path);
-            let source = if outside { file_at(&path) } else { files.get(&path).cloned() };
-            source.map(|source| (path, source))
-        };
-        let exists = |path: &Path| find(path.to_owned()).is_some();
-        for (path, input) in files {
-            let role = layout::role(path);
-            if layout::is_counterexample(&root.visible(path)) {
-                self.set_aside(root, path, Spare::Skipped("a test of a validator or checker"));
-            } else if role == Role::Answer {
-                self.set_aside(root, path, Spare::AnswerWithoutInput);
-            } else if role == Role::Other && root.kind != Kind::File {
-                let reason = match root::is_zip(path) {
-                    true => "a zip, which is opened only when it is named",
-                    false => "not named like a test",
-                };
-                self.set_aside(root, path, Spare::Skipped(reason));
-            } else {
-                let answers: Vec<_> = layout::answer_candidates(path)
-                    .filter_map(find)
-                    .filter(|(answer, _)| layout::owns(path, answer, exists))
-                    .collect();
-                if role == Role::Bare && answers.is_empty() && root.kind != Kind::File {
-                    let reason = "not named like a test, and with no answer beside it";
-                    self.set_aside(root, path, Spare::Skipped(reason));
-                } else {
-                    self.add(root, path, input.clone(), answers);
-                }
+    /// Pairs the files that were given by their own paths, with each other or with a classic answer.
+    fn lone_files(&mut self, roots: &[&Root]) -> Result<(), Error> {
+        let file =
+            |root, path: PathBuf, origin| File { root, source: Source::file(&path), path, origin };
+        let new = roots.iter().filter(|root| !self.findings.is_used(&root.path));
+        let mut files: Vec<_> = new.map(|&it| file(it, it.path.clone(), Origin::Named)).collect();
+        let mut neighbours = Vec::new();
+        for File { root, path, .. } in &files {
+            let answers = layout::answers(path, &ANSWER_EXTENSIONS, Path::is_file);
+            neighbours.extend(answers.map(|path| file(*root, path, Origin::Neighbour)));
+        }
+        drop_known(&mut neighbours, &files);
+        files.append(&mut neighbours);
+        self.findings.pair(&files, &self.options.patterns).map(drop)
+    }
+}
+
+/// Leaves in `new` one of each file that is not among `known`.
+fn drop_known(new: &mut Vec<File>, known: &[File]) {
+    if !new.is_empty() {
+        let mut seen: HashSet<_> = known.iter().map(|file| file.path.clone()).collect();
+        new.retain(|file| seen.insert(file.path.clone()));
+    }
+}
+
+/// The archives that should be opened. One that lies beside loose tests, or in their package, is
+/// most likely a copy of them or an attachment.
+fn archives_among(files: &[File], fates: &[Fate]) -> Vec<(usize, Format)> {
+    let with_fates = || files.iter().zip(fates).filter(|(file, _)| file.origin == Origin::Found);
+    if !with_fates().any(|(_, &fate)| fate == Fate::Spare) {
+        return Vec::new();
+    }
+    let mut above_tests = HashSet::new();
+    for (file, _) in with_fates().filter(|(_, fate)| matches!(fate, Fate::Test { .. })) {
+        for folder in file.path.ancestors().skip(1) {
+            if !above_tests.insert(folder.as_os_str()) {
+                break;
             }
         }
     }
+    let has_tests = |folder: &Path| above_tests.contains(folder.as_os_str());
+    let is_package_file = |path: &&Path| PACKAGE_FILES.iter().any(|name| path.ends_with(name));
+    let spare = || with_fates().filter(|(_, fate)| **fate == Fate::Spare);
+    let tops = spare().map(|(file, _)| file.path.as_path()).filter(is_package_file);
+    let packages: HashSet<_> = tops.filter_map(Path::parent).filter(|top| has_tests(top)).collect();
 
-    fn add(&mut self, root: &Root, path: &Path, input: Source, answers: Vec<(PathBuf, Source)>) {
-        if !self.used.insert(path.to_owned()) {
-            return;
-        }
-        let mut answers = answers.into_iter();
-        let answer = answers.next().map(|(path, source)| {
-            let name = printable_path(&root.name(&path));
-            self.used.insert(path);
-            Answer { name, source }
-        });
-        for (path, _) in answers {
-            let spare = Spare::Skipped("a second answer to its test");
-            self.spare.insert(path.clone(), (printable_path(&root.name(&path)), spare));
-        }
-        self.tests.push(Test { answer, ..test(root, path, input) });
-    }
-
-    /// Something that may hold tests cannot be looked at. It counts as a test that is refused.
-    fn bar(&mut self, root: &Root, path: &Path, reason: String) -> &mut Test {
-        let index = self.tests.len();
-        self.tests.push(test(root, path, Source::unreadable(reason)));
-        &mut self.tests[index]
-    }
-
-    fn set_aside(&mut self, root: &Root, path: &Path, spare: Spare) {
-        let name = printable_path(&root.name(path));
-        self.spare.entry(path.to_owned()).or_insert((name, spare));
-    }
-
-    fn finish(mut self) -> (Vec<Test>, Leftovers) {
-        self.tests.sort_by_cached_key(|test| natural_key(&test.name));
-        self.spare.retain(|path, _| !self.used.contains(path));
-        let mut spare: Vec<_> = self.spare.into_values().collect();
-        spare.sort_by_cached_key(|(name, _)| natural_key(name));
-        let mut leftovers = Leftovers::default();
-        for (name, spare) in spare {
-            match spare {
-                Spare::Skipped(why) => leftovers.skipped.push(Skipped { name, reason: why.into() }),
-                Spare::AnswerWithoutInput => leftovers.answers_without_input.push(name),
-            }
-        }
-        (self.tests, leftovers)
-    }
-}
-
-fn test(root: &Root, path: &Path, input: Source) -> Test {
-    let name = printable_path(&root.name(path));
-    let below = path.strip_prefix(&root.path).ok().filter(|it| it.file_name().is_some());
-    let below = below.map_or_else(|| path.file_name().unwrap_or_default().into(), Path::to_owned);
-    Test {
-        name,
-        visible: root.visible(path),
-        mirror: root.mirror(path),
-        input,
-        answer: None,
-        path: below,
-    }
-}
-
-fn file_at(path: &Path) -> Option<Source> {
-    let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    Some(Source::sized(path.to_owned(), metadata.len()))
-}
-
-/// Links to files are followed: packages share tests between groups that way.
-fn source_of(entry: &DirEntry) -> Result<Source, &'static str> {
-    let path = entry.path();
-    let metadata = match entry.metadata() {
-        Ok(metadata) if metadata.is_symlink() => fs::metadata(&path),
-        metadata => metadata,
+    let is_apart = |path: &Path| {
+        !path.parent().is_some_and(has_tests) && !path.ancestors().any(|it| packages.contains(it))
     };
-    match metadata {
-        Ok(metadata) if metadata.is_file() => Ok(Source::sized(path, metadata.len())),
-        Ok(metadata) if metadata.is_dir() => Err("a link to a folder"),
-        Ok(_) => Err("not a regular file"),
-        Err(error) => Ok(Source::unreadable(format!("cannot read the file: {error}"))),
-    }
+    let archive = |(index, (file, fate)): (usize, (&File, &Fate))| {
+        let is_spare = *fate == Fate::Spare && file.origin == Origin::Found;
+        let may_open = is_spare && !is_document(&file.path) && is_apart(&file.path);
+        Some((index, may_open.then(|| file.source.format_at(&file.path))??))
+    };
+    let mut archives: Vec<_> = files.iter().zip(fates).enumerate().filter_map(archive).collect();
+    // The limits are shared, so the order decides which archive meets them.
+    archives.sort_by_key(|&(index, _)| &files[index].path);
+    archives
 }

@@ -1,8 +1,10 @@
-//! The naming habits of judges: which files are tests, and where each one's answer lies.
+//! The classic layouts: those of Kattis, Polygon, CMS, ejudge and eolymp.
 //!
-//! Everything here looks at names alone, so folders and zips are treated alike.
+//! They settle what words of role leave open, such as which of `1.ans` and `1.out` is the answer,
+//! and what a new answer is called. Users' output names depend on them, so they never change.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +12,8 @@ use std::path::{Path, PathBuf};
 pub(crate) const STATE_FOLDER: &str = ".solverd";
 
 /// Most trusted first: in a Kattis package an `.out` beside an `.ans` is only an illustration.
-const ANSWER_EXTENSIONS: [&str; 8] = ["ans", "a", "out", "sol", "ANS", "A", "OUT", "SOL"];
+pub(super) const ANSWER_EXTENSIONS: [&str; 8] =
+    ["ans", "a", "out", "sol", "ANS", "A", "OUT", "SOL"];
 
 /// Where Kattis and Polygon packages keep files that are wrong on purpose.
 const COUNTEREXAMPLES: [&str; 7] = [
@@ -25,7 +28,7 @@ const COUNTEREXAMPLES: [&str; 7] = [
 
 /// What a file's name says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(super) enum Role {
     Input,
     /// A test if an answer lies beside it, and otherwise a `Makefile` or the like.
     Bare,
@@ -33,7 +36,7 @@ pub(crate) enum Role {
     Other,
 }
 
-pub(crate) fn role(path: &Path) -> Role {
+pub(super) fn role(path: &Path) -> Role {
     let name = path.file_name().unwrap_or_default();
     match extension(path) {
         None if name.as_bytes().iter().all(u8::is_ascii_digit) => Role::Input,
@@ -60,35 +63,50 @@ pub(crate) fn with_extension(input: &Path, new: impl AsRef<OsStr>) -> PathBuf {
 }
 
 /// Whether a file or folder is of no interest to anybody, and not worth a mention.
-pub(crate) fn is_litter(name: &OsStr) -> bool {
+pub(super) fn is_litter(name: &OsStr) -> bool {
     name.as_bytes().starts_with(b".") || name == "__MACOSX"
 }
 
 /// Whether `path` lies in a folder of files that exist to test a validator or a checker.
-pub(crate) fn is_counterexample(path: &Path) -> bool {
+pub(super) fn is_counterexample(path: &Path) -> bool {
     path.ancestors().any(|folder| COUNTEREXAMPLES.iter().any(|name| folder.ends_with(name)))
 }
 
-/// The places where the answer to `input` may lie, most trusted first.
-pub(crate) fn answer_candidates(input: &Path) -> impl Iterator<Item = PathBuf> {
+/// A quick test that every [counterexample](is_counterexample) passes, and few other paths do.
+pub(super) fn may_be_counterexample(path: &Path) -> bool {
+    let path = path.as_os_str().as_bytes();
+    memchr::memchr_iter(b'/', path).any(|slash| {
+        let (above, below) = (&path[..slash], &path[slash + 1..]);
+        [&b"bad"[..], b"invalid_"].iter().any(|start| below.starts_with(start))
+            || above.ends_with(b"-tests")
+    })
+}
+
+/// The answers to `input` that exist, most trusted first, among those with one of `extensions`.
+pub(super) fn answers(
+    input: &Path,
+    extensions: &[&str],
+    exists: impl Fn(&Path) -> bool + Copy,
+) -> impl Iterator<Item = PathBuf> {
     let cms = cms_answer(input).into_iter().flat_map(|answer| {
         let beside = input.with_file_name(answer.file_name().unwrap_or_default());
         [answer, beside]
     });
-    let by_stem = ANSWER_EXTENSIONS.iter().map(|extension| with_extension(input, extension));
-    cms.chain(answers_by_full_name(input)).chain(by_stem)
+    let by_stem = extensions.iter().map(|extension| with_extension(input, extension));
+    let candidates = cms.chain(answers_by_full_name(input, extensions)).chain(by_stem);
+    candidates.filter(move |answer| exists(answer) && owns(input, answer, exists))
 }
 
 /// `1.in.out` and the like, which no other input can mean.
-fn answers_by_full_name(input: &Path) -> impl Iterator<Item = PathBuf> {
-    let extensions = extension(input).into_iter().flat_map(|_| ANSWER_EXTENSIONS);
+fn answers_by_full_name(input: &Path, extensions: &[&str]) -> impl Iterator<Item = PathBuf> {
+    let extensions = extension(input).into_iter().flat_map(move |_| extensions);
     extensions.map(|extension| input.with_added_extension(extension))
 }
 
 /// Whether a candidate `answer` is that of `input`, rather than of another input with its stem.
 ///
 /// It goes to the input whose layout names answers so, unless that has one by its full name.
-pub(crate) fn owns(input: &Path, answer: &Path, exists: impl Fn(&Path) -> bool) -> bool {
+fn owns(input: &Path, answer: &Path, exists: impl Fn(&Path) -> bool) -> bool {
     let claimants = match answer.extension().unwrap_or_default().to_ascii_lowercase().as_bytes() {
         b"a" => ["", "in", "IN", "dat", "DAT"],
         b"ans" => ["dat", "DAT", "in", "IN", ""],
@@ -99,8 +117,11 @@ pub(crate) fn owns(input: &Path, answer: &Path, exists: impl Fn(&Path) -> bool) 
     !claimants
         .iter()
         .map(|extension| stem.with_added_extension(extension))
-        .take_while(|rival| rival != input)
-        .any(|rival| exists(&rival) && !answers_by_full_name(&rival).any(|own| exists(&own)))
+        .take_while(|rival| rival.as_os_str() != input.as_os_str())
+        .any(|rival| {
+            exists(&rival)
+                && !answers_by_full_name(&rival, &ANSWER_EXTENSIONS).any(|own| exists(&own))
+        })
 }
 
 /// The name that the layout of `input` gives to its answer.
@@ -120,9 +141,21 @@ pub(crate) fn answer_name(input: &Path, example: Option<&Path>) -> PathBuf {
     cms_answer(input).unwrap_or_else(|| with_extension(input, usual))
 }
 
-/// The folder that holds the inputs whose answers CMS keeps in `folder`.
-pub(crate) fn cms_input_folder(folder: &Path) -> Option<PathBuf> {
-    folder.ends_with("output").then(|| folder.with_file_name("input"))
+/// Whether an answer that is written in `folder` could pass for that of a test there, or nearby.
+pub(crate) fn holds_tests(folder: &Path) -> bool {
+    let has_inputs = |folder: &Path| {
+        fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| {
+            let path = entry.path();
+            let is_input = match role(&path) {
+                Role::Input => true,
+                Role::Bare => answers(&path, &ANSWER_EXTENSIONS, Path::is_file).next().is_some(),
+                Role::Answer | Role::Other => false,
+            };
+            is_input && path.is_file()
+        })
+    };
+    has_inputs(folder)
+        || (folder.ends_with("output") && has_inputs(&folder.with_file_name("input")))
 }
 
 /// `output/output7.txt` for `input/input7.txt`.

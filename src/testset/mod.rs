@@ -2,18 +2,24 @@
 
 mod archive;
 mod discover;
+mod error;
+mod findings;
 pub(crate) mod layout;
+mod listing;
 mod options;
+mod pairing;
 mod root;
 mod set;
 mod source;
 mod unpack;
 
-pub(crate) use archive::is_document;
+pub(crate) use archive::{NamesEncoding, is_document};
 pub(crate) use discover::discover;
+pub(crate) use error::Error;
 pub(crate) use layout::STATE_FOLDER;
 pub(crate) use options::Options;
-pub(crate) use root::{Kind, Root};
-pub(crate) use set::{Answer, Error, Leftovers, Skipped, Test, TestSet};
+pub(crate) use pairing::{Pattern, Patterns};
+pub(crate) use root::Root;
+pub(crate) use set::{Answer, Leftovers, Skipped, Test, TestSet};
 pub(crate) use source::{ReadError, Source};
-pub(crate) use unpack::{is_archive, unpack, unpack_with};
+pub(crate) use unpack::{is_archive, relative, unpack, unpack_with};

@@ -1,105 +1,154 @@
-//! The paths that `batch` was given, each with a label that tells it from the others.
+//! The folders, archives and lone files that are searched, and what the files in each are called.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::set::Error;
+use super::archive::{Format, folder_name};
+use super::error::Error;
+use super::source::Source;
 use crate::text::printable_path;
 
+/// A path that was given, or an archive that was found in one.
 pub(crate) struct Root {
     /// Absolute. A link in the last place is kept, since its name is the one that the user chose.
     pub(crate) path: PathBuf,
-    pub(crate) kind: Kind,
-    /// The end of `path`: its last name, or more where two roots have the same one.
+    pub(super) kind: Kind,
+    /// The end of `path` that reports show: its last name, or more where two roots share that.
     label: PathBuf,
+    /// What the paths of the same names in a [`Test`](super::Test) begin with.
+    pub(super) mirror: PathBuf,
+    visible: PathBuf,
+    below: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(super) enum Kind {
     File,
     Folder,
-    Zip,
+    Archive(Format),
 }
 
 impl Root {
     /// One root for each different path.
-    pub(crate) fn resolve_all(paths: &[PathBuf]) -> Result<Vec<Self>, Error> {
+    pub(super) fn resolve_all(paths: &[PathBuf]) -> Result<Vec<Self>, Error> {
         let mut seen = HashSet::new();
-        let mut roots = Vec::new();
+        let mut found = Vec::new();
         for path in paths {
-            let root = Self::resolve(path).map_err(|error| {
+            let (path, kind) = resolve(path).map_err(|error| {
                 Error::Usage(format!("cannot read {}: {error}", printable_path(path)))
             })?;
-            if seen.insert(root.path.clone()) {
-                roots.push(root);
+            if seen.insert(path.clone()) {
+                found.push((path, kind));
             }
         }
-        while lengthen_shared_labels(&mut roots) {}
-        Ok(roots)
+        let labels = labels(&found.iter().map(|(path, _)| path.as_path()).collect::<Vec<_>>());
+        let root = |((path, kind), label): ((PathBuf, Kind), PathBuf)| {
+            let unpacked = |path: &Path| match kind {
+                Kind::Archive(_) => folder_name(path),
+                Kind::File | Kind::Folder => path.to_owned(),
+            };
+            let name = Path::new(label.file_name().unwrap_or_default());
+            let below = if kind == Kind::File { name.to_owned() } else { PathBuf::new() };
+            Self { mirror: unpacked(&label), visible: unpacked(name), below, path, kind, label }
+        };
+        Ok(found.into_iter().zip(labels).map(root).collect())
     }
 
-    fn resolve(given: &Path) -> io::Result<Self> {
-        let metadata = fs::metadata(given)?;
-        let path = match given.parent().zip(given.file_name()) {
-            Some((folder, name)) => Path::new(".").join(folder).canonicalize()?.join(name),
-            None => given.canonicalize()?,
-        };
-        let kind = match metadata.is_file() {
-            true if is_zip(&path) => Kind::Zip,
-            true => Kind::File,
-            false if metadata.is_dir() => Kind::Folder,
-            false => return Err(io::Error::other("it is neither a file nor a folder")),
-        };
-        Ok(Self { label: path.file_name().unwrap_or_default().into(), path, kind })
+    /// The root for an archive that lies at `path` in this one.
+    pub(super) fn inner(&self, path: &Path, format: Format) -> Self {
+        Self {
+            path: path.to_owned(),
+            kind: Kind::Archive(format),
+            label: self.name(path),
+            mirror: folder_name(&self.mirror(path)),
+            visible: folder_name(&self.visible(path)),
+            below: folder_name(&self.below(path)),
+        }
+    }
+
+    pub(crate) fn is_folder(&self) -> bool {
+        self.kind == Kind::Folder
+    }
+
+    /// What reports call it.
+    pub(crate) fn label(&self) -> String {
+        printable_path(&self.label)
+    }
+
+    /// The folder that it has in a copy of all that was given. A lone file has none.
+    pub(crate) fn mirror_folder(&self) -> Option<&Path> {
+        (self.kind != Kind::File).then_some(&self.mirror)
     }
 
     /// What reports call the file at `path`, which is this root or lies in it or near it.
-    pub(crate) fn name(&self, path: &Path) -> PathBuf {
-        let above = self.path.ancestors().nth(self.label.iter().count());
-        let mut bases = above.into_iter().flat_map(Path::ancestors);
-        bases.find_map(|base| path.strip_prefix(base).ok()).unwrap_or(path).to_owned()
+    pub(super) fn name(&self, path: &Path) -> PathBuf {
+        self.rebase(&self.label, path)
     }
 
-    /// Where the file at `path` would lie in a copy of the set, with a zip unpacked.
-    pub(crate) fn mirror(&self, path: &Path) -> PathBuf {
-        self.below(&self.label, path)
+    pub(super) fn mirror(&self, path: &Path) -> PathBuf {
+        self.rebase(&self.mirror, path)
     }
 
-    /// As much of `path` as may choose its problem: nothing above this root.
-    pub(crate) fn visible(&self, path: &Path) -> PathBuf {
-        self.below(self.label.file_name().unwrap_or_default().as_ref(), path)
+    pub(super) fn visible(&self, path: &Path) -> PathBuf {
+        self.rebase(&self.visible, path)
     }
 
-    fn below(&self, top: &Path, path: &Path) -> PathBuf {
-        let mut below = if self.kind == Kind::Zip { top.with_extension("") } else { top.into() };
-        // A zip called `...zip` must not turn into `..`.
-        if below.file_name().is_none() {
-            below = top.into();
+    pub(super) fn below(&self, path: &Path) -> PathBuf {
+        self.rebase(&self.below, path)
+    }
+
+    /// `path` with `top` in the place of this root. It compares bytes, which is several times
+    /// faster than comparing components, and right since `path` was built from the root's own.
+    fn rebase(&self, top: &Path, path: &Path) -> PathBuf {
+        match path.as_os_str().as_bytes().strip_prefix(self.path.as_os_str().as_bytes()) {
+            Some([]) => top.to_owned(),
+            Some([b'/', rest @ ..]) => {
+                let mut joined = PathBuf::with_capacity(top.as_os_str().len() + 1 + rest.len());
+                joined.extend([top.as_os_str(), OsStr::from_bytes(rest)]);
+                joined
+            }
+            _ => {
+                let mut bases = self.path.ancestors().skip(self.label.iter().count());
+                bases.find_map(|base| path.strip_prefix(base).ok()).unwrap_or(path).to_owned()
+            }
         }
-        below.extend(path.strip_prefix(&self.path).into_iter().flatten());
-        below
     }
 }
 
-pub(crate) fn is_zip(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
+fn resolve(given: &Path) -> io::Result<(PathBuf, Kind)> {
+    let metadata = fs::metadata(given)?;
+    let path = match given.parent().zip(given.file_name()) {
+        Some((folder, name)) => Path::new(".").join(folder).canonicalize()?.join(name),
+        None => given.canonicalize()?,
+    };
+    let kind = match metadata.is_file() {
+        true => Source::file(&path).format_at(&path).map_or(Kind::File, Kind::Archive),
+        false if metadata.is_dir() => Kind::Folder,
+        false => return Err(io::Error::other("it is neither a file nor a folder")),
+    };
+    Ok((path, kind))
 }
 
-/// Adds a folder to the front of each label that two roots share. Says whether any grew.
-fn lengthen_shared_labels(roots: &mut [Root]) -> bool {
-    let mut uses = HashMap::<PathBuf, usize>::new();
-    for root in roots.iter() {
-        *uses.entry(root.label.clone()).or_default() += 1;
-    }
-    let mut grew = false;
-    for root in roots.iter_mut().filter(|root| uses[&root.label] > 1) {
-        let above = root.path.iter().rev().nth(root.label.iter().count());
-        if let Some(folder) = above.filter(|&folder| folder != OsStr::new("/")) {
-            root.label = Path::new(folder).join(&root.label);
-            grew = true;
+/// The shortest end of each path that no other has.
+fn labels(paths: &[&Path]) -> Vec<PathBuf> {
+    let mut labels: Vec<PathBuf> =
+        paths.iter().map(|path| path.file_name().unwrap_or_default().into()).collect();
+    loop {
+        let mut uses = HashMap::<PathBuf, usize>::new();
+        labels.iter().for_each(|label| *uses.entry(label.clone()).or_default() += 1);
+        let mut grew = false;
+        for (label, path) in labels.iter_mut().zip(paths).filter(|(label, _)| uses[*label] > 1) {
+            let above = path.iter().rev().nth(label.iter().count());
+            if let Some(folder) = above.filter(|&folder| folder != OsStr::new("/")) {
+                *label = Path::new(folder).join(&label);
+                grew = true;
+            }
+        }
+        if !grew {
+            return labels;
         }
     }
-    grew
 }

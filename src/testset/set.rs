@@ -4,31 +4,13 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::archive::Fault;
+use super::root::Root;
 use super::source::Source;
-
-/// Why there is no set. What is wrong with one file is told when that file is read.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
-    /// The paths or the options must change.
-    #[error("{0}")]
-    Usage(String),
-    /// This machine failed, as with a full disk.
-    #[error("{0}")]
-    Machine(String),
-}
-
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Archive(reason) => Self::Usage(reason),
-            Fault::Machine(reason) => Self::Machine(reason),
-        }
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct TestSet {
+    /// The paths that were given.
+    pub(crate) roots: Vec<Root>,
     /// In natural order. A folder or an archive that cannot be read is a test that cannot be.
     pub(crate) tests: Vec<Test>,
     /// How inputs and answers are named, such as `in/*.txt with out/*.txt`, commonest first.
@@ -59,6 +41,10 @@ pub(crate) struct Test {
     pub(crate) mirror: PathBuf,
     pub(crate) input: Source,
     pub(crate) answer: Option<Answer>,
+    /// Where its answer lies, or would by the set's own pattern, as a path like `mirror`.
+    pub(crate) answer_mirror: Option<PathBuf>,
+    /// Whether it is named as in one of the [classic layouts](super::layout).
+    pub(crate) is_classic: bool,
 }
 
 #[derive(Clone)]

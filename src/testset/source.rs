@@ -113,6 +113,12 @@ impl Source {
         Format::detect(|out| self.copy_to(out))
     }
 
+    /// Its format, where `path` is its name. A file that is named like an archive and has no known
+    /// signature is taken for a damaged one, or for a zip that unpacks itself.
+    pub(super) fn format_at(&self, path: &Path) -> Option<Format> {
+        self.format().or_else(|| Format::by_name(path))
+    }
+
     /// Its bytes as the readers of archives take them.
     pub(super) fn content(&self) -> Result<Content, String> {
         match &self.0 {

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 
 use super::archive::{self, Content, Node, Spill, Tree};
+use super::error::Error;
 use super::options::Options;
-use super::set::{Error, Skipped};
+use super::set::Skipped;
 use super::source::Source;
 use crate::sys::durable;
 use crate::text::{printable, printable_path};
@@ -156,5 +157,62 @@ impl Write for Watched {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use tar::EntryType::{self, Link, Regular, Symlink};
+
+    use super::*;
+
+    /// A tar of entries whose names are written as they are. The text is a content or a target.
+    fn write_tar(path: &Path, entries: &[(&str, EntryType, &str)]) {
+        let mut tar = tar::Builder::new(File::create(path).unwrap());
+        for &(name, kind, text) in entries {
+            let mut header = tar::Header::new_old();
+            let (content, target) = if kind == Regular { (text, "") } else { ("", text) };
+            header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+            header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
+            header.set_entry_type(kind);
+            header.set_mode(if name.ends_with("run") { 0o4755 } else { 0o644 });
+            header.set_size(content.len() as u64);
+            header.set_cksum();
+            tar.append(&header, content.as_bytes()).unwrap();
+        }
+        tar.finish().unwrap();
+    }
+
+    #[test]
+    fn run_bits_and_inner_links_are_kept_and_nothing_gets_out() {
+        let folder = tempfile::tempdir().unwrap();
+        let [archive, into] = ["a.tar", "into"].map(|name| folder.path().join(name));
+        let entries = [
+            ("bin/run", Regular, "text"),
+            ("copy", Link, "bin/run"),
+            ("deep/alias", Symlink, "../bin"),
+            ("../escaped", Regular, ""),
+            ("deep/top", Symlink, ".."),
+            ("above", Symlink, "deep/top/.."),
+            ("away", Symlink, ".."),
+            ("away/through", Regular, ""),
+            ("loop", Symlink, "loop"),
+        ];
+        write_tar(&archive, &entries);
+        assert!(is_archive(&archive));
+        let skipped = unpack(&archive, &into).unwrap();
+        let names: Vec<_> = skipped.iter().map(|it| it.name.as_str()).collect();
+        assert_eq!(names, ["../escaped", "above", "away", "loop"]);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+        for name in ["copy", "deep/alias/run"] {
+            assert_eq!(fs::read(into.join(name)).unwrap(), b"text");
+            assert_eq!(fs::metadata(into.join(name)).unwrap().permissions().mode() & 0o4100, 0o100);
+        }
+
+        let tight = Options { unpack_limit: 7, ..Options::default() };
+        let refused = unpack_with(&archive, &folder.path().join("tight"), &tight).unwrap_err();
+        assert!(refused.to_string().contains("more than the limit"), "{refused}");
     }
 }

@@ -3,7 +3,10 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod archives;
+mod disks;
 mod page;
+mod pairing;
 mod resume;
 mod sets;
 mod zips;

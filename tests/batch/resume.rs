@@ -92,3 +92,16 @@ fn shards_from_before_and_after_an_edit_do_not_merge() {
         sandbox.run(&["merge"]).fails(2, "shards of different sets");
     }
 }
+
+#[test]
+fn an_answer_is_recorded_under_the_program_that_gave_it() {
+    let sandbox =
+        with_files(&[("c.toml", "problems.p.command = ['./p']"), ("t/1", "1"), ("t/2", "2")]);
+    sandbox.script("next", "echo new");
+    sandbox.script("p", r#"echo old; mv "$HERE/next" "$HERE/p""#);
+    let args = ["t", "--config", "c.toml", "--problem", "p", "--workers", "1"];
+    assert_contains(&batch(&sandbox, &args, 0)["warnings"].to_string(), "changed during the run");
+    assert_eq!(sandbox.read("solverd-out/t/1.out"), "old\n");
+    assert_eq!(batch(&sandbox, &args, 0)["summary"]["reused"], 1);
+    assert_eq!(sandbox.read("solverd-out/t/1.out"), "new\n");
+}

@@ -7,7 +7,7 @@ use zip::write::SimpleFileOptions;
 
 use super::*;
 
-fn zip(files: &[(&str, &str)]) -> Vec<u8> {
+pub(super) fn zip(files: &[(&str, &str)]) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in files {
         match text.strip_prefix("-> ") {
@@ -56,7 +56,7 @@ fn a_bad_entry_is_refused_and_the_others_finish() {
     for (bytes, reason) in [
         (with("../evil.in", CLUBS), "points outside"),
         (with("/evil.in", CLUBS), "points outside"),
-        (with("1.in", "-> good.in"), "symbolic link"),
+        (with("1.in", "-> ../good.in"), "symbolic link that leaves"),
         (patch(with("1.in", CLUBS), 6, &[1]), "encrypted"),
         (patch(with("1.in", CLUBS), 14, b"oops"), "corrupt"),
         (patch(with("1.in", CLUBS), 8, &[97]), "unusual compression"),

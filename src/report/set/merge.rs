@@ -1,28 +1,40 @@
 //! Joins the reports of shards into the report that one run over the whole set would have given.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use super::{Leftovers, Part, ProblemUse, Report, Run, Shard};
+use super::json::{About, Part, ProblemUse, Run, SetReport};
+use super::shard::Shard;
+use crate::testset::Leftovers;
 use crate::text::{natural_key, printable};
 
-/// Merges reports, each given with the name of its file. The error says why they are no whole.
-pub(crate) fn merge(reports: Vec<(String, Report)>) -> Result<Report, String> {
+/// Merges reports, each given with the name of its file. The error says why they do not make one run.
+pub(crate) fn merge(reports: Vec<(String, SetReport)>) -> Result<SetReport, String> {
     check_whole(&reports)?;
     let problems = common_problems(&reports)?;
-    let (mut tests, mut seconds, mut leftovers) = (Vec::new(), 0.0_f64, Leftovers::default());
+    let (mut tests, mut seconds, mut about) = (Vec::new(), 0.0_f64, About::default());
     for (_, report) in reports {
+        let SetReport { skipped, answers_without_input, .. } = report;
         tests.extend(report.tests);
         seconds = seconds.max(report.summary.seconds);
         // Each shard searched the whole set, so each saw the same leftovers.
-        let Report { skipped, answers_without_input, .. } = report;
-        leftovers = Leftovers { skipped, answers_without_input };
+        about.leftovers = Leftovers { skipped, answers_without_input };
+        add_new(&mut about.sets, report.sets);
+        add_new(&mut about.patterns, report.patterns);
+        add_new(&mut about.warnings, report.warnings);
     }
     tests.sort_by_cached_key(|test| natural_key(&test.name));
-    Ok(Report::new(Run { tests, unfinished: 0, seconds, problems, leftovers, part: None }))
+    about.has_lost_answers = !about.leftovers.answers_without_input.is_empty()
+        && tests.iter().any(|test| test.expected.is_none());
+    Ok(SetReport::new(Run { tests, unfinished: 0, seconds, problems, part: None, about }))
 }
 
-/// Holds the reports to be of one run, with each of its shards there once and finished.
-fn check_whole(reports: &[(String, Report)]) -> Result<(), String> {
+fn add_new(texts: &mut Vec<String>, more: Vec<String>) {
+    let known: HashSet<_> = texts.iter().cloned().collect();
+    texts.extend(more.into_iter().filter(|text| !known.contains(text)));
+}
+
+/// Checks that the reports are of one run, with each of its shards there once and finished.
+fn check_whole(reports: &[(String, SetReport)]) -> Result<(), String> {
     let mut first: Option<(&str, &Part)> = None;
     let mut files = BTreeMap::new();
     for (file, report) in reports {
@@ -63,7 +75,7 @@ fn check_whole(reports: &[(String, Report)]) -> Result<(), String> {
 }
 
 /// The problems of all the shards, which must agree on how each was solved.
-fn common_problems(reports: &[(String, Report)]) -> Result<Vec<ProblemUse>, String> {
+fn common_problems(reports: &[(String, SetReport)]) -> Result<Vec<ProblemUse>, String> {
     let mut problems = BTreeMap::new();
     for (file, report) in reports {
         for problem in &report.problems {

@@ -1,16 +1,28 @@
 //! The output folder. A file appears in it whole, and with `sync` only once it is on disk.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Report;
+use super::json::SetReport;
+use super::page::page;
 use super::shard::Shard;
 use crate::sys::durable;
 use crate::testset::STATE_FOLDER;
 use crate::text::printable_path;
+
+/// The most that Linux takes in one name, and in a whole path.
+const LONGEST_NAME: usize = 255;
+const LONGEST_PATH: usize = 4095;
+
+/// Every file system takes a name of this length. eCryptfs stops at 143.
+const SAFE_LENGTH: usize = 100;
+
+const STAGING: &str = "staging";
 
 /// Why the output folder cannot be written. It is always the machine's fault.
 #[derive(Debug, thiserror::Error)]
@@ -41,11 +53,14 @@ impl OutFolder {
         let state = path.join(STATE_FOLDER);
         fs::create_dir_all(&state).map_err(cannot_write(path))?;
         // Shards share the folder with each other, but not with a run over the whole set.
-        let mut locks = vec![lock(path, "lock", shard.is_some())?];
+        let (lock_of_all, is_locked) = lock(path, "lock", shard.is_some())?;
+        let mut locks = vec![lock_of_all];
         if shard.is_some() {
-            locks.push(lock(path, &Shard::mark(shard, "lock"), false)?);
+            locks.push(lock(path, &Shard::mark(shard, "lock"), false)?.0);
+        } else if is_locked {
+            clear_staging_of_shards(&state);
         }
-        let staging = state.join(Shard::mark(shard, "staging"));
+        let staging = state.join(Shard::mark(shard, STAGING));
         ignore_absent(fs::remove_dir_all(&staging))
             .and_then(|()| fs::create_dir(&staging))
             .map_err(cannot_write(&staging))?;
@@ -55,10 +70,10 @@ impl OutFolder {
     }
 
     /// Writes `report.json` and `report.html`, and returns the path of the latter.
-    pub(crate) fn write_report(&self, report: &Report) -> Result<PathBuf, OutError> {
+    pub(crate) fn write_report(&self, report: &SetReport) -> Result<PathBuf, OutError> {
         let [json, html] = self.report_names();
         let json_text = report.to_json();
-        let page = crate::report::set::page(&json_text);
+        let page = page(&json_text);
         self.publish(&[
             self.stage(&json, json_text.as_bytes())?,
             self.stage(&html, page.as_bytes())?,
@@ -67,7 +82,7 @@ impl OutFolder {
         Ok(self.path.join(html))
     }
 
-    /// Removes the last run's report, which a run that dies must not leave to speak for it.
+    /// Removes the last run's report, so that it cannot pass for that of a run which dies.
     pub(crate) fn withdraw_report(&self) -> Result<(), OutError> {
         self.report_names().iter().try_for_each(|name| self.remove(name))
     }
@@ -85,6 +100,41 @@ impl OutFolder {
         &self.path
     }
 
+    /// Whether `A` and `a` are one name here, as on exFAT and most SMB shares.
+    pub(crate) fn folds_case(&self) -> Result<bool, OutError> {
+        let probe = self.staging.join("case");
+        durable::write(&probe, b"").map_err(cannot_write(&self.path))?;
+        Ok(self.staging.join("CASE").exists())
+    }
+
+    /// Why no file here can be called `name`, in words that follow "the name".
+    pub(crate) fn refuses(&self, name: &Path) -> Result<Option<String>, OutError> {
+        let length = self.path.as_os_str().len() + 1 + name.as_os_str().len();
+        if length > LONGEST_PATH || name.iter().any(|part| part.len() > LONGEST_NAME) {
+            return Ok(Some("would be too long".to_owned()));
+        }
+        // File systems differ in what they forbid and in the error that they give, so we try.
+        for part in name.iter().filter(|part| !is_portable(part)) {
+            let folder = self.temporary();
+            fs::create_dir(&folder).map_err(cannot_write(&self.path))?;
+            let made = fs::create_dir(folder.join(part));
+            fs::remove_dir_all(&folder).map_err(cannot_write(&self.path))?;
+            match made {
+                Ok(()) => {}
+                Err(error) if is_about_the_name(&error) => {
+                    let part = printable_path(part.as_ref());
+                    return Ok(Some(format!("is not allowed in the output folder: {part}")));
+                }
+                Err(error) => return Err(cannot_write(&self.path)(error)),
+            }
+        }
+        Ok(None)
+    }
+
+    fn temporary(&self) -> PathBuf {
+        self.staging.join(self.staged.fetch_add(1, Ordering::Relaxed).to_string())
+    }
+
     pub(crate) fn stage(&self, name: &Path, bytes: &[u8]) -> Result<Staged, OutError> {
         self.stage_with(name, |file| file.write_all(bytes))
     }
@@ -94,11 +144,16 @@ impl OutFolder {
         name: &Path,
         write: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> Result<Staged, OutError> {
-        let number = self.staged.fetch_add(1, Ordering::Relaxed);
-        let (temporary, target) = (self.staging.join(number.to_string()), self.path.join(name));
-        File::create_new(&temporary)
-            .and_then(|mut file| write(&mut file))
-            .map_err(cannot_write(&target))?;
+        let (temporary, target) = (self.temporary(), self.path.join(name));
+        let written = File::create_new(&temporary).and_then(|mut file| {
+            write(&mut file)?;
+            durable::close(file)
+        });
+        if let Err(error) = written {
+            // On a full disk the room is wanted at once. Whatever stays goes with the folder.
+            let _ = fs::remove_file(&temporary);
+            return Err(cannot_write(&target)(error));
+        }
         Ok(Staged { temporary, target })
     }
 
@@ -137,7 +192,8 @@ impl OutFolder {
     pub(crate) fn append(&self, name: &Path, text: &str) -> Result<(), OutError> {
         let path = self.path.join(name);
         in_its_folder(&path, || {
-            OpenOptions::new().append(true).create(true).open(&path)?.write_all(text.as_bytes())
+            let file = OpenOptions::new().append(true).create(true).open(&path)?;
+            durable::write_and_close(file, text.as_bytes())
         })
     }
 
@@ -154,7 +210,30 @@ impl Drop for OutFolder {
     }
 }
 
-fn lock(out: &Path, name: &str, shared: bool) -> Result<File, OutError> {
+/// Removes what killed shards left unfinished. The caller must know that none is running.
+fn clear_staging_of_shards(state: &Path) {
+    for entry in fs::read_dir(state).into_iter().flatten().flatten() {
+        if entry.file_name().as_bytes().starts_with(STAGING.as_bytes()) {
+            // What cannot be removed is in nobody's way.
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
+fn is_portable(name: &OsStr) -> bool {
+    let name = name.as_bytes();
+    name.len() <= SAFE_LENGTH
+        && !name.ends_with(b".")
+        && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(byte))
+}
+
+fn is_about_the_name(error: &io::Error) -> bool {
+    use libc::{EACCES, EILSEQ, EINVAL, ENAMETOOLONG, ENOENT, EPERM};
+    matches!(error.raw_os_error(), Some(EINVAL | EILSEQ | ENAMETOOLONG | ENOENT | EPERM | EACCES))
+}
+
+/// The lock's file, and whether the file system really locks it.
+fn lock(out: &Path, name: &str, shared: bool) -> Result<(File, bool), OutError> {
     let path = out.join(STATE_FOLDER).join(name);
     let opened = OpenOptions::new().read(true).append(true).create(true).open(&path);
     let file = opened.map_err(cannot_write(out))?;
@@ -162,8 +241,9 @@ fn lock(out: &Path, name: &str, shared: bool) -> Result<File, OutError> {
         Err(TryLockError::WouldBlock) => {
             Err(OutError(format!("another solverd is writing to {}", printable_path(out))))
         }
+        Ok(()) => Ok((file, true)),
         // Some cluster file systems have no locks, and those are where shards run.
-        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
+        Err(TryLockError::Error(_)) => Ok((file, false)),
     }
 }
 

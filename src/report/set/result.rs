@@ -1,15 +1,17 @@
-//! What became of one test.
+//! What became of one test, as the report's JSON has it.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::job::{Cause, Comparison, Outcome};
+use super::excerpt::Difference;
+use crate::job::{Cause, Comparison, Refusal};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Verdict {
     /// Answered, and the set has no answer to compare.
+    #[default]
     Solved,
     Match,
     Equivalent,
@@ -32,6 +34,11 @@ impl Verdict {
         Self::Failed,
     ];
 
+    /// Whether it is the result of a comparison that could be made.
+    pub(super) fn is_comparison(self) -> bool {
+        !matches!(self, Self::Solved | Self::Refused | Self::Failed)
+    }
+
     pub(crate) fn is_failure(self) -> bool {
         !matches!(self, Self::Solved | Self::Match | Self::Equivalent)
     }
@@ -44,8 +51,8 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// One entry of a report's `tests`. Every text in it is printable.
-#[derive(Clone, Serialize, Deserialize)]
+/// One entry of a report's `tests`. Every text in it is printable, but for the links.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct TestResult {
     pub(crate) name: String,
     pub(crate) problem: Option<String>,
@@ -58,6 +65,20 @@ pub(crate) struct TestResult {
     /// The whole diagnostic, with the offending line of the input or of the set's answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) excerpt: Option<String>,
+    /// What a checker gave an answer that is partly right.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) score: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) difference: Option<Difference>,
+    /// The first lines of the input of a failing test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) input_excerpt: Option<String>,
+    /// The way from the output folder to the input, unless that is in an archive.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) input_link: Option<String>,
+    /// The same for the set's answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) expected_link: Option<String>,
     /// Our answer, relative to the output folder.
     pub(crate) output: Option<String>,
     /// The set's answer.
@@ -82,54 +103,44 @@ pub(crate) struct TestResult {
 }
 
 impl TestResult {
-    /// The result before any comparison, and with no files named but the input.
-    pub(crate) fn new(
-        name: &str,
-        bytes: u64,
-        hash: Option<blake3::Hash>,
-        outcome: &Outcome,
-    ) -> Self {
-        let Outcome { choice, trace, result } = outcome;
-        let refusal = result.as_ref().err();
-        Self {
-            name: name.to_owned(),
-            problem: choice.as_ref().map(|choice| choice.problem.clone()),
-            verdict: match refusal {
-                None => Verdict::Solved,
-                Some(refusal) if refusal.cause.is_bad_input() => Verdict::Refused,
-                Some(_) => Verdict::Failed,
-            },
-            reason: refusal.map(|refusal| refusal.diagnostic.to_string()),
-            cause: refusal.map(|refusal| refusal.cause),
-            excerpt: refusal.map(|refusal| refusal.diagnostic.render(name)),
-            output: None,
-            expected: None,
-            bytes,
-            blake3: hash.map(|hash| hash.to_hex().to_string()),
-            seconds: trace.total_time().as_nanos() as f64 / 1e9,
-            cpu_seconds: trace.usage.map(|usage| usage.cpu_time.as_nanos() as f64 / 1e9),
-            peak_memory_bytes: trace.usage.map(|usage| usage.peak_memory_bytes),
-            worker: trace.worker.clone(),
-            bounds: trace.bounds.clone(),
-            notes: trace.notes.clone(),
-            reused: false,
-        }
+    pub(crate) fn set_refusal(&mut self, Refusal { cause, diagnostic }: &Refusal) {
+        self.verdict = if cause.is_bad_input() { Verdict::Refused } else { Verdict::Failed };
+        self.reason = Some(diagnostic.to_string());
+        self.excerpt = Some(diagnostic.render(&self.name));
+        self.cause = Some(*cause);
     }
 
-    /// Gives an answered test its verdict. `None` says that the set has no answer to it.
-    pub(crate) fn set_comparison(&mut self, comparison: Option<Comparison>) {
-        self.excerpt = None;
-        (self.verdict, self.reason) = match comparison {
-            None => (Verdict::Solved, None),
-            Some(Comparison::Match) => (Verdict::Match, None),
-            Some(Comparison::Equivalent) => (Verdict::Equivalent, None),
-            Some(Comparison::ExpectedWrong(how)) => {
-                let file = self.expected.as_deref().unwrap_or_default();
-                self.excerpt = Some(how.render(file));
-                (Verdict::ExpectedWrong, Some(how.summary(file)))
-            }
-            Some(Comparison::Mismatch(how)) => (Verdict::Mismatch, Some(how)),
-            Some(Comparison::Failed(why)) => (Verdict::Failed, Some(why)),
+    pub(crate) fn set_comparison(&mut self, comparison: &Comparison) {
+        // A checker's message of several lines follows the reason.
+        let split = |text: &str| match text.split_once('\n') {
+            Some((reason, message)) => (Some(reason.to_owned()), Some(message.to_owned())),
+            None => (Some(text.to_owned()), None),
         };
+        let file = self.expected.as_deref().unwrap_or_default();
+        (self.verdict, (self.reason, self.excerpt)) = match comparison {
+            Comparison::Match => (Verdict::Match, (None, None)),
+            Comparison::Equivalent => (Verdict::Equivalent, (None, None)),
+            Comparison::ExpectedWrong(how) => {
+                (Verdict::ExpectedWrong, (Some(how.summary(file)), Some(how.render(file))))
+            }
+            Comparison::Mismatch(how) => (Verdict::Mismatch, split(how)),
+            Comparison::Failed(why) => (Verdict::Failed, split(why)),
+        };
+        self.score = self.reason.as_deref().and_then(partial_credit);
     }
+
+    /// Records that our answer took the place of the set's, so that nothing is left to differ.
+    pub(crate) fn set_replaced(&mut self) {
+        let was = self.reason.take().unwrap_or_else(|| self.verdict.to_string());
+        self.notes.push(format!("our answer replaced the set's ({was})"));
+        if self.verdict.is_failure() {
+            self.verdict = Verdict::Solved;
+            (self.excerpt, self.difference, self.input_excerpt) = (None, None, None);
+        }
+    }
+}
+
+/// A [`Comparison`] travels to and from older workers, so it has a score only in its text.
+fn partial_credit(reason: &str) -> Option<f64> {
+    reason.strip_prefix("the checker gave partial credit, ")?.split(' ').next()?.parse().ok()
 }

@@ -63,6 +63,13 @@ impl Format {
         }
     }
 
+    /// The format that the extension of `path` promises.
+    pub(crate) fn by_name(path: &Path) -> Option<Self> {
+        [("zip", Self::Zip), ("7z", Self::SevenZip), ("tar", Self::Tar(None))]
+            .into_iter()
+            .find_map(|(extension, format)| has_extension(path, &[extension]).then_some(format))
+    }
+
     /// What messages call an archive of this format.
     pub(crate) fn noun(self) -> &'static str {
         match self {

@@ -7,7 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, IBM866};
+use encoding_rs::{EUC_JP, Encoding, GBK, IBM866, SHIFT_JIS};
 
 /// The upper half of code page 437, which Western Windows uses in zips and `encoding_rs` lacks.
 const CP437: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐\
@@ -41,10 +41,7 @@ impl NamesEncoding {
         if reads_as_western(&Self::Cp437.decode(&sample)) {
             return Some(Self::Cp437);
         }
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(&sample, false);
-        detector.feed(b"\n", true);
-        Some(Self::Other(detector.guess(None, Utf8Detection::Deny)))
+        Some(Self::Other(guess(&sample)))
     }
 
     /// Whether a name in this encoding can be valid UTF-8 by chance.
@@ -62,6 +59,32 @@ impl NamesEncoding {
             Self::Other(encoding) => encoding.decode_without_bom_handling(name).0.into_owned(),
         }
     }
+}
+
+/// Asks the detector of web browsers, and corrects the two mistakes that it makes on short names.
+fn guess(sample: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(sample, false);
+    detector.feed(b"\n", true);
+    let guess = detector.guess(None, Utf8Detection::Deny);
+    let text = guess.decode_without_bom_handling(sample).0;
+    // Without kana the two cannot be told apart, and no Windows writes names in EUC-JP.
+    if guess == EUC_JP && !text.contains(is_kana) {
+        return GBK;
+    }
+    // Signs among the letters mean that a character has more than one byte.
+    let has_signs = text.contains(|c: char| !c.is_ascii() && !c.is_alphabetic());
+    let fits = |encoding: &&'static Encoding| {
+        let text = encoding.decode_without_bom_handling_and_without_replacement(sample);
+        let is_han = |c| ('\u{4e00}'..='\u{9fff}').contains(&c);
+        text.is_some_and(|text| text.chars().all(|c| c.is_ascii() || is_kana(c) || is_han(c)))
+    };
+    let mut rivals = [SHIFT_JIS, GBK].into_iter().filter(|_| guess.is_single_byte() && has_signs);
+    rivals.find(fits).unwrap_or(guess)
+}
+
+fn is_kana(c: char) -> bool {
+    ('\u{3041}'..='\u{30ff}').contains(&c)
 }
 
 /// Whether `text` has Cyrillic words, and not the jumble of scripts and cases that a wrong
@@ -122,7 +145,7 @@ impl fmt::Display for NamesEncoding {
 
 #[cfg(test)]
 mod tests {
-    use encoding_rs::{BIG5, EUC_KR, GBK, SHIFT_JIS, WINDOWS_1251};
+    use encoding_rs::{BIG5, EUC_KR, WINDOWS_1251};
 
     use super::*;
 

@@ -46,6 +46,8 @@ pub(super) fn list(region: Region) -> Result<Vec<Entry>, Fault> {
     (0..zip.len()).map(entry).collect()
 }
 
+/// The zip crate reads LZMA without listing it, and we read zstd ourselves.
 fn is_supported(method: CompressionMethod) -> bool {
-    SUPPORTED_COMPRESSION_METHODS.contains(&method) || method == CompressionMethod::ZSTD
+    SUPPORTED_COMPRESSION_METHODS.contains(&method)
+        || [CompressionMethod::LZMA, CompressionMethod::ZSTD].contains(&method)
 }

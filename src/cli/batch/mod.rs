@@ -1,15 +1,20 @@
 //! `solverd batch`: solves whole test sets, with a progress bar and a summary.
 
+mod set_args;
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+pub(super) use set_args::SetArgs;
+
 use super::{Exit, Global, UsageError, print, say, setup};
-use crate::batch::{self, Finished, Options, Progress};
+use crate::batch::{self, Finished, Options, Progress, WriteAnswers};
 use crate::job::Cause;
-use crate::report::set::{Report, Shard, TestResult};
+use crate::protocol::parse_tolerance;
+use crate::report::set::{SetReport, Shard, TestResult};
 use crate::text::printable_path;
 
 pub(super) const DEFAULT_OUT: &str = "solverd-out";
@@ -19,7 +24,7 @@ const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Tests, folders of tests, or zips
+    /// Tests, or folders or archives of tests
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The folder for the answers and the report
@@ -49,24 +54,55 @@ pub(super) struct Args {
     /// Take only part K of N, from 1; `solverd merge` joins the reports
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Write the answers that the set lacks into it, named as it names them
+    #[arg(long, conflicts_with = "shard")]
+    write_answers: bool,
+    /// As --write-answers, and also replace the set's answers with ours
+    #[arg(long, conflicts_with = "shard")]
+    replace_answers: bool,
+    /// Take numbers as equal within this, absolute or relative (for a program with no checker)
+    #[arg(long, value_name = "1e-6", value_parser = parse_tolerance)]
+    tolerance: Option<f64>,
+    /// Take words as equal in any letter case (for a program with no checker)
+    #[arg(long)]
+    ignore_case: bool,
+    #[command(flatten)]
+    set: SetArgs,
 }
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
-    let config = global.config()?;
+    let mut config = global.config()?;
+    config
+        .problems
+        .values_mut()
+        .for_each(|it| it.override_tokens(args.tolerance, args.ignore_case));
+    // Each archive stays open for the whole run.
+    crate::sys::files::raise_open_file_limit();
     let engine = setup::Engines::new(&config)?.build(&config)?;
     let problem = args.problem.map(|name| engine.solver(&name).map(|it| it.name().to_owned()));
     let options = Options {
         paths: args.paths,
+        reading: args.set.options()?,
         out: args.out,
         problem: problem.transpose().map_err(|why| global.unknown_problem(why))?,
         shard: args.shard,
         layout_names: args.layout_names,
         logs: args.logs,
         zip: args.zip,
+        write_answers: match (args.write_answers, args.replace_answers) {
+            (_, true) => Some(WriteAnswers::All),
+            (true, false) => Some(WriteAnswers::Missing),
+            (false, false) => None,
+        },
         force: args.force,
         workers: setup::workers(&config, args.workers),
         sync: config.work.sync,
         limits: config.limits,
+        tokens: config
+            .problems
+            .iter()
+            .map(|(name, it)| (name.as_ref().clone(), it.tokens()))
+            .collect(),
     };
 
     let mut bar = Bar::new();
@@ -92,7 +128,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// Prints a report in the form that was asked for, and gives the exit code that goes with it.
-pub(super) fn present(report: &Report, page: &Path, json: bool) -> anyhow::Result<ExitCode> {
+pub(super) fn present(report: &SetReport, page: &Path, json: bool) -> anyhow::Result<ExitCode> {
     let text = match json {
         true => report.to_json(),
         false => format!("{report}report: {}\n", printable_path(page)),
@@ -100,7 +136,7 @@ pub(super) fn present(report: &Report, page: &Path, json: bool) -> anyhow::Resul
     print(text.as_bytes())?;
     Ok(if !report.is_complete() {
         INTERRUPTED.into()
-    } else if report.has_failures() {
+    } else if report.fails() {
         Exit::Refused.into()
     } else {
         Exit::Success.into()
@@ -139,7 +175,7 @@ impl Progress for Bar {
         }
     }
 
-    fn judged(&mut self, result: &TestResult) {
+    fn finished(&mut self, result: &TestResult) {
         self.saw_unclassified |= result.cause == Some(Cause::Unclassified);
         if result.verdict.is_failure() {
             self.failures += 1;

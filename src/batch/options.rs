@@ -1,0 +1,60 @@
+//! What a run is asked to do, and why it may end with no report.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use crate::config::Limits;
+use crate::protocol::Tokens;
+use crate::report::set::{OutError, Shard};
+use crate::testset;
+
+pub(crate) struct Options {
+    pub(crate) paths: Vec<PathBuf>,
+    pub(crate) reading: testset::Options,
+    pub(crate) out: PathBuf,
+    pub(crate) problem: Option<String>,
+    pub(crate) shard: Option<Shard>,
+    /// Name each answer as its set's layout would, instead of `*.out`.
+    pub(crate) layout_names: bool,
+    pub(crate) logs: bool,
+    pub(crate) zip: bool,
+    pub(crate) write_answers: Option<WriteAnswers>,
+    /// Solve again what an earlier run has solved.
+    pub(crate) force: bool,
+    pub(crate) workers: usize,
+    pub(crate) sync: bool,
+    pub(crate) limits: Limits,
+    /// How each configured problem compares tokens, for showing where two answers part.
+    pub(crate) tokens: HashMap<String, Tokens>,
+}
+
+/// Which of our answers go into the set itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WriteAnswers {
+    Missing,
+    All,
+}
+
+/// Why a run has no report. What is wrong with a test is a verdict, never one of these.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Machine(String),
+}
+
+impl From<OutError> for Error {
+    fn from(error: OutError) -> Self {
+        Self::Machine(error.to_string())
+    }
+}
+
+impl From<testset::Error> for Error {
+    fn from(error: testset::Error) -> Self {
+        match error {
+            testset::Error::Usage(message) => Self::Usage(message),
+            testset::Error::Machine(message) => Self::Machine(message),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! What the first screen must say about a run, beyond the verdicts.
+
+use std::collections::BTreeSet;
+
+use super::tested::Tested;
+
+pub(super) fn about(tests: &[&Tested]) -> Vec<String> {
+    let problems_where = |is_so: fn(&Tested) -> bool| -> BTreeSet<_> {
+        tests.iter().filter(|it| is_so(it)).filter_map(|it| it.result.problem.as_deref()).collect()
+    };
+    let mut warnings = Vec::new();
+    for problem in problems_where(Tested::may_be_another_problem) {
+        warnings.push(format!(
+            "only their content says that tests are {problem}, and the set's answers disagree: this \
+             may be another problem's set; --problem names the right one"
+        ));
+    }
+    for problem in problems_where(Tested::is_unchecked) {
+        warnings.push(format!(
+            "the checker of {problem} was not run on the tests that have no answer; if it can do \
+             without one, set `needs_answer = false` in its table"
+        ));
+    }
+    for problem in problems_where(|_| true) {
+        if versions(tests, problem).len() > 1 {
+            warnings.push(format!(
+                "the program of {problem} changed during the run; the same command solves again \
+                 what the old one answered"
+            ));
+        }
+    }
+    let misplaced = tests.iter().filter(|it| it.naming_note.is_some());
+    if let Some(Tested { naming_note: Some(note), .. }) = misplaced.clone().next() {
+        warnings
+            .extend(some_of(misplaced.map(|it| &it.result.name)).map(|it| format!("{it}: {note}")));
+    }
+    warnings
+}
+
+/// The versions of the solver of `problem` that ran.
+pub(super) fn versions<'a>(tests: &[&'a Tested], problem: &str) -> BTreeSet<&'a str> {
+    let own = tests.iter().filter(|it| it.result.problem.as_deref() == Some(problem));
+    own.filter_map(|it| it.version.as_deref()).collect()
+}
+
+/// Such as "1.in and 3 more".
+pub(super) fn some_of<'a>(mut names: impl Iterator<Item = &'a String>) -> Option<String> {
+    let first = names.next()?;
+    Some(match names.count() {
+        0 => first.clone(),
+        more => format!("{first} and {more} more"),
+    })
+}

@@ -1,0 +1,292 @@
+//! Takes one test from its bytes to its verdict, and solves it only if an earlier run has not.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::thread;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::naming::Placed;
+use super::options::{Error, Options};
+use super::record::{Compared, Conditions, Record, Work};
+use super::resume::Records;
+use super::tested::Tested;
+use crate::engine::{self, Engine};
+use crate::job::{
+    Cause, Checker, Choice, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop,
+};
+use crate::report::attempt::Attempt;
+use crate::report::set::{Difference, OutError, OutFolder, Staged, input_excerpt};
+use crate::testset::Source;
+
+/// How long to wait before asking again for something that is away.
+const RETRY_DELAY: Duration = Duration::from_millis(250);
+
+/// What all the workers share.
+pub(super) struct Shared {
+    pub(super) engine: Engine,
+    pub(super) options: Options,
+    pub(super) out: OutFolder,
+    pub(super) stop: Stop,
+    /// The output folder with no link in its path, from which the report's links start.
+    real_out: PathBuf,
+    records: Records,
+    /// The version of each problem's solver. Asking may hash a program, so it is done once.
+    versions: HashMap<String, OnceLock<String>>,
+}
+
+impl Shared {
+    pub(super) fn new(
+        engine: Engine,
+        options: Options,
+        out: OutFolder,
+        records: Records,
+        stop: Stop,
+    ) -> Self {
+        let real_out = out.path().canonicalize().unwrap_or_default();
+        let versions =
+            engine.solvers().iter().map(|it| (it.name().into(), OnceLock::new())).collect();
+        Self { engine, options, out, stop, real_out, records, versions }
+    }
+
+    pub(super) fn version(&self, solver: &dyn Solver) -> String {
+        self.versions[solver.name()].get_or_init(|| solver.version()).clone()
+    }
+}
+
+/// A test whose verdict is in, and what has yet to be written of it.
+pub(super) struct Done {
+    pub(super) tested: Tested,
+    /// A new answer, which awaits its name.
+    pub(super) answer: Option<Staged>,
+    /// What the next run should know, unless it is stored already.
+    pub(super) record: Option<Record>,
+}
+
+/// Why a test has no verdict.
+pub(super) enum Halt {
+    Stopped,
+    Failed(Error),
+}
+
+impl From<OutError> for Halt {
+    fn from(error: OutError) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+/// One test in the hands of a worker.
+pub(super) struct TestRun<'a> {
+    pub(super) shared: &'a Shared,
+    pub(super) placed: &'a Placed,
+    /// Told why, whenever the test has to wait.
+    pub(super) waiting: &'a dyn Fn(String),
+}
+
+/// Our answer to a test, from this run or an earlier one.
+struct Answered<'a> {
+    answer: Vec<u8>,
+    record: Record,
+    solver: &'a dyn Solver,
+    choice: Choice,
+    is_reused: bool,
+}
+
+impl<'a> TestRun<'a> {
+    pub(super) fn run(&self) -> Result<Done, Halt> {
+        let Self { shared, placed, .. } = *self;
+        let mut tested = Tested::new(&placed.test, &shared.real_out);
+        if let Some(refusal) = self.refuse_names()? {
+            tested.set_refused(&Outcome::refused(refusal));
+            return Ok(Done { tested, answer: None, record: None });
+        }
+        let (input, expected) = match self.read() {
+            Ok(files) => files,
+            Err(refusal) => return self.end_unanswered(tested, None, &Outcome::refused(refusal)),
+        };
+        let problem = shared.options.problem.as_deref();
+        let job = Job { name: &placed.test.visible, bytes: &input, problem };
+        let hash = blake3::hash(&input);
+        tested.result.blake3 = Some(hash.to_string());
+
+        let answered = match self.recall(&job, hash) {
+            Some(answered) => answered,
+            None => match self.solve(&job, hash)? {
+                Ok(answered) => answered,
+                Err(outcome) => {
+                    tested.result.input_excerpt = Some(input_excerpt(&input));
+                    outcome
+                        .choice
+                        .iter()
+                        .for_each(|it| tested.set_choice(&shared.engine, &job, it));
+                    return self.end_unanswered(tested, Some(hash), &outcome);
+                }
+            },
+        };
+        self.end_answered(tested, &job, expected.as_deref(), answered)
+    }
+
+    /// Refuses a test whose answer or log could not be given its name.
+    fn refuse_names(&self) -> Result<Option<Refusal>, OutError> {
+        for name in std::iter::once(&self.placed.answer).chain(&self.placed.log) {
+            if let Some(why) = self.shared.out.refuses(name)? {
+                let message = format!("the name of its answer {why}");
+                return Ok(Some(Refusal::new(Cause::NameTooLong, message)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The input and the set's answer.
+    fn read(&self) -> Result<(Vec<u8>, Option<Vec<u8>>), Refusal> {
+        let read = |source: &Source| {
+            self.shared.engine.admit(source.size())?;
+            let bytes = source.read(self.shared.options.limits.input_size);
+            bytes.map_err(|error| Refusal::new(Cause::Malformed, error.to_string()))
+        };
+        let input = read(&self.placed.test.input)?;
+        let expected = self.placed.test.answer.as_ref().map(|answer| {
+            read(&answer.source).map_err(|Refusal { cause, diagnostic }| {
+                Refusal::new(cause, format!("its answer {}: {}", answer.name, diagnostic.message()))
+            })
+        });
+        Ok((input, expected.transpose()?))
+    }
+
+    /// The answer that an earlier run gave to this very job, if it still lies there untouched.
+    fn recall(&self, job: &Job, hash: blake3::Hash) -> Option<Answered<'a>> {
+        let Self { shared, placed, .. } = *self;
+        let in_out = |name: &Path| shared.out.path().join(name);
+        let record = shared.records.get(&placed.test.name).filter(|record| {
+            !shared.options.force
+                && record.input_hash == hash.to_string()
+                && placed.log.as_ref().is_none_or(|log| in_out(log).is_file())
+        })?;
+        let engine::Classified { solver, choice, .. } = shared.engine.classify(job).ok()?;
+        let is_current = choice.problem == record.problem
+            && record.conditions == self.conditions(shared.version(solver));
+        let answer = is_current.then(|| fs::read(in_out(&placed.answer)).ok())??;
+        (blake3::hash(&answer).to_string() == record.answer_hash).then(|| Answered {
+            answer,
+            record: record.clone(),
+            solver,
+            choice,
+            is_reused: true,
+        })
+    }
+
+    /// The inner error is an outcome with no answer.
+    fn solve(&self, job: &Job, hash: blake3::Hash) -> Result<Result<Answered<'a>, Outcome>, Halt> {
+        let shared = self.shared;
+        let outcome = self.with_retries(|| shared.engine.run(job, &shared.stop))?;
+        if outcome.result.is_ok() {
+            self.log(Some(hash), &outcome)?;
+        }
+        let solver = outcome.choice.as_ref().and_then(|it| shared.engine.solver(&it.problem).ok());
+        let (solver, choice, trace, answer) = match (solver, outcome) {
+            (Some(solver), Outcome { choice: Some(choice), trace, result: Ok(answer) }) => {
+                (solver, choice, trace, answer)
+            }
+            (_, outcome) => return Ok(Err(outcome)),
+        };
+        let record = Record {
+            name: self.placed.test.name.clone(),
+            problem: choice.problem.clone(),
+            input_hash: hash.to_string(),
+            answer_hash: blake3::hash(&answer).to_string(),
+            work: Work::of(&trace),
+            conditions: self.conditions(trace.version.unwrap_or_else(|| shared.version(solver))),
+            compared: None,
+        };
+        Ok(Ok(Answered { answer, record, solver, choice, is_reused: false }))
+    }
+
+    fn end_answered(
+        &self,
+        mut tested: Tested,
+        job: &Job,
+        expected: Option<&[u8]>,
+        answered: Answered,
+    ) -> Result<Done, Halt> {
+        let Self { shared, placed, .. } = *self;
+        let no_answer = (answered.solver.checker() == Checker::NeedsNoAnswer).then_some(&[][..]);
+        let compare = |expected| self.compare(&answered, job.bytes, expected);
+        let compared = expected.or(no_answer).map(compare).transpose()?;
+
+        let Answered { answer, mut record, solver, choice, is_reused } = answered;
+        let is_stored = is_reused && record.compared == compared;
+        record.compared = compared;
+        tested.set_answered(placed, &record, solver.checker(), is_reused);
+        tested.set_choice(&shared.engine, job, &choice);
+        if tested.result.verdict.is_failure() {
+            let tokens = shared.options.tokens.get(&choice.problem).cloned().unwrap_or_default();
+            tested.result.difference =
+                expected.and_then(|it| Difference::find(&tokens, &answer, it));
+            tested.result.input_excerpt = Some(input_excerpt(job.bytes));
+        }
+        let staged = (!is_reused).then(|| shared.out.stage(&placed.answer, &answer)).transpose()?;
+        Ok(Done { tested, answer: staged, record: (!is_stored).then_some(record) })
+    }
+
+    /// An answer from an earlier run is removed, so that it cannot pass for this run's.
+    fn end_unanswered(
+        &self,
+        mut tested: Tested,
+        hash: Option<blake3::Hash>,
+        outcome: &Outcome,
+    ) -> Result<Done, Halt> {
+        self.log(hash, outcome)?;
+        self.shared.out.remove(&self.placed.answer)?;
+        tested.set_refused(outcome);
+        Ok(Done { tested, answer: None, record: None })
+    }
+
+    /// Compares, unless an earlier run has compared the same two answers and came to a result.
+    fn compare(&self, ours: &Answered, input: &[u8], expected: &[u8]) -> Result<Compared, Halt> {
+        let expected_hash = blake3::hash(expected).to_string();
+        if let Some(earlier) = &ours.record.compared
+            && earlier.expected_hash == expected_hash
+            && !matches!(earlier.comparison, Comparison::Failed(_))
+        {
+            return Ok(earlier.clone());
+        }
+        let comparison = self.with_retries(|| {
+            engine::compare(ours.solver, input, &ours.answer, expected, &self.shared.stop)
+        })?;
+        Ok(Compared { expected_hash, comparison })
+    }
+
+    /// Asks until whatever `work` relies on is there.
+    fn with_retries<T>(&self, work: impl Fn() -> Result<T, Setback>) -> Result<T, Halt> {
+        loop {
+            match work() {
+                Ok(value) => return Ok(value),
+                Err(Setback::Unavailable(reason)) => (self.waiting)(reason),
+                Err(Setback::Stopped) => return Err(Halt::Stopped),
+                Err(Setback::Machine(reason)) => {
+                    let message = format!("cannot solve {}: {reason}", self.placed.test.name);
+                    return Err(Halt::Failed(Error::Machine(message)));
+                }
+            }
+            thread::sleep(RETRY_DELAY);
+            if self.shared.stop.is_raised() {
+                return Err(Halt::Stopped);
+            }
+        }
+    }
+
+    /// Logs an attempt, if logs are wanted.
+    fn log(&self, hash: Option<blake3::Hash>, outcome: &Outcome) -> Result<(), OutError> {
+        let Placed { test, log: Some(log), .. } = self.placed else { return Ok(()) };
+        let (time, size) = (Timestamp::now(), test.input.size());
+        let attempt = Attempt { time, file: &test.name, size, hash, outcome };
+        self.shared.out.append(log, &attempt.to_string())
+    }
+
+    fn conditions(&self, version: String) -> Conditions {
+        Conditions { version, time_limit: self.shared.options.limits.time }
+    }
+}

@@ -1,0 +1,186 @@
+//! Writes our answers into the set itself, under the names that the set would give them.
+//!
+//! Each appears whole, by a rename. A missing answer never takes the place of any file.
+
+use std::collections::HashSet;
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use tempfile::TempPath;
+
+use super::naming::{Placed, plain_answer_name};
+use super::options::{Error, WriteAnswers};
+use super::tested::Tested;
+use super::warnings::some_of;
+use crate::job::Checker;
+use crate::report::set::{OutFolder, Verdict};
+use crate::sys::durable;
+use crate::testset::{Test, layout, relative};
+use crate::text::printable_path;
+
+/// How many answers share one sync. A kill leaves at most so many hidden files in the set.
+const GROUP: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Written {
+    /// The answers that were written, as paths from the set's own name on.
+    pub(super) names: Vec<String>,
+    /// Why others were not. Any of these fails the run.
+    pub(super) failures: Vec<String>,
+}
+
+/// One answer on its way into the set.
+struct Wanted<'a> {
+    placed: &'a Placed,
+    tested: &'a mut Tested,
+    name: String,
+    path: PathBuf,
+}
+
+/// Refuses a set that has tests in an archive, before any work is done.
+pub(super) fn refuse_archives(tests: &[Test]) -> Result<(), Error> {
+    match tests.iter().find(|it| it.input.path().is_none() && it.input.fault().is_none()) {
+        Some(Test { name, .. }) => Err(Error::Usage(format!(
+            "cannot write answers into an archive, where {name} lies; unpack it, or use --zip"
+        ))),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn write<'a>(
+    tests: impl Iterator<Item = (&'a Placed, &'a mut Tested)>,
+    which: WriteAnswers,
+    out: &OutFolder,
+    sync: bool,
+) -> Result<Written, Error> {
+    let mut wanted: Vec<_> = tests.filter_map(|(it, tested)| want(it, tested, which)).collect();
+    let mut written = Written::default();
+    let mut in_the_way = Vec::new();
+    for group in wanted.chunks_mut(GROUP) {
+        let mut staged = Vec::new();
+        for wanted in group {
+            let ours = out.path().join(&wanted.placed.answer);
+            let file = stage(&ours, &wanted.path).map_err(cannot_write(&wanted.path))?;
+            staged.extend(file.map(|file| (wanted, file)));
+        }
+        let folders: HashSet<_> =
+            staged.iter().filter_map(|it| it.1.parent()).map(PathBuf::from).collect();
+        if sync {
+            sync_files(&folders, staged.iter().map(|(_, file)| &**file)).map_err(cannot_sync)?;
+        }
+        for (wanted, file) in staged {
+            match publish(file, wanted) {
+                Ok(()) => written.names.push(wanted.name.clone()),
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                    in_the_way.push(wanted.name.clone());
+                }
+                Err(error) => return Err(cannot_write(&wanted.path)(error)),
+            }
+        }
+        if sync {
+            sync_files(&folders, folders.iter().map(PathBuf::as_path)).map_err(cannot_sync)?;
+        }
+    }
+    let failure = |names| format!("{names} could not be written: another file has that name");
+    written.failures.extend(some_of(in_the_way.iter()).map(failure));
+    Ok(written)
+}
+
+/// Where the answer to a test should go, if it should.
+fn want<'a>(placed: &'a Placed, tested: &'a mut Tested, which: WriteAnswers) -> Option<Wanted<'a>> {
+    let test = &placed.test;
+    // Without a checker, a mismatch says only that the set's answer is not the program's.
+    let is_disputed = tested.result.verdict == Verdict::Mismatch && tested.checker == Checker::None;
+    let is_trusted = (is_disputed || !tested.is_rejected()) && !tested.may_be_another_problem();
+    if tested.result.output.is_none() || !is_trusted {
+        return None;
+    }
+    let (name, path) = match &test.answer {
+        Some(_) if which == WriteAnswers::Missing => return None,
+        Some(answer) => (answer.name.clone(), answer.source.path()?.to_owned()),
+        None => {
+            let mirror = test.answer_mirror.clone().unwrap_or_else(|| match test.is_classic {
+                true => layout::answer_name(&test.mirror, None),
+                false => plain_answer_name(test, "out"),
+            });
+            let way = relative(test.mirror.parent()?, &mirror);
+            (printable_path(&mirror), follow(test.input.path()?.parent()?, &way))
+        }
+    };
+    Some(Wanted { placed, tested, name, path })
+}
+
+/// `folder` joined with `way`, whose `..` must not be left to lead out of a linked folder.
+fn follow(folder: &Path, way: &Path) -> PathBuf {
+    let mut path = folder.to_owned();
+    for step in way.components() {
+        match step {
+            Component::ParentDir => drop(path.pop()),
+            step => path.push(step),
+        }
+    }
+    path
+}
+
+/// A copy of `ours` beside `target`, unless that has the same bytes already.
+fn stage(ours: &Path, target: &Path) -> io::Result<Option<TempPath>> {
+    let answer = fs::read(ours)?;
+    if holds(target, &answer) {
+        return Ok(None);
+    }
+    let folder = target.parent().unwrap_or(target);
+    fs::create_dir_all(folder)?;
+    let mode = fs::metadata(target).map_or(Permissions::from_mode(0o666), |old| old.permissions());
+    let temporary =
+        tempfile::Builder::new().prefix(".solverd-").permissions(mode).tempfile_in(folder);
+    let (mut file, path) = temporary?.into_parts();
+    file.write_all(&answer)?;
+    durable::close(file)?;
+    Ok(Some(path))
+}
+
+fn holds(path: &Path, bytes: &[u8]) -> bool {
+    fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() == bytes.len() as u64)
+        && fs::read(path).is_ok_and(|held| held == bytes)
+}
+
+fn publish(file: TempPath, Wanted { placed, tested, path, .. }: &mut Wanted) -> io::Result<()> {
+    if placed.test.answer.is_some() {
+        file.persist(&path)?;
+        tested.result.set_replaced();
+        return Ok(());
+    }
+    if let Err(failure) = file.persist_noclobber(&path) {
+        let is_taken = path.symlink_metadata().is_ok();
+        // A link to a folder makes one file the answer to two tests.
+        if is_taken && !holds(path, &fs::read(&failure.path)?) {
+            return Err(ErrorKind::AlreadyExists.into());
+        }
+        // Some file systems can neither link nor rename without replacing.
+        if !is_taken {
+            failure.path.persist(&path)?;
+        }
+    }
+    tested.result.notes.push("our answer was written into the set".to_owned());
+    Ok(())
+}
+
+fn sync_files<'a>(
+    folders: &HashSet<PathBuf>,
+    mut paths: impl ExactSizeIterator<Item = &'a Path>,
+) -> io::Result<()> {
+    match durable::sync_in_bulk(paths.len(), folders.iter().map(File::open))? {
+        true => Ok(()),
+        false => paths.try_for_each(|path| File::open(path)?.sync_all()),
+    }
+}
+
+fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| Error::Machine(format!("cannot write {}: {error}", printable_path(path)))
+}
+
+fn cannot_sync(error: io::Error) -> Error {
+    Error::Machine(format!("cannot write answers into the set: {error}"))
+}

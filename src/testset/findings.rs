@@ -1,0 +1,184 @@
+//! Gathers tests and leftovers as a search goes, and puts them in order at its end.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::archive::{has_archive_extension, head_of};
+use super::error::Error;
+use super::layout::{self, Role};
+use super::pairing::{self, Candidate, Fate, Origin, Patterns};
+use super::root::Root;
+use super::set::{Answer, Leftovers, Skipped, Test, TestSet};
+use super::source::Source;
+use crate::text::{natural_key, printable_path};
+
+/// A file that awaits pairing.
+pub(super) struct File<'a> {
+    pub(super) root: &'a Root,
+    pub(super) path: PathBuf,
+    pub(super) source: Source,
+    pub(super) origin: Origin,
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    tests: Vec<Test>,
+    /// The paths of the tests' inputs and answers.
+    used: HashSet<OsString>,
+    /// Other files with their names. One that is also given by its own path may yet be used.
+    spare: HashMap<OsString, (String, Spare)>,
+    /// The number of pairs that follow each naming.
+    patterns: HashMap<String, usize>,
+    /// Links that leave the set, with their names.
+    borrowed: Vec<(PathBuf, String)>,
+    pub(super) warnings: Vec<String>,
+}
+
+enum Spare {
+    Skipped(String),
+    LostAnswer,
+}
+
+impl Findings {
+    /// Pairs `files` among themselves, and returns the fate of each.
+    pub(super) fn pair(&mut self, files: &[File], patterns: &Patterns) -> Result<Vec<Fate>, Error> {
+        let mirrors: Vec<_> = files.iter().map(|file| file.root.mirror(&file.path)).collect();
+        let candidates: Vec<_> = (files.iter().zip(&mirrors))
+            .map(|(File { root, path, origin, .. }, mirror)| {
+                let top = if *origin == Origin::Found { root.mirror.as_os_str().len() } else { 0 };
+                Candidate { path, mirror, top, origin: *origin }
+            })
+            .collect();
+        let pairing = pairing::pair(&candidates, patterns).map_err(Error::Usage)?;
+        for usage in pairing.usages.iter().filter(|usage| usage.pairs > 0) {
+            *self.patterns.entry(usage.naming.to_string()).or_default() += usage.pairs;
+        }
+
+        self.used.reserve(files.len());
+        for ((file, candidate), &fate) in files.iter().zip(&candidates).zip(&pairing.fates) {
+            let File { root, path, source, origin } = file;
+            match fate {
+                Fate::Test { answer, naming, is_classic } => {
+                    let answer_mirror = match answer {
+                        Some(answer) => Some(mirrors[answer].clone()),
+                        None => pairing.answer_to(candidate, naming),
+                    };
+                    let answer = answer.map(|answer| &files[answer]).map(|file| Answer {
+                        name: printable_path(&file.root.name(&file.path)),
+                        source: file.source.clone(),
+                    });
+                    let test = test(root, path, source.clone());
+                    self.tests.push(Test { answer, answer_mirror, is_classic, ..test });
+                    self.mark_used(path);
+                }
+                Fate::Answer => self.mark_used(path),
+                _ if *origin == Origin::Neighbour => {}
+                Fate::SecondAnswer => self.skip(root, path, "a second answer to its test"),
+                Fate::LostAnswer if is_compiled(file) => {
+                    self.skip(root, path, "a compiled program")
+                }
+                Fate::LostAnswer => self.set_aside(root, path, Spare::LostAnswer),
+                Fate::Spare => self.skip(root, path, why_spare(file, patterns)),
+            }
+        }
+        Ok(pairing.fates)
+    }
+
+    pub(super) fn is_used(&self, path: &Path) -> bool {
+        self.used.contains(path.as_os_str())
+    }
+
+    pub(super) fn mark_used(&mut self, path: &Path) {
+        self.used.insert(path.into());
+    }
+
+    pub(super) fn skip(&mut self, root: &Root, path: &Path, reason: &str) {
+        self.set_aside(root, path, Spare::Skipped(reason.to_owned()));
+    }
+
+    fn set_aside(&mut self, root: &Root, path: &Path, spare: Spare) {
+        let name = printable_path(&root.name(path));
+        self.spare.entry(path.into()).or_insert((name, spare));
+    }
+
+    /// Something that may hold tests cannot be looked at. It counts as a test that cannot be read.
+    pub(super) fn add_unreadable(&mut self, root: &Root, path: &Path, reason: String) -> &mut Test {
+        let index = self.tests.len();
+        self.tests.push(test(root, path, Source::unreadable(reason)));
+        &mut self.tests[index]
+    }
+
+    pub(super) fn add_borrowed(&mut self, root: &Root, link: PathBuf) {
+        let name = printable_path(&root.name(&link));
+        self.borrowed.push((link, name));
+    }
+
+    pub(super) fn finish(mut self, roots: Vec<Root>) -> TestSet {
+        self.tests.sort_by_cached_key(|test| natural_key(&test.name));
+        self.warn_of_borrowed();
+        self.spare.retain(|path, _| !self.used.contains(path));
+        let mut spare: Vec<_> = self.spare.into_values().collect();
+        spare.sort_by_cached_key(|(name, _)| natural_key(name));
+        let mut leftovers = Leftovers::default();
+        for (name, spare) in spare {
+            match spare {
+                Spare::Skipped(reason) => leftovers.skipped.push(Skipped { name, reason }),
+                Spare::LostAnswer => leftovers.answers_without_input.push(name),
+            }
+        }
+        let mut patterns: Vec<_> = self.patterns.into_iter().collect();
+        patterns.sort_by_cached_key(|(pattern, pairs)| (Reverse(*pairs), pattern.clone()));
+        let patterns = patterns.into_iter().map(|(pattern, _)| pattern).collect();
+        TestSet { roots, tests: self.tests, patterns, warnings: self.warnings, leftovers }
+    }
+
+    fn warn_of_borrowed(&mut self) {
+        let used = self.borrowed.iter().filter(|(link, _)| self.is_used(link));
+        let Some(first) = used.clone().map(|(_, name)| name).min_by_key(|it| natural_key(it))
+        else {
+            return;
+        };
+        self.warnings.push(match used.count() - 1 {
+            0 => format!("{first} is a link that leaves the set, and was followed"),
+            more => {
+                format!("{first} and {more} more are links that leave the set, and were followed")
+            }
+        });
+    }
+}
+
+fn test(root: &Root, path: &Path, input: Source) -> Test {
+    Test {
+        name: printable_path(&root.name(path)),
+        path: root.below(path),
+        visible: root.visible(path),
+        mirror: root.mirror(path),
+        input,
+        answer: None,
+        answer_mirror: None,
+        is_classic: true,
+    }
+}
+
+fn why_spare<'a>(file: &'a File, patterns: &Patterns) -> &'a str {
+    file.source.fault().unwrap_or(match patterns {
+        _ if has_archive_extension(&file.path) => {
+            "an archive, which is opened only when it is named"
+        }
+        Patterns::Inputs(_) | Patterns::Both(..) => "it does not match --inputs",
+        Patterns::Inferred if layout::role(&file.path) == Role::Bare => {
+            "not named like a test, and with no answer beside it"
+        }
+        Patterns::Inferred => "not named like a test",
+    })
+}
+
+/// Compilers name their work `a.out` and `libx.a`. Names with a number are not worth opening.
+fn is_compiled(file: &File) -> bool {
+    let name = file.path.file_name().unwrap_or_default();
+    !name.as_bytes().iter().any(u8::is_ascii_digit)
+        && matches!(&head_of(4, |out| file.source.copy_to(out))[..], b"\x7fELF" | b"!<ar")
+}

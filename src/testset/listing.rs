@@ -1,0 +1,184 @@
+//! Lists the files in a folder or an archive, and follows the links that stay inside it.
+
+use std::fs::{self, DirEntry};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::archive::{BadLink, Node, Tree};
+use super::error::Error;
+use super::layout::{self, STATE_FOLDER};
+use super::source::Source;
+
+/// The most files that may come from archives and from links to folders, all together. A few
+/// kilobytes of either can stand for any number of files.
+const MOST_FILES: usize = 1_000_000;
+
+/// A path counts as one more file for each so many bytes, so that the limit bounds memory too.
+const BYTES_PER_FILE: usize = 256;
+
+/// What lies below one root. Paths are absolute, with an archive in the place of a folder.
+#[derive(Default)]
+pub(super) struct Listing {
+    pub(super) files: Vec<(PathBuf, Source)>,
+    /// What cannot be a test, and why.
+    pub(super) skipped: Vec<(PathBuf, &'static str)>,
+    /// Folders that may hold tests, and why they cannot be read.
+    pub(super) unreadable: Vec<(PathBuf, String)>,
+    /// Those of `files` that are links to files outside the root.
+    pub(super) borrowed: Vec<PathBuf>,
+}
+
+/// Counts files towards [`MOST_FILES`].
+#[derive(Default)]
+pub(super) struct FileCount(usize);
+
+impl FileCount {
+    fn add(&mut self, path: &Path) -> Result<(), Error> {
+        self.0 += 1 + path.as_os_str().len() / BYTES_PER_FILE;
+        match self.0 <= MOST_FILES {
+            true => Ok(()),
+            false => Err(Error::Usage(format!(
+                "the set's archives and links stand for more than {MOST_FILES} files"
+            ))),
+        }
+    }
+}
+
+/// The real folders of the links that were followed on the way to a folder.
+#[derive(Clone, Default)]
+struct Trail(Vec<PathBuf>);
+
+impl Trail {
+    /// The trail beyond a link that lies in `folder`, unless its `target` leads back to the link.
+    fn follow(&self, folder: &Path, target: &Path) -> Result<Self, BadLink> {
+        let mut trail = self.clone();
+        trail.0.push(folder.to_owned());
+        let loops = trail.0.iter().any(|passed| passed.starts_with(target));
+        if loops { Err(BadLink::Loops) } else { Ok(trail) }
+    }
+}
+
+impl Listing {
+    pub(super) fn of_folder(root: &Path, count: &mut FileCount) -> Result<Self, Error> {
+        let mut listing = Self::default();
+        let real_root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
+        let mut folders = vec![(root.to_owned(), Trail::default())];
+        while let Some((folder, trail)) = folders.pop() {
+            let entries = fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+            let entries = entries.unwrap_or_else(|error| {
+                let reason = format!("cannot read the folder: {error}");
+                listing.unreadable.push((folder.clone(), reason));
+                Vec::new()
+            });
+            if folder != root && is_output(&folder) {
+                continue;
+            }
+            for entry in entries.iter().filter(|entry| !layout::is_litter(&entry.file_name())) {
+                let path = entry.path();
+                if !trail.0.is_empty() {
+                    count.add(&path)?;
+                }
+                match entry.file_type() {
+                    Ok(kind) if kind.is_dir() => folders.push((path, trail.clone())),
+                    Ok(kind) if kind.is_symlink() => {
+                        folders.extend(listing.add_link(path, &real_root, &trail));
+                    }
+                    _ => listing.add_file(path, entry),
+                }
+            }
+        }
+        Ok(listing)
+    }
+
+    fn add_file(&mut self, path: PathBuf, entry: &DirEntry) {
+        let source = match entry.metadata() {
+            Ok(metadata) if metadata.is_file() => Source::sized(path.clone(), metadata.len()),
+            Ok(_) => return self.skipped.push((path, "not a regular file")),
+            Err(error) => Source::unreadable(format!("cannot read the file: {error}")),
+        };
+        self.files.push((path, source));
+    }
+
+    /// Returns the link if it leads to a folder that should be listed.
+    ///
+    /// A link to a file is followed wherever it leads: one group of a package may be given alone,
+    /// and share its tests with the others.
+    fn add_link(&mut self, path: PathBuf, root: &Path, trail: &Trail) -> Option<(PathBuf, Trail)> {
+        let target = match path.canonicalize() {
+            Ok(target) => target,
+            Err(error) => {
+                let reason = match error.raw_os_error() {
+                    Some(libc::ELOOP) => BadLink::Loops.reason().to_owned(),
+                    Some(libc::ENOENT) => BadLink::Dangles.reason().to_owned(),
+                    _ => format!("cannot read the file: {error}"),
+                };
+                self.files.push((path, Source::unreadable(reason)));
+                return None;
+            }
+        };
+        let is_inside = target.starts_with(root);
+        if target.is_dir() {
+            let folder = path.parent().and_then(|it| it.canonicalize().ok()).unwrap_or_default();
+            match if is_inside { trail.follow(&folder, &target) } else { Err(BadLink::Leaves) } {
+                Ok(trail) => return Some((path, trail)),
+                Err(bad) => self.skipped.push((path, bad.reason())),
+            }
+        } else if target.is_file() {
+            self.borrowed.extend((!is_inside).then(|| path.clone()));
+            self.files.push((path.clone(), Source::file(path)));
+        } else {
+            self.skipped.push((path, "not a regular file"));
+        }
+        None
+    }
+
+    /// Lists `tree` as if it were unpacked at `root`.
+    pub(super) fn of_archive(
+        root: &Path,
+        tree: &Tree,
+        count: &mut FileCount,
+    ) -> Result<Self, Error> {
+        let mut listing = Self::default();
+        let mut folders = vec![(root.to_owned(), PathBuf::new(), Trail::default())];
+        while let Some((shown, real, trail)) = folders.pop() {
+            for (below, node) in tree.below(&real) {
+                let path = shown.join(below);
+                count.add(&path)?;
+                if below.iter().any(layout::is_litter) {
+                    continue;
+                }
+                let source = match node {
+                    Node::Link(_) => {
+                        let link = real.join(below);
+                        match tree.resolve(&link) {
+                            Ok((target, Node::Folder)) => {
+                                match trail.follow(link.parent().unwrap_or(&real), &target) {
+                                    Ok(trail) => folders.push((path, target, trail)),
+                                    Err(bad) => listing.skipped.push((path, bad.reason())),
+                                }
+                                continue;
+                            }
+                            Ok((_, node)) => source_of(node),
+                            Err(bad) => Some(Source::unreadable(bad.reason())),
+                        }
+                    }
+                    node => source_of(node),
+                };
+                listing.files.extend(source.map(|source| (path, source)));
+            }
+        }
+        Ok(listing)
+    }
+}
+
+pub(super) fn is_output(folder: &Path) -> bool {
+    folder.join(STATE_FOLDER).symlink_metadata().is_ok()
+}
+
+fn source_of(node: &Node) -> Option<Source> {
+    match node {
+        Node::File { content, .. } => Some(Source::in_archive(content.clone())),
+        Node::Unreadable(reason) => Some(Source::unreadable(reason)),
+        Node::Folder | Node::Link(_) => None,
+    }
+}

@@ -1,0 +1,174 @@
+//! Pairs files whose paths are the same but for words of role. Where a file could pair in two ways,
+//! the naming that fits more of the set wins.
+
+use std::cell::LazyCell;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::contrast::Contrast;
+use super::pool::{Candidate, Fate, Origin, Pool};
+use super::words::{Meaning, Side, Split, Strength, Word, Words};
+use crate::testset::layout::{self, Role};
+use crate::text::printable_path;
+
+/// The most answers that are tried on one input. More share a name only in a set made to stall us.
+const MOST_RIVALS: usize = 64;
+
+/// An input, and a file that may be its answer.
+struct Offer {
+    input: usize,
+    answer: usize,
+    naming: usize,
+    /// Whether the input already has an answer.
+    is_late: bool,
+    /// Whether a word says that the input is one, as in `1.in` and not in `1.txt`.
+    is_marked: bool,
+    distance: usize,
+}
+
+/// The error describes two namings that fit equally well.
+pub(super) fn pair(pool: &mut Pool, split: Split) -> Result<(), String> {
+    let mut offers = offers(pool, split);
+    let mut support = vec![0_usize; pool.usages.len()];
+    offers.iter().for_each(|offer| support[offer.naming] += 1);
+    let rank = |it: &Offer| (it.is_late, !it.is_marked, Reverse(support[it.naming]), it.distance);
+    offers.sort_by_key(rank);
+
+    for equals in offers.chunk_by(|a, b| rank(a) == rank(b)) {
+        let is_open = |offer: &&Offer| {
+            pool.fates[offer.input] == Fate::Spare && pool.fates[offer.answer] == Fate::Spare
+        };
+        let claims: Vec<_> = equals.iter().filter(is_open).collect();
+        let mut claimed = HashMap::with_capacity(2 * claims.len());
+        for offer in claims {
+            for file in [offer.input, offer.answer] {
+                if let Some(rival) = claimed.insert(file, offer) {
+                    return Err(tie(pool, file, [rival, offer]));
+                }
+            }
+            pool.join(offer.input, offer.answer, Some(offer.naming), false);
+        }
+    }
+    for &Offer { input, answer, .. } in &offers {
+        let is_beaten = matches!(pool.fates[input], Fate::Test { .. });
+        let is_test_itself = layout::role(pool.files[answer].path) == Role::Input
+            && pool.files[answer].words(split).plain_side(0) != Some(Side::Answer);
+        if is_beaten && pool.fates[answer] == Fate::Spare && !is_test_itself {
+            pool.fates[answer] = Fate::SecondAnswer;
+        }
+    }
+    Ok(())
+}
+
+fn offers(pool: &mut Pool, split: Split) -> Vec<Offer> {
+    let mut answers = HashMap::<_, Vec<_>>::new();
+    for (index, file) in pool.spare() {
+        let words = file.words(split);
+        // Compilers leave an `a.out`, and it would fit any input that has no name but its role.
+        if words.has(Side::Answer) && file.may_be_data(&words) && !file.path.ends_with("a.out") {
+            answers.entry(name_of(&words)).or_default().push((index, words));
+        }
+    }
+    let mut offers = Vec::new();
+    if answers.is_empty() {
+        return offers;
+    }
+
+    let files = pool.files;
+    let paths = LazyCell::new(|| files.iter().map(Candidate::bytes).collect::<HashSet<_>>());
+    for (input, file) in files.iter().enumerate() {
+        let is_late = matches!(pool.fates[input], Fate::Test { .. });
+        if file.origin == Origin::Neighbour || !(is_late || pool.fates[input] == Fate::Spare) {
+            continue;
+        }
+        let words = file.words(split);
+        let Some(rivals) = answers.get(&name_of(&words)) else { continue };
+        if is_plainly_an_answer(file, &words) || !file.may_be_data(&words) {
+            continue;
+        }
+        for (answer, answer_words) in rivals.iter().take(MOST_RIVALS) {
+            let Some(contrast) = Contrast::new(&words, answer_words) else { continue };
+            let is_marked = !contrast.input_only.is_empty();
+            if fits(file, &files[*answer], &contrast)
+                && (is_marked || split == Split::Visible)
+                && !has_label(&contrast, |path| paths.contains(path))
+            {
+                let (naming, distance) =
+                    (pool.number(contrast.naming(), false), contrast.distance());
+                offers.push(Offer { input, answer: *answer, naming, is_late, is_marked, distance });
+            }
+        }
+    }
+    offers
+}
+
+/// What is left of a path without its words of role. An input and its answer have the same.
+fn name_of(words: &Words) -> Vec<u8> {
+    let mut name = Vec::with_capacity(words.path.len());
+    for word in words.list.iter().filter(|word| word.meaning == Meaning::Name) {
+        name.extend(words.text(word).iter().map(u8::to_ascii_lowercase));
+        name.push(b' ');
+    }
+    name
+}
+
+fn is_plainly_an_answer(file: &Candidate, words: &Words) -> bool {
+    let is_label = |word: &Word| word.span.len() == 1 && words.plain_side(file.top).is_some();
+    words.plain_side(file.top) == Some(Side::Answer)
+        || (words.extension_side() == Some(Side::Answer)
+            && !words.list.last().is_some_and(is_label))
+}
+
+/// Whether the words in which two paths differ make the first an input and the second its answer.
+fn fits(input: &Candidate, answer: &Candidate, contrast: &Contrast) -> bool {
+    let Contrast { input_only, answer_only, .. } = contrast;
+    let are_all = |words: &[&Word], side| words.iter().all(|word| word.side() == Some(side));
+    if !are_all(input_only, Side::Input) || !are_all(answer_only, Side::Answer) {
+        return false;
+    }
+    let is_marked = !input_only.is_empty();
+    let strength = answer_only.iter().filter_map(|word| Some(word.role()?.1)).max();
+    let says_input = contrast.answer.plain_side(answer.top) == Some(Side::Input);
+    match strength {
+        None => false,
+        // `out/1.in` answers `in/1.in`, but `ok1.in` and `1-out.in` are tests of their own.
+        Some(strength) if contrast.answer.extension_side() == Some(Side::Input) => {
+            strength == Strength::Plain && (is_marked || !says_input)
+        }
+        Some(Strength::Plain | Strength::Hint) => true,
+        Some(Strength::Letter)
+            if answer_only.iter().any(|word| word.is_extension) && !says_input =>
+        {
+            is_marked || input.has_number()
+        }
+        // A letter does not outweigh the `in` of `in/1a.txt`, or make an answer of the test `A/01`.
+        Some(Strength::Letter) => {
+            let is_test_itself = layout::role(answer.path) == Role::Input;
+            !says_input && (is_marked || (input.has_number() && !is_test_itself))
+        }
+    }
+}
+
+/// Whether a letter of role is only one label in a row, as the `a` of `1a` is beside a `1b`.
+fn has_label(contrast: &Contrast, exists: impl Fn(&[u8]) -> bool) -> bool {
+    let is_label = |path: &Words, word: &Word| {
+        let &[letter] = path.text(word) else { return false };
+        let mut sibling = path.path.to_owned();
+        sibling[word.span.start] =
+            if letter.eq_ignore_ascii_case(&b'a') { letter + 1 } else { letter - 1 };
+        exists(&sibling)
+    };
+    contrast.input_only.iter().any(|word| is_label(contrast.input, word))
+        || contrast.answer_only.iter().any(|word| is_label(contrast.answer, word))
+}
+
+fn tie(pool: &Pool, file: usize, offers: [&Offer; 2]) -> String {
+    let mut flags = offers.map(|offer| pool.usages[offer.naming].naming.as_flags());
+    flags.sort();
+    format!(
+        "two patterns fit {} equally well\nhelp: choose with {}\n             or {}",
+        printable_path(pool.files[file].mirror),
+        flags[0],
+        flags[1]
+    )
+}

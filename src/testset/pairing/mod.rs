@@ -1,0 +1,84 @@
+//! Tells which files are inputs, and which is the answer to each, from their paths alone.
+//!
+//! The rule is that an input and its answer are the same path but for words of role, such as `in`
+//! and `out`. The classic layouts are paired first, since they also say which of two answers counts.
+
+mod classic;
+mod contrast;
+mod given;
+mod infer;
+mod pattern;
+mod pool;
+#[cfg(test)]
+mod tests;
+mod unpaired;
+mod words;
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+
+use pattern::Naming;
+pub(crate) use pattern::Pattern;
+use pool::Pool;
+pub(super) use pool::{Candidate, Fate, Origin, Usage};
+use words::{Side, Split, Strength};
+
+use super::layout::{self, Role};
+
+/// What the user said about the names in a set.
+#[derive(Clone, Default)]
+pub(crate) enum Patterns {
+    #[default]
+    Inferred,
+    /// These are the inputs, and the names of their answers are inferred.
+    Inputs(Pattern),
+    /// Inputs and answers, with as many stars in the one as in the other.
+    Both(Pattern, Pattern),
+}
+
+pub(super) struct Pairing {
+    /// One for each file.
+    pub(super) fates: Vec<Fate>,
+    pub(super) usages: Vec<Usage>,
+}
+
+/// The error describes two namings that fit equally well.
+pub(super) fn pair(files: &[Candidate], patterns: &Patterns) -> Result<Pairing, String> {
+    let mut pool = Pool::new(files);
+    if let Patterns::Both(inputs, answers) = patterns {
+        given::pair(&mut pool, Naming { inputs: inputs.clone(), answers: answers.clone() });
+        unpaired::settle(&mut pool, false);
+    } else {
+        classic::pair(&mut pool);
+        infer::pair(&mut pool, Split::Visible)?;
+        infer::pair(&mut pool, Split::Glued)?;
+        unpaired::settle(&mut pool, true);
+    }
+    if let Patterns::Inputs(inputs) = patterns {
+        given::choose_inputs(&mut pool, inputs);
+    }
+    Ok(Pairing { fates: pool.fates, usages: pool.usages })
+}
+
+impl Pairing {
+    /// Where the set would keep the answer to `input`, as a path like the input's `mirror`.
+    pub(super) fn answer_to(&self, input: &Candidate, naming: Option<usize>) -> Option<PathBuf> {
+        let path = match naming {
+            Some(number) => self.usages[number].naming.answer_to(input.bytes()),
+            None if layout::role(input.path) == Role::Input => None,
+            None => input.words(Split::Visible).opposite(input.top),
+        };
+        path.map(|path| OsString::from_vec(path).into())
+    }
+}
+
+/// Whether a folder of this name plainly holds inputs.
+pub(super) fn names_inputs(folder: &OsStr) -> bool {
+    unpaired::folder_side(folder.as_bytes()) == Some((Side::Input, Strength::Plain))
+}
+
+/// Whether a folder of this name plainly holds answers.
+pub(super) fn names_answers(folder: &OsStr) -> bool {
+    unpaired::folder_side(folder.as_bytes()) == Some((Side::Answer, Strength::Plain))
+}

@@ -1,0 +1,191 @@
+//! The files that are being paired, and what has been decided about each.
+
+use std::collections::HashMap;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::pattern::Naming;
+use super::words::{Split, Words};
+use crate::testset::archive::{has_archive_extension, is_document};
+
+/// Programs, documents and settings. Packages have an `input.tex` beside an `output.tex`.
+const NO_TEST_EXTENSIONS: [&str; 45] = [
+    "c",
+    "cc",
+    "cpp",
+    "cxx",
+    "h",
+    "hpp",
+    "py",
+    "pyc",
+    "java",
+    "class",
+    "kt",
+    "pas",
+    "dpr",
+    "rs",
+    "go",
+    "js",
+    "cs",
+    "hs",
+    "rb",
+    "sh",
+    "bat",
+    "exe",
+    "ctd",
+    "viva",
+    "tex",
+    "md",
+    "rst",
+    "html",
+    "css",
+    "pdf",
+    "doc",
+    "png",
+    "jpg",
+    "jpeg",
+    "svg",
+    "gif",
+    "yaml",
+    "yml",
+    "toml",
+    "xml",
+    "log",
+    "desc",
+    "hint",
+    "download",
+    "statement",
+];
+
+/// Packages have an `input_validators/run` beside an `output_validators/run`.
+const NO_TEST_WORDS: [&str; 8] = [
+    "readme",
+    "makefile",
+    "license",
+    "validator",
+    "validators",
+    "visualizer",
+    "visualizers",
+    "submissions",
+];
+
+/// What pairing knows of a file.
+pub(crate) struct Candidate<'a> {
+    /// Absolute, with an archive in the place of a folder.
+    pub(crate) path: &'a Path,
+    /// Its path from the folder or archive that was given, whose own name is the first word.
+    pub(crate) mirror: &'a Path,
+    /// How many bytes of `mirror` are that name, which says little: a set may lie in `out/`.
+    pub(crate) top: usize,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// In a folder or an archive that was given.
+    Found,
+    /// Given by its own path, which makes it a test whatever it is called.
+    Named,
+    /// Beside what was given. It can be an answer, and is otherwise not mentioned.
+    Neighbour,
+}
+
+impl<'a> Candidate<'a> {
+    pub(super) fn bytes(&self) -> &'a [u8] {
+        self.mirror.as_os_str().as_bytes()
+    }
+
+    pub(super) fn folder(&self) -> &'a [u8] {
+        &self.bytes()[..memchr::memrchr(b'/', self.bytes()).unwrap_or(0)]
+    }
+
+    pub(super) fn words(&self, split: Split) -> Words<'a> {
+        Words::new(self.bytes(), split)
+    }
+
+    /// Whether its name has a number in it, or its folder's name is one.
+    pub(super) fn has_number(&self) -> bool {
+        let mut names = self.bytes()[self.top..].rsplit(|&byte| byte == b'/');
+        names.next().is_some_and(|name| name.iter().any(u8::is_ascii_digit))
+            || names.next().is_some_and(|it| !it.is_empty() && it.iter().all(u8::is_ascii_digit))
+    }
+
+    /// Whether words of role may make it a part of a test.
+    pub(super) fn may_be_data(&self, words: &Words) -> bool {
+        let is_among = |text: &[u8], list: &[&str]| {
+            list.iter().any(|known| text.eq_ignore_ascii_case(known.as_bytes()))
+        };
+        let mut own = words.list.iter().filter(|word| word.span.start >= self.top);
+        let extension = self.mirror.extension().unwrap_or_default();
+        !(is_among(extension.as_bytes(), &NO_TEST_EXTENSIONS)
+            || has_archive_extension(self.mirror)
+            || is_document(self.mirror)
+            || own.any(|word| is_among(words.text(word), &NO_TEST_WORDS)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fate {
+    /// Nothing has claimed it.
+    Spare,
+    /// An input. The numbers are those of its answer among the files, and of its naming.
+    Test {
+        answer: Option<usize>,
+        naming: Option<usize>,
+        is_classic: bool,
+    },
+    Answer,
+    /// It fits a test that has a better answer.
+    SecondAnswer,
+    /// It looks like an answer, and fits no test.
+    LostAnswer,
+}
+
+/// A naming, and the pairs that follow it.
+pub(crate) struct Usage {
+    pub(crate) naming: Naming,
+    pub(crate) pairs: usize,
+    /// Whether it is one of the [classic layouts](crate::testset::layout).
+    pub(super) is_classic: bool,
+}
+
+pub(super) struct Pool<'a> {
+    pub(super) files: &'a [Candidate<'a>],
+    pub(super) fates: Vec<Fate>,
+    pub(super) usages: Vec<Usage>,
+    numbers: HashMap<Naming, usize>,
+}
+
+impl<'a> Pool<'a> {
+    pub(super) fn new(files: &'a [Candidate<'a>]) -> Self {
+        let fates = vec![Fate::Spare; files.len()];
+        Self { files, fates, usages: Vec::new(), numbers: HashMap::new() }
+    }
+
+    /// The files that nothing has claimed, with their numbers.
+    pub(super) fn spare(&self) -> impl Iterator<Item = (usize, &'a Candidate<'a>)> {
+        self.files.iter().enumerate().filter(|&(index, _)| self.fates[index] == Fate::Spare)
+    }
+
+    /// The number of `naming` in [`Pool::usages`].
+    pub(super) fn number(&mut self, naming: Naming, is_classic: bool) -> usize {
+        *self.numbers.entry(naming).or_insert_with_key(|naming| {
+            self.usages.push(Usage { naming: naming.clone(), pairs: 0, is_classic });
+            self.usages.len() - 1
+        })
+    }
+
+    pub(super) fn join(
+        &mut self,
+        input: usize,
+        answer: usize,
+        naming: Option<usize>,
+        is_classic: bool,
+    ) {
+        self.fates[input] = Fate::Test { answer: Some(answer), naming, is_classic };
+        self.fates[answer] = Fate::Answer;
+        if let Some(naming) = naming {
+            self.usages[naming].pairs += 1;
+        }
+    }
+}

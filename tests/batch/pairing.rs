@@ -1,0 +1,183 @@
+//! Sets in layouts that no judge has named, and runs that must not pass for a success.
+
+use super::*;
+
+const WRONG: &str = "2 3 4 1\n";
+
+/// A sandbox in which `c.toml` makes `cat` the solver of `p`, with these further lines.
+fn with_program(lines: &str, files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = with_files(files);
+    sandbox.write("c.toml", format!("[problems.p]\ncommand = ['cat']\n{lines}\n"));
+    sandbox
+}
+
+fn with_p<'a>(args: &[&'a str]) -> Vec<&'a str> {
+    [&["--config", "c.toml", "--problem", "p"], args].concat()
+}
+
+#[test]
+fn the_pattern_is_inferred_shown_and_used_for_names() {
+    let sandbox = with_files(&[
+        ("clubs/in/2", CLUBS),
+        ("clubs/out/2", CLUBS_ANSWER),
+        ("clubs/in/10", CLUBS),
+        ("clubs/out/10", WRONG),
+        ("clubs/in/11", CLUBS),
+    ]);
+    for _ in 0..2 {
+        let report = batch(&sandbox, &["clubs", "--layout-names"], 1);
+        let expected = ["clubs/in/2 match", "clubs/in/10 expected-wrong", "clubs/in/11 solved"];
+        assert_eq!(verdicts(&report), expected);
+    }
+    assert_eq!(outputs(&sandbox), ["clubs/out/10", "clubs/out/11", "clubs/out/2"]);
+    for paths in [&["clubs"][..], &["clubs/in"], &["clubs/in", "clubs/out"]] {
+        let ran = sandbox.run(&[&["batch"], paths].concat());
+        assert_contains(ran.exits(1), "\n2 of 3 compared, pairing in/* with out/*\n");
+    }
+    sandbox.run(&["batch", "clubs", "--layout-names", "--out", "."]).fails(2, "another --out");
+    assert_eq!(sandbox.read("clubs/out/10"), WRONG);
+}
+
+#[test]
+fn a_tie_is_settled_by_the_flags_that_its_message_gives() {
+    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/1.ok", CLUBS_ANSWER), ("s/1.res", WRONG)]);
+    sandbox.run(&["batch", "s"]).fails(2, "--inputs '*.in' --answers '*.res'");
+    let with_answers =
+        |answers| sandbox.run(&["batch", "s", "--inputs", "*.in", "--answers", answers]);
+    assert_contains(with_answers("*.ok").exits(0), "1 match");
+    assert_contains(with_answers("*.res").exits(1), "1 expected-wrong");
+    with_answers("*.typo").fails(2, "no test has an answer");
+    with_answers("1.ok").fails(2, "same number of stars");
+}
+
+#[test]
+fn lost_answers_fail_the_run_and_its_merge_unless_every_test_has_one() {
+    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/a.out", "\x7fELF")]);
+    assert_contains(sandbox.run(&["batch", "s"]).exits(0), "0 of 1 compared");
+    sandbox.write("s/jury/key-1.out", CLUBS_ANSWER);
+    let report = batch(&sandbox, &["s"], 1);
+    assert_eq!(json!([report["fails"], report["compared"]]), json!([true, 0]));
+    for shard in ["1/2", "2/2"] {
+        sandbox.run(&["batch", "s", "--shard", shard]).exits(1);
+    }
+    assert_eq!(sandbox.run(&["merge"]).exits(1).matches("found no test").count(), 1);
+    sandbox.write("s/1.ans", CLUBS_ANSWER);
+    sandbox.run(&["batch", "s"]).exits(0);
+}
+
+#[test]
+fn a_guessed_problem_is_doubted_before_the_jury_is() {
+    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/1.ans", WRONG)]);
+    let screen = sandbox.run(&["batch", "s", "--replace-answers"]).exits(1).to_owned();
+    assert!(screen.find("another problem's set").unwrap() < screen.find("s/1.in").unwrap());
+    assert_eq!(sandbox.read("s/1.ans"), WRONG);
+    assert_eq!(batch(&sandbox, &["s", "--problem", "clubs"], 1)["warnings"], json!([]));
+}
+
+#[test]
+fn a_name_that_disagrees_with_its_folder_is_mentioned() {
+    let sandbox = with_files(&[("keys/clubs-1.in", CLUBS)]);
+    assert_contains(sandbox.run(&["batch", "keys"]).exits(0), "but its folder says keys");
+}
+
+#[test]
+fn a_failing_test_shows_where_its_files_are_and_where_they_part() {
+    let sandbox =
+        with_program("", &[("s/1.in", "Yes\n1.0 2\n3\n"), ("s/1.ans", "YES 1.001\n2\n4 5\n")]);
+    let test =
+        |flags: &[&str]| batch(&sandbox, &with_p(&[&["s"], flags].concat()), 1)["tests"][0].clone();
+    let exact = test(&[]);
+    assert_eq!(exact["difference"], json!({"line": 1, "ours": "Yes", "expected": "YES 1.001"}));
+    assert_eq!(exact["input_excerpt"], "Yes\n1.0 2\n3");
+    assert_eq!(
+        json!([exact["input_link"], exact["expected_link"]]),
+        json!(["../s/1.in", "../s/1.ans"])
+    );
+    let lenient = test(&["--ignore-case", "--tolerance", "0.01"]);
+    assert_eq!(lenient["difference"], json!({"line": 3, "ours": "3", "expected": "4 5"}));
+}
+
+#[test]
+fn a_checker_is_run_or_its_absence_is_told() {
+    let checker = |more| {
+        let command = "['sh', '-c', 'echo points 0.5 >&2; exit 7']";
+        let table = format!("checker = {{ command = {command}, protocol = 'testlib'{more} }}");
+        with_program(&table, &[("s/1.in", "1\n")])
+    };
+    let report = batch(&checker(""), &with_p(&["s"]), 0);
+    assert_contains(&report["warnings"].to_string(), "the checker of p was not run");
+
+    let sandbox = checker(", needs_answer = false");
+    let report = batch(&sandbox, &with_p(&["s", "--zip", "--write-answers"]), 1);
+    assert_eq!(json!([report["compared"], report["tests"][0]["score"]]), json!([1, 0.5]));
+    assert_contains(&report["warnings"].to_string(), "no zip was made");
+    assert_eq!(outputs(&sandbox), ["s/1.out"]);
+    assert_eq!(sandbox.files("s"), ["1.in"]);
+}
+
+#[test]
+fn missing_answers_are_written_as_the_set_names_them() {
+    for (input, answer) in [
+        ("#.in", "#.ans"),
+        ("tests/0#", "tests/0#.a"),
+        ("input/input#.txt", "output/output#.txt"),
+        ("in/t#.txt", "out/t#.txt"),
+        ("walk.in.#a", "walk.out.#a"),
+        ("Test#/SUM.INP", "Test#/SUM.OUT"),
+    ] {
+        let path = |pattern: &str, number| format!("s/{}", pattern.replace('#', number));
+        let sandbox = with_program("", &[]);
+        sandbox.write(path(input, "1"), "1\n");
+        sandbox.write(path(answer, "1"), "old\n");
+        sandbox.write(path(input, "2"), "2\n");
+        let report = batch(&sandbox, &with_p(&["s", "--write-answers"]), 1);
+        assert_eq!(report["written"], json!([path(answer, "2")]));
+        assert_eq!(sandbox.read(path(answer, "1")), "old\n");
+        batch(&sandbox, &with_p(&["s", "--replace-answers"]), 0);
+        assert_eq!(batch(&sandbox, &with_p(&["s"]), 0)["summary"]["match"], 2);
+        assert_eq!(sandbox.files("s").len(), 4);
+    }
+}
+
+#[test]
+fn a_set_with_no_answers_gets_ones_that_pair() {
+    let sandbox = with_program("", &[("s/in/1.txt", "1"), ("s/x.in.2", "2"), ("s/3.inp", "3")]);
+    batch(&sandbox, &with_p(&["s", "--write-answers"]), 0);
+    assert_eq!(
+        sandbox.files("s"),
+        ["3.inp", "3.out", "in/1.txt", "out/1.txt", "x.in.2", "x.out.2"]
+    );
+    assert_eq!(batch(&sandbox, &with_p(&["s"]), 0)["summary"]["match"], 3);
+}
+
+#[test]
+fn writing_answers_overwrites_nothing_unasked() {
+    let sandbox = with_program("", &[("s/1.in", "1"), ("s/1.out/.keep", "")]);
+    let report = batch(&sandbox, &with_p(&["s", "--write-answers"]), 1);
+    assert_contains(&report["warnings"].to_string(), "s/1.out could not be written");
+    assert_eq!(sandbox.files("s"), ["1.in", "1.out/.keep"]);
+
+    sandbox.write("s.zip", zips::zip(&[("1.in", CLUBS)]));
+    sandbox.run(&["batch", "s.zip", "--write-answers"]).fails(2, "into an archive");
+}
+
+#[test]
+fn validate_takes_sets_goes_on_and_sums_up() {
+    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/1.ans", "?"), ("s/clubs/2.in", BROKEN)]);
+    sandbox.write("z.zip", zips::zip(&[("in/1.txt", KEYS)]));
+    let expected = "s/1.in: valid clubs\nz.zip/in/1.txt: valid keys\n2 valid, 1 invalid";
+    assert_eq!(sandbox.run(&["validate", "s", "z.zip"]).exits(1), format!("{expected}\n"));
+    let ran = sandbox.run(&["validate", "s", "missing", "z.zip"]);
+    assert_eq!(ran.exits(2), format!("{expected}, 1 not read\n"));
+    assert_contains(&ran.stderr, "cannot read missing");
+}
+
+#[test]
+fn validate_asks_a_configured_validator() {
+    let files = [("s/1.in", "good\n"), ("s/2.in", "bad\n")];
+    let validate =
+        |lines| with_program(lines, &files).run(&[&["validate"], &with_p(&["s"])[..]].concat());
+    let ran = validate("validator = { command = ['grep', '-q', 'good'], protocol = 'testlib' }");
+    assert_eq!(ran.exits(1), "s/1.in: valid p\n1 valid, 1 invalid\n");
+    assert_eq!(validate("").exits(1), "0 valid, 0 invalid, 2 not validated\n");
+}
