@@ -19,6 +19,7 @@ mod setup;
 mod solve;
 mod status;
 mod validate;
+mod verify;
 mod watch;
 mod worker;
 
@@ -64,6 +65,8 @@ enum Command {
     Batch(batch::Args),
     /// Compile solutions, run them on tests in the sandbox, and print who passed
     Judge(judge::Args),
+    /// Hold a Kattis or Polygon package to what it says of itself
+    Verify(verify::Args),
     /// List the problems, or show what one of them asks
     Problems(problems::Args),
     /// Merge the shards of a `batch`, `judge` or `verify` into one report
@@ -138,6 +141,7 @@ pub fn run() -> ExitCode {
         Command::Solve(args) => solve::run(&global, args),
         Command::Batch(args) => batch::run(&global, args),
         Command::Judge(args) => judge::run(&global, args),
+        Command::Verify(args) => verify::run(&global, args),
         Command::Problems(args) => problems::run(&global, args),
         Command::Merge(args) => merge::run(&global, args),
         Command::Check(args) => check::run(&global, args),

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::check::Decided;
-use super::jury::Jury;
+use super::jury::{Jury, Loaded};
 use super::run::{Cost, Pass, TestRun};
 use crate::package::{Checker, Verdict};
 use crate::protocol::{Callable, OUTPUT, Texts};
@@ -40,12 +40,30 @@ impl Jury {
             && first.decided.verdict != Verdict::JuryError
             && self.package.passes == 1;
         if !deserves_longer {
-            return self.blame(pass, first, scratch);
+            return self.decide_on(pass, first, scratch);
         }
         let time = pass.limits.time + self.own_limits().time;
         let (pass, scratch) =
             (Pass { limits: Limits { time, ..pass.limits }, ..pass }, Scratch::new()?);
-        self.blame(pass, self.converse(pass, interactor, &scratch)?, &scratch)
+        self.decide_on(pass, self.converse(pass, interactor, &scratch)?, &scratch)
+    }
+
+    /// What the interactor writes for the checker when it meets `solution`, as a trusted one.
+    pub(super) fn interactors_output(
+        &self,
+        solution: &Executable,
+        test: &Loaded,
+        time: Duration,
+    ) -> io::Result<Result<Vec<u8>, TestRun>> {
+        let built = self.programs().ok().and_then(|programs| programs.interactor.as_ref());
+        let built = built.ok_or_else(|| io::Error::other("the jury is not ready"))?;
+        let pass = Pass { solution, test, input: &test.input, limits: self.solution_limits(time) };
+        let scratch = Scratch::new()?;
+        let decided = self.converse(pass, built, &scratch)?.blame(pass);
+        Ok(match decided.verdict {
+            Verdict::Accepted | Verdict::PartialCredit => Ok(self.written_in(&scratch)),
+            _ => Err(TestRun::new(decided, None)),
+        })
     }
 
     fn converse(
@@ -61,8 +79,13 @@ impl Jury {
         let mut own = self.own_command(built, &[]);
         // It waits for the solution, and must outlast it.
         own.limits.time += pass.limits.time;
-        let callable =
-            Callable { command: &own, protocol: &*protocol, flags: &pass.test.test.checker_args };
+        // Where a checker follows, the test's arguments are for that.
+        let flags = if protocol.checks_after_interaction() {
+            &[][..]
+        } else {
+            &pass.test.test.checker_args
+        };
+        let callable = Callable { command: &own, protocol: &*protocol, flags };
         let answer = pass.test.answer.as_deref().unwrap_or_default();
         let interactor =
             callable.prepare(call, scratch, Texts { input: pass.input, output: b"", answer })?;
@@ -92,36 +115,60 @@ impl Jury {
         Ok(Interaction { solution, interactor, decided })
     }
 
-    fn blame(
+    fn decide_on(
         &self,
         pass: Pass,
         interaction: Interaction,
         scratch: &Scratch,
     ) -> io::Result<TestRun> {
-        let Interaction { solution, interactor, decided } = interaction;
-        // A solution that has been told it is wrong often goes on to die of the closed pipe.
-        let was_wrong_first =
-            decided.verdict == Verdict::WrongAnswer && interactor.ended_at < solution.ended_at;
-        let decided = match pass.failure(&solution) {
-            _ if decided.verdict == Verdict::JuryError || was_wrong_first => decided,
-            Some(failure) => failure,
-            None if decided.verdict == Verdict::Accepted => {
-                match self.output_to_check(pass, scratch) {
-                    Some(output) => self.decide(pass.test, pass.input, &output, None)?,
-                    None => decided,
-                }
-            }
-            None => decided,
-        };
-        Ok(TestRun::new(decided, Some(Cost::of(&solution))))
+        let cost = interaction.cost();
+        let mut decided = interaction.blame(pass);
+        if decided.verdict == Verdict::Accepted
+            && let Some(output) = self.output_to_check(pass, scratch)
+        {
+            decided = self.decide(pass.test, pass.input, &output, None)?;
+        }
+        Ok(TestRun::new(decided, Some(cost)))
+    }
+
+    fn written_in(&self, scratch: &Scratch) -> Vec<u8> {
+        scratch.read(OUTPUT, self.own_limits().output).unwrap_or_default()
     }
 
     /// What a testlib interactor has written for a checker, if there is anything to check it by.
     fn output_to_check(&self, pass: Pass, scratch: &Scratch) -> Option<Vec<u8>> {
         self.package.interactor.as_ref().filter(|it| it.protocol.checks_after_interaction())?;
-        let output = scratch.read(OUTPUT, self.own_limits().output).unwrap_or_default();
+        let output = self.written_in(scratch);
         let has_program =
             self.configured.is_some() || matches!(self.package.checker, Checker::Program(_));
         (has_program || (pass.test.answer.is_some() && !output.is_empty())).then_some(output)
+    }
+}
+
+impl Interaction {
+    /// For how long the solution went on after the interactor had found it wrong, if it did.
+    fn time_after_rejection(&self) -> Option<Duration> {
+        let after = self.solution.ended_at.checked_sub(self.interactor.ended_at);
+        after.filter(|_| self.decided.verdict == Verdict::WrongAnswer)
+    }
+
+    /// What the solution has used, as far as that was before its verdict.
+    fn cost(&self) -> Cost {
+        let cost = Cost::of(&self.solution);
+        let Some(after) = self.time_after_rejection() else { return cost };
+        let wall_time = cost.wall_time.saturating_sub(after);
+        Cost { cpu_time: cost.cpu_time.min(wall_time), wall_time, ..cost }
+    }
+
+    /// In this order: the interactor failed; it said "wrong" before the solution ended; the
+    /// solution passed a limit or crashed; and last what the interactor says.
+    fn blame(self, pass: Pass) -> Decided {
+        // A solution that has been told it is wrong often goes on to die of the closed pipe.
+        let was_wrong_first = self.time_after_rejection().is_some();
+        let Self { solution, decided, .. } = self;
+        match pass.failure(&solution) {
+            Some(failure) if decided.verdict != Verdict::JuryError && !was_wrong_first => failure,
+            _ => decided,
+        }
     }
 }

@@ -13,12 +13,17 @@ mod hand_ins;
 mod interact;
 mod jury;
 mod load;
+mod made;
 mod merge;
+mod packages;
+mod parallel;
 mod prepare;
 pub(crate) mod record;
 mod results;
 mod run;
 mod schedule;
+mod time_limit;
+mod verify;
 
 use std::io;
 
@@ -29,6 +34,7 @@ pub(crate) use load::{Overrides, given_program, load};
 pub(crate) use merge::merge;
 pub(crate) use run::TestRun;
 pub(crate) use schedule::{Entry, Progress, Runs, Schedule, run_all};
+pub(crate) use verify::Contest;
 
 use crate::config::ConfigError;
 use crate::testset;

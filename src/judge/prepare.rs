@@ -1,66 +1,154 @@
-//! Makes what a package leaves to be made: generated inputs, and the answers of a trusted solution.
+//! Makes what a package leaves to be made: generated inputs, the answers of a trusted solution,
+//! and the time limit. What is made is cached by content.
 
+use std::collections::BTreeMap;
 use std::io;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::json;
 
 use super::jury::{Jury, Loaded, Unready};
+use super::made::{Made, cached};
 use super::schedule::Schedule;
-use crate::package::{Data, Finding, JuryProgram, Test};
-use crate::protocol::Protocol;
+use super::time_limit;
+use crate::package::{Data, Finding, Generation, Test};
 use crate::sandbox::Scratch;
 use crate::testset::Source;
-use crate::toolchain::Executable;
+use crate::text::printable;
+use crate::toolchain::{BuildError, Executable};
 
 /// A trusted solution is often a brute force, so it gets this many times the time limit.
 const PATIENCE: u32 = 10;
 
 /// If something cannot be made, the jury is left [`Unready`].
 pub(crate) fn complete(jury: &mut Jury, schedule: Schedule) -> io::Result<()> {
-    let unsolved = (0..jury.package.tests.len())
-        .filter(|&test| matches!(jury.package.tests[test].answer, Some(Data::Solved)));
-    let unsolved: Vec<_> = unsolved.collect();
-    let Some(main) = jury.package.main_solution.filter(|_| !unsolved.is_empty()) else {
-        return Ok(());
-    };
-    let main = &jury.package.solutions[main];
-    let program = JuryProgram {
-        name: main.path.clone(),
-        source: main.source.clone(),
-        protocol: Protocol::Testlib,
-    };
-    let scratch = std::sync::Arc::new(Scratch::new()?);
-    let solve = |solution: &Executable, test: &Test| -> io::Result<Result<Vec<u8>, String>> {
-        let question = Test::clone(test);
-        let mut question = question;
-        question.answer = None;
-        let loaded = match Loaded::read(&question) {
-            Ok(it) => it,
-            Err(why) => return Ok(Err(why)),
-        };
-        Ok(jury
-            .output_of(solution, &loaded, jury.time_limit() * PATIENCE)?
-            .map_err(|run| run.reason.unwrap_or_default()))
-    };
-    let solution = match jury.build(&program) {
-        Ok(solution) => solution,
-        Err(why) => return Ok(jury.give_up(why)),
-    };
-    let mut made = Vec::new();
-    for &index in unsolved.iter().take_while(|_| !schedule.stop.is_raised()) {
-        let test = &jury.package.tests[index];
-        match solve(&solution, test)? {
-            Ok(answer) => scratch.write(index.to_string(), &answer)?,
-            Err(why) => {
-                let finding =
-                    Finding::error(program.name, format!("on the test {}, {why}", test.name));
-                return Ok(jury.give_up(Unready::Faulty(finding)));
-            }
+    make_tests(jury, schedule)?;
+    time_limit::infer(jury, schedule).map(drop)
+}
+
+/// The same as [`complete`], but for the time limit.
+pub(super) fn make_tests(jury: &mut Jury, schedule: Schedule) -> io::Result<()> {
+    for make in [make_inputs, make_answers] {
+        if jury.unready().is_none() && !schedule.stop.is_raised() {
+            make(jury, schedule)?.unwrap_or_else(|why| jury.give_up(why));
         }
-        made.push(index);
     }
-    for index in made {
-        jury.package.tests[index].answer =
-            Some(Data::Stored(Source::file(scratch.path().join(index.to_string()))));
-    }
-    jury.scratch.push(scratch);
     Ok(())
+}
+
+fn make_inputs(jury: &mut Jury, schedule: Schedule) -> io::Result<Result<(), Unready>> {
+    let generation = |(index, test): (usize, &Test)| match &test.input {
+        Data::Generated(generation) => Some((index, Arc::clone(generation))),
+        _ => None,
+    };
+    let wanted: Vec<_> = jury.package.tests.iter().enumerate().filter_map(generation).collect();
+    let programs = wanted.iter().map(|(_, it)| (&it.generator.name, &it.generator));
+    let programs: Vec<_> = programs.collect::<BTreeMap<_, _>>().into_values().collect();
+    let built = schedule.each(&programs, |it| Ok(jury.build(it).map(|built| (&it.name, built))))?;
+    let generators: BTreeMap<_, _> = match built.into_iter().collect() {
+        Ok(generators) => generators,
+        Err(why) => return Ok(Err(why)),
+    };
+    let made = make_all(jury, schedule, &wanted, |jury, test, generation| {
+        generate(jury, &generators[&generation.generator.name], generation, test, schedule.force)
+    })?;
+    Ok(made.map(|made| made.into_iter().for_each(|(test, it)| jury.package.tests[test].input = it)))
+}
+
+fn make_answers(jury: &mut Jury, schedule: Schedule) -> io::Result<Result<(), Unready>> {
+    let tests = jury.package.tests.iter().enumerate();
+    let unsolved = tests.filter(|(_, test)| matches!(test.answer, Some(Data::Solved)));
+    let wanted: Vec<_> = unsolved.map(|(index, _)| (index, ())).collect();
+    let Some(main) = jury.package.main_solution.filter(|_| !wanted.is_empty()) else {
+        return Ok(Ok(()));
+    };
+    let main = jury.package.solutions[main].clone();
+    let built = jury.build_solution(&main.source).map_err(|error| match error {
+        BuildError::Rejected(why) => {
+            Unready::Faulty(Finding::error(&main.path, format!("it does not compile\n{why}")))
+        }
+        other => Unready::Machine(Finding::error(&main.path, other.to_string())),
+    });
+    let solution = match jury.ready().map_err(Unready::clone).and(built) {
+        Ok(solution) => solution,
+        Err(why) => return Ok(Err(why)),
+    };
+    let made = make_all(jury, schedule, &wanted, |jury, test, ()| {
+        solve(jury, &solution, &main.path, test, schedule.force)
+    })?;
+    let tests = &mut jury.package.tests;
+    Ok(made.map(|made| made.into_iter().for_each(|(test, it)| tests[test].answer = Some(it))))
+}
+
+/// Makes a file for each test that is `wanted`, in a folder that lasts as long as the jury.
+fn make_all<T: Sync>(
+    jury: &mut Jury,
+    schedule: Schedule,
+    wanted: &[(usize, T)],
+    make: impl Fn(&Jury, &Test, &T) -> Made + Sync,
+) -> io::Result<Result<Vec<(usize, Data)>, Unready>> {
+    if wanted.is_empty() {
+        return Ok(Ok(Vec::new()));
+    }
+    let (scratch, fault) = (Arc::new(Scratch::new()?), OnceLock::new());
+    jury.scratch.push(Arc::clone(&scratch));
+    let made = schedule.each(wanted, |(test, recipe)| {
+        // A program that hangs on one test would most likely hang on each.
+        let made = match fault.get().cloned() {
+            Some(fault) => Err(fault),
+            None => make(jury, &jury.package.tests[*test], recipe)?,
+        };
+        let name = test.to_string();
+        match made {
+            Ok(bytes) => scratch.write(&name, &bytes)?,
+            Err(why) => return Ok(Err(Unready::Faulty(fault.get_or_init(|| why.clone()).clone()))),
+        }
+        Ok(Ok((*test, Data::Stored(Source::file(scratch.path().join(name))))))
+    })?;
+    Ok(made.into_iter().collect())
+}
+
+fn generate(
+    jury: &Jury,
+    built: &Executable,
+    generation: &Generation,
+    test: &Test,
+    force: bool,
+) -> Made {
+    let Generation { generator, args, file } = generation;
+    let fault =
+        |what: String| Finding::error(&generator.name, format!("to make {}, it {what}", test.name));
+    let key = json!(["generated", built.id.to_hex().as_str(), args, file]);
+    cached(&jury.toolchain.cache, &key, force, || {
+        let scratch = Scratch::new()?;
+        let finished = jury.run_own(built, args, b"", &scratch)?;
+        let limits = jury.own_limits();
+        if let Some((_, how)) = finished.ending.failure(limits) {
+            return Ok(Err(fault([vec![how], finished.last_words()].concat().join("\n"))));
+        }
+        let Some(file) = file else { return Ok(Ok(finished.stdout)) };
+        // A generator of several tests names each by its number, with or without zeros before it.
+        let read = |zeros| scratch.read(format!("{zeros}{file}"), limits.output);
+        let missing = || fault(format!("wrote no file {}", printable(file.as_bytes())));
+        Ok(["", "0", "00"].into_iter().find_map(read).ok_or_else(missing))
+    })
+}
+
+fn solve(jury: &Jury, solution: &Executable, path: &str, test: &Test, force: bool) -> Made {
+    let fault = |why: String| Finding::error(path, format!("on the test {}, {why}", test.name));
+    let question = Test { answer: None, ..test.clone() };
+    let question = match Loaded::read(&question) {
+        Ok(question) => question,
+        Err(why) => return Ok(Err(fault(why))),
+    };
+    let time = jury.time_limit().saturating_mul(PATIENCE);
+    let [solution_id, test_id] = [solution.id, question.fingerprint()].map(|it| it.to_string());
+    let key = json!(["solved", solution_id, test_id, jury.conditions(time)]);
+    cached(&jury.toolchain.cache, &key, force, || {
+        let output = match jury.package.interactor {
+            Some(_) => jury.interactors_output(solution, &question, time)?,
+            None => jury.output_of(solution, &question, time)?,
+        };
+        Ok(output.map_err(|run| fault(run.reason.unwrap_or_default())))
+    })
 }

@@ -56,9 +56,17 @@ pub(crate) enum Demand {
 }
 
 impl JurySolution {
-    /// The tests whose runs the time limit must keep its margin above. Some may come twice.
-    pub(crate) fn tests_in_time(&self) -> impl Iterator<Item = usize> {
-        let in_time = self.expectations.iter().filter(|it| it.demand == Demand::InTime);
-        in_time.flat_map(|expectation| expectation.scope.tests.iter().copied())
+    /// Whether the package calls it right.
+    pub(crate) fn is_accepted(&self) -> bool {
+        ["accepted", "main"].contains(&self.label.as_str())
+    }
+
+    /// For each of `count` tests, whether the time limit must keep its margin above that run.
+    pub(crate) fn tests_in_time(&self, count: usize) -> Vec<bool> {
+        let mut in_time = vec![false; count];
+        for expectation in self.expectations.iter().filter(|it| it.demand == Demand::InTime) {
+            expectation.scope.tests.iter().for_each(|&test| in_time[test] = true);
+        }
+        in_time
     }
 }

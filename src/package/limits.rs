@@ -12,7 +12,6 @@ pub(crate) struct Limits {
     pub(crate) output_bytes: Option<u64>,
     /// The size of a solution's source.
     pub(crate) code_bytes: Option<u64>,
-    pub(crate) compile_time: Option<Duration>,
     pub(crate) checker_time: Option<Duration>,
     pub(crate) checker_memory_bytes: Option<u64>,
 }

@@ -104,9 +104,10 @@ impl Package {
         folder.map(PathBuf::as_path)
     }
 
-    /// Whether `score` is as good as a score is known to get.
-    pub(crate) fn is_full_marks(&self, score: f64) -> bool {
-        self.lowest_wins || self.max_score.is_none_or(|most| score >= most)
+    /// The score that cannot be bettered, if there is one.
+    pub(crate) fn best_score(&self) -> Option<f64> {
+        let least = self.groups.last().map(|root| *root.range.start()).filter(|it| it.is_finite());
+        if self.lowest_wins { least } else { self.max_score }
     }
 
     pub(super) fn whole_scope(&self) -> Arc<Scope> {

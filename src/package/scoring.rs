@@ -3,6 +3,7 @@
 //! Both walk the groups in the same order and stop at the same places. So an outcome that was not
 //! needed changes nothing, and the result is the same whatever order the tests ended in.
 
+use super::expectation::{Demand, Expectation, JurySolution};
 use super::group::{Grader, Member, Rule};
 use super::model::{FULL_MARKS, Package};
 use super::test::TestOutcome;
@@ -68,6 +69,43 @@ impl Package {
             }
         }
         blocked
+    }
+
+    /// For each test, whether an expectation of `solution` depends on it. `long_outcomes` are those
+    /// under the limit that a solution which should be too slow must pass.
+    pub(crate) fn searched(
+        &self,
+        solution: &JurySolution,
+        outcomes: &[Option<TestOutcome>],
+        long_outcomes: &[Option<TestOutcome>],
+    ) -> Vec<bool> {
+        use Verdict::{Accepted, RuntimeError, TimeLimit, WrongAnswer};
+        let (blocked, mut searched) = (self.blocked(outcomes), vec![false; self.tests.len()]);
+        let is_any = |verdicts: &[Verdict]| {
+            [Accepted, WrongAnswer, TimeLimit, RuntimeError].iter().all(|it| verdicts.contains(it))
+        };
+        for Expectation { scope, demand, .. } in &solution.expectations {
+            for &test in scope.tests.iter().filter(|&&test| !blocked[test]) {
+                let (outcome, long) = (outcomes[test], long_outcomes[test]);
+                // A search ends at the first test that breaks or meets its demand.
+                let is_last = match demand {
+                    Demand::Permitted(verdicts) if !is_any(verdicts) => {
+                        outcome.is_some_and(|it| !verdicts.contains(&it.verdict))
+                    }
+                    Demand::Required(verdicts) => {
+                        outcome.is_some_and(|it| verdicts.contains(&it.verdict))
+                    }
+                    Demand::TooSlow => long.is_some_and(|it| it.verdict == TimeLimit),
+                    Demand::Message(_) => false,
+                    _ => break,
+                };
+                searched[test] = true;
+                if is_last {
+                    break;
+                }
+            }
+        }
+        searched
     }
 
     pub(crate) fn score(&self, outcomes: &[Option<TestOutcome>], grader: RunGrader) -> Scorecard {

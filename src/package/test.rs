@@ -27,7 +27,7 @@ pub(crate) struct Test {
     pub(crate) args: Vec<String>,
     /// A folder whose content is copied to where the solution runs.
     pub(crate) files: Option<PathBuf>,
-    pub(super) worth: Worth,
+    pub(crate) worth: Worth,
 }
 
 /// An input or an answer.
@@ -60,7 +60,7 @@ pub(crate) struct TestOutcome {
 
 /// How an outcome on a test becomes a score.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Worth {
+pub(crate) enum Worth {
     /// The test has no score, and a checker's is ignored.
     Nothing,
     /// A checker must give no score. The test has one only if its group scores single tests.
@@ -92,6 +92,14 @@ impl Test {
             args: Vec::new(),
             files: None,
             worth: Worth::Nothing,
+        }
+    }
+
+    /// The printable path of its answer in a package, for findings.
+    pub(crate) fn answer_path(&self) -> String {
+        match self.path.strip_suffix(".in") {
+            Some(stem) => format!("{stem}.ans"),
+            None => format!("{}.a", self.path),
         }
     }
 }

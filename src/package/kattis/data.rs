@@ -162,13 +162,15 @@ impl DataReader<'_> {
             test.answer = Some(Data::Bytes([].into()));
         }
         let out = place.with_extension("out");
-        let shows_output = test.is_sample && is_plain && self.metadata.version != Version::Legacy;
         let claim = match purpose {
             Purpose::InvalidInput => Some((place.clone(), Claim::InvalidInput)),
             Purpose::InvalidAnswer => Some((place.with_extension("ans"), Claim::InvalidAnswer)),
-            Purpose::InvalidOutput => self.output(out, Verdict::WrongAnswer, true)?,
-            Purpose::ValidOutput => self.output(out, Verdict::Accepted, true)?,
-            Purpose::Sample if shows_output => self.output(out, Verdict::Accepted, false)?,
+            Purpose::InvalidOutput => self.output(out, Verdict::WrongAnswer)?,
+            Purpose::ValidOutput => self.output(out, Verdict::Accepted)?,
+            Purpose::Sample if is_plain => match self.shown_output(place)? {
+                Some(shown) => self.output(shown, Verdict::Accepted)?,
+                None => None,
+            },
             Purpose::Sample | Purpose::Secret => None,
         };
         if let Some((file, claim)) = claim {
@@ -180,14 +182,20 @@ impl DataReader<'_> {
         }))
     }
 
-    fn output(
-        &mut self,
-        place: Place,
-        verdict: Verdict,
-        is_required: bool,
-    ) -> Read<Option<(Place, Claim)>> {
+    /// The file that the statement shows as the output of the sample at `input`, if it must be one.
+    fn shown_output(&self, input: &Place) -> Read<Option<Place>> {
+        let exists =
+            |extension| Ok(self.reading.resolve(&input.with_extension(extension))?.is_some());
+        Ok(if self.metadata.version != Version::Legacy && exists("out")? {
+            Some(input.with_extension("out"))
+        } else {
+            (!exists("ans.statement")?).then(|| input.with_extension("ans"))
+        })
+    }
+
+    fn output(&mut self, place: Place, verdict: Verdict) -> Read<Option<(Place, Claim)>> {
         let output = self.reading.data(&place)?;
-        if output.is_none() && is_required {
+        if output.is_none() {
             self.reading.note(place.error("is missing"));
         }
         Ok(output.map(|output| (place, Claim::Output { output, verdict })))

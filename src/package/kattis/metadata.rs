@@ -37,8 +37,9 @@ const LIMIT_KEYS: &[&str] = &[
 const LEGACY_LIMIT_KEYS: &[&str] = &["time_multiplier", "time_safety_margin"];
 const CURRENT_LIMIT_KEYS: &[&str] = &["time_multipliers", "time_resolution", "validation_passes"];
 
-/// The memory limit that the specification calls typical, and that setters count on.
+/// The limits that the specification calls typical, and that setters count on.
 const TYPICAL_MEMORY: u64 = 2048 << 20;
+const TYPICAL_CHECKER_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Version {
@@ -186,8 +187,7 @@ fn limits(reading: &mut Reading, problem: &Yaml, version: Version) -> Read<Limit
         memory_bytes: size("memory", 1 << 20)?.or(Some(TYPICAL_MEMORY)),
         output_bytes: size("output", 1 << 20)?,
         code_bytes: size("code", 1 << 10)?,
-        compile_time: time("compilation_time")?,
-        checker_time: time("validation_time")?,
+        checker_time: time("validation_time")?.or(Some(TYPICAL_CHECKER_TIME)),
         checker_memory_bytes: size("validation_memory", 1 << 20)?,
     })
 }

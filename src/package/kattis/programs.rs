@@ -111,9 +111,14 @@ pub(super) fn output_validator(
     metadata: &Metadata,
 ) -> Read<Option<JuryProgram>> {
     let single = Place::new("output_validator");
+    // A `run` script, and a source with files beside it, need their folder.
+    let entries = reading.list(&single)?.len();
+    let is_alone = |reading: &Reading, place: &Place| {
+        reading.is_folder(place) || (entries == 1 && !place.extension().is_empty())
+    };
     let mut found = match &places(reading, &single)?[..] {
         [] => all(reading, metadata, "output_validators")?,
-        [only] if reading.is_folder(only) => vec![one(reading, metadata, only, &[])],
+        [only] if is_alone(reading, only) => vec![one(reading, metadata, only, &[])],
         _ => vec![one(reading, metadata, &single, &[])],
     }
     .into_iter();

@@ -1,0 +1,31 @@
+//! `solverd verify`: holds problem packages to what they say of themselves.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::judgement::{Judging, RunArgs, classify};
+use super::{Global, UsageError};
+use crate::judge::{Contest, Error};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Kattis or Polygon packages, or folders or archives of them
+    #[arg(required = true, value_name = "PACKAGE")]
+    packages: Vec<PathBuf>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
+    let config = global.config()?;
+    let contest = Contest::gather(&config, &args.packages).map_err(|error| match error {
+        Error::Usage(why) => UsageError(why).into(),
+        other => classify(global, other),
+    })?;
+
+    let judging = Judging::begin(&config, args.run)?;
+    let shard = judging.shard(|| contest.fingerprint());
+    let mut judgement = contest.verify(|name| judging.holds(name), judging.schedule())?;
+    judgement.shard = shard;
+    judging.end(&judgement)
+}

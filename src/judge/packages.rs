@@ -1,0 +1,131 @@
+//! Finds the packages at a path: a package, an archive of one, or a contest of either.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Error;
+use super::jury::{Jury, Unready};
+use crate::package::{self, Checker, Finding, Package, is_package};
+use crate::protocol::Tokens;
+use crate::sandbox::Scratch;
+use crate::testset::{self, Skipped};
+use crate::text::printable;
+use crate::toolchain::Toolchain;
+
+/// A package that has not been read yet.
+#[derive(Clone)]
+pub(super) struct Found {
+    /// That of its folder or its archive.
+    pub(super) name: String,
+    /// Whether the path led to a contest, and not to this package itself.
+    pub(super) is_in_contest: bool,
+    folder: PathBuf,
+    /// The archives that it came out of.
+    unpacked: Vec<Arc<Unpacked>>,
+}
+
+struct Unpacked {
+    scratch: Arc<Scratch>,
+    folder: PathBuf,
+    skipped: Vec<Skipped>,
+}
+
+/// It is empty if `path` is no package and holds none.
+pub(super) fn packages_in(path: &Path) -> Result<Vec<Found>, Error> {
+    let top = Found::at(path, Vec::new())?;
+    if is_package(&top.folder) {
+        return Ok(vec![top]);
+    }
+    // Polygon keeps the problems of a contest in a folder of their own.
+    let is_polygon = top.folder.join("contest.xml").exists();
+    let mut packages = Vec::new();
+    for entry in visible_entries(&if is_polygon { top.folder.join("problems") } else { top.folder })
+    {
+        if entry.is_dir() || entry.extension().is_some_and(|end| end == "zip" || end == "kpp") {
+            let found = Found { is_in_contest: true, ..Found::at(&entry, top.unpacked.clone())? };
+            packages.extend(is_package(&found.folder).then_some(found));
+        }
+    }
+    Ok(packages)
+}
+
+impl Found {
+    /// What is at `path`, unpacked if it is an archive. It need not be a package.
+    fn at(path: &Path, mut unpacked: Vec<Arc<Unpacked>>) -> Result<Self, Error> {
+        let (name, mut folder) = (stem_of(path), path.to_owned());
+        if path.is_file() && testset::is_archive(path) {
+            let scratch = Arc::new(Scratch::new()?);
+            folder = scratch.path().join(&name);
+            let skipped = testset::unpack(path, &folder)?;
+            unpacked.push(Arc::new(Unpacked { scratch, folder: folder.clone(), skipped }));
+            if let [only] = &visible_entries(&folder)[..]
+                && only.is_dir()
+                && !is_package(&folder)
+            {
+                folder = only.clone();
+            }
+        }
+        Ok(Self { name, is_in_contest: false, folder, unpacked })
+    }
+
+    /// A package that cannot be read gives a jury that judges nobody, and says why.
+    pub(super) fn read(&self, toolchain: &Arc<Toolchain>) -> Result<Jury, Error> {
+        let scratch = Arc::new(Scratch::new()?);
+        let (of_tests, others): (Vec<_>, _) = self.left_out().partition(|it| holds_tests(&it.path));
+        let read = match of_tests.into_iter().next() {
+            Some(fault) => Err(fault),
+            None => package::read(&self.folder, scratch.path()),
+        };
+        let fault = read.as_ref().err().cloned();
+        let empty = |_| Package::loose(&self.name, Vec::new(), Checker::Tokens(Tokens::default()));
+        let mut jury = Jury::new(Arc::clone(toolchain), read.unwrap_or_else(empty));
+        jury.package.findings.extend(others);
+        fault.into_iter().for_each(|fault| jury.give_up(Unready::Faulty(fault)));
+        jury.scratch
+            .extend(self.unpacked.iter().map(|it| Arc::clone(&it.scratch)).chain([scratch]));
+        Ok(jury)
+    }
+
+    /// An error for each entry of an archive that was not unpacked, unless it is another package's.
+    fn left_out(&self) -> impl Iterator<Item = Finding> {
+        self.unpacked.iter().flat_map(|unpacked| {
+            let own = self.folder.strip_prefix(&unpacked.folder).ok();
+            unpacked.skipped.iter().filter_map(move |Skipped { name, reason }| {
+                let is_outside = name.starts_with('/') || name.split('/').any(|part| part == "..");
+                let path = Path::new(name);
+                let path = if is_outside { path } else { path.strip_prefix(own?).ok()? };
+                Some(Finding::error(path.to_string_lossy(), format!("is refused: {reason}")))
+            })
+        })
+    }
+}
+
+/// Whether the file at `path` in a package may be a test, or a folder of them.
+fn holds_tests(path: &str) -> bool {
+    let extension = Path::new(path).extension();
+    path.starts_with("tests/")
+        || (path.starts_with("data/") && extension.is_none_or(|end| end == "in" || end == "ans"))
+}
+
+fn visible_entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let is_litter = |name: &[u8]| name.starts_with(b".") || name == b"__MACOSX";
+    let mut paths: Vec<_> = entries
+        .filter(|it| !is_litter(it.file_name().as_encoded_bytes()))
+        .map(|it| it.path())
+        .collect();
+    paths.sort();
+    paths
+}
+
+/// What a set or a package is called after the path that it was given by.
+pub(super) fn stem_of(path: &Path) -> String {
+    let real = std::path::absolute(path)
+        .ok()
+        .filter(|it| it.file_name().is_some())
+        .or_else(|| path.canonicalize().ok());
+    let name = real.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    let stem = if path.is_dir() { &*name } else { name.split('.').next().unwrap_or_default() };
+    printable(if stem.is_empty() { "tests" } else { stem }.as_bytes())
+}

@@ -1,0 +1,174 @@
+//! Runs a package's own solutions, and holds each to its label and to the time limit's margins.
+
+use std::io;
+use std::time::Duration;
+
+use super::expectations::Judged;
+use crate::judge::conclude::{Extent, conclude};
+use crate::judge::jury::Jury;
+use crate::judge::record::SolutionRecord;
+use crate::judge::run::TestRun;
+use crate::judge::schedule::{Entry, Runs};
+use crate::judge::time_limit::{needed_to_verify, outcomes, slowest_in_time};
+use crate::package::{Checker, Demand, Finding, JurySolution, Level, Scorecard, Verdict};
+
+/// One of a package's solutions, before its jury.
+#[derive(Clone, Copy)]
+pub(super) struct Trial<'a> {
+    pub(super) jury: &'a Jury,
+    pub(super) solution: &'a JurySolution,
+}
+
+impl<'a> Trial<'a> {
+    /// A solution that should be too slow runs past the limit, to show by how much it is.
+    pub(super) fn entry(self) -> Entry<'a> {
+        let Self { jury, solution } = self;
+        let is_slow = solution.expectations.iter().any(|it| it.demand == Demand::TooSlow);
+        let time = if is_slow { self.too_slow() } else { jury.time_limit() };
+        let needed = Box::new(move |runs: &[Option<TestRun>]| {
+            needed_to_verify(jury, solution, &self.held_to_limit(runs), runs)
+        });
+        Entry { jury, solution: &solution.source, time, needed }
+    }
+
+    /// The solution's record, and what is wrong with it.
+    pub(super) fn conclude(self, runs: Runs) -> io::Result<(SolutionRecord, Vec<Finding>)> {
+        let Self { jury, solution } = self;
+        let mut held = self.held_to_limit(&runs.tests);
+        // What was run only because another worker had nothing to do must leave no trace.
+        let needed = needed_to_verify(jury, solution, &held, &runs.tests);
+        let counted = jury.score(&held)?.tests;
+        for (test, run) in held.iter_mut().enumerate() {
+            run.take_if(|_| !needed[test] && !counted[test].counts);
+        }
+        let card = jury.score(&held)?;
+        let (as_expected, findings) = match &runs.not_run {
+            Some((verdict, why)) => self.not_run(*verdict, why),
+            None => match self.jury_error(&held, &card) {
+                Some(finding) => (Some(false), vec![finding]),
+                None => self.hold(&held, &runs.tests, &card),
+            },
+        };
+        let record = SolutionRecord {
+            name: solution.name.clone(),
+            author: solution.name.rsplit_once('.').map_or(&*solution.name, |it| it.0).to_owned(),
+            expected: Some(solution.label.clone()),
+            as_expected,
+            ..conclude(jury, Runs { tests: held, ..runs }, Extent::All)?
+        };
+        Ok((record, findings))
+    }
+
+    /// The time that a solution must take to be safely too slow.
+    fn too_slow(self) -> Duration {
+        let margin = self.jury.package.limits.timing.map_or(1.0, |timing| timing.below_too_slow);
+        self.jury.time_limit().mul_f64(margin.max(1.0))
+    }
+
+    /// The runs as they would have been if the time limit had ended them.
+    fn held_to_limit(self, runs: &[Option<TestRun>]) -> Vec<Option<TestRun>> {
+        let limit = self.jury.time_limit();
+        let hold = |run: TestRun| match run.verdict {
+            Verdict::JuryError => run,
+            _ if run.cpu_time() <= limit => run,
+            _ => {
+                let reason = Some(format!("it used more than {limit:?} of CPU time"));
+                TestRun { verdict: Verdict::TimeLimit, score: None, reason, ..run }
+            }
+        };
+        runs.iter().map(|run| run.clone().map(hold)).collect()
+    }
+
+    fn not_run(self, verdict: Verdict, why: &str) -> (Option<bool>, Vec<Finding>) {
+        let path = &self.solution.path;
+        let is_expected = self.solution.expectations.iter().any(|expectation| {
+            matches!(&expectation.demand, Demand::Verdict(verdicts) if verdicts.contains(&verdict))
+        });
+        match verdict {
+            // The jury's own finding says it all.
+            _ if self.jury.unready().is_some() => (None, Vec::new()),
+            Verdict::Skipped => (None, vec![Finding::warning(path, format!("is not run: {why}"))]),
+            _ if is_expected => (Some(true), Vec::new()),
+            _ => (Some(false), vec![Finding::error(path, format!("does not compile\n{why}"))]),
+        }
+    }
+
+    /// The first fault of the jury's that the solution met, as a finding about the jury's program.
+    fn jury_error(self, runs: &[Option<TestRun>], card: &Scorecard) -> Option<Finding> {
+        let (package, name) = (&self.jury.package, &self.solution.name);
+        let Some(test) = card.tests.iter().position(|it| it.verdict == Verdict::JuryError) else {
+            let grader = package.grader.as_ref().filter(|_| card.verdict == Verdict::JuryError)?;
+            let why = card.grader_fault.as_deref().unwrap_or("it printed JE");
+            return Some(Finding::error(&grader.name, format!("fails on {name}: {why}")));
+        };
+        let why = card.tests[test].checker_fault.as_ref().or(runs[test].as_ref()?.reason.as_ref());
+        let why = why.map_or("", String::as_str);
+        let path = match (&package.interactor, &package.checker) {
+            (_, Checker::Program(checker)) if !why.contains("interactor") => &checker.name,
+            (Some(program), _) | (_, Checker::Program(program)) => &program.name,
+            _ => &package.tests[test].path,
+        };
+        Some(Finding::error(
+            path,
+            format!("fails with {name} on {}: {why}", package.tests[test].name),
+        ))
+    }
+
+    fn hold(
+        self,
+        runs: &[Option<TestRun>],
+        long_runs: &[Option<TestRun>],
+        card: &Scorecard,
+    ) -> (Option<bool>, Vec<Finding>) {
+        let (package, solution) = (&self.jury.package, self.solution);
+        let blocked = &package.blocked(&outcomes(runs));
+        let messages = runs.iter().map(|run| run.as_ref().and_then(|it| it.reason.as_deref()));
+        let messages = &messages.map(Option::unwrap_or_default).collect::<Vec<_>>();
+        let judged = Judged { package, solution, card, blocked, messages };
+        let mut findings = judged.findings();
+        let as_expected = findings.iter().all(|finding| finding.level != Level::Error);
+        findings.extend(judged.impossible_scores());
+        if as_expected {
+            findings.extend(self.narrow_margins(long_runs));
+        }
+        (Some(as_expected), findings)
+    }
+
+    fn narrow_margins(self, long_runs: &[Option<TestRun>]) -> Vec<Finding> {
+        let Self { jury, solution } = self;
+        let Some(timing) = jury.package.limits.timing else { return Vec::new() };
+        let (limit, tests) = (jury.time_limit(), &jury.package.tests);
+        let narrow = |takes: &str, (test, time): (usize, Duration), rule: String| Finding {
+            level: if timing.is_binding { Level::Error } else { Level::Warning },
+            path: solution.path.clone(),
+            message: format!(
+                "{takes} {:.3} s on {}, which is too close to the time limit of {} s: {rule}",
+                time.as_secs_f64(),
+                tests[test].name,
+                limit.as_secs_f64(),
+            ),
+        };
+        let mut findings = Vec::new();
+        let margin = timing.above_accepted;
+        let is_close = |it: &(usize, Duration)| it.1.div_duration_f64(limit) * margin > 1.0 + 1e-6;
+        if let Some(slowest) = slowest_in_time(solution, long_runs).filter(is_close) {
+            findings.push(narrow(
+                "takes",
+                slowest,
+                format!("the limit should be {margin} times that"),
+            ));
+        }
+        for expectation in solution.expectations.iter().filter(|it| it.demand == Demand::TooSlow) {
+            let runs = || {
+                expectation.scope.tests.iter().filter_map(|&it| Some((it, long_runs[it].as_ref()?)))
+            };
+            let slowest = runs().map(|(test, run)| (test, run.cpu_time())).max_by_key(|it| it.1);
+            if runs().all(|(_, run)| run.verdict != Verdict::TimeLimit) {
+                let rule = format!("it should take {} times the limit", timing.below_too_slow);
+                findings.extend(slowest.map(|slowest| narrow("takes only", slowest, rule)));
+            }
+        }
+        findings.dedup();
+        findings
+    }
+}

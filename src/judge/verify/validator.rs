@@ -1,0 +1,160 @@
+//! Runs one of a package's validators: a program, or a Checktestdata or VIVA file.
+
+use std::ffi::OsString;
+use std::time::Duration;
+use std::{fs, io};
+
+use super::memo::{Memo, hash};
+use crate::judge::run::files_below;
+use crate::package::{JuryProgram, Test};
+use crate::sandbox::{Command, Ending, Limits, Scratch, Streams};
+use crate::text::excerpt;
+use crate::toolchain::{BuildError, Executable, Tool, Toolchain};
+
+const LIMITS: Limits = Limits {
+    time: Duration::from_secs(120),
+    cpu_time: Some(Duration::from_secs(60)),
+    memory: 2 << 30,
+    output: 64 << 20,
+};
+
+/// The names that a grammar and the text have in the folder where a validator runs.
+const GRAMMAR: &str = "solverd-grammar";
+const INPUT: &str = "solverd-input";
+
+/// A tool that reads a validator's grammar.
+struct Reader {
+    extension: &'static str,
+    name: &'static str,
+    args: &'static [&'static str],
+    /// Its exit code for a valid text.
+    success: i32,
+}
+
+const READERS: &[Reader] = &[
+    Reader { extension: "ctd", name: "checktestdata", args: &[GRAMMAR], success: 0 },
+    Reader { extension: "ctd", name: "pyctd", args: &[GRAMMAR, "-"], success: 42 },
+    Reader { extension: "viva", name: "viva.sh", args: &[GRAMMAR, "/dev/stdin"], success: 0 },
+];
+
+pub(super) struct Validator<'a> {
+    pub(super) program: &'a JuryProgram,
+    toolchain: &'a Toolchain,
+    command: Command,
+    kind: Kind,
+    /// Each answer is the validator's objection, if it had one.
+    memo: Memo<'a, Option<String>>,
+}
+
+enum Kind {
+    Program(Box<Executable>),
+    Grammar { text: Vec<u8>, success: i32 },
+}
+
+/// What a validator is asked about.
+#[derive(Clone, Copy)]
+pub(super) struct Question<'a> {
+    pub(super) test: &'a Test,
+    pub(super) text: &'a [u8],
+    pub(super) args: &'a [String],
+    /// The input, where `text` is an answer to it.
+    pub(super) input: Option<&'a [u8]>,
+}
+
+impl<'a> Validator<'a> {
+    pub(super) fn build(
+        toolchain: &'a Toolchain,
+        program: &'a JuryProgram,
+        is_fresh: bool,
+    ) -> Result<Self, BuildError> {
+        let path = &program.source.path;
+        let extension = path.extension().unwrap_or_default();
+        let readers: Vec<_> = READERS.iter().filter(|it| extension == it.extension).collect();
+        let (command, kind, id) = if let [usual, ..] = readers[..] {
+            let missing = || format!("{} is not installed on this machine", usual.name);
+            let found = readers.iter().find_map(|reader| Some((reader, Tool::find(reader.name)?)));
+            let (reader, tool) = found.ok_or_else(|| BuildError::NotInstalled(missing()))?;
+            let text = fs::read(path)?;
+            let id = hash(&[tool.path.as_os_str().as_encoded_bytes(), &text]);
+            (
+                tool_command(toolchain, tool, reader),
+                Kind::Grammar { text, success: reader.success },
+                id,
+            )
+        } else {
+            let executable = toolchain.build(&program.source)?;
+            let id = executable.id;
+            (executable.command(LIMITS), Kind::Program(executable.into()), id)
+        };
+        let subject = [b"validator", program.protocol.stored_name().as_bytes(), id.as_bytes()];
+        let memo = Memo::open(&toolchain.cache, &subject, is_fresh);
+        Ok(Self { program, toolchain, command, kind, memo })
+    }
+
+    /// Why it does not accept the text, in lines that can follow a colon.
+    pub(super) fn objection(&self, question: Question) -> io::Result<Option<String>> {
+        let Question { test, text, args, input } = question;
+        let files = test.files.iter().flat_map(|folder| files_below(folder));
+        let files = files.collect::<io::Result<Vec<_>>>()?;
+        let args_text = args.join("\0");
+        let mut key = vec![text, args_text.as_bytes()];
+        key.extend(input);
+        key.extend(files.iter().flat_map(|(name, it)| [name.as_os_str().as_encoded_bytes(), it]));
+        self.memo.recall(&key, || {
+            let scratch = Scratch::new()?;
+            files.iter().try_for_each(|(name, bytes)| scratch.write(name, bytes))?;
+            self.ask(question, &scratch)
+        })
+    }
+
+    fn ask(&self, question: Question, scratch: &Scratch) -> io::Result<(Option<String>, bool)> {
+        let mut command = self.command.clone();
+        match &self.kind {
+            Kind::Grammar { text, .. } => scratch.write(GRAMMAR, text)?,
+            Kind::Program(executable) => {
+                if let Some(input) = question.input {
+                    scratch.write(INPUT, input)?;
+                    command.argv.push(INPUT.into());
+                }
+                command.argv.extend(question.args.iter().map(OsString::from));
+                executable.link_files(scratch)?;
+            }
+        }
+        let streams = Streams::reading(scratch.unnamed(question.text)?);
+        let finished = self.toolchain.launcher.run(&command, scratch, streams)?;
+        let (how, will_last) = match (finished.ending, &self.kind) {
+            (Ending::Exit(code), Kind::Grammar { success, .. }) if code == *success => {
+                return Ok((None, true));
+            }
+            (Ending::Exit(code), Kind::Program(_)) if self.program.protocol.is_valid(code) => {
+                return Ok((None, true));
+            }
+            (Ending::Exit(code), _) => (format!("it exited with code {code}"), true),
+            (ending, _) => {
+                let how = ending.failure(LIMITS).map(|(_, how)| how).unwrap_or_default();
+                // A failed assertion is a validator's usual way to object.
+                (format!("it {how}"), matches!(ending, Ending::Signal(_)))
+            }
+        };
+        let mut lines = vec![how];
+        lines.extend(
+            Some(excerpt(finished.stdout.trim_ascii(), 4, 400)).filter(|it| !it.is_empty()),
+        );
+        lines.extend(finished.last_words());
+        let words = match &self.kind {
+            Kind::Program(executable) => executable.with_own_names(&lines.join("\n")),
+            Kind::Grammar { .. } => lines.join("\n"),
+        };
+        Ok((Some(words), will_last))
+    }
+}
+
+/// The tools are scripts that start Python or Java, so they may read those too.
+fn tool_command(toolchain: &Toolchain, tool: Tool, reader: &Reader) -> Command {
+    let runtimes = ["python3", "java"].into_iter().filter_map(Tool::find);
+    let mut readable = tool.readable;
+    readable.extend(runtimes.flat_map(|runtime| runtime.readable));
+    readable.extend(Some(tool.path.with_file_name("viva.jar")).filter(|jar| jar.is_file()));
+    let argv = [tool.path.into()].into_iter().chain(reader.args.iter().map(OsString::from));
+    Command { access: toolchain.access(&readable), ..Command::new(argv.collect(), LIMITS) }
+}

@@ -1,0 +1,83 @@
+//! Archives, contests, shards and the cache.
+
+use std::io::Write;
+
+use zip::write::SimpleFileOptions;
+
+use super::*;
+
+/// The names of the solutions that really ran on some test.
+fn ran(report: &Report) -> Vec<&str> {
+    let has_run = |test: &Value| test["verdict"] != "SKIP" && test["reused"] == false;
+    let solutions = report.json["solutions"].as_array().unwrap().iter();
+    let ran = solutions.filter(|it| it["tests"].as_array().unwrap().iter().any(has_run));
+    ran.map(|solution| solution["name"].as_str().unwrap()).collect()
+}
+
+fn with_two_solutions() -> Setter {
+    let setter = Setter::with_tests("");
+    setter.script("submissions/wrong_answer/small.sh", ADD_SMALL);
+    setter
+}
+
+#[test]
+fn only_a_solution_that_was_edited_runs_again() {
+    let setter = with_two_solutions();
+    let both = ["accepted/add.sh", "wrong_answer/small.sh"];
+    assert_eq!(ran(setter.verify().holds()), both);
+    assert_eq!(ran(setter.verify().holds()), [""; 0]);
+    setter.script("submissions/accepted/add.sh", &format!("# edited\n{ADD}"));
+    assert_eq!(ran(setter.verify().holds()), ["accepted/add.sh"]);
+    assert_eq!(ran(setter.report(&["verify", "sum", "--force"]).holds()), both);
+}
+
+#[test]
+fn an_edited_test_or_validator_is_validated_again() {
+    let setter = with_two_solutions();
+    setter.verify().holds();
+    setter.file("data/secret/1.in", "3  4\n").verify().finds(&["error data/secret/1.in: "]);
+    let lenient = IS_VALID.replace("* [", "*  *[");
+    setter.script("input_validators/valid.sh", &format!("{lenient} && exit 42")).verify().holds();
+}
+
+#[test]
+fn a_zip_is_read_with_its_links_and_with_or_without_a_top_folder() {
+    for (archive, top) in [("sum.zip", "sum/"), ("sum.kpp", "")] {
+        let setter = with_two_solutions();
+        let mut zip = zip::ZipWriter::new(std::fs::File::create(setter.0.path(archive)).unwrap());
+        let options = SimpleFileOptions::default();
+        for name in setter.0.files("sum") {
+            zip.start_file(format!("{top}{name}"), options).unwrap();
+            zip.write_all(setter.0.read(format!("sum/{name}")).as_bytes()).unwrap();
+        }
+        zip.add_symlink(format!("{top}data/secret/linked"), "../sample", options).unwrap();
+        zip.finish().unwrap();
+        let report = setter.report(&["verify", archive]);
+        let problem = report.holds().gives("wrong_answer/small.sh", "WA", 0.0).problem();
+        assert_eq!((&problem["name"], &problem["tests"]), (&"sum".into(), &4.into()));
+    }
+}
+
+#[test]
+fn a_broken_package_does_not_stop_the_rest_of_its_contest() {
+    let setter = with_two_solutions();
+    setter.0.write("contest/broken/problem.yaml", "limits: 5\n");
+    std::fs::rename(setter.0.path("sum"), setter.0.path("contest/sum")).unwrap();
+    let report = setter.report(&["verify", "contest"]);
+    report.finds(&["error problem.yaml: "]).gives("accepted/add.sh", "AC", 100.0);
+    assert_eq!(report.problem()["name"], "broken");
+    assert_eq!(report.solution("accepted/add.sh")["problem"], "sum");
+}
+
+#[test]
+fn shards_share_the_solutions() {
+    let setter = with_two_solutions();
+    let mut names = Vec::new();
+    for shard in ["1/2", "2/2"] {
+        let report = setter.report(&["verify", "sum", "--shard", shard]);
+        let solutions = report.holds().json["solutions"].as_array().unwrap().iter();
+        names.extend(solutions.map(|solution| solution["name"].as_str().unwrap().to_owned()));
+    }
+    names.sort();
+    assert_eq!(names, ["accepted/add.sh", "wrong_answer/small.sh"]);
+}
