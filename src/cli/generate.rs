@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::process::ExitCode;
 
-use super::judges::built_in;
+use super::arguments::built_in;
 use super::{Exit, Global, UsageError, print, say};
 use crate::problems::{self, Problem, Recipe};
 

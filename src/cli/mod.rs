@@ -8,7 +8,6 @@ mod generate;
 mod input;
 mod judge;
 mod judgement;
-mod judges;
 mod logging;
 mod manual;
 mod merge;

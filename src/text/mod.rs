@@ -39,7 +39,7 @@ pub(crate) use layout::Line;
 pub(crate) use names::Names;
 pub(crate) use order::natural_key;
 pub(crate) use output::{push_line, push_numbers};
-pub(crate) use preamble::{Label, Labels, without_header, without_known_header};
+pub(crate) use preamble::{Label, Labels, without_known_header};
 pub(crate) use readings::Format;
 pub(crate) use scanner::{Grammar, Mark, Scanner};
 pub(crate) use strict::Strict;

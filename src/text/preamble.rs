@@ -149,11 +149,6 @@ impl<'a> Labels<'a> {
     }
 }
 
-/// The bytes of `file` as they are, less its `problem:` header line.
-pub(crate) fn without_header(file: &[u8]) -> Cow<'_, [u8]> {
-    without_known_header(file, |_| true)
-}
-
 /// The bytes of `file` as they are, less the header line that names a known problem.
 ///
 /// A line such as `problem: 3 apples` names none, so it is data and stays.

@@ -53,12 +53,16 @@ fn the_report_has_the_cpu_time_and_the_memory_that_a_program_used() {
     let script = r#"
         dd if=/dev/zero of=/dev/null bs=40000000 count=1 2>/dev/null
         (ulimit -t 1; while :; do :; done) 2>/dev/null
-        sleep 1; echo 3"#;
-    let (_, tests) = batch(&problem(script, ""), &["3"]);
+        sleep 1; times >"$HERE/times"; echo 3"#;
+    let sandbox = problem(script, "");
+    let (_, tests) = batch(&sandbox, &["3"]);
+    // The shell's own account of itself and its children, in four words such as `0m0.83s`.
+    let seconds = |word: &str| word["0m".len()..word.len() - 1].parse::<f64>().unwrap();
+    let spent: f64 = sandbox.read("times").split_whitespace().map(seconds).sum();
     let value = |key| tests[0][key].as_f64().unwrap();
-    assert!((0.9..1.8).contains(&value("cpu_seconds")), "{}", tests[0]);
+    assert!(spent > 0.3 && (value("cpu_seconds") - spent).abs() < 0.1, "{spent} {}", tests[0]);
     assert!((40e6..60e6).contains(&value("peak_memory_bytes")), "{}", tests[0]);
-    assert!(value("seconds") >= 1.9, "{}", tests[0]);
+    assert!(value("seconds") >= spent + 0.9, "{}", tests[0]);
 }
 
 #[test]
@@ -129,4 +133,39 @@ fn a_change_to_any_part_of_the_program_invalidates_results() {
     assert_eq!(verdict(), "match");
     sandbox.write("config.toml", sandbox.read("config.toml") + "output = 1");
     assert_eq!(verdict(), "failed");
+}
+
+#[test]
+fn a_checkers_message_is_kept_whole() {
+    let sandbox = problem(SUM, "checker = { command = ['./check'], protocol = 'kattis' }");
+    sandbox.script(
+        "check",
+        "(echo first; echo; seq -f '  line %g' 500) >$3/judgemessage.txt; exit 43",
+    );
+    let test = batch(&sandbox, &["3\n"]).1.remove(0);
+    let [reason, excerpt] = ["reason", "excerpt"].map(|key| test[key].as_str().unwrap());
+    assert!(reason.contains("answer: first line 1 line 2") && !reason.contains('\n'), "{reason}");
+    assert!(excerpt.contains("first\n\n  line 1\n") && excerpt.contains("line 500"), "{excerpt}");
+}
+
+#[test]
+fn where_a_test_has_no_answer_the_checker_runs_or_is_said_to_be_left_out() {
+    for (needs_answer, code, said) in [(true, 0, "checker"), (false, 1, "not 4")] {
+        let keys =
+            format!("command = ['./check'], protocol = 'testlib', needs_answer = {needs_answer}");
+        let sandbox = problem(SUM, &format!("checker = {{ {keys} }}"));
+        sandbox.script("check", r#"[ -s "$3" ] && exit 3; echo not 4 >&2; exit 1"#);
+        sandbox.write("set/sum-1.in", "1 2\n");
+        assert_contains(finish(&mut solverd(&sandbox, &["batch", "set"]), b"").exits(code), said);
+    }
+}
+
+#[test]
+fn a_validators_crash_is_not_the_programs() {
+    let sandbox = problem(SUM, "validator = { command = ['./validate'], protocol = 'testlib' }");
+    sandbox.script("validate", "kill -SEGV $$");
+    let test = batch(&sandbox, &["3\n"]).1.remove(0);
+    assert_eq!(test["verdict"], "failed");
+    assert_eq!(test["reason"], "the validator was killed by signal 11 (SIGSEGV)");
+    assert_eq!((&test["cause"], test["seconds"].as_f64()), (&Value::Null, Some(0.0)));
 }
