@@ -4,11 +4,11 @@
 mod common;
 
 mod bincoin;
+mod checkers;
 mod classify;
 mod clubs;
 mod forms;
 mod generate;
-mod judges;
 mod keys;
 mod mistakes;
 

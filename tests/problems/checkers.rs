@@ -1,4 +1,4 @@
-//! `check`, `validate` and `generate`, by hand and under the judges' own tools.
+//! `check`, `validate` and `generate`, by hand and under the tools of judging systems.
 
 use super::common::*;
 
