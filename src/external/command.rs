@@ -12,8 +12,8 @@ use crate::job::Setback;
 use crate::sandbox::{self, Limits, Scratch, search_path};
 use crate::text::{Diagnostic, printable_path};
 
-pub(super) const DEFAULT_MEMORY: u64 = 2 << 30;
-pub(super) const DEFAULT_OUTPUT: u64 = 64 << 20;
+pub(crate) const DEFAULT_MEMORY: u64 = 2 << 30;
+pub(crate) const DEFAULT_OUTPUT: u64 = 64 << 20;
 
 /// An argument with one of these extensions is a program, and a mistake if it is missing.
 const SCRIPTS: [&str; 7] = ["jar", "java", "js", "pl", "py", "rb", "sh"];
@@ -32,7 +32,7 @@ pub(crate) struct Command {
 
 impl Command {
     /// Resolves `argv`, which belongs to the table `owner`.
-    pub(super) fn resolve(
+    pub(crate) fn resolve(
         config: &Config,
         owner: &Spanned<String>,
         argv: &Argv,
@@ -83,7 +83,7 @@ impl Command {
     }
 
     /// Has `launch` run it in a new scratch folder. An error is the machine's fault.
-    pub(super) fn run<T>(
+    pub(crate) fn run<T>(
         &self,
         launch: impl FnOnce(&sandbox::Command, &Scratch) -> io::Result<T>,
     ) -> Result<T, Setback> {

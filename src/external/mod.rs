@@ -13,6 +13,7 @@ mod version;
 
 use std::sync::Arc;
 
+pub(crate) use command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT};
 #[cfg(feature = "cluster")]
 pub(crate) use comparison::compare_tokens;
 pub(crate) use jury::JuryCommand;

@@ -19,12 +19,12 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use callee::{CheckerFiles, Finding};
-pub(crate) use caller::{ANSWER, Call, Decision, FEEDBACK, INPUT, OUTPUT, Reply, Ruling, Score};
+pub(crate) use caller::{Decision, OUTPUT, Ruling, Score};
 pub(crate) use convention::Convention;
 pub(crate) use kattis::NEXT_PASS;
 pub(crate) use run::{Callable, Texts, Validity};
 pub(crate) use testlib::JURY_FAILURE;
-pub(crate) use tokens::{Difference, Tokens, parse_tolerance};
+pub(crate) use tokens::{Tokens, parse_tolerance};
 
 /// How a judging system calls the jury's programs, and reads their results.
 ///

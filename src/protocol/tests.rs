@@ -9,6 +9,7 @@ use super::Decision::{Accepted, JuryFailure, Partial, Wrong};
 use super::Protocol::{Cms, Kattis, Testlib};
 use super::Score::{Points, Share};
 use super::callee::Response;
+use super::caller::{ANSWER, FEEDBACK, INPUT, Reply};
 use super::*;
 
 fn ruling(protocol: Protocol, code: i32, streams: [&str; 2], files: &[(&str, &str)]) -> Ruling {
