@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::archive::{has_archive_extension, head_of};
+use super::archive::{Format, has_archive_extension, head_of};
 use super::error::Error;
 use super::layout::{self, Role};
 use super::pairing::{self, Candidate, Fate, Origin, Patterns};
@@ -164,10 +164,10 @@ fn test(root: &Root, path: &Path, input: Source) -> Test {
 }
 
 fn why_spare<'a>(file: &'a File, patterns: &Patterns) -> &'a str {
+    let format = has_archive_extension(&file.path).then(|| file.source.format_at(&file.path));
     file.source.fault().unwrap_or(match patterns {
-        _ if has_archive_extension(&file.path) => {
-            "an archive, which is opened only when it is named"
-        }
+        _ if format == Some(Some(Format::Zip)) => "a zip, which is opened only when it is named",
+        _ if format.flatten().is_some() => "an archive, which is opened only when it is named",
         Patterns::Inputs(_) | Patterns::Both(..) => "it does not match --inputs",
         Patterns::Inferred if layout::role(&file.path) == Role::Bare => {
             "not named like a test, and with no answer beside it"

@@ -125,6 +125,8 @@ fn resolve(given: &Path) -> io::Result<(PathBuf, Kind)> {
         None => given.canonicalize()?,
     };
     let kind = match metadata.is_file() {
+        // A user's program may take an archive as its input.
+        true if path.extension().is_some_and(|end| end == "in") => Kind::File,
         true => Source::file(&path).format_at(&path).map_or(Kind::File, Kind::Archive),
         false if metadata.is_dir() => Kind::Folder,
         false => return Err(io::Error::other("it is neither a file nor a folder")),

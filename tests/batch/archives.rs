@@ -86,7 +86,7 @@ fn archives_are_opened_unless_they_lie_beside_tests() {
     ];
     assert_eq!(verdicts(&report), expected);
     assert_eq!(outputs(&sandbox)[0], "all/a/tests/inner/1.out");
-    assert_contains(&skipped(&report)[1], "all/c/backup.zip: an archive, which is opened only");
+    assert_contains(&skipped(&report)[1], "all/c/backup.zip: a zip, which is opened only");
     assert_eq!(skipped(&report).len(), 4);
 }
 
