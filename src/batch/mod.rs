@@ -26,8 +26,7 @@ use write_back::Written;
 
 use crate::engine::Engine;
 use crate::job::Stop;
-pub(crate) use crate::report::set::OutFolder;
-use crate::report::set::{About, Part, ProblemUse, Run, SetReport};
+use crate::report::set::{About, OutFolder, Part, ProblemUse, Run, SetReport};
 use crate::testset::{self, Patterns, Root, TestSet};
 
 /// What a run has left in the output folder.

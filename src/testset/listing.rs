@@ -13,6 +13,10 @@ use super::source::Source;
 /// kilobytes of either can stand for any number of files.
 const MOST_FILES: usize = 1_000_000;
 
+/// The most times that a link to a folder is followed. Two such links in each of a row of folders
+/// double the ways at each step, and every system call must go the whole way.
+const MOST_FOLDER_LINKS: usize = 5000;
+
 /// A path counts as one more file for each so many bytes, so that the limit bounds memory too.
 const BYTES_PER_FILE: usize = 256;
 
@@ -28,19 +32,29 @@ pub(super) struct Listing {
     pub(super) borrowed: Vec<PathBuf>,
 }
 
-/// Counts files towards [`MOST_FILES`].
+/// Counts files towards [`MOST_FILES`], and links towards [`MOST_FOLDER_LINKS`].
 #[derive(Default)]
-pub(super) struct FileCount(usize);
+pub(super) struct FileCount {
+    files: usize,
+    folder_links: usize,
+}
 
 impl FileCount {
     fn add(&mut self, path: &Path) -> Result<(), Error> {
-        self.0 += 1 + path.as_os_str().len() / BYTES_PER_FILE;
-        match self.0 <= MOST_FILES {
-            true => Ok(()),
-            false => Err(Error::Usage(format!(
-                "the set's archives and links stand for more than {MOST_FILES} files"
-            ))),
-        }
+        self.files += 1 + path.as_os_str().len() / BYTES_PER_FILE;
+        at_most(MOST_FILES, self.files, "files in archives and behind links")
+    }
+
+    fn add_folder_link(&mut self) -> Result<(), Error> {
+        self.folder_links += 1;
+        at_most(MOST_FOLDER_LINKS, self.folder_links, "ways through links to folders")
+    }
+}
+
+fn at_most(most: usize, count: usize, what: &str) -> Result<(), Error> {
+    match count <= most {
+        true => Ok(()),
+        false => Err(Error::Usage(format!("the set has more than {most} {what}"))),
     }
 }
 
@@ -81,7 +95,10 @@ impl Listing {
                 match entry.file_type() {
                     Ok(kind) if kind.is_dir() => folders.push((path, trail.clone())),
                     Ok(kind) if kind.is_symlink() => {
-                        folders.extend(listing.add_link(path, &real_root, &trail));
+                        if let Some(linked) = listing.add_link(path, &real_root, &trail) {
+                            count.add_folder_link()?;
+                            folders.push(linked);
+                        }
                     }
                     _ => listing.add_file(path, entry),
                 }
@@ -152,6 +169,7 @@ impl Listing {
                         let link = real.join(below);
                         match tree.resolve(&link) {
                             Ok((target, Node::Folder)) => {
+                                count.add_folder_link()?;
                                 match trail.follow(link.parent().unwrap_or(&real), &target) {
                                     Ok(trail) => folders.push((path, target, trail)),
                                     Err(bad) => listing.skipped.push((path, bad.reason())),

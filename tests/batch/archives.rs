@@ -145,3 +145,20 @@ fn names_are_decoded_before_they_are_split() {
     let told = batch(&sandbox, &["s.zip", "--names-encoding", "cp866"], 0);
     assert_eq!(verdicts(&told), ["s.zip/ГeГXГgХ/1.in solved"]);
 }
+
+#[test]
+fn links_that_multiply_are_followed_only_so_far() {
+    let doubling = |steps: usize| {
+        let sandbox = with_files(&[(&format!("set/{steps}/1.in"), CLUBS)]);
+        for step in 0..steps {
+            let folder = sandbox.path(format!("set/{step}"));
+            fs::create_dir(&folder).unwrap();
+            for name in ["x", "y"] {
+                symlink(format!("../{}", step + 1), folder.join(name)).unwrap();
+            }
+        }
+        sandbox.run(&["batch", "set"])
+    };
+    assert_contains(doubling(3).exits(0), "15 solved");
+    doubling(12).fails(2, "more than 5000 ways through links");
+}
