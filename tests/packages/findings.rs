@@ -30,7 +30,9 @@ fn a_validator_and_a_checker_are_tried_on_the_packages_cases() {
     ] {
         setter.test(case, 3, 4).file(&format!("data/{case}.out"), output);
     }
+    setter.file("data/valid_outputs/right.in", "3  4\n");
     setter.verify().finds(&[
+        "error data/valid_outputs/right.in: is rejected",
         "error data/invalid_input/fine.in: ",
         "error data/invalid_output/right.out: ",
         "error data/valid_outputs/wrong.out: ",

@@ -6,6 +6,7 @@ mod common;
 mod broken;
 mod current;
 mod findings;
+mod interaction;
 mod legacy;
 mod polygon;
 mod running;

@@ -1,7 +1,9 @@
 //! Archives, contests, shards and the cache.
 
+use std::fs::File;
 use std::io::Write;
 
+use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::*;
@@ -12,6 +14,16 @@ fn ran(report: &Report) -> Vec<&str> {
     let solutions = report.json["solutions"].as_array().unwrap().iter();
     let ran = solutions.filter(|it| it["tests"].as_array().unwrap().iter().any(has_run));
     ran.map(|solution| solution["name"].as_str().unwrap()).collect()
+}
+
+/// A zip with the package's files below `top`, to which more can be added.
+fn pack(setter: &Setter, archive: &str, top: &str) -> ZipWriter<File> {
+    let mut zip = ZipWriter::new(File::create(setter.0.path(archive)).unwrap());
+    for name in setter.0.files("sum") {
+        zip.start_file(format!("{top}{name}"), SimpleFileOptions::default()).unwrap();
+        zip.write_all(setter.0.read(format!("sum/{name}")).as_bytes()).unwrap();
+    }
+    zip
 }
 
 fn with_two_solutions() -> Setter {
@@ -44,12 +56,7 @@ fn an_edited_test_or_validator_is_validated_again() {
 fn a_zip_is_read_with_its_links_and_with_or_without_a_top_folder() {
     for (archive, top) in [("sum.zip", "sum/"), ("sum.kpp", "")] {
         let setter = with_two_solutions();
-        let mut zip = zip::ZipWriter::new(std::fs::File::create(setter.0.path(archive)).unwrap());
-        let options = SimpleFileOptions::default();
-        for name in setter.0.files("sum") {
-            zip.start_file(format!("{top}{name}"), options).unwrap();
-            zip.write_all(setter.0.read(format!("sum/{name}")).as_bytes()).unwrap();
-        }
+        let (mut zip, options) = (pack(&setter, archive, top), SimpleFileOptions::default());
         zip.add_symlink(format!("{top}data/secret/linked"), "../sample", options).unwrap();
         zip.finish().unwrap();
         let report = setter.report(&["verify", archive]);
@@ -80,4 +87,25 @@ fn shards_share_the_solutions() {
     }
     names.sort();
     assert_eq!(names, ["accepted/add.sh", "wrong_answer/small.sh"]);
+}
+
+#[test]
+fn a_link_that_leaves_a_zip_is_refused() {
+    let setter = Setter::with_tests("");
+    let mut zip = pack(&setter, "sum.zip", "");
+    zip.add_symlink("data/secret/3.in", "../../../private", SimpleFileOptions::default()).unwrap();
+    zip.finish().unwrap();
+    setter.report(&["verify", "sum.zip"]).finds(&["error data/secret/3.in: is refused"]);
+}
+
+#[test]
+fn a_contest_may_hold_archives() {
+    let setter = Setter::with_tests("");
+    setter.0.write("contest/notes.txt", "");
+    for archive in ["contest/a.zip", "contest/b.zip"] {
+        pack(&setter, archive, "").finish().unwrap();
+    }
+    let report = setter.report(&["verify", "contest"]);
+    let solutions = report.holds().json["solutions"].as_array().unwrap().iter();
+    assert_eq!(solutions.map(|it| &it["problem"]).collect::<Vec<_>>(), ["a", "b"]);
 }

@@ -33,7 +33,7 @@ struct Reader {
 
 const READERS: &[Reader] = &[
     Reader { extension: "ctd", name: "checktestdata", args: &[GRAMMAR], success: 0 },
-    Reader { extension: "ctd", name: "pyctd", args: &[GRAMMAR, "-"], success: 42 },
+    Reader { extension: "ctd", name: "pyctd", args: &[GRAMMAR], success: 0 },
     Reader { extension: "viva", name: "viva.sh", args: &[GRAMMAR, "/dev/stdin"], success: 0 },
 ];
 

@@ -173,6 +173,13 @@ impl DataReader<'_> {
             },
             Purpose::Sample | Purpose::Secret => None,
         };
+        if matches!(purpose, Purpose::InvalidOutput | Purpose::ValidOutput) {
+            self.probes.push(Probe {
+                path: place.shown(),
+                test: test.clone(),
+                claim: Claim::ValidInput,
+            });
+        }
         if let Some((file, claim)) = claim {
             self.probes.push(Probe { path: file.shown(), test: test.clone(), claim });
         }
