@@ -35,12 +35,15 @@ struct SolverId(usize);
 pub(crate) struct Classified<'e> {
     pub(crate) solver: &'e dyn Solver,
     pub(crate) choice: Choice,
+    /// Says that the names of the file and of its folder disagree.
+    note: Option<String>,
 }
 
 impl Classified<'_> {
     pub(crate) fn solve(self, job: &Job, stop: &Stop) -> Result<Outcome, Setback> {
         let mut trace = Trace::default();
         let result = solve(self.solver, job.bytes, &mut trace, stop)?;
+        trace.notes.splice(..0, self.note);
         Ok(Outcome { choice: Some(self.choice), trace, result })
     }
 }
@@ -119,7 +122,8 @@ impl Engine {
         let (id, by) = contain(|| classify::classify(self, job))?
             .map_err(|diagnostic| Refusal { cause: Cause::Unclassified, diagnostic })?;
         let solver = &self[id];
-        Ok(Classified { solver, choice: Choice { problem: solver.name().to_owned(), by } })
+        let choice = Choice { problem: solver.name().to_owned(), by };
+        Ok(Classified { solver, note: self.naming_note(job, &choice), choice })
     }
 
     /// Classifies and solves an input that is known to be complete.

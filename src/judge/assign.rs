@@ -58,7 +58,9 @@ impl Assignment {
         if let Some(path) = tests {
             match held_by(path, problem, paths)? {
                 Held::Several(candidates) => {
-                    candidates.into_iter().for_each(|it| drop(this.add(it)))
+                    for candidate in candidates {
+                        this.add(candidate);
+                    }
                 }
                 Held::One(tests @ Tests::Package(..)) => {
                     let name = problem.map_or_else(|| stem_of(path), String::from);

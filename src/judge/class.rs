@@ -181,7 +181,7 @@ fn stress_advice(jury: &Jury, hand_in: &HandIn, record: &SolutionRecord) -> Opti
 }
 
 /// A path that a shell reads as one word, and a program as no flag.
-fn shell_word(path: &Path) -> String {
+pub(crate) fn shell_word(path: &Path) -> String {
     let text = printable(path.as_os_str().as_encoded_bytes());
     let text = if text.starts_with('-') { format!("./{text}") } else { text };
     match text.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c)) {

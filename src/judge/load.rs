@@ -48,17 +48,19 @@ impl Overrides {
 }
 
 /// The jury for the solution at `path`, whose problem is chosen as `judge` chooses it. Its package
-/// may still have tests to be made and a time limit to be inferred.
+/// may still have tests to be made and a time limit to be inferred. If nothing names a problem,
+/// the package has no tests, and only what `overrides` say.
 pub(crate) fn load(
     toolchain: &Arc<Toolchain>,
     config: &Config,
     (problem, tests): (Option<&str>, Option<&Path>),
     path: &Path,
     overrides: &Overrides,
-) -> Result<Option<Jury>, Error> {
+) -> Result<Jury, Error> {
     let assignment = Assignment::new(config, problem, tests, &[path])?;
-    let candidate = assignment.of(path).map(|index| &assignment.candidates[index]);
-    candidate.map(|candidate| load_candidate(toolchain, config, candidate, overrides)).transpose()
+    let nameless = Candidate { name: "problem".to_owned(), tests: None };
+    let candidate = assignment.of(path).map_or(&nameless, |index| &assignment.candidates[index]);
+    load_candidate(toolchain, config, candidate, overrides)
 }
 
 pub(super) fn load_candidate(
@@ -162,7 +164,7 @@ fn own_tests(problem: &dyn Problem) -> Vec<Test> {
     problem.tests().into_iter().map(convert).collect()
 }
 
-fn answer_to(problem: &dyn Problem, input: &[u8]) -> Result<Vec<u8>, String> {
+pub(crate) fn answer_to(problem: &dyn Problem, input: &[u8]) -> Result<Vec<u8>, String> {
     let answer = || problem.answer(&Text::decode(input)?, Deadline::NEVER, &mut Trace::default());
     contain(answer).flatten().map_err(|refusal| refusal.diagnostic.to_string())
 }

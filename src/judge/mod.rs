@@ -27,10 +27,10 @@ mod verify;
 
 use std::io;
 
-pub(crate) use class::{Class, Request};
+pub(crate) use class::{Class, Request, shell_word};
 pub(crate) use conclude::{Extent, conclude, describe};
 pub(crate) use jury::{Jury, Loaded, Unready};
-pub(crate) use load::{Overrides, given_program, load};
+pub(crate) use load::{Overrides, answer_to, given_program, load};
 pub(crate) use merge::merge;
 pub(crate) use run::TestRun;
 pub(crate) use schedule::{Entry, Progress, Runs, Schedule, run_all};

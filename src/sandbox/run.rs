@@ -233,14 +233,17 @@ impl Run<'_> {
         for _ in 0..64 {
             match spawn::next_change(|process| self.meter.note_end(process)) {
                 Change::Ended { process, status, peak_memory } => {
-                    self.meter.note_peak(peak_memory);
+                    let own = self.tracer.as_ref().map(|tracer| tracer.own_share(peak_memory));
+                    self.meter.note_peak(own.unwrap_or(peak_memory));
                     if process == self.root {
                         let signal = status.signal().map(Ending::Signal);
                         self.ending = signal.or(status.code().map(Ending::Exit));
                     }
                 }
-                Change::Stopped { thread, status } => {
-                    self.tracer.iter_mut().for_each(|tracer| tracer.resume(thread, status));
+                Change::Stopped { thread, status, peak_memory } => {
+                    self.tracer
+                        .iter_mut()
+                        .for_each(|tracer| tracer.resume(thread, status, peak_memory));
                 }
                 Change::None => return true,
                 Change::NoChildren => return false,

@@ -21,7 +21,11 @@ use crate::sys::trace::{self, Call, Stop};
 
 pub(super) struct Tracer<'a> {
     scratch: &'a Path,
-    has_options: bool,
+    /// The kernel's record of the program's peak starts at this, which the supervisor's copy of
+    /// itself held before `exec`. It is `None` until the first stop.
+    inherited_peak: Option<u64>,
+    /// The most that one of the program's processes has held by its own account.
+    own_peak: u64,
     /// Never less than there are. They are counted again only when one reaches its limit.
     processes: usize,
     threads: usize,
@@ -39,13 +43,21 @@ const DENY: Decision = Decision::Answer(Err(Errno::PERM));
 
 impl<'a> Tracer<'a> {
     pub(super) fn new(scratch: &'a Path) -> Self {
-        Self { scratch, has_options: false, processes: 1, threads: 1, asked_for_too_much: false }
+        Self {
+            scratch,
+            inherited_peak: None,
+            own_peak: 0,
+            processes: 1,
+            threads: 1,
+            asked_for_too_much: false,
+        }
     }
 
     /// Deals with a thread that has stopped with this `wait` status, and lets it go on.
-    pub(super) fn resume(&mut self, thread: Pid, status: i32) {
+    pub(super) fn resume(&mut self, thread: Pid, status: i32, peak_memory: u64) {
         // The first stop comes right after `exec`, before the program has run at all.
-        if !std::mem::replace(&mut self.has_options, true) {
+        if self.inherited_peak.is_none() {
+            self.inherited_peak = Some(peak_memory);
             trace::follow_children(thread);
             return trace::resume(thread, 0);
         }
@@ -56,9 +68,15 @@ impl<'a> Tracer<'a> {
                 Decision::Allow => {}
                 Decision::Answer(result) => trace::skip_call(thread, result),
             },
+            Stop::Exit => self.own_peak = self.own_peak.max(tree::peak_memory(thread)),
             Stop::Other => {}
         }
         trace::resume(thread, 0);
+    }
+
+    /// The program's own share of a peak that the kernel has `recorded` for one of its processes.
+    pub(super) fn own_share(&self, recorded: u64) -> u64 {
+        if Some(recorded) > self.inherited_peak { recorded } else { self.own_peak }
     }
 
     fn decide(&mut self, thread: Pid, call: &Call) -> Decision {

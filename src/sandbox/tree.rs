@@ -92,12 +92,20 @@ impl Member {
 
     /// A process whose first thread has exited shows its memory only through the others.
     fn kibibytes(&self, file: &str, label: &str) -> Option<u64> {
-        self.threads.iter().find_map(|thread| {
-            let text = read(self.id, &format!("task/{thread}/{file}"))?;
-            let value = text.lines().find_map(|line| line.strip_prefix(label))?;
-            value.split_whitespace().next()?.parse().ok()
-        })
+        let of_thread = |thread| number(self.id, &format!("task/{thread}/{file}"), label);
+        self.threads.iter().find_map(of_thread)
     }
+}
+
+/// The most bytes that the process of `thread` has held in RAM since its last `exec`.
+pub(super) fn peak_memory(thread: Pid) -> u64 {
+    number(thread, "status", "VmHWM:").unwrap_or(0) << 10
+}
+
+/// The number after `label` in one of a process's files.
+fn number(process: Pid, file: &str, label: &str) -> Option<u64> {
+    let text = read(process, file)?;
+    text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
 }
 
 fn ids_in(folder: &str) -> Vec<Pid> {

@@ -18,6 +18,7 @@ pub(crate) enum Change {
     Stopped {
         thread: Pid,
         status: i32,
+        peak_memory: u64,
     },
     None,
     NoChildren,
@@ -57,13 +58,13 @@ pub(crate) fn next_change(before_end: impl FnOnce(Pid)) -> Change {
         let mut usage: libc::rusage = mem::zeroed();
         (libc::wait4(id, &mut status, ANY, &mut usage), usage)
     };
+    let peak_memory = (usage.ru_maxrss as u64) << 10;
     if waited != id {
         Change::None
     } else if libc::WIFSTOPPED(status) {
-        Change::Stopped { thread: process, status }
+        Change::Stopped { thread: process, status, peak_memory }
     } else {
-        let (status, peak_memory) = (ExitStatus::from_raw(status), (usage.ru_maxrss as u64) << 10);
-        Change::Ended { process, status, peak_memory }
+        Change::Ended { process, status: ExitStatus::from_raw(status), peak_memory }
     }
 }
 

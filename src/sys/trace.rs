@@ -13,6 +13,8 @@ pub(crate) enum Stop {
     Call,
     /// It is about to get this signal.
     Signal(i32),
+    /// It is about to end, and still has its memory.
+    Exit,
     Other,
 }
 
@@ -25,6 +27,7 @@ impl Stop {
     pub(crate) fn of(status: i32) -> Self {
         match (status >> 16, libc::WSTOPSIG(status)) {
             (libc::PTRACE_EVENT_SECCOMP, _) => Self::Call,
+            (libc::PTRACE_EVENT_EXIT, _) => Self::Exit,
             // A new thread begins with `SIGSTOP`, and nobody would wake one that a signal stopped.
             (0, libc::SIGSTOP | libc::SIGTSTP | libc::SIGTTIN | libc::SIGTTOU) => Self::Other,
             (0, signal) => Self::Signal(signal),
@@ -60,7 +63,8 @@ pub(crate) fn be_traced_by_parent() -> io::Result<()> {
 pub(crate) fn follow_children(thread: Pid) {
     use libc::*;
     let children = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
-    let options = children | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL;
+    let events = PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESECCOMP;
+    let options = children | events | PTRACE_O_EXITKILL;
     // SAFETY: this request takes no address.
     unsafe { ptrace(PTRACE_SETOPTIONS, thread.as_raw_pid(), 0_usize, options as usize) };
 }

@@ -10,7 +10,12 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+
+const LONGEST_COMMAND: Duration = Duration::from_mins(10);
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_solverd");
 
@@ -98,6 +103,7 @@ impl Sandbox {
     pub(crate) fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).stdin(Stdio::null());
+        command.env("XDG_CACHE_HOME", self.path(".cache"));
         for name in ["SOLVERD_CONFIG", "RUST_LOG", "FAILPOINTS", "NOTIFY_SOCKET", "JOURNAL_STREAM"]
         {
             command.env_remove(name);
@@ -130,15 +136,26 @@ impl Ran {
     }
 }
 
-/// Runs `command` to its end.
+/// Runs `command` to its end, which must come before a deadline that only a hang can miss.
 pub(crate) fn finish(command: &mut Command, stdin: &[u8]) -> Ran {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let mut pipe = child.stdin.take().unwrap();
+    let process = pidfd_open(Pid::from_child(&child), PidfdFlags::empty()).unwrap();
+    let (has_ended, ended) = mpsc::channel::<()>();
     let output = std::thread::scope(|scope| {
+        let command = &*command;
+        scope.spawn(move || {
+            if ended.recv_timeout(LONGEST_COMMAND) == Err(RecvTimeoutError::Timeout) {
+                let _ = pidfd_send_signal(process, Signal::KILL);
+                panic!("{command:?} did not end");
+            }
+        });
         // A command may well refuse its input before it has read all of it.
         scope.spawn(move || pipe.write_all(stdin).ok());
-        child.wait_with_output().unwrap()
+        let output = child.wait_with_output().unwrap();
+        drop(has_ended);
+        output
     });
     Ran {
         code: output.status.code().unwrap_or(-1),

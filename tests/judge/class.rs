@@ -1,0 +1,147 @@
+//! A folder of hand-ins: whose each is, what is no solution, and what is written.
+
+use super::*;
+
+#[test]
+fn a_class_gets_verdicts_scores_and_standings() {
+    let sandbox = with_sum(&[
+        ("class/anna/sum.sh", WRONG),
+        ("class/sum/anna.sh", RIGHT),
+        ("class/bob-sum.sh", WRONG),
+        ("class/cid.sh", "#!/bin/sh\necho out of ideas >&2; exit 7"),
+        ("class/dan.c", "int main() { oops }"),
+    ]);
+    let judgement = judge(&sandbox, "class --tests sum", 1);
+    let expected = ["anna/sum.sh WA", "bob-sum.sh WA", "cid.sh RTE", "dan.c CE", "sum/anna.sh AC"];
+    assert_eq!(verdicts(&judgement), expected);
+    assert_eq!(each(&judgement["solutions"], "author"), ["anna", "bob", "cid", "dan", "anna"]);
+    assert_eq!(each(&judgement["solutions"][0]["tests"], "verdict"), ["WA", "AC", "WA"]);
+    assert_eq!(each(&judgement["solutions"], "score")[3..], ["0.0", "100.0"]);
+    assert_eq!(reason(&judgement, "bob-sum.sh"), "line 1, token 1: expected `3`, found `2`");
+    assert_eq!(reason(&judgement, "cid.sh"), "it failed with exit code 7\nout of ideas");
+    assert_contains(reason(&judgement, "dan.c"), "dan.c:1:14: error");
+
+    let problem = &judgement["problems"][0];
+    let limits = ["name", "time_limit_seconds", "memory_limit_bytes", "tests", "max_score"]
+        .map(|key| &problem[key]);
+    assert_eq!(json!(limits), json!(["sum", 2.0, 268_435_456, 3, 100.0]));
+    assert_eq!(
+        serde_json::from_str::<Value>(&sandbox.read("solverd-judged/judge.json")).unwrap(),
+        judgement
+    );
+    assert_contains(&sandbox.read("solverd-judged/standings.csv"), "anna,100,100");
+    assert_contains(&sandbox.read("solverd-judged/solutions/dan.c.txt"), "oops");
+}
+
+#[test]
+fn bad_input_costs_one_row_with_a_reason() {
+    let sandbox = with_sum(&[
+        ("class/empty.c", ""),
+        ("class/escapes.sh", "#!/bin/sh\nprintf '\\033[2J\\377'; printf '\\033[2J' >&2; exit 1"),
+        ("class/notes.txt", "dear teacher"),
+        ("class/right.sh", RIGHT),
+        ("class/word.cpp", "PK\x03\x04..."),
+        ("class/work.docx", "PK\x03\x04..."),
+        ("class/zeros.cpp", "\x01\0\0\x02\0\0\0"),
+        ("class/.DS_Store", ""),
+    ]);
+    std::os::unix::fs::symlink("../sum/1.out", sandbox.path("class/thief.c")).unwrap();
+    let judgement = judge(&sandbox, "class --tests sum", 1);
+    assert_eq!(
+        verdicts(&judgement),
+        ["empty.c CE", "escapes.sh RTE", "right.sh AC", "word.cpp CE", "zeros.cpp CE"]
+    );
+    for (name, part) in [
+        ("empty.c", "empty"),
+        ("word.cpp", "Word file"),
+        ("zeros.cpp", "binary"),
+        ("escapes.sh", r"\u{1b}[2J"),
+    ] {
+        assert_contains(reason(&judgement, name), part);
+    }
+    assert_eq!(each(&judgement["skipped"], "name"), ["notes.txt", "thief.c", "work.docx"]);
+    let ran = sandbox.run(&["judge", "class", "--tests", "sum"]);
+    assert!(ran.exits(1).contains("work.docx") && !ran.stdout.contains('\x1b'), "{ran:?}");
+}
+
+#[test]
+fn archives_and_folders_with_scripts_are_handed_in_too() {
+    let sandbox = with_sum(&[
+        ("anna/sum.sh", RIGHT),
+        ("class/bob/build", "#!/bin/sh\r\nset -e\r\ncc -o sum sum.c\r\necho 'exec ./sum' >run\r\n"),
+        (
+            "class/bob/sum.c",
+            "#include <stdio.h>\nint main() { int a, b; scanf(\"%d %d\", &a, &b); printf(\"%d\", a + b); }",
+        ),
+        ("class/cid/run", "#!/bin/sh\nexec sh \"$(dirname \"$0\")/inner.sh\""),
+        ("class/cid/inner.sh", WRONG),
+    ]);
+    let pack = "tar czf class/anna.tar.gz anna && tar cf class.tar -C class .";
+    finish(sandbox.program("sh").args(["-c", pack]), b"").exits(0);
+    for given in ["class", "class.tar"] {
+        let judgement = judge(&sandbox, &format!("{given} --tests sum"), 1);
+        assert_eq!(verdicts(&judgement), ["anna.tar.gz/anna/sum.sh AC", "bob AC", "cid WA"]);
+        assert_eq!(each(&judgement["solutions"], "author"), ["anna", "bob", "cid"]);
+    }
+}
+
+#[test]
+fn namesakes_are_told_apart_and_the_jurys_files_are_no_hand_ins() {
+    let sandbox =
+        with_sum(&[("anna/sum.sh", RIGHT), ("bob/sum.sh", WRONG), ("sum/generate.sh", RIGHT)]);
+    let expected = ["anna/sum.sh AC", "bob/sum.sh WA"];
+    assert_eq!(verdicts(&judge(&sandbox, "anna/sum.sh bob/sum.sh --tests sum", 1)), expected);
+    assert_eq!(verdicts(&judge(&sandbox, "anna bob --tests sum", 1)), expected);
+    assert_eq!(verdicts(&judge(&sandbox, ". --tests sum", 1)), expected);
+}
+
+#[test]
+fn the_verdict_is_that_of_the_first_failing_test_at_any_number_of_workers() {
+    let script =
+        "#!/bin/sh\nread a b; case $a in 1) echo 3;; 2) sleep 0.3; echo 0;; 3) exit 1;; esac";
+    let sandbox = with_sum(&[("a.sh", script)]);
+    for workers in [1, 3] {
+        let tests = |flag: &str| {
+            let judgement =
+                judge(&sandbox, &format!("a.sh --tests sum --force --workers {workers} {flag}"), 1);
+            assert_eq!(verdicts(&judgement), ["a.sh WA"]);
+            let solution = &judgement["solutions"][0];
+            (
+                each(&solution["tests"], "verdict").join(" "),
+                solution["score"].as_f64().map(f64::round),
+            )
+        };
+        assert_eq!(tests(""), ("AC WA RTE".into(), Some(33.0)));
+        assert_eq!(tests("--first-failure"), ("AC WA SKIP".into(), None));
+    }
+}
+
+#[test]
+fn a_solution_may_use_files_in_the_place_of_its_streams() {
+    let sandbox = with_sum(&[
+        ("class/named.sh", "#!/bin/sh\nread a b <sum.in; echo noise; echo $((a + b)) >sum.out"),
+        ("class/usual.sh", "#!/bin/sh\nread a b <input.txt; echo $((a + b)) >output.txt"),
+    ]);
+    assert_eq!(verdicts(&judge(&sandbox, "class --tests sum", 1)), ["named.sh WA", "usual.sh AC"]);
+    judge(&sandbox, "class --tests sum --files sum.in,sum.out", 0);
+    finish(&mut command(&sandbox, "class --files ../in,out"), b"").fails(2, "no folders");
+}
+
+#[test]
+fn shards_take_whole_solutions_and_merge() {
+    let sandbox = with_sum(&[("class/wrong.sh", WRONG)]);
+    (0..8).for_each(|number| drop(sandbox.write(format!("class/{number}.sh"), RIGHT)));
+    let whole = judge(&sandbox, "class --tests sum --out whole", 1);
+    let shard =
+        |flags: &str| finish(&mut command(&sandbox, &format!("class --tests sum {flags}")), b"");
+    shard("--shard 1/2");
+    sandbox.run(&["merge"]).fails(2, "shard 2/2 is missing");
+    shard("--shard 2/2 --time 3s");
+    sandbox.run(&["merge"]).fails(2, "different solutions, tests or limits");
+    shard("--shard 2/2");
+    assert_eq!(
+        verdicts(&judgement(&mut sandbox.command(&["merge", "--json"]), 1)),
+        verdicts(&whole)
+    );
+    assert_eq!(sandbox.read("solverd-judged/standings.csv"), sandbox.read("whole/standings.csv"));
+}

@@ -1,0 +1,130 @@
+//! Each language, really compiled and run, with the same behaviours.
+//!
+//! Each program in `languages/` reads a word and a number, does what the word says, and prints the
+//! number.
+
+use super::*;
+
+/// Holds the program `file` of `languages/` to each behaviour, under the name `saved_as`.
+fn exercise(file: &str, saved_as: &str, language: &str, config: &str) {
+    let source =
+        fs::read_to_string(format!("{}/tests/judge/languages/{file}", env!("CARGO_MANIFEST_DIR")))
+            .unwrap();
+    let sandbox = with_sum(&[("c.toml", config)]);
+    sandbox.write(format!("class/{saved_as}"), &source);
+    sandbox.write(
+        format!("class/broken-{saved_as}"),
+        format!("{source}\n}}) oops (").replacen("(", "((", 3),
+    );
+    let behaviours = [
+        ("hold", 100, "AC"),
+        ("recurse", 300_000, "AC"),
+        ("hold", 1000, "MLE"),
+        ("throw", 0, "RTE"),
+    ];
+    for (number, (word, amount, _)) in behaviours.iter().enumerate() {
+        sandbox.write(format!("set/{number}.in"), format!("{word}\n{amount}\n"));
+        sandbox.write(format!("set/{number}.ans"), amount.to_string());
+    }
+    let judgement = judge(&sandbox, "class --tests set --time 20s --config c.toml", 1);
+    let mut solutions = judgement["solutions"].as_array().unwrap().iter();
+    let sound = solutions.clone().find(|solution| solution["name"] == saved_as).unwrap();
+    assert_eq!(
+        each(&sound["tests"], "verdict"),
+        behaviours.map(|(.., verdict)| verdict),
+        "{sound}"
+    );
+    assert_eq!(sound["language"], language);
+    assert_contains(&sound["tests"][3].to_string(), "out of ideas");
+    assert_eq!(solutions.find(|solution| solution["name"] != saved_as).unwrap()["verdict"], "CE");
+}
+
+macro_rules! languages {
+    ($($(#[$opt_in:meta])? $test:ident: $file:literal as $saved_as:literal is $language:literal $(with $config:literal)?;)*) => {$(
+        #[test]
+        $(#[$opt_in])?
+        fn $test() {
+            exercise($file, $saved_as, $language, concat!($($config)?));
+        }
+    )*};
+}
+
+languages! {
+    c: "words.c" as "-o.c" is "c";
+    rust: "words.rs" as "my words.RS" is "rust";
+    #[ignore = "needs g++"] cpp: "words.cpp" as "words.C" is "cpp";
+    #[ignore = "needs Python"] python: "words.py" as "sys.py" is "python";
+    #[ignore = "needs a JDK"] java: "Words.java" as "Анна 9-Б.java" is "java";
+    #[ignore = "needs Node.js"] javascript: "words.js" as "words.js" is "javascript";
+    #[ignore = "needs Go"] go: "words.go" as "words_test.go" is "go";
+    #[ignore = "needs Free Pascal"] pascal: "words.pas" as "WORDS.PAS" is "pascal";
+    #[ignore = "needs Mono"] csharp: "Words.cs" as "Words.cs" is "csharp";
+    #[ignore = "needs kotlinc"] kotlin: "words.kt" as "words.kt" is "kotlin";
+    #[ignore = "needs PyPy"] pypy: "words.py" as "words.py" is "python" with "languages.python.run = ['pypy3', '{source}']";
+}
+
+#[test]
+fn a_source_is_taken_as_it_was_meant_in_any_encoding() {
+    let source = "// Відповідь\r\n#include <stdio.h>\r\nint main() { puts(\"Так\"); }\r\n";
+    let sandbox = with_sum(&[
+        ("set/1.in", ""),
+        ("set/1.ans", "Так"),
+        ("class/bom.c", &format!("\u{feff}{source}")),
+    ]);
+    sandbox.write("class/1251.c", encoding_rs::WINDOWS_1251.encode(source).0);
+    sandbox.write(
+        "class/16.c",
+        format!("\u{feff}{source}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
+    assert_eq!(verdicts(&judge(&sandbox, "class --tests set", 0)).len(), 3);
+}
+
+#[test]
+fn a_missing_compiler_is_the_machines_fault_and_the_others_are_judged() {
+    let sandbox = with_sum(&[
+        ("class/a.c", "int main() {}"),
+        ("class/b.sh", WRONG),
+        ("c.toml", "languages.c.compile = ['no-such-cc']"),
+    ]);
+    let judgement = judge(&sandbox, "class --tests sum --config c.toml", 3);
+    assert_eq!(verdicts(&judgement), ["a.c SKIP", "b.sh WA"]);
+    assert_eq!(reason(&judgement, "a.c"), "no-such-cc is not installed on this machine");
+}
+
+#[test]
+fn a_compiler_has_limits_too() {
+    let sandbox = with_sum(&[
+        ("a.x", "x"),
+        (
+            "c.toml",
+            "[languages.x]\nextensions = ['x']\ncompile = ['head', '-c', '200000000', '/dev/zero']",
+        ),
+    ]);
+    assert_contains(
+        reason(&judge(&sandbox, "a.x --tests sum --config c.toml", 1), "a.x"),
+        "the compiler went over the output limit",
+    );
+}
+
+#[test]
+fn a_version_managers_shim_is_resolved_and_its_home_stays_closed() {
+    let config = "[languages.x]\nextensions = ['x']\nrun = ['runx', '{source}']";
+    let sandbox = with_sum(&[
+        ("c.toml", config),
+        (".xenv/secret", "3"),
+        (".xenv/versions/1/lib/prelude", "read a b"),
+    ]);
+    fs::create_dir_all(sandbox.path(".xenv/versions/1/bin"))
+        .and(fs::create_dir_all(sandbox.path(".xenv/shims")))
+        .and(fs::create_dir(sandbox.path(".xenv/bin")))
+        .unwrap();
+    sandbox.script(".xenv/shims/runx", "exit 9");
+    sandbox.script(".xenv/bin/xenv", r#"[ "$1" = which ] && echo "$HERE/.xenv/versions/1/bin/$2""#);
+    sandbox
+        .script(".xenv/versions/1/bin/runx", r#". "$HERE/.xenv/versions/1/lib/prelude"; . "$1""#);
+    sandbox.write("class/a.x", "echo $((a + b))");
+    sandbox.write("class/b.x", r#"cat "$HERE/.xenv/secret""#);
+    let mut command = command(&sandbox, "class --tests sum/1.in --config c.toml");
+    command.env("PATH", format!("{}:/usr/bin:/bin", sandbox.path(".xenv/shims").display()));
+    assert_eq!(verdicts(&judgement(&mut command, 1)), ["a.x AC", "b.x RTE"]);
+}
