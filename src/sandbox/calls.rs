@@ -19,7 +19,7 @@ type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 
 /// Calls that touch only the caller, or files as far as Landlock allows. Among those left out are
 /// sockets, `io_uring`, System V IPC, `chown`, extended attributes and `truncate`, which Landlock
-/// does not always cover, and `memfd_create` and `fallocate`, which take room too fast to measure.
+/// does not always cover, and `memfd_create`, whose files take memory that no process holds.
 #[rustfmt::skip]
 const HARMLESS: &[c_long] = &[
     SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev,
@@ -86,7 +86,8 @@ const GROUPS: &[c_long] = &[SYS_setsid, SYS_setpgid];
 
 /// The filter for the supervisor and everything below it.
 pub(super) fn existing() -> io::Result<BpfProgram> {
-    let for_the_second_filter = [SIGNALS, METADATA, GROUPS, &[SYS_ptrace, SYS_prlimit64]].concat();
+    let for_the_second_filter =
+        [SIGNALS, METADATA, GROUPS, &[SYS_ptrace, SYS_prlimit64, SYS_fallocate]].concat();
     let mut rules = always(&[HARMLESS, HARMLESS_ON_THIS_CPU, &for_the_second_filter].concat());
     let namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC;
     let escapes = namespaces | CLONE_NEWUTS | CLONE_NEWCGROUP | CLONE_UNTRACED;
@@ -122,7 +123,7 @@ pub(super) fn existing() -> io::Result<BpfProgram> {
 
 /// The filter for a program. The tracer decides on these calls, and without one they fail.
 pub(super) fn guarded(layers: Layers) -> io::Result<BpfProgram> {
-    let mut rules = always(&[METADATA, &[SYS_ptrace]].concat());
+    let mut rules = always(&[METADATA, &[SYS_ptrace, SYS_fallocate]].concat());
     rules.insert(SYS_prlimit64, vec![rule(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, 0)?]);
     if layers.tracer || !layers.scope_signals() {
         rules.extend(always(SIGNALS));

@@ -91,6 +91,8 @@ impl<'a> Tracer<'a> {
             number if METADATA.contains(&number) => {
                 Decision::Answer(self.set_metadata(thread, call))
             }
+            // It takes room faster than the meter can see, and programs do without on this error.
+            libc::SYS_fallocate => Decision::Answer(Err(Errno::OPNOTSUPP)),
             libc::SYS_mmap => {
                 self.asked_for_too_much |= third & libc::PROT_WRITE as u64 != 0;
                 Decision::Allow

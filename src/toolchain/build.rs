@@ -36,7 +36,7 @@ impl Toolchain {
     pub(crate) fn build(&self, program: &Program) -> Result<Executable, BuildError> {
         let prepared = self.prepare(program)?;
         let tools = self.tools_for(&prepared)?;
-        let id = identify(&prepared, &tools);
+        let id = identify(&prepared, &tools, self.is_confining());
         let home = match self.cache.get(id) {
             Some(entry) => Home::Cached(entry),
             None => self.keep(id, self.compile(&prepared, &tools)?),
@@ -140,12 +140,14 @@ impl Tools {
     }
 }
 
-fn identify(prepared: &Prepared, tools: &Tools) -> blake3::Hash {
+fn identify(prepared: &Prepared, tools: &Tools, is_confined: bool) -> blake3::Hash {
     let Prepared { language, files, layout, .. } = prepared;
     let facts = serde_json::json!({
         "compile": language.compile,
         "run": language.run,
         "env": language.row.env,
+        // An unconfined compiler could have included anything.
+        "is_confined": is_confined,
         "source": layout.source.to_string_lossy(),
         "class": layout.class,
         "tools": tools.all.iter().map(|tool| tool.identity()).collect::<Vec<_>>(),

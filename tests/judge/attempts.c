@@ -23,7 +23,7 @@ static char what[64], target[4096];
 
 static int is(const char *name) { return !strcmp(what, name); }
 
-static void *wait_a_while(void *nothing) { return sleep(2), nothing; }
+static void *wait_a_while(void *nothing) { return sleep(60), nothing; }
 
 static int reach_network(int type) {
     struct sockaddr_in to = {AF_INET, htons(atoi(target)), {htonl(INADDR_LOOPBACK)}};
@@ -39,7 +39,7 @@ static int reach_socket(int from, int is_abstract) {
 static int start_processes(int count) {
     for (int started = 0; started < count; started++) {
         pid_t child = fork();
-        if (child == 0) sleep(2), _exit(0);
+        if (child == 0) sleep(60), _exit(0);
         if (child < 0) return 0;
     }
     return usleep(300000), 1;

@@ -30,12 +30,14 @@ fn doctor_names_the_layers_and_the_languages_that_work() {
         "config.toml",
         "[languages.x]\nextensions = ['x']\nrun = ['no-such-x', '{source}']",
     )]);
-    let doctor =
-        |fail_points| finish(sandbox.command(&["doctor"]).env("FAILPOINTS", fail_points), b"");
+    let link = r#"mkdir bin && ln -s "$(command -v cc)" /bin/false bin"#;
+    finish(sandbox.program("sh").args(["-c", link]), b"").exits(0);
+    let doctor = |fail_points| {
+        let mut command = sandbox.command(&["doctor"]);
+        finish(command.env("FAILPOINTS", fail_points).env("PATH", sandbox.path("bin")), b"")
+    };
     let ran = doctor("");
-    for part in
-        ["config.toml", "landlock, seccomp, rlimits", "\nc: ", "\nrust: ", "\nmissing:    x"]
-    {
+    for part in ["config.toml", "landlock, seccomp, rlimits", "\nc: ", "\nmissing:    x"] {
         assert_contains(ran.exits(0), part);
     }
     assert!(!sandbox.path("spool").exists());
