@@ -63,7 +63,12 @@ fn within(quarantine: &Path, name: &Path) -> PathBuf {
 fn is_named(file: &Quarantined, name: &Path) -> bool {
     let path = file.path();
     path.starts_with(name)
-        || [path.with_extension(""), path.with_extension("err"), printable_path(&path).into()]
-            .iter()
-            .any(|it| it == name)
+        || [
+            path.with_extension(""),
+            path.with_extension("err"),
+            path.with_added_extension("err"),
+            printable_path(&path).into(),
+        ]
+        .iter()
+        .any(|it| it == name)
 }

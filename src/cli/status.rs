@@ -4,15 +4,20 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
+use jiff::Timestamp;
 
 use super::setup::Engines;
 use super::{Exit, Global, LOCAL_CONFIG, SERVICE_CONFIG, describe, print};
-use crate::config::{Config, Folder};
+use crate::config::{Config, Extensions, Folder};
+use crate::daemon::Hooks;
 use crate::report::journal::{Fate, Journal};
 use crate::report::status::{Entry, Status, VERSION};
 use crate::report::waiting::Waiting;
 use crate::spool::{Found, Spool};
 use crate::text::{natural_key, printable_path};
+
+/// The loop beats every second. After this many seconds without a beat it counts as hung.
+const LONGEST_SILENCE: i64 = 15;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -22,16 +27,25 @@ pub(super) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// For monitors: exit 0 only if the daemon is alive and nothing is stuck, else 1 and say why
+    #[arg(long)]
+    check: bool,
 }
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let (spool, config) = find_spool(global, args.root.as_deref())?;
-    let mut status = gather(&spool)?;
+    let extensions = config.as_ref().map(|it| it.watch.extensions.clone()).unwrap_or_default();
+    let mut status = gather(&spool, extensions)?;
     let checked = config.and_then(|config| check_config(&config));
     status.config_error = checked.as_ref().err().map(describe);
-    let text = if args.json { serde_json::to_string(&status)? + "\n" } else { status.to_string() };
+    let text = match (args.json, args.check) {
+        (true, _) => serde_json::to_string(&status)? + "\n",
+        (false, true) => status.check_text(),
+        (false, false) => status.to_string(),
+    };
     print(text.as_bytes())?;
     match checked {
+        _ if args.check && !status.alerts.is_empty() => Ok(Exit::Refused.into()),
         // A running daemon keeps the config that it has.
         Err(error) if !status.running => Err(error),
         _ => Ok(Exit::Success.into()),
@@ -66,7 +80,8 @@ pub(super) fn find_spool(
 }
 
 /// Checks what `watch` would, without connecting to a cluster.
-fn check_config(config: &Config) -> anyhow::Result<()> {
+pub(super) fn check_config(config: &Config) -> anyhow::Result<()> {
+    Hooks::resolve(config)?;
     #[cfg(feature = "cluster")]
     if config.cluster.is_some() {
         // Its programs are on other machines, so only the names in the rules can be checked.
@@ -76,10 +91,10 @@ fn check_config(config: &Config) -> anyhow::Result<()> {
     Engines::new(config)?.build(config).map(drop)
 }
 
-fn gather(spool: &Spool) -> anyhow::Result<Status> {
+fn gather(spool: &Spool, configured: Extensions) -> anyhow::Result<Status> {
     let (folders, daemon) = (spool.folders(), spool.daemon()?);
     let state = &folders[Folder::State];
-    let Waiting { mut problems, files: reasons } =
+    let Waiting { mut problems, files: reasons, overdue, extensions } =
         daemon.map(|_| Waiting::read(state)).unwrap_or_default();
     let inbox = &folders[Folder::Inbox];
     if daemon.is_none() && matches!(inbox.try_exists(), Ok(false)) {
@@ -90,19 +105,26 @@ fn gather(spool: &Spool) -> anyhow::Result<Status> {
         (Some(_), None) => "queued".to_owned(),
         (Some(_), Some(problem)) => format!("queued, while others are held up: {problem}"),
     };
-    let mut waiting = Vec::new();
-    spool.scan("".as_ref(), |found| match found {
+    let last_heartbeat = Waiting::heartbeat(state);
+    let mut alerts: Vec<_> = why_not_alive(daemon, last_heartbeat).into_iter().collect();
+    let (mut waiting, mut ignored) = (Vec::new(), Vec::new());
+    spool.scan("".as_ref(), &extensions.unwrap_or(configured), |found| match found {
         Found::Input(name, spelling) => {
-            let reason = reasons.get(&name.to_string()).unwrap_or(&usual_reason).clone();
-            waiting.push(Entry {
-                name: name.shown_as(spelling.extension()),
-                reason,
-                superseded: None,
-            });
+            let (key, name) = (name.to_string(), name.shown_as(spelling.extension()));
+            let reason = reasons.get(&key).unwrap_or(&usual_reason).clone();
+            if overdue == Some(key) {
+                alerts.push(format!("{name} has waited longer than `watch.stuck_after`: {reason}"));
+            }
+            waiting.push(Entry { name, reason, superseded: None });
+        }
+        Found::Ignored(file) => {
+            let (name, reason) = (printable_path(&file.path), file.to_string());
+            ignored.push(Entry { name, reason, superseded: None });
         }
         Found::Unreadable(trouble, _) if !problems.contains(&trouble.0) => problems.push(trouble.0),
-        _ => {}
+        Found::Unreadable(..) => {}
     });
+    alerts.extend(problems.iter().map(|problem| format!("held up: {problem}")));
     let quarantine = spool.quarantined()?.into_iter().map(|file| Entry {
         name: printable_path(&file.path()),
         reason: file.reason,
@@ -121,10 +143,13 @@ fn gather(spool: &Spool) -> anyhow::Result<Status> {
         version: VERSION,
         running: daemon.is_some(),
         pid: daemon.filter(|&pid| pid > 0),
+        last_heartbeat,
         folders: Folder::ALL.map(|folder| (folder.key(), printable_path(&folders[folder]))).into(),
         config_error: None,
         problems,
+        alerts,
         waiting: sorted(waiting),
+        ignored: sorted(ignored),
         solved,
         refused,
         failed,
@@ -132,4 +157,17 @@ fn gather(spool: &Spool) -> anyhow::Result<Status> {
         recent: summary.recent.into(),
         quarantine: sorted(quarantine.collect()),
     })
+}
+
+fn why_not_alive(daemon: Option<i32>, heartbeat: Option<Timestamp>) -> Option<String> {
+    let Some(pid) = daemon else { return Some("solverd is not running".to_owned()) };
+    let state = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+    match heartbeat.map(|it| Timestamp::now().duration_since(it).as_secs()) {
+        _ if state.contains("\nState:\tT") => Some("solverd is suspended by a signal".to_owned()),
+        None => Some("solverd has not yet shown a sign of life".to_owned()),
+        Some(silence @ LONGEST_SILENCE..) => {
+            Some(format!("solverd has shown no sign of life for {silence} s"))
+        }
+        Some(_) => None,
+    }
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::setup::{self, Engines};
 use super::{Exit, Global, describe, say};
 use crate::config::Config;
-use crate::daemon::{self, Options, Setup, Tally};
+use crate::daemon::{self, Hooks, Options, Setup, Tally};
 use crate::report::attempt::brief;
 
 #[derive(clap::Args)]
@@ -63,5 +63,6 @@ fn set_up(
     workers: Option<usize>,
 ) -> anyhow::Result<Setup> {
     let (engine, folders) = (engines.build(&config)?, config.folders(root)?);
-    Ok(Setup { engine, folders, workers: setup::workers(&config, workers), config })
+    let hooks = Hooks::resolve(&config)?;
+    Ok(Setup { engine, hooks, folders, workers: setup::workers(&config, workers), config })
 }

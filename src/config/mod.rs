@@ -1,6 +1,7 @@
 //! Turns `config.toml` into checked values. Every key is optional; an unknown one is an error.
 
 mod cluster;
+mod daemon;
 mod folders;
 mod judge;
 mod programs;
@@ -19,6 +20,7 @@ use toml::Spanned;
 pub(crate) use cluster::Cluster;
 #[cfg(feature = "cluster")]
 pub(crate) use cluster::Secret;
+pub(crate) use daemon::{Extensions, Hooks};
 pub(crate) use folders::{Folder, Folders};
 pub(crate) use judge::{Feedback, Judging, Language, Languages, SandboxMode};
 pub(crate) use programs::{Argv, JuryProgram, NamedProgram, Program, Programs};
@@ -36,6 +38,7 @@ pub(crate) struct Config {
     pub(crate) limits: Limits,
     pub(crate) retention: Retention,
     pub(crate) metrics: Metrics,
+    pub(crate) hooks: Hooks,
     pub(crate) rules: Vec<Rule>,
     pub(crate) problems: Programs,
     pub(crate) judge: Judging,
@@ -52,14 +55,18 @@ struct Origin {
     text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Watch {
+    pub(crate) extensions: Extensions,
     pub(crate) mode: Mode,
     #[serde(deserialize_with = "values::duration")]
     pub(crate) settle: Duration,
     #[serde(deserialize_with = "values::duration")]
     pub(crate) rescan: Duration,
+    /// How long a file may be in the inbox before `status --check` fails.
+    #[serde(deserialize_with = "values::duration")]
+    pub(crate) stuck_after: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -120,6 +127,8 @@ impl Retention {
 pub(crate) struct Metrics {
     /// Relative to the state folder.
     pub(crate) file: PathBuf,
+    /// The value of a `spool` label on every series.
+    pub(crate) spool: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -199,7 +208,13 @@ impl Origin {
 
 impl Default for Watch {
     fn default() -> Self {
-        Self { mode: Mode::Auto, settle: Duration::from_secs(2), rescan: Duration::from_secs(5) }
+        Self {
+            extensions: Extensions::default(),
+            mode: Mode::Auto,
+            settle: Duration::from_secs(2),
+            rescan: Duration::from_secs(5),
+            stuck_after: Duration::from_mins(10),
+        }
     }
 }
 
@@ -211,7 +226,7 @@ impl Default for Work {
 
 impl Default for Metrics {
     fn default() -> Self {
-        Self { file: "solverd.prom".into() }
+        Self { file: "solverd.prom".into(), spool: None }
     }
 }
 
@@ -236,6 +251,7 @@ mod tests {
         assert_eq!(shipped.limits, defaults.limits);
         assert_eq!(shipped.retention, defaults.retention);
         assert_eq!(shipped.metrics, defaults.metrics);
+        assert_eq!(shipped.hooks, defaults.hooks);
         assert!(shipped.rules.is_empty() && shipped.problems.is_empty());
         assert!(shipped.cluster.is_none());
     }

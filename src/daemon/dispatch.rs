@@ -9,6 +9,7 @@ use log::{error, info, warn};
 use super::Fatal;
 use super::clock::Clock;
 use super::finder::Finder;
+use super::hooks::HookRunner;
 use super::housekeeping::Housekeeping;
 use super::queue::Queue;
 use super::records::{Records, Tally, log_hold_change};
@@ -17,6 +18,7 @@ use super::setup::{Options, Setup};
 use super::task::{Task, TaskResult};
 use crate::job::Stop;
 use crate::pool::{Budget, Pool};
+use crate::report::metrics::Gauges;
 use crate::spool::{Spool, Suspects};
 
 /// The time between two rounds of chores while files are queued, and while none is.
@@ -27,6 +29,7 @@ pub(super) struct Parts {
     pub(super) spool: Spool,
     pub(super) finder: Finder,
     pub(super) records: Records,
+    pub(super) hooks: HookRunner,
     pub(super) suspects: Arc<Suspects>,
     pub(super) clock: Clock,
     pub(super) pool: Pool<(Task, Arc<Setup>)>,
@@ -40,7 +43,8 @@ pub(super) struct Dispatcher {
     setup: Arc<Setup>,
     options: Options,
     queue: Queue,
-    is_stopping: bool,
+    /// Set once the daemon is stopping: the last time at which a file was in hand.
+    last_busy: Option<Instant>,
     heartbeat: Duration,
     last_chores: Instant,
     housekeeping: Housekeeping,
@@ -50,15 +54,16 @@ impl Dispatcher {
     pub(super) fn new(parts: Parts, setup: Setup, options: Options) -> Self {
         let queue = Queue::new(Budget::new(setup.config.limits.in_flight));
         let (heartbeat, last_chores) = (service::heartbeat(), Instant::now());
+        let housekeeping = Housekeeping::new(&parts.spool);
         Self {
             parts,
             setup: Arc::new(setup),
             options,
             queue,
-            is_stopping: false,
+            last_busy: None,
             heartbeat,
             last_chores,
-            housekeeping: Housekeeping::default(),
+            housekeeping,
         }
     }
 
@@ -96,15 +101,23 @@ impl Dispatcher {
     }
 
     fn is_done(&mut self) -> Result<bool, Fatal> {
-        if self.parts.stop.is_raised() {
-            if !std::mem::replace(&mut self.is_stopping, true) {
-                self.begin_to_stop();
-            }
-            return Ok(self.queue.busy() == 0);
+        let hooks_are_done = self.parts.hooks.pending() == 0;
+        if !self.parts.stop.is_raised() {
+            return Ok(self.options.once
+                && hooks_are_done
+                && self.queue.is_exhausted()
+                && !self.parts.finder.scan(&mut self.queue)?);
         }
-        Ok(self.options.once
-            && self.queue.is_exhausted()
-            && !self.parts.finder.scan(&mut self.queue)?)
+        let is_first_time = self.last_busy.is_none();
+        if is_first_time {
+            self.begin_to_stop();
+        }
+        if is_first_time || self.queue.busy() > 0 {
+            self.last_busy = Some(Instant::now());
+        }
+        let hooks_had_their_time =
+            self.last_busy.is_some_and(|it| it.elapsed() > self.setup.config.hooks.time);
+        Ok(self.queue.busy() == 0 && (hooks_are_done || hooks_had_their_time))
     }
 
     /// Returns the time at which more will be due.
@@ -130,14 +143,18 @@ impl Dispatcher {
 
     fn conclude(&mut self, results: Vec<TaskResult>) {
         let now = Instant::now();
-        let records = results.into_iter().filter_map(|result| self.queue.conclude(result, now));
-        self.parts.records.add(records.collect());
+        let records: Vec<_> =
+            results.into_iter().filter_map(|result| self.queue.conclude(result, now)).collect();
+        self.parts.records.add(&records);
+        for record in &records {
+            self.parts.hooks.announce(&self.setup.hooks, record, &self.setup.folders);
+        }
         self.queue.take_hold_changes().into_iter().for_each(log_hold_change);
     }
 
     fn next_chores(&self) -> Instant {
-        self.last_chores
-            + self.heartbeat.min(if self.queue.len() > 0 { BUSY_TICK } else { IDLE_TICK })
+        let is_busy = self.queue.len() > 0 || self.parts.hooks.pending() > 0;
+        self.last_chores + self.heartbeat.min(if is_busy { BUSY_TICK } else { IDLE_TICK })
     }
 
     fn do_chores(&mut self) -> Result<(), Fatal> {
@@ -150,12 +167,26 @@ impl Dispatcher {
 
     /// Brings `status`, the metrics and systemd up to date.
     fn write_state(&mut self) {
-        let Parts { records, finder, suspects, .. } = &mut self.parts;
+        let Parts { records, finder, suspects, hooks, .. } = &mut self.parts;
         if self.queue.len() == 0 {
             suspects.forget_all();
         }
-        records.show_waiting(&self.queue, &finder.problems);
-        records.write_metrics(&self.queue, &self.setup.config.metrics.file);
+        let (config, oldest) = (&self.setup.config, self.queue.oldest(Instant::now()));
+        let gauges = Gauges {
+            queued: self.queue.len() as u64,
+            held: self.queue.held() as u64,
+            oldest: oldest.as_ref().map(|&(_, waited)| waited).unwrap_or_default(),
+            ignored: finder.ignored as u64,
+            quarantined: self.housekeeping.quarantined(),
+            hook_failures: hooks.failures(),
+        };
+        let mut waiting = self.queue.waiting();
+        waiting.problems.extend_from_slice(&finder.problems);
+        waiting.overdue =
+            oldest.filter(|&(_, waited)| waited > config.watch.stuck_after).map(|(file, _)| file);
+        waiting.extensions = Some(config.watch.extensions.clone());
+        records.show_waiting(waiting);
+        records.write_metrics(gauges, &config.metrics);
         let (Tally { solved, quarantined, .. }, queued, held) =
             (records.tally, self.queue.len(), self.queue.held());
         service::alive(&format!(
@@ -170,6 +201,7 @@ impl Dispatcher {
                 for key in new.keep_what_needs_a_restart(&self.setup) {
                     warn!("a change of {key} needs a restart");
                 }
+                self.parts.finder.set_extensions(new.config.watch.extensions.clone());
                 self.setup = Arc::new(new);
                 info!("reloaded the config");
             }
@@ -184,18 +216,24 @@ impl Dispatcher {
         let longest = config.problems.values().filter_map(|program| program.time).max();
         // A validator and then the program may each take their time.
         service::stopping(
-            2 * longest.unwrap_or_default().max(config.limits.time) + Duration::from_secs(30),
+            2 * longest.unwrap_or_default().max(config.limits.time)
+                + config.hooks.time
+                + Duration::from_secs(30),
         );
     }
 
     fn finish(mut self) -> Tally {
-        self.write_state();
-        let Parts { finder, records, stop, .. } = self.parts;
-        let held = if stop.is_raised() { 0 } else { self.queue.len() + finder.problems.len() };
-        if !stop.is_raised() {
-            self.housekeeping.wait();
+        let was_stopped = self.parts.stop.is_raised();
+        if let lost @ 1.. = self.parts.hooks.pending() {
+            warn!("the hooks are too slow, and miss their last {lost} events");
         }
+        if !was_stopped {
+            self.housekeeping.finish(&self.parts.spool);
+        }
+        self.write_state();
+        let Parts { finder, records, .. } = self.parts;
+        let held = if was_stopped { 0 } else { self.queue.len() + finder.problems.len() };
         finder.finish();
-        Tally { held, was_stopped: stop.is_raised(), ..records.tally }
+        Tally { held, was_stopped, ..records.tally }
     }
 }

@@ -1,18 +1,17 @@
 //! Brings every input to the queue's notice: at once by events, and in any case by scans.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 use log::{info, warn};
 
 use super::cost::Cost;
+use super::mentions::Mentions;
 use super::queue::{Notice, Queue};
 use super::watcher::{Hint, Watcher};
-use crate::config::{Folder, Mode};
-use crate::spool::{Found, Lock, LockError, Name, Spool, Trouble};
-use crate::text::printable_path;
+use crate::config::{Extensions, Folder, Mode, Watch};
+use crate::spool::{Found, Ignored, Lock, LockError, Name, Spool, Trouble};
 
 /// The time between scans where no events come, unless `rescan` is shorter.
 const POLL: Duration = Duration::from_millis(500);
@@ -23,6 +22,7 @@ const MOMENT: Duration = Duration::from_millis(200);
 pub(super) struct Finder {
     spool: Spool,
     lock: Lock,
+    extensions: Extensions,
     watcher: Option<Watcher>,
     /// Whether a watcher is wanted at all.
     wants_events: bool,
@@ -35,27 +35,30 @@ pub(super) struct Finder {
     had_event: bool,
     /// Whether the last scan found new files although no event had come.
     may_miss_events: bool,
-    /// Paths that the log has warned about, and that are still there.
-    mentioned: HashSet<PathBuf>,
+    mentions: Mentions,
+    /// The number of files that the last scan left alone.
+    pub(super) ignored: usize,
     /// The folders that the last scan could not read.
     pub(super) problems: Vec<String>,
 }
 
 impl Finder {
     /// Starts to watch. The first scan must come after this, so that no file falls between the two.
-    pub(super) fn start(spool: Spool, lock: Lock, mode: Mode, once: bool) -> Self {
+    pub(super) fn start(spool: Spool, lock: Lock, watch: &Watch, once: bool) -> Self {
         let mut finder = Self {
             spool,
             lock,
+            extensions: watch.extensions.clone(),
             watcher: None,
-            wants_events: mode == Mode::Auto && !once,
-            is_polling: mode == Mode::Poll || once,
+            wants_events: watch.mode == Mode::Auto && !once,
+            is_polling: watch.mode == Mode::Poll || once,
             last_scan: Instant::now(),
             scan_cost: Cost::default(),
             early_scan: None,
             had_event: true,
             may_miss_events: false,
-            mentioned: HashSet::new(),
+            mentions: Mentions::default(),
+            ignored: 0,
             problems: Vec::new(),
         };
         finder.start_watcher();
@@ -97,10 +100,9 @@ impl Finder {
             Hint::Unclear => return self.scan_soon(),
             Hint::Failed(why) => return self.fall_back(&why),
         };
-        match Name::of(&path) {
+        match Name::taken(&path, &self.extensions) {
             Some((name, spelling)) => drop(queue.notice(name, spelling, how, Instant::now())),
-            None if Name::is_near_miss(&path) => self.mention(path, near_miss),
-            None => {}
+            None => self.mentions.ignored(&Ignored { path, is_regular: true }),
         }
     }
 
@@ -143,8 +145,10 @@ impl Finder {
         }
         self.follow_inbox()?;
         self.problems.clear();
-        let (has_new_names, still_there) = self.scan_below("".as_ref(), queue);
-        self.mentioned = still_there;
+        self.ignored = 0;
+        self.mentions.begin_scan();
+        let has_new_names = self.scan_below("".as_ref(), queue);
+        self.mentions.end_scan();
         self.scan_cost.add(start.elapsed());
         (self.last_scan, self.early_scan) = (Instant::now(), None);
 
@@ -159,38 +163,34 @@ impl Finder {
         Ok(has_new_names)
     }
 
-    /// Tells whether it found a new name, and which of the paths are worth a mention.
-    fn scan_below(&mut self, folder: &Path, queue: &mut Queue) -> (bool, HashSet<PathBuf>) {
-        let (mut has_new_names, mut notable, now) = (false, HashSet::new(), Instant::now());
-        self.spool.clone().scan(folder, |found| match found {
+    /// Tells whether it found a new name.
+    fn scan_below(&mut self, folder: &Path, queue: &mut Queue) -> bool {
+        let (mut has_new_names, now) = (false, Instant::now());
+        let is_whole = folder.as_os_str().is_empty();
+        self.spool.scan(folder, &self.extensions, |found| match found {
             Found::Input(name, spelling) => {
-                has_new_names |= queue.notice(name, spelling, Notice::Scanned, now)
+                has_new_names |= queue.notice(name, spelling, Notice::Scanned, now);
             }
-            Found::NearMiss(path) => {
-                notable.insert(path.clone());
-                self.mention(path, near_miss);
+            Found::Ignored(file) => {
+                self.mentions.ignored(&file);
+                self.ignored += usize::from(is_whole);
             }
             Found::Unreadable(Trouble(problem), path) => {
-                notable.insert(path.clone());
-                self.mention(path, |_| problem.clone());
+                self.mentions.unreadable(&path, &problem);
                 self.problems.push(problem);
             }
         });
-        (has_new_names, notable)
+        has_new_names
     }
 
-    fn mention(&mut self, path: PathBuf, message: impl FnOnce(&Path) -> String) {
-        if !self.mentioned.contains(&path) {
-            warn!("{}", message(&path));
-            self.mentioned.insert(path);
-        }
+    /// Takes the extensions of a config that was reloaded.
+    pub(super) fn set_extensions(&mut self, extensions: Extensions) {
+        self.extensions = extensions;
+        // The files that this brings in came with no event, and that shows no fault of the watch.
+        (self.early_scan, self.had_event) = (Some(Instant::now()), true);
     }
 
     pub(super) fn finish(self) {
         self.lock.release();
     }
-}
-
-fn near_miss(path: &Path) -> String {
-    format!("{} is left alone: only names that end in .in are taken", printable_path(path))
 }

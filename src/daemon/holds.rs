@@ -27,7 +27,8 @@ pub(super) struct Ticket(u64);
 /// What the log should say.
 #[derive(Debug, PartialEq)]
 pub(super) enum HoldChange {
-    Began(Hold, Name),
+    /// With the printable name of its first file.
+    Began(Hold, String),
     Ended(Hold),
 }
 
@@ -51,9 +52,9 @@ struct Group {
 
 impl Holds {
     /// Makes a file a member of `hold`, until it [leaves](Holds::leave).
-    pub(super) fn join(&mut self, hold: &Hold, name: &Name, now: Instant) {
+    pub(super) fn join(&mut self, hold: &Hold, file: impl FnOnce() -> String, now: Instant) {
         let group = self.groups.entry(hold.clone()).or_insert_with(|| {
-            self.changes.push(HoldChange::Began(hold.clone(), name.clone()));
+            self.changes.push(HoldChange::Began(hold.clone(), file()));
             let (waiting, cost) = Default::default();
             Group { waiting, members: 0, rounds: 0, next_round: now, cost }
         });

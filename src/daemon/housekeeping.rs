@@ -1,5 +1,7 @@
 //! Runs the walks of whole folders, each on a thread of its own so that the loop never waits for it.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -8,8 +10,10 @@ use super::retention;
 use crate::config::{Folder, Retention};
 use crate::spool::Spool;
 
-#[derive(Default)]
 pub(super) struct Housekeeping {
+    counting: Chore,
+    /// The number of inputs in the quarantine, which `retry` and users change too.
+    quarantined: Arc<AtomicUsize>,
     retention: Chore,
     originals: Chore,
 }
@@ -23,6 +27,20 @@ struct Chore {
 }
 
 impl Housekeeping {
+    pub(super) fn new(spool: &Spool) -> Self {
+        let (counting, retention, originals) = Default::default();
+        Self {
+            counting,
+            quarantined: Arc::new(spool.count_quarantined().into()),
+            retention,
+            originals,
+        }
+    }
+
+    pub(super) fn quarantined(&self) -> u64 {
+        self.quarantined.load(Ordering::Relaxed) as u64
+    }
+
     pub(super) fn start_what_is_due(&mut self, spool: &Spool, retention: Retention) {
         if let Some(shortest) = Folder::ALL.into_iter().filter_map(|it| retention.period(it)).min()
         {
@@ -30,15 +48,21 @@ impl Housekeeping {
             self.retention
                 .start_if_due(interval, spool, move |spool| retention::run_pass(spool, retention));
         }
+        let count = Arc::clone(&self.quarantined);
+        self.counting.start_if_due(Duration::from_secs(2), spool, move |spool| {
+            count.store(spool.count_quarantined(), Ordering::Relaxed);
+        });
         if spool.may_have_originals() {
             self.originals.start_if_due(Duration::from_secs(1), spool, Spool::follow_originals);
         }
     }
 
-    pub(super) fn wait(self) {
-        for thread in [self.retention, self.originals].into_iter().filter_map(|it| it.running) {
-            let _ = thread.join();
+    /// Waits for the chores under way, and counts the quarantine a last time.
+    pub(super) fn finish(&mut self, spool: &Spool) {
+        for chore in [&mut self.counting, &mut self.retention, &mut self.originals] {
+            let _ = chore.running.take().map(JoinHandle::join);
         }
+        self.quarantined.store(spool.count_quarantined(), Ordering::Relaxed);
     }
 }
 

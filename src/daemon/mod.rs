@@ -12,7 +12,9 @@ mod dispatch;
 mod examples;
 mod finder;
 mod holds;
+mod hooks;
 mod housekeeping;
+mod mentions;
 mod queue;
 mod records;
 mod retention;
@@ -36,6 +38,8 @@ use crate::text::printable_path;
 use clock::Clock;
 use dispatch::{Dispatcher, Parts};
 use finder::Finder;
+use hooks::HookRunner;
+pub(crate) use hooks::Hooks;
 use queue::WINDOW;
 use records::Records;
 pub(crate) use records::Tally;
@@ -98,8 +102,10 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
     let records = Records::open(&setup.folders[Folder::State]).map_err(|error| {
         Trouble(format!("cannot use {}: {error}", printable_path(&setup.folders[Folder::State])))
     })?;
-    let finder = Finder::start(spool.clone(), lock, setup.config.watch.mode, options.once);
+    let finder = Finder::start(spool.clone(), lock, &setup.config.watch, options.once);
     let is_broken = move || committers.iter().any(thread::JoinHandle::is_finished);
-    let parts = Parts { spool, finder, records, suspects, clock, pool, results, requests, stop };
+    let hooks = HookRunner::start()?;
+    let parts =
+        Parts { spool, finder, records, hooks, suspects, clock, pool, results, requests, stop };
     Dispatcher::new(parts, setup, options).run(is_broken)
 }

@@ -195,7 +195,8 @@ impl Queue {
             TaskEnd::Held(hold) => {
                 let earlier = entry.history.get_or_insert_default().hold.replace(hold.clone());
                 if earlier.as_ref() != Some(&hold) {
-                    self.holds.join(&hold, &name, now);
+                    let extension = entry.spellings.iter().next().map_or("in", Spelling::extension);
+                    self.holds.join(&hold, || name.shown_as(extension), now);
                     earlier.inspect(|earlier| self.holds.leave(earlier, false));
                 }
                 match had_event {
@@ -288,9 +289,10 @@ impl Queue {
         self.holds.stuck() == self.len()
     }
 
-    /// The time since the file that has waited longest was found.
-    pub(super) fn longest_wait(&self, now: Instant) -> Duration {
-        self.entries.values().map(|entry| now - entry.found).max().unwrap_or_default()
+    /// The name that has waited longest, as [`Queue::waiting`] shows it, and for how long.
+    pub(super) fn oldest(&self, now: Instant) -> Option<(String, Duration)> {
+        let (name, entry) = self.entries.iter().min_by_key(|(_, entry)| entry.found)?;
+        Some((name.to_string(), now - entry.found))
     }
 
     pub(super) fn waiting(&self) -> Waiting {
@@ -303,7 +305,7 @@ impl Queue {
             Some((name.to_string(), reason.to_owned()))
         };
         let files = self.entries.iter().filter_map(reason).take(EXPLAINED).collect();
-        Waiting { problems: self.holds.reasons(), files }
+        Waiting { problems: self.holds.reasons(), files, ..Waiting::default() }
     }
 }
 

@@ -4,17 +4,21 @@
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use log::{info, warn};
 
 use super::holds::HoldChange;
-use super::queue::Queue;
+use crate::config;
 use crate::report::attempt::brief_seconds;
 use crate::report::journal::{Fate, Journal, Record};
-use crate::report::metrics::{self, Durations, Metrics};
-use crate::report::waiting::WaitingFile;
+use crate::report::metrics::{self, Durations, Gauges, Metrics};
+use crate::report::waiting::{Waiting, WaitingFile};
 use crate::text::printable_path;
+
+/// An idle daemon rewrites its metrics this often.
+const HEARTBEAT: Duration = Duration::from_secs(5);
 
 /// What one run has done.
 #[derive(Clone, Copy, Default)]
@@ -33,6 +37,7 @@ pub(super) struct Records {
     durations: Durations,
     /// The metrics file and its text, as last written.
     metrics: Option<(PathBuf, String)>,
+    heartbeat: Timestamp,
     failing: HashSet<&'static str>,
     pub(super) tally: Tally,
 }
@@ -40,15 +45,24 @@ pub(super) struct Records {
 impl Records {
     pub(super) fn open(state: &Path) -> io::Result<Self> {
         let (journal, waiting) = (Journal::open(state)?, WaitingFile::new(state));
-        let (durations, metrics, failing, tally) = Default::default();
-        Ok(Self { state: state.to_owned(), journal, waiting, durations, metrics, failing, tally })
+        let (durations, metrics, heartbeat, failing, tally) = Default::default();
+        Ok(Self {
+            state: state.to_owned(),
+            journal,
+            waiting,
+            durations,
+            metrics,
+            heartbeat,
+            failing,
+            tally,
+        })
     }
 
-    pub(super) fn add(&mut self, records: Vec<Record>) {
+    pub(super) fn add(&mut self, records: &[Record]) {
         if records.is_empty() {
             return;
         }
-        for record in &records {
+        for record in records {
             let Record { name, reason, seconds, .. } = record;
             self.durations.add(record);
             if record.result == Fate::Solved {
@@ -63,24 +77,24 @@ impl Records {
         self.check("the journal", appended);
     }
 
-    pub(super) fn show_waiting(&mut self, queue: &Queue, more_problems: &[String]) {
-        let mut waiting = queue.waiting();
-        waiting.problems.extend_from_slice(more_problems);
+    pub(super) fn show_waiting(&mut self, waiting: Waiting) {
         let shown = self.waiting.show(waiting);
         self.check("the reasons that files wait", shown);
     }
 
-    /// `file` is relative to the state folder.
-    pub(super) fn write_metrics(&mut self, queue: &Queue, file: &Path) {
-        let (summary, durations) = (self.journal.summary(), &self.durations);
+    pub(super) fn write_metrics(&mut self, gauges: Gauges, config: &config::Metrics) {
+        let now = Timestamp::now();
+        if now.duration_since(self.heartbeat).unsigned_abs() >= HEARTBEAT {
+            self.heartbeat = now;
+        }
         let metrics = Metrics {
-            summary,
-            durations,
-            queued: queue.len(),
-            held: queue.held(),
-            oldest: queue.longest_wait(Instant::now()),
+            spool: config.spool.as_deref(),
+            heartbeat: self.heartbeat,
+            summary: self.journal.summary(),
+            durations: &self.durations,
+            gauges,
         };
-        let wanted = (self.state.join(file), metrics.to_string());
+        let wanted = (self.state.join(&config.file), metrics.to_string());
         if self.metrics.as_ref() != Some(&wanted) {
             let (path, text) = &wanted;
             let written = metrics::publish(path, text)

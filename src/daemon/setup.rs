@@ -1,5 +1,6 @@
 //! What the daemon is started with, and what a reload may change of it.
 
+use super::hooks::Hooks;
 use crate::config::{Config, Folders};
 use crate::engine::Engine;
 
@@ -7,6 +8,7 @@ use crate::engine::Engine;
 pub(crate) struct Setup {
     pub(crate) config: Config,
     pub(crate) engine: Engine,
+    pub(crate) hooks: Hooks,
     pub(crate) folders: Folders,
     pub(crate) workers: usize,
 }

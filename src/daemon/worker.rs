@@ -92,7 +92,7 @@ impl Worker {
             Evidence { version, age, is_renamed: task.is_renamed, earlier: task.sighting };
         let settling = Settling::new(evidence, setup.config.watch.settle, self.clock.read());
         let too_large = setup.engine.admit(version.size()).err();
-        if let Some(refusal) = too_large.or(self.spool.check_name(&task.name)?) {
+        if let Some(refusal) = too_large.or(self.spool.check_name(&task.name, input.spelling())?) {
             settling.allow_refusing(refusal.diagnostic.message())?;
             return Ok((Outcome::refused(refusal), None));
         }

@@ -153,14 +153,14 @@ impl Journal {
     }
 
     /// After an error the records still count: the next call that succeeds stores their sum.
-    pub(crate) fn append(&mut self, records: Vec<Record>) -> io::Result<()> {
+    pub(crate) fn append(&mut self, records: &[Record]) -> io::Result<()> {
         let mut lines = Vec::new();
         records.iter().try_for_each(|record| push_line(&mut lines, record))?;
         let length = match self.length.take() {
             Some(length) if length < FULL => Ok(length),
             _ => self.rotate(),
         };
-        records.into_iter().for_each(|record| self.summary.add(record));
+        records.iter().for_each(|record| self.summary.add(record.clone()));
         let length = length? + lines.len();
         let file = File::options().append(true).create(true).open(self.state.join(CURRENT))?;
         durable::write_and_close(file, &lines)?;

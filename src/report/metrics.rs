@@ -8,6 +8,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::journal::{Fate, Record, Summary};
 use crate::sys::durable;
 
@@ -25,11 +27,22 @@ struct Histogram {
 }
 
 pub(crate) struct Metrics<'a> {
+    /// The value of a `spool` label on every series.
+    pub(crate) spool: Option<&'a str>,
+    pub(crate) heartbeat: Timestamp,
     pub(crate) summary: &'a Summary,
     pub(crate) durations: &'a Durations,
-    pub(crate) queued: usize,
-    pub(crate) held: usize,
+    pub(crate) gauges: Gauges,
+}
+
+/// The state of the daemon at one moment.
+pub(crate) struct Gauges {
+    pub(crate) queued: u64,
+    pub(crate) held: u64,
     pub(crate) oldest: Duration,
+    pub(crate) ignored: u64,
+    pub(crate) quarantined: u64,
+    pub(crate) hook_failures: u64,
 }
 
 impl Durations {
@@ -49,39 +62,56 @@ impl Display for Metrics<'_> {
         header(f, name, "counter", "Files finished, by problem and result.")?;
         for (problem, fates) in &self.summary.totals {
             for fate in Fate::ALL {
-                let count = fates.get(&fate).unwrap_or(&0);
-                writeln!(f, "{name}{{{},result=\"{}\"}} {count}", label(problem), fate.word())?;
+                let labels = self.labels(&[("problem", problem), ("result", fate.word())]);
+                writeln!(f, "{name}{labels} {}", fates.get(&fate).unwrap_or(&0))?;
             }
         }
 
-        for (name, help, value) in [
-            ("solverd_queue_depth", "Files in the inbox or in hand.", self.queued as u64),
-            (
-                "solverd_held_files",
-                "Files that the machine or the cluster holds up.",
-                self.held as u64,
-            ),
+        let Gauges { queued, held, oldest, ignored, quarantined, hook_failures } = self.gauges;
+        let heartbeat = self.heartbeat.as_second().unsigned_abs();
+        for (name, value, help) in [
+            ("solverd_queue_depth", queued, "Files in the inbox or in hand."),
+            ("solverd_held_files", held, "Files that the machine or the cluster holds up."),
             (
                 "solverd_oldest_waiting_seconds",
+                oldest.as_secs(),
                 "Time since the oldest was found.",
-                self.oldest.as_secs(),
             ),
+            ("solverd_ignored_files", ignored, "Files in the inbox that will never be taken."),
+            ("solverd_quarantine_files", quarantined, "Inputs in the quarantine."),
+            ("solverd_last_heartbeat_timestamp_seconds", heartbeat, "When the daemon last ran."),
         ] {
             header(f, name, "gauge", help)?;
-            writeln!(f, "{name} {value}")?;
+            writeln!(f, "{name}{} {value}", self.labels(&[]))?;
         }
+
+        let name = "solverd_hook_failures_total";
+        header(f, name, "counter", "Events whose hook failed or was not run.")?;
+        writeln!(f, "{name}{} {hook_failures}", self.labels(&[]))?;
 
         let name = "solverd_solve_duration_seconds";
         header(f, name, "histogram", "Time to parse, solve and prove a file.")?;
         for (problem, Histogram { within, count, sum }) in &self.durations.0 {
-            let problem = label(problem);
-            for (within, bound) in within.iter().zip(BUCKETS) {
-                writeln!(f, "{name}_bucket{{{problem},le=\"{bound}\"}} {within}")?;
+            let buckets = BUCKETS.iter().map(f64::to_string).zip(within);
+            for (bound, within) in buckets.chain([("+Inf".to_owned(), count)]) {
+                let labels = self.labels(&[("problem", problem), ("le", &bound)]);
+                writeln!(f, "{name}_bucket{labels} {within}")?;
             }
-            writeln!(f, "{name}_bucket{{{problem},le=\"+Inf\"}} {count}")?;
-            writeln!(f, "{name}_sum{{{problem}}} {sum}\n{name}_count{{{problem}}} {count}")?;
+            let labels = self.labels(&[("problem", problem)]);
+            writeln!(f, "{name}_sum{labels} {sum}\n{name}_count{labels} {count}")?;
         }
         Ok(())
+    }
+}
+
+impl Metrics<'_> {
+    /// The `spool` label and `others` in braces, or nothing if there is no label.
+    fn labels(&self, others: &[(&str, &str)]) -> String {
+        let all =
+            self.spool.map(|spool| ("spool", spool)).into_iter().chain(others.iter().copied());
+        let pairs: Vec<_> =
+            all.map(|(name, value)| format!("{name}=\"{}\"", escape(value))).collect();
+        if pairs.is_empty() { String::new() } else { format!("{{{}}}", pairs.join(",")) }
     }
 }
 
@@ -101,7 +131,6 @@ fn header(f: &mut Formatter<'_>, name: &str, kind: &str, help: &str) -> fmt::Res
     writeln!(f, "# HELP {name} {help}\n# TYPE {name} {kind}")
 }
 
-fn label(problem: &str) -> String {
-    let escaped = problem.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
-    format!("problem=\"{escaped}\"")
+fn escape(value: &str) -> String {
+    value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n")
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::attempt::brief_seconds;
 use super::journal::{Fate, Record};
 use super::line;
+use crate::text::printable;
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -19,12 +21,17 @@ pub(crate) struct Status {
     pub(crate) version: u32,
     pub(crate) running: bool,
     pub(crate) pid: Option<i32>,
+    pub(crate) last_heartbeat: Option<Timestamp>,
     pub(crate) folders: BTreeMap<&'static str, String>,
     /// Why `watch` would refuse the config as it is now.
     pub(crate) config_error: Option<String>,
     /// What is wrong with the machine or the cluster.
     pub(crate) problems: Vec<String>,
+    /// Why `status --check` fails. It is empty if all is well.
+    pub(crate) alerts: Vec<String>,
     pub(crate) waiting: Vec<Entry>,
+    /// The files in the inbox that will never be taken.
+    pub(crate) ignored: Vec<Entry>,
     /// Counts since the journal began.
     pub(crate) solved: u64,
     pub(crate) refused: u64,
@@ -42,6 +49,19 @@ pub(crate) struct Entry {
     pub(crate) superseded: Option<bool>,
 }
 
+impl Status {
+    /// What `status --check` prints.
+    pub(crate) fn check_text(&self) -> String {
+        if self.alerts.is_empty() {
+            return format!(
+                "solverd is running, and nothing is stuck ({} waiting)\n",
+                self.waiting.len()
+            );
+        }
+        self.alerts.iter().map(|alert| printable(alert.as_bytes()) + "\n").collect()
+    }
+}
+
 impl Display for Status {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match (self.running, self.pid) {
@@ -56,6 +76,9 @@ impl Display for Status {
         }
         self.problems.iter().try_for_each(|problem| line(f, format!("held up: {problem}")))?;
         list(f, "waiting", &self.waiting)?;
+        if !self.ignored.is_empty() {
+            list(f, "left alone", &self.ignored)?;
+        }
         let Self { solved, refused, failed, .. } = self;
         writeln!(f, "finished: {solved} solved, {refused} refused, {failed} failed")?;
         for record in &self.recent {

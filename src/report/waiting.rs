@@ -1,14 +1,18 @@
 //! Tells `status` why files wait, through `state/waiting.json`.
 //!
 //! The file has a fixed size and is rewritten in place, since a full disk is one of the reasons.
+//! Its time of modification is the daemon's heartbeat.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
 use serde::{Deserialize, Serialize};
 
+use crate::config::Extensions;
 use crate::sys::durable;
 
 const VERSION: u32 = 1;
@@ -22,6 +26,10 @@ pub(crate) struct Waiting {
     pub(crate) problems: Vec<String>,
     /// The reason of each input that has one, as far as there is room.
     pub(crate) files: BTreeMap<String, String>,
+    /// The input that has waited longest, if that is longer than `watch.stuck_after`.
+    pub(crate) overdue: Option<String>,
+    /// Those in force, which a config on disk may no longer have.
+    pub(crate) extensions: Option<Extensions>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +51,7 @@ impl WaitingFile {
     }
 
     pub(crate) fn show(&mut self, waiting: Waiting) -> io::Result<()> {
-        if self.shown.as_ref() == Some(&waiting) {
+        if self.shown.as_ref() == Some(&waiting) && self.touch().is_ok() {
             return Ok(());
         }
         let mut fitting = waiting.clone();
@@ -51,6 +59,9 @@ impl WaitingFile {
             let json = serde_json::to_vec(&Stored { version: VERSION, waiting: &fitting })?;
             if json.len() <= SIZE {
                 break json;
+            }
+            if fitting.files.is_empty() {
+                fitting = Waiting::default();
             }
             fitting.problems.truncate(fitting.files.len());
             let half = fitting.files.len() / 2;
@@ -62,9 +73,20 @@ impl WaitingFile {
         self.shown = Some(waiting);
         Ok(())
     }
+
+    fn touch(&self) -> io::Result<()> {
+        let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+        let times = Timestamps { last_access: now, last_modification: now };
+        Ok(utimensat(CWD, &self.path, &times, AtFlags::empty())?)
+    }
 }
 
 impl Waiting {
+    /// The time at which the daemon's loop was last known to run.
+    pub(crate) fn heartbeat(state: &Path) -> Option<Timestamp> {
+        fs::metadata(state.join(NAME)).and_then(|it| it.modified()).ok()?.try_into().ok()
+    }
+
     /// What the running daemon last showed. A read can meet a write, so it is tried a few times.
     pub(crate) fn read(state: &Path) -> Self {
         let read = |_| match serde_json::from_slice(&fs::read(state.join(NAME)).ok()?) {

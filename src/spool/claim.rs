@@ -12,7 +12,7 @@ use super::dir::Dir;
 use super::input::Seen;
 use super::place::{CLAIMED, Place, is_long};
 use super::version::{Version, hash_of};
-use super::{Spelling, Spool, if_present};
+use super::{Spool, if_present};
 use crate::config::Folder;
 use crate::sys::files::{self, Writers};
 
@@ -79,7 +79,7 @@ impl<'s> Claim<'s> {
     /// Leaves the file claimed if a newer drop has come: that keeps the two in their order.
     fn put_back(&self, inbox: &Dir) -> io::Result<()> {
         let Seen { name, spelling, .. } = &self.seen;
-        for other in Spelling::unclaimed() {
+        for other in spelling.alike() {
             if inbox.stat(&name.input(other))?.is_some() {
                 return Ok(());
             }

@@ -119,7 +119,7 @@ impl Spool {
             let named = result.name(|outbox, file| outbox.replace(file, &name.file("out")));
             named.map_err(self.cannot_write(Folder::Outbox))?;
         } else {
-            self.withdraw_answer(&own_name).map_err(self.cannot_write(Folder::Outbox))?;
+            self.withdraw_answer(&claim.seen).map_err(self.cannot_write(Folder::Outbox))?;
             super::step("answer-withdrawn");
             publish_reason(result, &name).map_err(self.cannot_write(Folder::Quarantine))?;
         }
@@ -127,10 +127,12 @@ impl Spool {
         Ok(Published { claim, log, name, is_answered })
     }
 
-    fn withdraw_answer(&self, name: &Name) -> io::Result<()> {
+    fn withdraw_answer(&self, Seen { name, spelling, .. }: &Seen) -> io::Result<()> {
         let out = name.file("out");
         // Where the name does not fit, what it leads to is the answer to another input.
-        if self.name_in(Folder::Outbox, name, "out")? != *name {
+        if self.name_in(Folder::Outbox, name, "out")? != *name
+            || self.yields_to_dot_in(name, *spelling)
+        {
             return Ok(());
         }
         match if_present(self.open(Folder::Outbox, name.folder()))? {

@@ -56,7 +56,7 @@ impl Spool {
             |it| !is_hidden(it),
             |dir, below, file| {
                 let is_open = || dir.file(file, OFlags::RDONLY).and(dir.check_writable()).is_ok();
-                if Name::of(file.as_ref()).is_some() && !is_open() {
+                if Name::of(file.as_ref()).is_some_and(|(_, it)| it.is_dot_in()) && !is_open() {
                     closed.push(below.join(file));
                 }
             },

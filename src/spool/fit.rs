@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use rustix::fs::OFlags;
 
 use super::dir::Dir;
-use super::name::{Name, clip, is_often_forbidden, substitute};
+use super::name::{Name, Spelling, clip, is_often_forbidden, substitute};
+use super::place::is_in_inbox;
 use super::{Spool, Trouble, if_present};
 use crate::config::Folder;
 use crate::job::{Cause, Refusal};
@@ -32,9 +33,17 @@ enum Misfit {
 
 impl Spool {
     /// The reason that the outbox cannot hold the answer to `name`, if there is one.
-    pub(crate) fn check_name(&self, name: &Name) -> Result<Option<Refusal>, Trouble> {
+    pub(crate) fn check_name(
+        &self,
+        name: &Name,
+        spelling: Spelling,
+    ) -> Result<Option<Refusal>, Trouble> {
         let fitted = self.fit(Folder::Outbox, name, "out");
         let message = match fitted.map_err(self.cannot_write(Folder::Outbox))?.1 {
+            None if self.yields_to_dot_in(name, spelling) => format!(
+                "{} is for the answer to {name}; drop this file under another name",
+                name.shown_as("out")
+            ),
             None => return Ok(None),
             Some(Misfit::TooLong) => {
                 "the file's name is too long for that of its answer; drop it under a shorter one"
@@ -51,6 +60,16 @@ impl Spool {
             ),
         };
         Ok(Some(Refusal::new(Cause::NameTooLong, message)))
+    }
+
+    /// Whether this is a file such as `x.txt`, and the inbox or the archive has an `x.txt.in`.
+    pub(super) fn yields_to_dot_in(&self, name: &Name, spelling: Spelling) -> bool {
+        let is_archived = |other| {
+            let archive = self.open(Folder::Archive, name.folder());
+            archive.is_ok_and(|dir| matches!(dir.stat(&name.input(other)), Ok(Some(_))))
+        };
+        !spelling.is_dot_in()
+            && Spelling::dot_in().any(|it| is_in_inbox(self, name, it) || is_archived(it))
     }
 
     /// `name`, or a substitute if `folder` cannot hold its file with this `extension`.

@@ -8,6 +8,7 @@ mod diagnose;
 mod dir;
 mod durable;
 mod fit;
+mod ignored;
 mod input;
 mod lock;
 mod log;
@@ -28,6 +29,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::{fs, io};
 
 pub(crate) use commit::Prepared;
+pub(crate) use ignored::Ignored;
 pub(crate) use input::Input;
 pub(crate) use lock::{Lock, LockError};
 pub(crate) use name::{Name, NameKey, Spelling, Spellings, is_hidden};

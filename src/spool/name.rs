@@ -7,24 +7,28 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::config::Extensions;
 use crate::text::printable_path;
 
-const EXTENSIONS: [&str; 4] = ["in", "IN", "In", "iN"];
+/// What each unclaimed [`Spelling`] adds to a name.
+const EXTENSIONS: [&str; 5] = ["in", "IN", "In", "iN", ""];
 
 /// How much of a name counts for its [`NameKey`]. A name that is clipped keeps more than this.
 const KEY_LENGTH: usize = 96;
 
-/// An input's path below the inbox, less its `.in`. Drops of one name share their `.out`.
+/// An input's path below the inbox, less its `.in`; any other extension is part of the name. Drops
+/// of one name share their `.out`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Name(Arc<Path>);
 
-/// One of the files that a [`Name`] can stand for: `.in` in some letter case, claimed or not.
+/// One of the files that a [`Name`] can stand for: the name with `.in` in some letter case, or the
+/// name as it is. Each may be claimed or not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Spelling(u8);
 
 /// A set of [`Spelling`]s.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Spellings(u8);
+pub(crate) struct Spellings(u16);
 
 /// What a name has in common with its other letter cases and its [substitutes](substitute).
 /// Unrelated names may share a key too.
@@ -78,18 +82,20 @@ pub(super) fn is_often_forbidden(byte: u8) -> bool {
 }
 
 impl Name {
-    /// The name of the input at `path`, if that is what an input is called.
+    /// The name that the file at `path` has as an input, whether or not the config takes it.
     pub(crate) fn of(path: &Path) -> Option<(Self, Spelling)> {
-        let extension = path.extension().filter(|_| !is_hidden(path))?;
-        let index = EXTENSIONS.iter().position(|known| extension == *known)?;
-        Some((Self(path.with_file_name(path.file_stem()?).into()), Spelling(index as u8)))
+        let extension = path.extension().filter(|it| !it.is_empty() && !is_hidden(path))?;
+        Some(match EXTENSIONS.iter().position(|known| extension == *known) {
+            Some(index) => {
+                (Self(path.with_file_name(path.file_stem()?).into()), Spelling(index as u8))
+            }
+            None => (Self(path.into()), Spelling::AS_IS),
+        })
     }
 
-    /// Whether `path` is no input but looks as if it was meant to be one, as `x.in.txt` does.
-    pub(crate) fn is_near_miss(path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().as_bytes().to_ascii_lowercase();
-        let ends = [".in.txt", ".in.", ".in ", ".inp", ".input", ".in.gz", ".in.zip", ".in.csv"];
-        !is_hidden(path) && ends.iter().any(|end| name.ends_with(end.as_bytes()))
+    /// The same, if the file has one of these `extensions`.
+    pub(crate) fn taken(path: &Path, extensions: &Extensions) -> Option<(Self, Spelling)> {
+        Self::of(path).filter(|_| path.extension().is_some_and(|it| extensions.contains(it)))
     }
 
     pub(crate) fn path(&self, spelling: Spelling) -> PathBuf {
@@ -110,7 +116,7 @@ impl Name {
     }
 
     pub(super) fn file(&self, extension: &str) -> OsString {
-        [self.stem(), extension.as_ref()].join(".".as_ref())
+        Path::new(self.stem()).with_added_extension(extension).into()
     }
 
     pub(super) fn input(&self, spelling: Spelling) -> OsString {
@@ -133,10 +139,22 @@ impl fmt::Display for Name {
 }
 
 impl Spelling {
-    const CLAIMED: u8 = 4;
+    /// The file is called by the name itself, as `x.txt` is.
+    pub(super) const AS_IS: Self = Self(4);
+    const CLAIMED: u8 = EXTENSIONS.len() as u8;
 
-    pub(super) fn unclaimed() -> impl Iterator<Item = Self> {
-        (0..Self::CLAIMED).map(Self)
+    /// `.in` in each letter case.
+    pub(super) fn dot_in() -> impl Iterator<Item = Self> {
+        (0..Self::AS_IS.0).map(Self)
+    }
+
+    pub(super) fn is_dot_in(self) -> bool {
+        !self.extension().is_empty()
+    }
+
+    /// The spellings that a later drop of the same file may have.
+    pub(super) fn alike(self) -> impl Iterator<Item = Self> {
+        (0..Self::CLAIMED).map(Self).filter(move |other| other.is_dot_in() == self.is_dot_in())
     }
 
     pub(crate) fn extension(self) -> &'static str {
@@ -148,7 +166,7 @@ impl Spelling {
     }
 
     pub(super) fn claimed(self) -> Self {
-        Self(self.0 | Self::CLAIMED)
+        Self(self.0 % Self::CLAIMED + Self::CLAIMED)
     }
 
     /// This spelling both claimed and unclaimed, since a failed attempt may leave either.
@@ -171,7 +189,7 @@ impl Spellings {
     }
 
     pub(crate) fn iter(self) -> impl Iterator<Item = Spelling> {
-        (0..8).filter(move |bit| self.0 >> bit & 1 == 1).map(Spelling)
+        (0..2 * Spelling::CLAIMED).filter(move |bit| self.0 >> bit & 1 == 1).map(Spelling)
     }
 }
 

@@ -17,7 +17,7 @@ use rustix::fs::{AtFlags, OFlags};
 
 use super::dir::Dir;
 use super::input::Seen;
-use super::name::{Name, clip, is_hidden};
+use super::name::{Name, Spelling, clip, is_hidden};
 use super::place::Place;
 use super::version::{Version, hash_of};
 use super::{Spool, if_present};
@@ -141,16 +141,17 @@ impl Spool {
     /// Replaces the last copy. If a later drop has its name, this one gets the suffix of a file that
     /// was set aside. Returns the start of the new copy's hash.
     fn copy_again(&self, original: Place, below: &Path, label: &Label) -> io::Result<String> {
-        let file = Path::new(&label.file);
-        let extension = file.extension().unwrap_or_default().to_string_lossy();
-        let name = Name::from_parts(below, file.file_stem().unwrap_or_default());
-        let name = self.name_in(label.folder, &name, &extension)?;
+        // A very long name has lost its extension in the label.
+        let as_is = || (Name::from_parts(below, &label.file), Spelling::AS_IS);
+        let (name, spelling) = Name::of(&below.join(&label.file)).unwrap_or_else(as_is);
+        let extension = spelling.extension();
+        let name = self.name_in(label.folder, &name, extension)?;
         let copy = self.copy(&original, label.folder, name.folder(), true)?;
 
         let _alone = self.lock_name(name.key());
         let dir = copy.dir()?;
         let hash = |file: &OsStr| dir.file(file, OFlags::RDONLY).and_then(|it| hash_of(&it));
-        let (new_hash, mut target) = (brief(hash(&copy.file)?), name.file(&extension));
+        let (new_hash, mut target) = (brief(hash(&copy.file)?), name.file(extension));
         if if_present(hash(&target))?.is_none_or(|hash| brief(hash) != label.hash) {
             target = dir.aside_name(&target, label.since);
         }

@@ -34,6 +34,14 @@ impl Place {
     }
 }
 
+/// Whether the inbox has this file, claimed or not.
+pub(super) fn is_in_inbox(spool: &Spool, name: &Name, spelling: Spelling) -> bool {
+    spelling.claimed_or_not().iter().any(|spelling| {
+        Place::of(spool, name, spelling)
+            .is_ok_and(|it| matches!(it.dir.stat(&it.file), Ok(Some(_))))
+    })
+}
+
 pub(super) fn is_long(name: &Name) -> bool {
     name.stem().len() > LONG_STEM
 }

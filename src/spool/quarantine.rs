@@ -9,7 +9,7 @@ use rustix::fs::{FileType, OFlags};
 
 use super::dir::Dir;
 use super::name::is_hidden;
-use super::place::Place;
+use super::place::{Place, is_in_inbox};
 use super::stage::Staged;
 use super::{Name, Spelling, Spool, Trouble, if_present};
 use crate::config::Folder;
@@ -50,8 +50,11 @@ pub(super) fn publish_reason(reason: Staged, name: &Name) -> io::Result<()> {
     reason.name(|dir, staged| {
         let (err, now) = (name.file("err"), Timestamp::now());
         let mut had_input = false;
-        for input in Spelling::unclaimed().map(|spelling| name.input(spelling)) {
-            if dir.stat(&input)?.is_some() {
+        for spelling in Spelling::dot_in().chain([Spelling::AS_IS]) {
+            let input = name.input(spelling);
+            if dir.stat(&input)?.is_some()
+                && input_at(dir, name.folder(), &input) == Some((name.clone(), spelling))
+            {
                 had_input = true;
                 dir.set_aside(&input, now)?;
             }
@@ -89,7 +92,7 @@ impl Spool {
     pub(crate) fn quarantined(&self) -> Result<Vec<Quarantined>, Trouble> {
         let mut all = Vec::new();
         let visit = |dir: &Dir, folder: &Path, file: &OsStr| {
-            let Some((name, spelling)) = Name::of(&folder.join(file)) else { return };
+            let Some((name, spelling)) = input_at(dir, folder, file) else { return };
             let text = text_of(dir, &name.file("err")).ok().flatten().unwrap_or_default();
             let reason = text.lines().next().unwrap_or("its .err is missing or unreadable");
             let reason = printable(reason.strip_prefix("error: ").unwrap_or(reason).as_bytes());
@@ -106,16 +109,26 @@ impl Spool {
         }
     }
 
+    /// The length of [`Spool::quarantined`], without reading any reason.
+    pub(crate) fn count_quarantined(&self) -> usize {
+        let mut count = 0;
+        self.walk(
+            Folder::Quarantine,
+            "".as_ref(),
+            |path| !is_hidden(path),
+            |dir, folder, file| {
+                count += usize::from(input_at(dir, folder, file).is_some());
+            },
+        );
+        count
+    }
+
     /// Moves `file` back to the inbox and removes its `.err`, unless a later drop has come.
     pub(crate) fn retry(&self, file: &Quarantined) -> Result<Retried, Trouble> {
         let Quarantined { name, spelling, .. } = file;
-        let is_queued = |spelling| {
-            Place::of(self, name, spelling)
-                .is_ok_and(|it| matches!(it.dir.stat(&it.file), Ok(Some(_))))
-        };
         if file.is_superseded {
             return Ok(Retried::Superseded);
-        } else if Spelling::unclaimed().flat_map(|it| it.claimed_or_not().iter()).any(is_queued) {
+        } else if spelling.alike().any(|spelling| is_in_inbox(self, name, spelling)) {
             return Ok(Retried::Overtaken);
         }
         let stuck = self.cannot("move a file out of", Folder::Quarantine);
@@ -169,6 +182,18 @@ impl Spool {
             Ok(child)
         })
     }
+}
+
+/// The input that `file` in the quarantine is. Any but a `*.in` file is known by its `.err`.
+fn input_at(dir: &Dir, folder: &Path, file: &OsStr) -> Option<(Name, Spelling)> {
+    let (name, spelling) = Name::of(&folder.join(file))?;
+    let is_regular = |file: &OsStr| matches!(dir.kind(file), Ok(Some(FileType::RegularFile)));
+    let has_reason = || {
+        !file.as_encoded_bytes().ends_with(b".err")
+            && is_regular(&name.file("err"))
+            && is_regular(file)
+    };
+    (spelling.is_dot_in() || has_reason()).then_some((name, spelling))
 }
 
 /// The text of a reason, if `file` is a regular file.

@@ -7,29 +7,35 @@ use std::path::{Path, PathBuf};
 use rustix::fs::FileType;
 
 use super::dir::Dir;
+use super::ignored::Ignored;
 use super::name::is_hidden;
 use super::{Name, Spelling, Spool, Trouble, if_present, place};
-use crate::config::Folder;
+use crate::config::{Extensions, Folder};
 use crate::text::printable_path;
 
 pub(crate) enum Found {
     Input(Name, Spelling),
-    /// A file that was probably meant to be an input.
-    NearMiss(PathBuf),
+    Ignored(Ignored),
     /// A folder in which inputs may lie unseen.
     Unreadable(Trouble, PathBuf),
 }
 
 impl Spool {
     /// Reports the inputs in the inbox's sub-folder `below` and further down, claimed ones too.
-    pub(crate) fn scan(&self, below: &Path, mut report: impl FnMut(Found)) {
+    pub(crate) fn scan(
+        &self,
+        below: &Path,
+        extensions: &Extensions,
+        mut report: impl FnMut(Found),
+    ) {
         let enter = |path: &Path| !is_hidden(path) || place::is_claim_folder(path);
-        let unreadable = self.walk(Folder::Inbox, below, enter, |_, folder, file| {
-            let path = folder.join(file);
-            match Name::of(&path).or_else(|| place::claimed_input(&path)) {
+        let unreadable = self.walk_all(Folder::Inbox, below, enter, |_, folder, file, kind| {
+            let (path, is_regular) = (folder.join(file), kind == FileType::RegularFile);
+            let input = Name::taken(&path, extensions).or_else(|| place::claimed_input(&path));
+            match input.filter(|_| is_regular) {
                 Some((name, spelling)) => report(Found::Input(name, spelling)),
-                None if Name::is_near_miss(&path) => report(Found::NearMiss(path)),
-                None => {}
+                None if is_hidden(&path) => {}
+                None => report(Found::Ignored(Ignored { path, is_regular })),
             }
         });
         for (path, error) in unreadable {
@@ -55,15 +61,29 @@ impl Spool {
         enter: impl Fn(&Path) -> bool,
         mut visit: impl FnMut(&Dir, &Path, &OsStr),
     ) -> Vec<(PathBuf, io::Error)> {
+        self.walk_all(folder, below, enter, |dir, path, name, kind| {
+            if kind == FileType::RegularFile {
+                visit(dir, path, name);
+            }
+        })
+    }
+
+    /// The same for links and special files too.
+    fn walk_all(
+        &self,
+        folder: Folder,
+        below: &Path,
+        enter: impl Fn(&Path) -> bool,
+        mut visit: impl FnMut(&Dir, &Path, &OsStr, FileType),
+    ) -> Vec<(PathBuf, io::Error)> {
         let (mut pending, mut unreadable) = (vec![below.to_owned()], Vec::new());
         while let Some(path) = pending.pop() {
             let listed = self.open(folder, &path).and_then(|dir| {
                 dir.list(|name, kind| match kind {
-                    FileType::RegularFile => visit(&dir, &path, name),
                     FileType::Directory => {
                         pending.extend(Some(path.join(name)).filter(|p| enter(p)))
                     }
-                    _ => {}
+                    _ => visit(&dir, &path, name, kind),
                 })
             });
             if let Err(error) = if_present(listed) {

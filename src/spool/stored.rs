@@ -37,7 +37,9 @@ impl Stored {
         let plain = self.plain_path();
         match self.folder {
             Folder::Outbox | Folder::Logs => plain.with_extension(""),
-            _ if Name::of(&plain).is_some() => plain.with_extension(""),
+            _ if Name::of(&plain).is_some_and(|(_, spelling)| spelling.is_dot_in()) => {
+                plain.with_extension("")
+            }
             _ => plain,
         }
     }

@@ -11,7 +11,7 @@ pub(super) fn kill_at(sandbox: &Sandbox, step: &str) {
     Daemon::spawn(sandbox, &mut command).wait_for_log(&format!("reached {step}"));
 }
 
-const STEPS: [&str; 7] =
+pub(super) const STEPS: [&str; 7] =
     ["staged", "data-synced", "claimed", "logged", "published", "name-synced", "retired"];
 
 /// A sandbox in which `x.in` has been solved once and refused once, and is dropped a third time.

@@ -1,4 +1,4 @@
-//! Signals, locks, systemd's protocol, metrics and retention.
+//! Signals, locks and systemd's protocol.
 
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixDatagram;
@@ -116,51 +116,6 @@ fn priorities_are_written_for_the_journal_alone() {
     assert_contains(&sandbox.read("journal"), "\n<6>ready");
     assert_contains(&sandbox.read("journal"), "\n<4>x.in: quarantined");
     assert!(!finish(&mut watch(), b"").stderr.contains("<6>"));
-}
-
-/// The metrics after one answer and one refusal, while one file has waited for a second.
-fn metrics(sandbox: &Sandbox) -> String {
-    sandbox.write("config.toml", "watch.settle = '20ms'\n[problems.'a\"b']\ncommand = ['cat']");
-    let daemon = Daemon::start(sandbox);
-    let _writer = fs::File::create(sandbox.path("spool/inbox/open.in")).unwrap();
-    daemon.drop_file("clubs.in", BROKEN);
-    daemon.drop_file("a\"b.in", "1\n");
-    let read = || sandbox.read("spool/state/solverd.prom");
-    daemon.wait_until("one file is left", || {
-        read().contains("\nsolverd_queue_depth 1\n") && !read().contains("seconds 0\n")
-    });
-    read()
-}
-
-#[test]
-fn metrics_count_files_and_show_the_queue() {
-    let metrics = metrics(&Sandbox::new());
-    for line in [
-        r#"solverd_files_total{problem="clubs",result="refused"} 1"#,
-        r#"solverd_files_total{problem="a\"b",result="solved"} 1"#,
-        r#"solverd_solve_duration_seconds_bucket{problem="clubs",le="+Inf"} 1"#,
-    ] {
-        assert_contains(&metrics, line);
-    }
-}
-
-#[test]
-#[ignore = "needs promtool"]
-fn promtool_accepts_the_metrics() {
-    let sandbox = Sandbox::new();
-    finish(sandbox.program("promtool").args(["check", "metrics"]), metrics(&sandbox).as_bytes())
-        .exits(0);
-}
-
-#[test]
-fn the_exporter_can_read_the_metrics_whatever_the_umask() {
-    let sandbox = Sandbox::new();
-    let script = format!("umask 077 && exec {BINARY} watch --once");
-    finish(sandbox.program("sh").args(["-c", &script]), b"").exits(0);
-    assert_eq!(
-        fs::metadata(sandbox.path("spool/state/solverd.prom")).unwrap().mode() & 0o777,
-        0o644
-    );
 }
 
 #[test]

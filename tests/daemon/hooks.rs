@@ -1,0 +1,112 @@
+//! `[hooks]`.
+
+use serde_json::{Value, json};
+
+use super::*;
+
+fn with_hook(more_config: &str, script: &str) -> Sandbox {
+    let hooks = "[hooks]\nsolved = ['./hook']\nrefused = ['./hook', '$HOME; x']";
+    let sandbox = configured(&format!("watch.settle = '20ms'\n{hooks}\n{more_config}"));
+    sandbox.script("hook", script);
+    sandbox
+}
+
+#[test]
+fn a_hook_hears_of_each_file_once_its_result_is_on_disk() {
+    let sandbox = with_hook(
+        "",
+        r#"cat >>"$HERE/events"; echo "$* $TOKEN" >>"$HERE/arguments"
+        cd "$HERE/spool"; find archive outbox quarantine -type f ! -name '.*' | sort >"$HERE/seen""#,
+    );
+    for (name, text) in [("$(id)\".in", CLUBS), ("clubs-bad.in", BROKEN)] {
+        sandbox.write(format!("spool/inbox/{name}"), text);
+        finish(sandbox.command(&["watch", "--once"]).env("TOKEN", "secret"), b"");
+        assert_contains(&sandbox.read("seen"), &format!("/{name}\n"));
+    }
+    let events: Vec<Value> =
+        sandbox.read("events").lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+    let fields = |event: &Value| json!(["version", "event", "name", "result"].map(|it| &event[it]));
+    assert_eq!(
+        events.iter().map(fields).collect::<Vec<_>>(),
+        [
+            json!([1, "solved", "$(id)\".in", "solved"]),
+            json!([1, "refused", "clubs-bad.in", "refused"])
+        ]
+    );
+    assert_eq!(sandbox.read(events[0]["answer"].as_str().unwrap()), CLUBS_ANSWER);
+    assert_contains(events[1]["reason"].as_str().unwrap(), "club 9");
+    assert_eq!(sandbox.read("arguments"), " secret\n$HOME; x secret\n");
+}
+
+#[test]
+fn a_hook_that_fails_or_hangs_is_logged_and_counted() {
+    for (script, time, message) in [
+        (
+            "echo no luck >&2; exit 7",
+            "1m",
+            "x.in: the `solved` hook failed with exit code 7: no luck",
+        ),
+        ("sleep 600", "50ms", "x.in: the `solved` hook went over the time limit of 50ms"),
+    ] {
+        let sandbox = with_hook(&format!("time = '{time}'"), script);
+        sandbox.write("spool/inbox/x.in", CLUBS);
+        once(&sandbox).fails(0, message);
+        assert_contains(
+            &sandbox.read("spool/state/solverd.prom"),
+            "\nsolverd_hook_failures_total 1\n",
+        );
+    }
+}
+
+#[test]
+fn a_slow_hook_holds_up_no_file_and_a_stop_lets_it_end() {
+    let sandbox = with_hook(
+        "time = '1h'",
+        r#"until [ -e "$HERE/go" ]; do sleep 0.01; done; cat >>"$HERE/events""#,
+    );
+    let mut daemon = Daemon::start(&sandbox);
+    for name in ["1.in", "2.in", "3.in"] {
+        daemon.drop_file(name, CLUBS);
+        daemon.archived(name);
+    }
+    daemon.signal(Signal::TERM);
+    daemon.wait_for_log("stopping");
+    sandbox.write("go", "");
+    assert_eq!(daemon.wait(), Some(0));
+    assert_eq!(sandbox.read("events").lines().count(), 3);
+}
+
+#[test]
+fn a_stop_does_not_wait_for_a_long_line_of_events() {
+    let sandbox = with_hook("time = '1s'", "sleep 600");
+    (0..200).for_each(|i| drop(sandbox.write(format!("spool/inbox/{i}.in"), CLUBS)));
+    let mut daemon = Daemon::start(&sandbox);
+    daemon.wait_until("all are archived", || sandbox.files("spool/archive").len() == 200);
+    daemon.stop();
+    assert_contains(&daemon.log(), "the hooks are too slow, and miss their last");
+}
+
+#[test]
+fn a_kill_repeats_no_event() {
+    for step in super::crashes::STEPS {
+        let sandbox = with_hook("", r#"cat >>"$HERE/events""#);
+        sandbox.write("events", "");
+        sandbox.write("spool/inbox/x.in", CLUBS);
+        super::crashes::kill_at(&sandbox, step);
+        once(&sandbox).exits(0);
+        assert_eq!(
+            sandbox.read("events").lines().count(),
+            usize::from(step != "retired"),
+            "{step}"
+        );
+    }
+}
+
+#[test]
+fn a_hook_that_is_not_there_is_a_config_error() {
+    for hook in ["['./missing']", "[]"] {
+        let sandbox = configured(&format!("hooks.solved = {hook}"));
+        once(&sandbox).fails(2, "config.toml:1");
+        sandbox.run(&["status"]).exits(2);
+    }
+}
