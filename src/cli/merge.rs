@@ -7,7 +7,7 @@ use std::{fs, io};
 use super::{Global, UsageError, batch, judgement};
 use crate::config::Config;
 use crate::report::judged;
-use crate::report::set::{self, OutFolder, Report};
+use crate::report::set::{self, OutFolder, SetReport};
 use crate::text::{printable, printable_path};
 
 /// How the files of the shards of `batch`, and of `judge` or `verify`, begin.
@@ -54,7 +54,7 @@ pub(super) fn run(global: &Global, mut args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn merge_reports(config: &Config, files: Vec<ShardFile>, args: Args) -> anyhow::Result<ExitCode> {
-    let report = set::merge(parse(files, Report::from_json)?).map_err(UsageError)?;
+    let report = set::merge(parse(files, SetReport::from_json)?).map_err(UsageError)?;
     let out = args.out.unwrap_or(batch::DEFAULT_OUT.into());
     let page = OutFolder::open(&out, None, config.work.sync)?.write_report(&report)?;
     batch::present(&report, &page, args.json)

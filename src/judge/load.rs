@@ -249,13 +249,30 @@ pub(crate) fn given_program(path: &Path) -> Result<Program, Error> {
 }
 
 impl Jury {
-    /// Refuses tests on which no verdict could be earned.
-    pub(super) fn require_usable_tests(&self) -> Result<(), Error> {
-        let Package { name, tests, checker, interactor, .. } = &self.package;
-        let needs_answers = match &self.configured {
+    /// The jury of a problem that has no tests, and of which only the command line says anything.
+    pub(crate) fn bare(
+        toolchain: Arc<Toolchain>,
+        name: &str,
+        overrides: &Overrides,
+    ) -> Result<Self, Error> {
+        let mut package = Package::loose(name, Vec::new(), Checker::Tokens(Tokens::default()));
+        apply_overrides(&mut package, overrides)?;
+        Ok(Self::new(toolchain, package))
+    }
+
+    /// Whether an output can be judged only against an answer.
+    pub(crate) fn needs_answers(&self) -> bool {
+        let Package { checker, interactor, .. } = &self.package;
+        match &self.configured {
             Some(checker) => checker.needs_answer,
             None => interactor.is_none() && matches!(checker, Checker::Tokens(_)),
-        };
+        }
+    }
+
+    /// Refuses tests on which no verdict could be earned.
+    pub(super) fn require_usable_tests(&self) -> Result<(), Error> {
+        let Package { name, tests, checker, .. } = &self.package;
+        let needs_answers = self.needs_answers();
         let unanswered: Vec<_> =
             tests.iter().filter(|test| needs_answers && test.answer.is_none()).collect();
         let mistake = match (checker, &unanswered[..]) {

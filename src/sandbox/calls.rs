@@ -111,6 +111,8 @@ pub(super) fn existing() -> io::Result<BpfProgram> {
         (SYS_fcntl, masked(1, !0, &fcntls)?),
         (SYS_ioctl, masked(1, !0, &ioctls)?),
         (SYS_prctl, masked(0, !0, &prctls)?),
+        // Mono sets the usual policy for each of its threads.
+        (SYS_sched_setscheduler, masked(1, !0, &[SCHED_OTHER])?),
         (SYS_sched_setaffinity, masked(0, !0, &[0])?),
         // One end of a pair of datagram sockets could send to any other socket.
         (SYS_socketpair, masked(1, 0xf, &[SOCK_STREAM, SOCK_SEQPACKET])?),
@@ -123,7 +125,8 @@ pub(super) fn existing() -> io::Result<BpfProgram> {
 
 /// The filter for a program. The tracer decides on these calls, and without one they fail.
 pub(super) fn guarded(layers: Layers) -> io::Result<BpfProgram> {
-    let mut rules = always(&[METADATA, &[SYS_ptrace, SYS_fallocate]].concat());
+    let mut rules =
+        always(&[METADATA, &[SYS_ptrace, SYS_fallocate, SYS_sched_setscheduler]].concat());
     rules.insert(SYS_prlimit64, vec![rule(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, 0)?]);
     if layers.tracer || !layers.scope_signals() {
         rules.extend(always(SIGNALS));

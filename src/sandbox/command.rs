@@ -20,12 +20,21 @@ pub(crate) struct Command {
     pub(crate) access: Option<Access>,
     /// What its runtime prints on standard error when it gives up for lack of memory.
     pub(crate) out_of_memory: Vec<String>,
+    /// Whether a file that cannot be executed is the program's own fault, and not the machine's.
+    pub(crate) may_not_start: bool,
 }
 
 impl Command {
     /// An unconfined command with the usual variables.
     pub(crate) fn new(argv: Vec<OsString>, limits: Limits) -> Self {
-        Self { argv, env: Vec::new(), limits, access: None, out_of_memory: Vec::new() }
+        Self {
+            argv,
+            env: Vec::new(),
+            limits,
+            access: None,
+            out_of_memory: Vec::new(),
+            may_not_start: false,
+        }
     }
 }
 

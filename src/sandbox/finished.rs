@@ -39,6 +39,8 @@ pub(crate) enum Ending {
     OverOutput,
     OverDisk,
     OverProcesses,
+    /// The kernel would not execute it, for the reason that this error number gives.
+    NotStarted(i32),
 }
 
 impl Ending {
@@ -61,6 +63,10 @@ impl Ending {
             Self::OverMemory => (Cause::MemoryLimit, over("memory", size(limits.memory))),
             Self::OverOutput => (Cause::OutputLimit, over("output", size(limits.output))),
             Self::OverDisk => (Cause::OutputLimit, over("disk", size(limits.disk()))),
+            Self::NotStarted(error) => (
+                Cause::Crashed,
+                format!("could not be started: {}", std::io::Error::from_raw_os_error(error)),
+            ),
             Self::OverProcesses => {
                 let (processes, threads) = (Limits::PROCESSES, Limits::THREADS);
                 (Cause::Crashed, format!("had over {processes} processes or {threads} threads"))
@@ -70,6 +76,20 @@ impl Ending {
 }
 
 impl Finished {
+    pub(super) fn not_started(error: i32, ended_at: Duration) -> Self {
+        let usage = Usage { cpu_time: Duration::ZERO, peak_memory_bytes: 0 };
+        let (wall_time, stdout, stderr_start, stderr_end) = Default::default();
+        Self {
+            ending: Ending::NotStarted(error),
+            usage,
+            wall_time,
+            ended_at,
+            stdout,
+            stderr_start,
+            stderr_end,
+        }
+    }
+
     /// Standard error, with a line of dots in the place of any part that was not kept.
     pub(crate) fn own_stderr(&self) -> Vec<u8> {
         let mut stderr = without_java_notices(&self.stderr_start);

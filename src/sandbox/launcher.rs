@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::net::Shutdown;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Child, Stdio};
@@ -36,12 +36,23 @@ impl Launcher {
         scratch: &Scratch,
         streams: Streams,
     ) -> io::Result<Finished> {
+        self.run_until(command, scratch, streams, None)
+    }
+
+    /// The same, but the program is killed as soon as the pipe `cancel` can be read.
+    pub(crate) fn run_until(
+        &self,
+        command: &Command,
+        scratch: &Scratch,
+        streams: Streams,
+        cancel: Option<BorrowedFd>,
+    ) -> io::Result<Finished> {
         let layers = command.access.as_ref().map(|_| self.layers()).transpose()?;
         let mut supervisor = match self.take_idle(layers.is_some()) {
             Some(supervisor) => supervisor,
             None => Supervisor::start(layers)?,
         };
-        let finished = supervisor.run(command, scratch, streams)?;
+        let finished = supervisor.run(command, scratch, streams, cancel)?;
         self.idle().push(supervisor);
         Ok(finished)
     }
@@ -114,12 +125,15 @@ impl Supervisor {
         command: &Command,
         scratch: &Scratch,
         Streams { stdin, stdout }: Streams,
+        cancel: Option<BorrowedFd>,
     ) -> io::Result<Finished> {
         let stdin = stdin.map_or_else(|| File::open("/dev/null").map(OwnedFd::from), Ok)?;
         let captures = stdout.is_none();
         let stdout = stdout.map_or_else(|| memfd_create("output", MemfdFlags::CLOEXEC), Ok)?;
         let request = Request { command, scratch: scratch.path().into(), captures };
-        wire::send(&self.socket, &request, &[stdin.as_fd(), stdout.as_fd()])?;
+        let descriptors: Vec<_> =
+            [stdin.as_fd(), stdout.as_fd()].into_iter().chain(cancel).collect();
+        wire::send(&self.socket, &request, &descriptors)?;
         // The other end of a pipe must see it close when the program ends.
         let captured = captures.then_some(File::from(stdout));
         drop(stdin);

@@ -1,7 +1,7 @@
 //! One run, in the supervisor: start the program, watch it, kill what is left, and say why it ended.
 
 use std::io::{self, Read};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -14,7 +14,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 use rustix::time::{ClockId, clock_gettime};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGXFSZ};
 
 use super::command::{Command, Limits, search_path};
 use super::confine::Confinement;
@@ -78,16 +78,32 @@ impl Runner {
         solverd: &UnixStream,
         request: &Request<Command>,
         streams: [OwnedFd; 2],
+        cancel: Option<OwnedFd>,
     ) -> io::Result<Finished> {
         let command = &request.command;
         let kills_before = self.kills_at_the_ceiling();
         let started_at = now();
-        let mut run = self.start(request, &streams)?;
+        let mut run = match self.start(request, &streams) {
+            Ok(run) => run,
+            Err(error) => {
+                return match error.raw_os_error() {
+                    Some(
+                        code @ (libc::ENOENT
+                        | libc::EACCES
+                        | libc::ENOEXEC
+                        | libc::ELIBBAD
+                        | libc::ELOOP
+                        | libc::ENOTDIR),
+                    ) if command.may_not_start => Ok(Finished::not_started(code, now())),
+                    _ => Err(error),
+                };
+            }
+        };
         // An id from another namespace would mean some other process to solverd.
         if self.layers().is_none_or(|layers| !layers.namespaces) {
             wire::send(solverd, &Reply::Started { group: run.root.as_raw_pid() }, &[])?;
         }
-        let ending = self.watch(&mut run, solverd)?;
+        let ending = self.watch(&mut run, solverd, cancel.as_ref().map(AsFd::as_fd))?;
         let ended_at = now();
         drop(streams);
         run.kill();
@@ -169,22 +185,34 @@ impl Runner {
         })
     }
 
-    /// Waits until the program ends or passes a limit.
-    fn watch(&mut self, run: &mut Run, solverd: &UnixStream) -> io::Result<Ending> {
+    /// Waits until the program ends, passes a limit or is cancelled.
+    fn watch(
+        &mut self,
+        run: &mut Run,
+        solverd: &UnixStream,
+        cancel: Option<BorrowedFd>,
+    ) -> io::Result<Ending> {
         loop {
-            self.wait_for_news(run, solverd)?;
+            let cancelled =
+                self.wait_for_news(run, solverd, cancel)?.then_some(Ending::Signal(SIGKILL));
             run.collect_children();
             run.read_some(&mut self.buffer)?;
             let passed = run.sample_if_due();
-            if let Some(ending) = run.ending.or(passed).or_else(|| run.exceeded()) {
+            if let Some(ending) = run.ending.or(passed).or_else(|| run.exceeded()).or(cancelled) {
                 return Ok(ending);
             }
         }
     }
 
-    fn wait_for_news(&mut self, run: &Run, solverd: &UnixStream) -> io::Result<()> {
+    /// Tells whether the run is cancelled.
+    fn wait_for_news(
+        &mut self,
+        run: &Run,
+        solverd: &UnixStream,
+        cancel: Option<BorrowedFd>,
+    ) -> io::Result<bool> {
         let stdout = run.stdout.as_ref().and_then(Stdout::descriptor);
-        let sources = [Some(solverd.as_fd()), Some(self.children.as_fd()), stdout];
+        let sources = [Some(solverd.as_fd()), cancel, Some(self.children.as_fd()), stdout];
         let sources = sources.into_iter().chain([run.stderr.descriptor()]).flatten();
         let mut sources: Vec<_> =
             sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
@@ -195,8 +223,9 @@ impl Runner {
         if !sources[0].revents().is_empty() {
             return Err(io::ErrorKind::BrokenPipe.into());
         }
+        let is_cancelled = cancel.is_some() && !sources[1].revents().is_empty();
         let _ = self.children.read(&mut [0; 256]);
-        Ok(())
+        Ok(is_cancelled)
     }
 
     /// Fails if the way in which a program ended says more about the machine than about it.

@@ -30,9 +30,10 @@ pub(crate) fn supervise_if_asked() -> Option<ExitCode> {
 fn serve(socket: &UnixStream) -> io::Result<()> {
     let mut runner = set_up(wire::receive(socket)?.0)?;
     wire::send(socket, &Reply::Ready(runner.layers()), &[])?;
-    while let Ok((request, descriptors)) = wire::receive::<Request<_>>(socket) {
+    while let Ok((request, mut descriptors)) = wire::receive::<Request<_>>(socket) {
+        let cancel = (descriptors.len() > 2).then(|| descriptors.remove(2));
         let streams = descriptors.try_into().map_err(|_| rustix::io::Errno::MFILE)?;
-        let reply = match runner.run(socket, &request, streams) {
+        let reply = match runner.run(socket, &request, streams, cancel) {
             Ok(finished) => Reply::Finished(finished),
             Err(error) => Reply::Failed(error.to_string()),
         };

@@ -86,7 +86,9 @@ impl<'a> Tracer<'a> {
             libc::SYS_clone if first & libc::CLONE_THREAD as u64 != 0 => self.admit(0),
             number if FORKS.contains(&number) => self.admit(1),
             libc::SYS_kill if first as i32 <= 0 => allow_if(is_own_group(first as i32)),
-            libc::SYS_prlimit64 => allow_if(is_own_thread(first as i32)),
+            libc::SYS_prlimit64 | libc::SYS_sched_setscheduler => {
+                allow_if(first == 0 || is_own_thread(first as i32))
+            }
             number if SIGNALS.contains(&number) => allow_if(is_own_thread(first as i32)),
             number if METADATA.contains(&number) => {
                 Decision::Answer(self.set_metadata(thread, call))

@@ -31,7 +31,7 @@ pub(super) struct Setup {
     pub(super) cgroup: Option<OsString>,
 }
 
-/// It comes with the program's standard input and its standard output.
+/// It comes with the program's standard input and output, and perhaps a pipe that cancels the run.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request<C> {
     pub(super) command: C,
@@ -59,7 +59,7 @@ pub(super) fn send(
 ) -> io::Result<()> {
     let json = serde_json::to_vec(message)?;
     let bytes = [&json.len().to_le_bytes()[..], &json].concat();
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(descriptors));
     let sent = retry_on_intr(|| {
@@ -72,7 +72,7 @@ pub(super) fn receive<T: DeserializeOwned>(
     mut socket: &UnixStream,
 ) -> io::Result<(T, Vec<OwnedFd>)> {
     let mut length = [0; size_of::<usize>()];
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     let received = retry_on_intr(|| {
         recvmsg(socket, &mut [IoSliceMut::new(&mut length)], &mut control, RecvFlags::CMSG_CLOEXEC)

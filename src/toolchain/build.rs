@@ -70,9 +70,12 @@ impl Toolchain {
             tools.readable.extend(language.readable());
             Ok::<_, BuildError>(())
         };
-        add(&prepared.language)?;
         if prepared.is_scripted {
+            // Naming an interpreter must not give a script the right to read any folder it likes.
+            self.tools_of(&prepared.language)?;
             self.languages.iter().for_each(|language| drop(add(language)));
+        } else {
+            add(&prepared.language)?;
         }
         tools.readable.extend(tools.all.iter().flat_map(|tool| tool.readable.iter().cloned()));
         Ok(tools)
@@ -106,6 +109,7 @@ impl Toolchain {
                 .chain([("PATH".into(), tools.search_path())])
                 .collect(),
             access: self.access(&tools.readable),
+            may_not_start: language.is_as_handed_in(),
             ..Command::new(argv, limits)
         };
         let finished = self.launcher.run(&command, &scratch, Streams::default())?;

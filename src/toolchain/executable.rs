@@ -55,6 +55,7 @@ impl Executable {
         Command {
             env: template.env(row.env).chain([("PATH".into(), self.search_path.clone())]).collect(),
             access: self.access.clone(),
+            may_not_start: self.language.is_as_handed_in(),
             out_of_memory: row.out_of_memory.iter().map(|&phrase| phrase.to_owned()).collect(),
             ..Command::new(argv, limits)
         }

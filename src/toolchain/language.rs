@@ -17,6 +17,7 @@ pub(crate) struct Language {
     pub(super) compile: Vec<String>,
     pub(super) run: Vec<String>,
     pub(super) row: &'static Row,
+    pub(super) is_configured: bool,
 }
 
 impl Language {
@@ -36,7 +37,14 @@ impl Language {
     pub(super) fn of(row: &'static Row) -> Self {
         let words = |text: &str| text.split_whitespace().map(String::from).collect();
         let (compile, run) = (words(row.compile), words(row.run));
-        Self { name: row.name.to_owned(), extensions: words(row.extensions), compile, run, row }
+        Self {
+            name: row.name.to_owned(),
+            extensions: words(row.extensions),
+            compile,
+            run,
+            row,
+            is_configured: false,
+        }
     }
 
     fn new(
@@ -60,6 +68,7 @@ impl Language {
             compile: table.compile.as_ref().map_or(usual.compile, argv),
             run: table.run.as_ref().map_or(usual.run, argv),
             row: usual.row,
+            is_configured: true,
         };
         let mistake = if row.is_none() && language.extensions.is_empty() {
             r#"a new language needs `extensions`, such as ["rb"]"#
@@ -71,6 +80,11 @@ impl Language {
             return Ok(language);
         };
         Err(config.error(Some(name.span()), mistake))
+    }
+
+    /// Whether its programs are scripts or binaries that run as their author made them.
+    pub(super) fn is_as_handed_in(&self) -> bool {
+        self.row.name.is_empty() && !self.is_configured
     }
 
     pub(super) fn answers_to(&self, name: &str) -> bool {
@@ -96,7 +110,9 @@ impl Language {
     }
 
     pub(super) fn named_files(&self) -> impl Iterator<Item = &Path> {
-        let words = self.compile.iter().chain(&self.run).map(Path::new);
+        // The first line of a script is its author's to write, and must grant nothing.
+        let words =
+            self.compile.iter().chain(&self.run).filter(|_| self.is_configured).map(Path::new);
         words.filter(|path| path.is_absolute() && path.exists())
     }
 

@@ -26,6 +26,7 @@ pub(crate) use tool::Tool;
 
 use crate::config::{Config, ConfigError, SandboxMode};
 use crate::sandbox::{Access, Launcher};
+use crate::text::printable;
 
 /// The source of a program.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -120,7 +121,10 @@ impl Toolchain {
         let find = || names.split('|').find_map(Tool::find).map(Arc::new);
         tools.entry(names.to_owned()).or_insert_with(find).clone().ok_or_else(|| {
             let usual = names.split('|').next().unwrap_or(names);
-            BuildError::NotInstalled(format!("{usual} is not installed on this machine"))
+            BuildError::NotInstalled(format!(
+                "{} is not installed on this machine",
+                printable(usual.as_bytes())
+            ))
         })
     }
 

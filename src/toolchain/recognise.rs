@@ -88,7 +88,10 @@ impl Toolchain {
         program: &Program,
         files: &Files,
     ) -> Result<Option<&Language>, BuildError> {
-        if let Some(name) = &program.language {
+        let is_python_2 =
+            |file: &Vec<u8>| interpreter(file).iter().any(|it| it.contains("python2"));
+        let declared = files.0.values().any(is_python_2).then_some("python2");
+        if let Some(name) = program.language.as_deref().or(declared) {
             let unknown = || {
                 BuildError::NotInstalled(format!("{} is no known language", quote(name.as_bytes())))
             };
@@ -181,14 +184,23 @@ fn scripted(mut files: Files) -> Prepared {
     Prepared { language, files, layout: Layout::default(), is_scripted: true }
 }
 
+/// The words of a script's first line, as in `#!/usr/bin/env python3`, less any `env`.
+fn interpreter(script: &[u8]) -> Vec<String> {
+    let line = script.strip_prefix(b"#!").and_then(|rest| rest.split(|&byte| byte == b'\n').next());
+    let line = String::from_utf8_lossy(line.unwrap_or_default());
+    let words = line.split_whitespace().skip_while(|word| word.ends_with("/env") || *word == "-S");
+    words.map(String::from).collect()
+}
+
 /// A compiled program, or a script whose first line names its interpreter.
 fn ready_made(mut files: Files, own: &[PathBuf]) -> Result<Prepared, BuildError> {
-    let language = Language { name: READY_MADE.to_owned(), ..Language::of(&PLAIN) };
+    let mut language = Language { name: READY_MADE.to_owned(), ..Language::of(&PLAIN) };
     let bytes = own.first().and_then(|name| files.0.remove(name)).unwrap_or_default();
     let is_scripted = bytes.starts_with(b"#!");
     if !is_scripted && (!bytes.starts_with(b"\x7fELF") || own.len() > 1) {
         return Err(BuildError::NotInstalled("it is in no language that solverd knows".to_owned()));
     }
+    language.run.splice(..0, interpreter(&bytes));
     files.0.insert(PROGRAM.into(), bytes);
     Ok(Prepared { language, files, layout: Layout::default(), is_scripted })
 }

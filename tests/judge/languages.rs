@@ -128,3 +128,17 @@ fn a_version_managers_shim_is_resolved_and_its_home_stays_closed() {
     command.env("PATH", format!("{}:/usr/bin:/bin", sandbox.path(".xenv/shims").display()));
     assert_eq!(verdicts(&judgement(&mut command, 1)), ["a.x AC", "b.x RTE"]);
 }
+
+#[test]
+fn a_program_that_cannot_be_started_costs_only_its_own_row() {
+    let sandbox = with_sum(&[
+        ("class/a", "#!/usr/bin/env no-such-ruby"),
+        ("class/b.sh", RIGHT),
+        ("class/c/run", "#!/no/such/shell"),
+    ]);
+    sandbox.script("class/d", "");
+    sandbox.write("class/e", format!("#!{}\n", sandbox.path("class/d").display()));
+    let judgement = judge(&sandbox, "class --tests sum", 3);
+    assert_eq!(verdicts(&judgement), ["a SKIP", "b.sh AC", "c RTE", "d WA", "e RTE"]);
+    assert_contains(reason(&judgement, "c"), "could not be started");
+}

@@ -10,7 +10,7 @@ mod screen;
 mod shard;
 
 pub(crate) use excerpt::{Difference, input_excerpt};
-pub(crate) use json::{About, Part, ProblemUse, Run, SetReport, SetReport as Report};
+pub(crate) use json::{About, Part, ProblemUse, Run, SetReport};
 pub(crate) use merge::merge;
 pub(crate) use out::{OutError, OutFolder, Staged};
 pub(crate) use result::{TestResult, Verdict};
