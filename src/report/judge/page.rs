@@ -96,7 +96,7 @@ fn solution<'a>(
         language: record.language.as_deref(),
         verdict: record.verdict,
         score: record.score,
-        has_full_marks: wording::has_full_marks(judgement, record),
+        has_full_marks: judgement.has_full_marks(record),
         reason: record.reason.as_deref(),
         gist: record.reason.as_ref().map(|reason| wording::gist(record.verdict, reason)),
         failing_test: record.failing_test.as_deref(),

@@ -6,10 +6,10 @@ const hasNoScore = (best) => best != null && best.score == null;
 const byName = new Intl.Collator("en", { numeric: true });
 rows.toSorted((a, b) => byName.compare(a.author, b.author)).forEach((row, position) => (row.position = position));
 
-function result(best, { max_score }) {
+function result(best, { max_score, lowest_wins }) {
   if (best == null) return make("span", { class: "faint" }, "–");
   if (hasNoScore(best)) return make("span", { class: "warn" }, `? ${best.verdict}`);
-  const isFull = best.verdict === "AC" && best.score >= max_score - 1e-6;
+  const isFull = best.verdict === "AC" && (lowest_wins || max_score == null || best.score >= max_score - 1e-6);
   return make("span", { class: isFull ? "good" : best.score > 0 ? "warn" : "bad" }, `${points(best.score)} ${best.verdict}`);
 }
 
@@ -42,7 +42,7 @@ function refresher(seconds) {
 }
 
 const unscored = results.filter(hasNoScore).length;
-const most = problems.every(({ max_score }) => max_score != null) && problems.reduce((sum, { max_score }) => sum + max_score, 0);
+const most = problems.every(({ max_score, lowest_wins }) => max_score != null && !lowest_wins) && problems.reduce((sum, { max_score }) => sum + max_score, 0);
 show(
   header({
     headline: "Standings",
@@ -65,7 +65,7 @@ show(
   }),
   legend([
     { term: "–", meaning: "no solution to this problem is known" },
-    { term: "?", meaning: "not judged to the end, so it has no score" },
+    { term: "?", meaning: "the solution has no score, which is not a zero" },
     ...data.legend.filter(([term]) => results.some(({ verdict }) => verdict === term)).map(([term, meaning]) => ({ term, meaning })),
   ]),
 );

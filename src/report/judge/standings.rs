@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::wording::{self, rounded};
-use crate::judge::record::{Judgement, SolutionRecord};
+use crate::judge::record::{Judgement, ProblemRecord, SolutionRecord};
 use crate::package::Verdict;
 use crate::report::page::Page;
 use crate::text::{natural_key, printable};
@@ -34,6 +34,7 @@ pub(crate) struct Standings {
 struct Problem {
     name: String,
     max_score: f64,
+    lowest_wins: bool,
 }
 
 #[derive(Serialize)]
@@ -55,35 +56,41 @@ struct Best {
 
 impl Standings {
     pub(crate) fn of(judgement: &Judgement) -> Self {
-        let problems = judgement.problems.iter().map(|it| (it.name.as_str(), it.max_score));
-        Self {
-            time: Some(judgement.time),
-            caveats: wording::caveats(judgement),
-            ..Self::new(problems, &judgement.solutions)
-        }
+        let mut standings = Self::new(&judgement.problems, &judgement.solutions);
+        standings.time = Some(judgement.time);
+        standings.caveats.extend(wording::caveats(judgement));
+        standings
     }
 
-    /// `problems` are the columns, each a name with the most points that it gives.
     pub(crate) fn new<'a>(
-        problems: impl IntoIterator<Item = (&'a str, f64)>,
+        problems: impl IntoIterator<Item = &'a ProblemRecord>,
         solutions: impl IntoIterator<Item = &'a SolutionRecord>,
     ) -> Self {
-        let problem = |(name, max_score): (&str, f64)| Problem { name: name.to_owned(), max_score };
-        let problems: Vec<_> = problems.into_iter().map(problem).collect();
+        let problems: Vec<_> = problems.into_iter().map(Problem::of).collect();
         let mut authors = BTreeMap::<&str, Vec<Option<Best>>>::new();
         for solution in solutions {
             let results =
                 authors.entry(&solution.author).or_insert_with(|| vec![None; problems.len()]);
             let column = problems.iter().position(|it| Some(&it.name) == solution.problem.as_ref());
             let Some(column) = column else { continue };
-            let score = solution.score.map(|score| rounded(score, DECIMALS));
-            let result = Best { verdict: solution.verdict, score };
-            if results[column].as_ref().is_none_or(|best| result.beats(best)) {
+            let problem = &problems[column];
+            let result = problem.result_of(solution);
+            if results[column].as_ref().is_none_or(|best| problem.prefers(&result, best)) {
                 results[column] = Some(result);
             }
         }
-        let rows = authors.into_iter().map(|(author, results)| Row::new(author, results));
-        Self { problems, rows: ranked(rows.collect()), time: None, caveats: Vec::new() }
+        let mut rows: Vec<_> =
+            authors.into_iter().map(|(author, results)| Row::new(author, results)).collect();
+        rows.sort_by_cached_key(|row| natural_key(&row.author));
+        let mut caveats = Vec::new();
+        match problems.as_slice() {
+            [only] => rank(&mut rows, |total| only.merit(total)),
+            all if !all.iter().any(|problem| problem.lowest_wins) => rank(&mut rows, |total| total),
+            _ => caveats.push(
+                "The lowest score wins in a problem, so the totals give no places.".to_owned(),
+            ),
+        }
+        Self { problems, rows, time: None, caveats }
     }
 
     /// `standings.csv`.
@@ -126,23 +133,42 @@ impl Row {
     }
 }
 
-impl Best {
-    fn beats(&self, other: &Self) -> bool {
+impl Problem {
+    fn of(record: &ProblemRecord) -> Self {
+        Self {
+            name: record.name.clone(),
+            max_score: record.max_score,
+            lowest_wins: record.lowest_wins,
+        }
+    }
+
+    fn result_of(&self, solution: &SolutionRecord) -> Best {
+        // Where the lowest score wins, the zero of a rejected solution must not.
+        let counts = !self.lowest_wins || solution.verdict == Verdict::Accepted;
+        let score = solution.score.filter(|_| counts).map(|score| rounded(score, DECIMALS));
+        Best { verdict: solution.verdict, score }
+    }
+
+    fn prefers(&self, new: &Best, old: &Best) -> bool {
+        let merit = |best: &Best| best.score.map(|score| self.merit(score));
         // Verdicts are in order from the best, and any score is more than none.
-        (self.score, other.verdict) > (other.score, self.verdict)
+        (merit(new), old.verdict) > (merit(old), new.verdict)
+    }
+
+    /// A number that is larger for a better score.
+    fn merit(&self, score: f64) -> f64 {
+        if self.lowest_wins { -score } else { score }
     }
 }
 
-fn ranked(mut rows: Vec<Row>) -> Vec<Row> {
-    rows.sort_by_cached_key(|row| natural_key(&row.author));
-    let total = |row: &Row| row.total.unwrap_or(f64::NEG_INFINITY);
-    rows.sort_by(|a, b| total(b).total_cmp(&total(a)));
+fn rank(rows: &mut [Row], merit: impl Fn(f64) -> f64) {
+    let merit = |row: &Row| row.total.map_or(f64::NEG_INFINITY, &merit);
+    rows.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
     let mut place = 1;
     for tied in rows.chunk_by_mut(|a, b| a.total == b.total) {
         tied.iter_mut().for_each(|row| row.place = row.total.map(|_| place));
         place += tied.len();
     }
-    rows
 }
 
 fn record(first: String, middle: impl Iterator<Item = String>, last: String) -> Vec<String> {

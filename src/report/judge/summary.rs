@@ -2,7 +2,7 @@
 
 use super::screen::{Column, Kind, Screen, clipped};
 use super::solution::{self, excerpt_of, first_failure};
-use super::wording::{self, gist, has_expectations, memory, or_dash, points, problem_of, seconds};
+use super::wording::{self, gist, memory, or_dash, points, problem_of, seconds};
 use crate::judge::record::{Judgement, SolutionRecord};
 
 /// How many of a single solution's tests are listed.
@@ -24,7 +24,7 @@ pub(crate) fn summary(judgement: &Judgement, width: usize) -> String {
     }
     match judgement.solutions.as_slice() {
         [] => {}
-        [only] if only.expected.is_none() => write_single(&mut screen, judgement, only),
+        [only] if !judgement.is_verification => write_single(&mut screen, judgement, only),
         _ => {
             write_table(&mut screen, judgement);
             write_reasons(&mut screen, judgement);
@@ -63,7 +63,7 @@ fn write_table(screen: &mut Screen, judgement: &Judgement) {
         );
     }
     columns.push(column("verdict", Kind::Word, |it| it.verdict.to_string()));
-    if has_expectations(judgement) {
+    if judgement.is_verification {
         let held = |it: &SolutionRecord| {
             or_dash(it.as_expected, |held| if held { "yes" } else { "NO" }.to_owned())
         };

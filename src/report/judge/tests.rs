@@ -102,7 +102,7 @@ fn a_single_solution_shows_its_first_failure() {
 #[test]
 fn a_part_of_a_run_and_a_part_of_the_points_are_said_plainly() {
     let mut run = judgement(vec![solution("a.c", ["AC"; 3], Some(99.999))]);
-    run.unfinished = 2;
+    (run.stopped, run.unfinished) = (true, 2);
     run.shard = serde_json::from_value(json!({"index": 1, "count": 4, "set": ""})).unwrap();
     let text = summary(&run, 200);
     assert!(text.contains("score 99.999 of 100"), "{text}");
@@ -111,7 +111,7 @@ fn a_part_of_a_run_and_a_part_of_the_points_are_said_plainly() {
 
 #[test]
 fn a_package_shows_what_was_expected_against_what_came() {
-    let mut run = class();
+    let mut run = Judgement { is_verification: true, ..class() };
     for (solution, held) in run.solutions.iter_mut().zip([true, false]) {
         (solution.expected, solution.as_expected) = (Some("accepted".into()), Some(held));
     }
@@ -179,6 +179,22 @@ fn the_better_solution_counts_and_no_score_is_not_a_zero() {
     ];
     let solutions = scores.map(|(name, score)| solution(name, ["WA"; 3], score));
     assert_eq!(csv(solutions.into()), "author,sum,total\r\nc,70.5,70.5\r\nb,0,0\r\na,,\r\n");
+}
+
+#[test]
+fn where_the_lowest_score_wins_a_rejected_solution_does_not() {
+    let results = [
+        ("a.1", "AC", 9.0),
+        ("b.1", "AC", 12.0),
+        ("b.2", "AC", 7.0),
+        ("b.3", "WA", 0.0),
+        ("c.1", "WA", 0.0),
+    ];
+    let mut run = judgement(
+        results.map(|(name, verdict, score)| solution(name, [verdict; 3], Some(score))).into(),
+    );
+    run.problems[0].lowest_wins = true;
+    assert_eq!(Standings::of(&run).csv(), b"author,sum,total\r\nb,7,7\r\na,9,9\r\nc,,\r\n");
 }
 
 #[test]

@@ -43,11 +43,11 @@ pub(super) fn headline(judgement: &Judgement) -> String {
     let total = counted(solutions.len() + judgement.unfinished, "solution");
     let mut parts = vec![if solutions.is_empty() {
         "no solution was judged".to_owned()
-    } else if has_expectations(judgement) {
+    } else if judgement.is_verification {
         let held = solutions.iter().filter(|solution| solution.as_expected == Some(true));
         format!("{} of {total} as expected", held.count())
     } else {
-        let accepted = solutions.iter().filter(|solution| has_full_marks(judgement, solution));
+        let accepted = solutions.iter().filter(|solution| judgement.has_full_marks(solution));
         format!("{} of {total} accepted with full marks", accepted.count())
     }];
     let findings = judgement.problems.iter().flat_map(|problem| &problem.findings);
@@ -55,7 +55,7 @@ pub(super) fn headline(judgement: &Judgement) -> String {
         let count = findings.clone().filter(|finding| finding.level == level).count();
         parts.extend((count > 0).then(|| counted(count, level_name(level))));
     }
-    let stopped = if judgement.unfinished > 0 { "stopped: " } else { "" };
+    let stopped = if judgement.stopped { "stopped: " } else { "" };
     let shard = judgement.shard.as_ref().map(|it| format!("shard {} of {}: ", it.index, it.count));
     format!("{stopped}{}{}", shard.unwrap_or_default(), parts.join(", "))
 }
@@ -63,10 +63,18 @@ pub(super) fn headline(judgement: &Judgement) -> String {
 /// What keeps the run from being the whole truth about the solutions, in sentences.
 pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
     let mut caveats = Vec::new();
-    if judgement.unfinished > 0 {
-        let left = counted(judgement.unfinished, "solution");
+    if judgement.stopped {
+        let left = match judgement.unfinished {
+            0 => "checks".to_owned(),
+            count => counted(count, "solution"),
+        };
         caveats
             .push(format!("The run was stopped with {left} to go. The same command carries on."));
+    }
+    if judgement.machine_failed {
+        caveats.push(
+            "This machine lacks a language that was needed. See `solverd doctor`.".to_owned(),
+        );
     }
     if let Some(shard) = &judgement.shard {
         let (index, count) = (shard.index, shard.count);
@@ -104,19 +112,6 @@ pub(super) fn sandbox(judgement: &Judgement) -> String {
         [] => "sandbox: off".to_owned(),
         layers => format!("sandbox: {}", layers.join(", ")),
     }
-}
-
-/// Whether the solutions are held to their package's labels, as `verify` holds them.
-pub(super) fn has_expectations(judgement: &Judgement) -> bool {
-    judgement.solutions.iter().any(|solution| solution.expected.is_some())
-}
-
-/// A package's grader may accept a solution and still give it only some of the points.
-pub(super) fn has_full_marks(judgement: &Judgement, solution: &SolutionRecord) -> bool {
-    let most = problem_of(judgement, solution).map(|problem| problem.max_score);
-    let falls_short =
-        |(score, most): (f64, f64)| most.is_finite() && rounded(most - score, 6) > 0.0;
-    solution.verdict == Verdict::Accepted && !solution.score.zip(most).is_some_and(falls_short)
 }
 
 pub(super) fn problem_of<'a>(

@@ -64,10 +64,10 @@ function filesOf({ input_link, output, expected, expected_link }) {
 
 function failureOf(test) {
   const { difference, excerpt, reason } = test;
-  const side = (whose, text) => pane(`${whose}, line ${difference.line}`, text ?? "(the file has ended)");
+  const side = (title, text) => pane(title, text ?? "(the file has ended)");
   const panes = [
     pane("Start of the input", test.input_excerpt),
-    difference && [side("Our answer", difference.ours), side("The set's answer", difference.expected)],
+    difference && [side(`Our answer, line ${difference.line}`, difference.ours), side("The set's answer there", difference.expected)],
   ];
   return [(excerpt ?? reason) && make("pre", { class: "reason" }, excerpt ?? reason), make("div", { class: "panes" }, panes), filesOf(test)];
 }
