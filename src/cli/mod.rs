@@ -17,6 +17,7 @@ mod retry;
 mod setup;
 mod solve;
 mod status;
+mod stress;
 mod validate;
 mod verify;
 mod watch;
@@ -66,6 +67,8 @@ enum Command {
     Judge(judge::Args),
     /// Hold a Kattis or Polygon package to what it says of itself
     Verify(verify::Args),
+    /// Search for an input that a solution gets wrong, and make it small
+    Stress(stress::Args),
     /// List the problems, or show what one of them asks
     Problems(problems::Args),
     /// Merge the shards of a `batch`, `judge` or `verify` into one report
@@ -141,6 +144,7 @@ pub fn run() -> ExitCode {
         Command::Batch(args) => batch::run(&global, args),
         Command::Judge(args) => judge::run(&global, args),
         Command::Verify(args) => verify::run(&global, args),
+        Command::Stress(args) => stress::run(&global, args),
         Command::Problems(args) => problems::run(&global, args),
         Command::Merge(args) => merge::run(&global, args),
         Command::Check(args) => check::run(&global, args),

@@ -1,5 +1,6 @@
 //! Keeps users' text from acting on a terminal or forging a line in a log.
 
+use std::ffi::OsStr;
 use std::fmt::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -25,6 +26,16 @@ pub(crate) fn printable(bytes: &[u8]) -> String {
 /// A path as [`printable`] shows it.
 pub(crate) fn printable_path(path: &Path) -> String {
     printable(path.as_os_str().as_bytes())
+}
+
+/// `word`, printable, and quoted if a shell would not read it as one word.
+pub(crate) fn shell_word(word: &OsStr) -> String {
+    let text = printable(word.as_bytes());
+    let is_plain = |c: char| c.is_alphanumeric() || "/._-+=,:".contains(c);
+    match !text.is_empty() && text.chars().all(is_plain) {
+        true => text,
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
 }
 
 /// Line separators, and the marks that reverse the direction of what follows them.

@@ -33,7 +33,7 @@ use std::cell::Cell;
 pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::quote;
 pub(crate) use encoding::{ends_in_line_break, plain_bytes, readable};
-pub(crate) use escape::{printable, printable_path};
+pub(crate) use escape::{printable, printable_path, shell_word};
 pub(crate) use excerpt::excerpt;
 pub(crate) use layout::Line;
 pub(crate) use names::Names;

@@ -11,6 +11,7 @@ mod forms;
 mod generate;
 mod keys;
 mod mistakes;
+mod solutions;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -24,6 +24,8 @@ pub(super) fn edits(prerequisites: &Prerequisites) -> Option<Vec<Edit>> {
     Some(vec![
         Edit::of_runs(&input, n, |input, run| without(&input.lists, input.order[run].to_vec())),
         Edit::of_runs(&input, n, |input, run| without(&input.lists, run.map(|i| i as u32 + 1))),
+        Edit::of_runs(&input, n, Parts::without_needing),
+        Edit::of_each(&input, 1, move |_, _| densest(total)),
         Edit::of_runs(&input, total, Parts::without_needs),
         Edit::of_each(&input, n, |input, index| input.bypassing(index as u32 + 1)),
         Edit::of_each(&input, n - 1, |input, index| input.swapping(index, index + 1)),
@@ -36,6 +38,13 @@ pub(super) fn edits(prerequisites: &Prerequisites) -> Option<Vec<Edit>> {
 }
 
 impl Parts {
+    /// Drops the clubs with a run of indices from all lists.
+    fn without_needing(&self, run: Range<usize>) -> Vec<u8> {
+        let mut lists = self.lists.clone();
+        lists.iter_mut().for_each(|list| list.retain(|&need| !run.contains(&(need as usize - 1))));
+        write(&lists)
+    }
+
     /// Drops a run of prerequisites, counted through all lists.
     fn without_needs(&self, run: Range<usize>) -> Vec<u8> {
         let (mut lists, mut index) = (self.lists.clone(), 0..);
@@ -65,6 +74,17 @@ impl Parts {
         lists.iter_mut().flatten().for_each(|need| *need = numbers[*need as usize - 1]);
         write(&lists)
     }
+}
+
+/// The fewest clubs that have `total` prerequisites, for a fault that only their number causes.
+fn densest(total: usize) -> Vec<u8> {
+    let (mut lists, mut left) = (vec![Vec::new()], total);
+    while left > 0 {
+        let count = left.min(lists.len());
+        lists.push((1..=count as u32).collect());
+        left -= count;
+    }
+    write(&lists)
 }
 
 /// The input of `lists` without the `dropped` clubs. The numbers close up, in the same order.

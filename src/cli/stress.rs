@@ -1,0 +1,174 @@
+//! `solverd stress`: finds a small input that a solution gets wrong, and prints it.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use bytesize::ByteSize;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::judgement::classify;
+use super::overrides::OverrideArgs;
+use super::{Exit, Global, print, say};
+use crate::config::{Config, parse_duration};
+use crate::judge::{self, Overrides};
+use crate::protocol::Protocol;
+use crate::stress::{self, Fault, Options, Outcome, Programs, Progress, Sources, account};
+use crate::text::{printable_path, shell_word};
+use crate::toolchain::Toolchain;
+
+const DEFAULT_SEED: u64 = 1;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A source file or a program
+    solution: PathBuf,
+    /// The problem [default: told from the solution's path, or from --tests]
+    #[arg(long, value_name = "NAME")]
+    problem: Option<String>,
+    /// A test set or a package, for its inputs and its programs
+    #[arg(long, value_name = "PATH")]
+    tests: Option<PathBuf>,
+    /// Prints an input, given a seed as its one argument
+    #[arg(long, value_name = "FILE")]
+    generator: Option<PathBuf>,
+    /// Reads an input, and exits 0 if it is legal; with it, inputs can be edited
+    #[arg(long, value_name = "FILE")]
+    validator: Option<PathBuf>,
+    #[command(flatten)]
+    overrides: OverrideArgs,
+    /// The name of a test, or an input file, to try first
+    #[arg(long, value_name = "TEST")]
+    from: Option<PathBuf>,
+    /// How long to search
+    #[arg(long = "for", value_name = "DURATION", default_value = "10s", value_parser = parse_duration)]
+    search_time: Duration,
+    /// How long to shrink what was found, at most
+    #[arg(long = "shrink-for", value_name = "DURATION", default_value = "20s", value_parser = parse_duration)]
+    shrink_time: Duration,
+    /// The same seed finds the same input [default: 1]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// Save the input and its answer in this folder, as a test
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// How many inputs to try at once [default: one per CPU]
+    #[arg(long, value_name = "N", value_parser = super::workers())]
+    workers: Option<usize>,
+}
+
+pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
+    let config = global.config()?;
+    crate::sys::files::raise_open_file_limit();
+    let status = Status::new();
+    let options = Options {
+        seed: args.seed.unwrap_or(DEFAULT_SEED),
+        workers: config.workers(args.workers),
+        search_time: args.search_time,
+        shrink_time: args.shrink_time,
+        from: args.from.clone(),
+        stop: super::stop_on_signal(Exit::Interrupted as u8, || {})?,
+    };
+    let (out, repeat) = (args.out.clone(), repeat_command(args.seed));
+
+    let outcome = build(&config, args).and_then(|programs| {
+        say(&account::heading(programs.jury()));
+        status.0.reset_elapsed();
+        stress::search(&programs, &options, &status)
+    });
+    status.0.finish_and_clear();
+    let is_interrupted = options.stop.is_raised();
+    let exit = match outcome {
+        Ok(outcome) => present(&outcome, is_interrupted, &repeat, out.as_deref())?,
+        Err(Fault::Setup(error)) => return Err(classify(global, error)),
+        Err(fault) => {
+            say(&account::of_fault(&fault));
+            Exit::Refused
+        }
+    };
+    Ok(if is_interrupted { Exit::Interrupted } else { exit }.into())
+}
+
+/// Finds the problem, and compiles the programs.
+fn build(config: &Config, args: Args) -> Result<Programs, Fault> {
+    let Args { solution, problem, tests, generator, validator, overrides, from, out, .. } = args;
+    let overrides = Overrides::from(overrides);
+    let named = [&tests, &generator, &validator, &from, &out].into_iter().flatten();
+    let tables = config.problems.values().flat_map(|it| it.package.iter().chain(&it.tests));
+    let configured = tables.map(|path| config.base().join(path.as_ref()));
+    let secret = named.chain(overrides.programs()).cloned().chain(configured).collect();
+    let toolchain = Arc::new(Toolchain::new(config, secret)?);
+    toolchain.sandbox_layers()?;
+
+    let named = (problem.as_deref(), tests.as_deref());
+    let jury = judge::load(&toolchain, config, named, &solution, &overrides)?;
+    let sources = Sources {
+        solution: &solution,
+        generator: generator.as_deref(),
+        validator: validator.as_deref(),
+        protocol: overrides.protocol.unwrap_or(Protocol::Testlib),
+        is_against: overrides.against.is_some(),
+    };
+    Programs::build(config, jury, &sources)
+}
+
+fn present(
+    outcome: &Outcome,
+    is_interrupted: bool,
+    repeat: &str,
+    out: Option<&Path>,
+) -> anyhow::Result<Exit> {
+    let Some(found) = &outcome.found else {
+        say(&account::of_nothing(&outcome.passed));
+        return Ok(Exit::Success);
+    };
+    say(&account::before_input(found, is_interrupted));
+    print(&found.failure.candidate.input)?;
+    say(&account::after_input(found, repeat));
+    if let Some(folder) = out {
+        let saved = stress::save(folder, &found.failure)
+            .with_context(|| format!("cannot save the test in {}", printable_path(folder)))?;
+        say(&format!("saved as {}\n", printable_path(&saved)));
+    }
+    Ok(Exit::Refused)
+}
+
+/// This command as it was typed, with its seed.
+fn repeat_command(seed: Option<u64>) -> String {
+    let mut words: Vec<_> = std::env::args_os().skip(1).map(|word| shell_word(&word)).collect();
+    if seed.is_none() {
+        let end_of_flags = words.iter().position(|word| word == "--").unwrap_or(words.len());
+        words.insert(end_of_flags, format!("--seed {DEFAULT_SEED}"));
+    }
+    format!("solverd {}", words.join(" "))
+}
+
+/// Progress on standard error. It draws itself only on a terminal.
+struct Status(ProgressBar);
+
+impl Status {
+    fn new() -> Self {
+        let template = "{spinner} {human_pos} runs, {per_sec:0}, {elapsed}{msg}";
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+        Self(bar)
+    }
+}
+
+impl Progress for Status {
+    fn ran(&self) {
+        self.0.inc(1);
+    }
+
+    fn found(&self, input: &[u8]) {
+        let size = ByteSize(input.len() as u64);
+        if self.0.message().is_empty() {
+            self.0.suspend(|| {
+                say(&format!("The solution fails on an input of {size}. Shrinking it.\n"))
+            });
+        }
+        self.0.set_message(format!(", down to {size}"));
+    }
+}

@@ -1,0 +1,24 @@
+//! What the command line says about a search, and how it hears of progress.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::job::Stop;
+
+pub(crate) struct Options {
+    pub(crate) seed: u64,
+    pub(crate) workers: usize,
+    pub(crate) search_time: Duration,
+    pub(crate) shrink_time: Duration,
+    /// The name of a test, or the path of an input, to try before any other.
+    pub(crate) from: Option<PathBuf>,
+    pub(crate) stop: Stop,
+}
+
+pub(crate) trait Progress: Sync {
+    /// The solution was run once more.
+    fn ran(&self);
+
+    /// This is the smallest failing input so far.
+    fn found(&self, input: &[u8]);
+}

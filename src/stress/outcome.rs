@@ -1,0 +1,109 @@
+//! What a search can end with.
+
+use std::io;
+use std::ops::RangeInclusive;
+
+use super::candidate::Candidate;
+use crate::config::ConfigError;
+use crate::judge::{self, Unready};
+use crate::package::Verdict;
+
+pub(crate) struct Outcome {
+    /// The inputs on which the solution passed before any failure was found.
+    pub(crate) passed: Passed,
+    pub(crate) found: Option<Found>,
+}
+
+/// How many different inputs passed, and of what sizes.
+#[derive(Clone, Default)]
+pub(crate) struct Passed {
+    pub(crate) count: usize,
+    pub(crate) bytes: Option<RangeInclusive<usize>>,
+    /// The numbers of keys, employees or clubs, if the problem is built in.
+    pub(crate) sizes: Option<RangeInclusive<usize>>,
+}
+
+impl Passed {
+    pub(super) fn add(&mut self, bytes: usize, size: Option<usize>) {
+        let widen = |range: &mut Option<RangeInclusive<usize>>, value: usize| {
+            let (low, high) = range.take().map_or((value, value), RangeInclusive::into_inner);
+            *range = Some(low.min(value)..=high.max(value));
+        };
+        self.count += 1;
+        widen(&mut self.bytes, bytes);
+        size.into_iter().for_each(|size| widen(&mut self.sizes, size));
+    }
+}
+
+pub(crate) struct Found {
+    /// The smallest.
+    pub(crate) failure: Failure,
+    /// What the reader should know about how far the result can be trusted.
+    pub(crate) caveats: Vec<Caveat>,
+}
+
+/// An input on which the solution fails.
+pub(crate) struct Failure {
+    pub(crate) candidate: Candidate,
+    pub(crate) verdict: Verdict,
+    /// Printable lines.
+    pub(crate) reason: String,
+    /// The printable start of what the solution wrote.
+    pub(crate) output: String,
+    /// `None` if the checker does without.
+    pub(crate) answer: Option<Vec<u8>>,
+}
+
+pub(crate) enum Caveat {
+    /// The input was not edited, since nothing could tell whether the result is legal.
+    NoValidator,
+    OutOfTime,
+    /// Run again on the same input, the solution got this verdict.
+    OtherVerdict(Verdict),
+    /// Run again, it failed alike with another output.
+    OtherOutput,
+    /// Something other than the solution failed on a smaller input, which was passed over.
+    PassedOver(Fault),
+}
+
+/// Why there is no saying whether the solution fails. Each text is printable.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    /// The arguments, the config or the machine are at fault.
+    #[error(transparent)]
+    Setup(#[from] judge::Error),
+    #[error("the solution does not compile\n{0}")]
+    NotCompiled(String),
+    /// The reference, the generator, the validator or the checker is at fault, on this input.
+    #[error("{message}")]
+    Jury { message: String, input: Option<Vec<u8>> },
+}
+
+impl Fault {
+    pub(super) fn usage(why: impl Into<String>) -> Self {
+        judge::Error::Usage(why.into()).into()
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::Setup(error.into())
+    }
+}
+
+impl From<ConfigError> for Fault {
+    fn from(error: ConfigError) -> Self {
+        Self::Setup(error.into())
+    }
+}
+
+impl From<Unready> for Fault {
+    fn from(unready: Unready) -> Self {
+        match unready {
+            Unready::Faulty(it) => {
+                Self::Jury { message: format!("{}: {}", it.path, it.message), input: None }
+            }
+            Unready::Machine(it) => io::Error::other(format!("{}: {}", it.path, it.message)).into(),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The programs of a search: the solution, and those that make, validate and answer its inputs.
+
+use std::borrow::Cow;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::candidate::Candidate;
+use super::outcome::{Failure, Fault};
+use super::reference::Reference;
+use super::validators::Validators;
+use crate::config::Config;
+use crate::judge::{Jury, Loaded, given_program};
+use crate::package::{Checker, Data, JuryProgram, Test, Verdict};
+use crate::problems::{self, Problem};
+use crate::protocol::Protocol;
+use crate::sandbox::Scratch;
+use crate::text::printable_path;
+use crate::toolchain::{BuildError, Executable};
+
+/// The files that the command line names.
+pub(crate) struct Sources<'a> {
+    pub(crate) solution: &'a Path,
+    pub(crate) generator: Option<&'a Path>,
+    pub(crate) validator: Option<&'a Path>,
+    /// That of the validator.
+    pub(crate) protocol: Protocol,
+    /// Whether the package's main solution is one that `--against` named.
+    pub(crate) is_against: bool,
+}
+
+pub(crate) struct Programs {
+    pub(super) jury: Jury,
+    pub(super) built_in: Option<&'static dyn Problem>,
+    pub(super) validators: Validators,
+    solution: Executable,
+    generator: Option<Executable>,
+    reference: Option<Reference>,
+}
+
+impl Programs {
+    /// Compiles them all.
+    pub(crate) fn build(config: &Config, jury: Jury, sources: &Sources) -> Result<Self, Fault> {
+        jury.ready().map_err(Clone::clone)?;
+        let built_in =
+            problems::find(&jury.package.name).filter(|_| jury.package.validators.is_empty());
+        let given = |path: &Path| {
+            let (name, protocol) = (printable_path(path), sources.protocol);
+            Ok::<_, Fault>(JuryProgram { name, source: given_program(path)?, protocol })
+        };
+        let (generator, validator) = (sources.generator.map(given), sources.validator.map(given));
+        if built_in.is_none() && generator.is_none() && jury.package.tests.is_empty() {
+            return Err(Fault::usage(
+                "there are no inputs to try\n\
+                 help: name a built-in problem with --problem, or give --generator and --against",
+            ));
+        }
+        let reference = Reference::find(config, &jury, built_in, sources.is_against)?;
+        let solution = jury.build_solution(&given_program(sources.solution)?);
+        let solution = solution.map_err(|error| match error {
+            BuildError::Rejected(errors) => Fault::NotCompiled(errors),
+            other => io::Error::other(other).into(),
+        })?;
+        Ok(Self {
+            generator: generator.transpose()?.map(|it| jury.build(&it)).transpose()?,
+            validators: Validators::build(config, &jury, built_in, validator.transpose()?)?,
+            jury,
+            built_in,
+            solution,
+            reference,
+        })
+    }
+
+    pub(crate) fn jury(&self) -> &Jury {
+        &self.jury
+    }
+
+    pub(super) fn has_generator(&self) -> bool {
+        self.generator.is_some()
+    }
+
+    pub(super) fn generate(&self, seed: u32) -> Result<Vec<u8>, Fault> {
+        let generator = self.generator.as_ref().ok_or_else(|| io::Error::other("no generator"))?;
+        let finished = self.jury.run_own(generator, &[seed.to_string()], b"", &Scratch::new()?)?;
+        let Some((_, how)) = finished.ending.failure(self.jury.own_limits()) else {
+            return Ok(finished.stdout);
+        };
+        let lines =
+            [vec![format!("the generator {how}, with the seed {seed}")], finished.last_words()];
+        Err(Fault::Jury {
+            message: generator.with_own_names(&lines.concat().join("\n")),
+            input: None,
+        })
+    }
+
+    /// Runs the solution on a legal input, with `slack` times the time limit.
+    pub(super) fn run(&self, candidate: &Candidate, slack: f64) -> Result<Option<Failure>, Fault> {
+        let Candidate { input, like } = candidate;
+        let mut test = Loaded { test: like, input: Cow::Borrowed(input), answer: None };
+        let answer = |test: &Loaded| {
+            self.reference.as_ref().map(|it| it.answer(&self.jury, test)).transpose()
+        };
+        // A built-in checker needs no answer, so one is worked out only when it will be shown.
+        let can_wait = matches!(self.jury.package.checker, Checker::BuiltIn(_))
+            && matches!(self.reference, Some(Reference::BuiltIn(_)));
+        if !can_wait {
+            test.answer = answer(&test)?.map(Cow::Owned);
+        }
+        let run = self.jury.run(&self.solution, &test, self.jury.time_limit().mul_f64(slack))?;
+        let reason = run.reason.clone().unwrap_or_default();
+        match run.verdict {
+            Verdict::Accepted => Ok(None),
+            Verdict::JuryError => Err(Fault::Jury { message: reason, input: Some(input.clone()) }),
+            verdict => Ok(Some(Failure {
+                candidate: candidate.clone(),
+                verdict,
+                reason,
+                output: run.output.unwrap_or_default(),
+                answer: if can_wait { answer(&test)? } else { test.answer.map(Cow::into_owned) },
+            })),
+        }
+    }
+
+    /// The settings for inputs that are not the package's own: those of its last test, whose group
+    /// usually has the widest limits.
+    pub(super) fn usual_test(&self) -> Arc<Test> {
+        let blank = || Test::new("input", String::new(), Data::Bytes(Arc::default()), None);
+        Arc::new(self.jury.package.tests.last().cloned().unwrap_or_else(blank))
+    }
+}

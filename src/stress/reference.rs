@@ -1,0 +1,75 @@
+//! What knows the right answer to an input.
+
+use std::io;
+
+use super::outcome::Fault;
+use crate::config::Config;
+use crate::external;
+use crate::job::{Solver, Stop, Trace};
+use crate::judge::{Jury, Loaded, answer_to};
+use crate::problems::Problem;
+use crate::toolchain::{BuildError, Executable};
+
+/// A trusted solution is often a brute force, so it gets this many times the time limit.
+const PATIENCE: u32 = 10;
+
+pub(super) enum Reference {
+    BuiltIn(&'static dyn Problem),
+    /// The `command` of a problem in the config.
+    Configured(Box<dyn Solver>),
+    /// What `--against` names, or a package's right solution.
+    Program(Box<Executable>),
+}
+
+impl Reference {
+    /// There may be none only if the checker can do without answers.
+    pub(super) fn find(
+        config: &Config,
+        jury: &Jury,
+        built_in: Option<&'static dyn Problem>,
+        is_against: bool,
+    ) -> Result<Option<Self>, Fault> {
+        let package = &jury.package;
+        if !is_against && let Some(problem) = built_in {
+            return Ok(Some(Self::BuiltIn(problem)));
+        }
+        if !is_against && let Some(solver) = external::solver(config, &package.name)? {
+            return Ok(Some(Self::Configured(solver)));
+        }
+        let main = package.main_solution.map(|index| &package.solutions[index]);
+        let right = main.or_else(|| package.solutions.iter().find(|it| it.label == "accepted"));
+        // A solution to an interactive problem cannot run alone.
+        match right.filter(|_| package.interactor.is_none()) {
+            Some(right) => match jury.build_solution(&right.source) {
+                Ok(program) => Ok(Some(Self::Program(Box::new(program)))),
+                Err(BuildError::Rejected(errors)) => {
+                    let message =
+                        format!("the reference {} does not compile\n{errors}", right.path);
+                    Err(Fault::Jury { message, input: None })
+                }
+                Err(error) => Err(io::Error::other(error).into()),
+            },
+            None if jury.needs_answers() => Err(Fault::usage(
+                "nothing knows the right answers\nhelp: give a trusted solution with --against",
+            )),
+            None => Ok(None),
+        }
+    }
+
+    pub(super) fn answer(&self, jury: &Jury, test: &Loaded) -> Result<Vec<u8>, Fault> {
+        let answer = match self {
+            Self::BuiltIn(problem) => answer_to(*problem, &test.input),
+            Self::Configured(solver) => solver
+                .solve(&test.input, &mut Trace::default(), &Stop::default())
+                .map_err(io::Error::other)?
+                .map_err(|refusal| refusal.diagnostic.to_string()),
+            Self::Program(program) => jury
+                .output_of(program, test, jury.time_limit().saturating_mul(PATIENCE))?
+                .map_err(|run| run.reason.unwrap_or_default()),
+        };
+        answer.map_err(|why| Fault::Jury {
+            message: format!("the reference failed: {why}"),
+            input: Some(test.input.to_vec()),
+        })
+    }
+}

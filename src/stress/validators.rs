@@ -1,0 +1,108 @@
+//! What can tell whether an input is legal.
+
+use std::io;
+
+use super::candidate::Candidate;
+use super::outcome::Fault;
+use crate::config::Config;
+use crate::external::{self, JuryCommand};
+use crate::judge::Jury;
+use crate::package::JuryProgram;
+use crate::problems::Problem;
+use crate::protocol::{Callable, Protocol, Validity};
+use crate::sandbox::Scratch;
+use crate::toolchain::Executable;
+
+/// An input is legal if all of these accept it.
+pub(super) struct Validators(Vec<Validator>);
+
+enum Validator {
+    BuiltIn(&'static dyn Problem),
+    Configured(Box<JuryCommand>),
+    /// `index` is its place among the package's validators, if it is one of them.
+    Program {
+        executable: Box<Executable>,
+        protocol: Protocol,
+        index: Option<usize>,
+    },
+}
+
+impl Validators {
+    /// The `given` one takes the place of the config's, and that of the package's.
+    pub(super) fn build(
+        config: &Config,
+        jury: &Jury,
+        built_in: Option<&'static dyn Problem>,
+        given: Option<JuryProgram>,
+    ) -> Result<Self, Fault> {
+        let build = |index, program: &JuryProgram| {
+            let executable = Box::new(jury.build(program)?);
+            Ok::<_, Fault>(Validator::Program { executable, protocol: program.protocol, index })
+        };
+        let mut all = Vec::from_iter(built_in.map(Validator::BuiltIn));
+        if let Some(given) = given {
+            all.push(build(None, &given)?);
+        } else if let Some(configured) = external::validator(config, &jury.package.name)? {
+            all.push(Validator::Configured(Box::new(configured)));
+        } else if !jury.package.validators.iter().any(is_grammar) {
+            for (index, program) in jury.package.validators.iter().enumerate() {
+                all.push(build(Some(index), program)?);
+            }
+        }
+        Ok(Self(all))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Why `candidate` is not legal. A validator that crashes, as on a failed assertion, objects.
+    pub(super) fn objection(
+        &self,
+        jury: &Jury,
+        candidate: &Candidate,
+    ) -> io::Result<Option<String>> {
+        self.0.iter().find_map(|it| it.objection(jury, candidate).transpose()).transpose()
+    }
+}
+
+impl Validator {
+    fn objection(&self, jury: &Jury, candidate: &Candidate) -> io::Result<Option<String>> {
+        let input = &candidate.input;
+        Ok(match self {
+            Self::BuiltIn(problem) => problem
+                .validate(input)
+                .err()
+                .map(|why| format!("as {} it fails {}", problem.name(), why.located())),
+            Self::Configured(command) => {
+                let validity = command.validate(input).map_err(io::Error::other)?;
+                validity.err().map(|refusal| refusal.diagnostic.to_string())
+            }
+            Self::Program { executable, protocol, index } => {
+                let flags = index.and_then(|index| candidate.like.validator_args.get(index));
+                let (command, scratch) = (&jury.own_command(executable, &[]), Scratch::new()?);
+                executable.link_files(&scratch)?;
+                let callable = Callable {
+                    command,
+                    protocol: &**protocol,
+                    flags: flags.map_or(&[], Vec::as_slice),
+                };
+                let (how, last_words) =
+                    match callable.validate(&jury.toolchain.launcher, &scratch, input)? {
+                        Validity::Valid => return Ok(None),
+                        Validity::Invalid { exit_code, last_words } => {
+                            (format!("exited with code {exit_code}"), last_words)
+                        }
+                        Validity::Failed { how, last_words } => (how, last_words),
+                    };
+                let lines = [vec![format!("the validator {how}")], last_words].concat();
+                Some(executable.with_own_names(&lines.join("\n")))
+            }
+        })
+    }
+}
+
+/// Whether it is a Checktestdata or VIVA file, which is no program.
+fn is_grammar(validator: &JuryProgram) -> bool {
+    validator.source.path.extension().is_some_and(|end| end == "ctd" || end == "viva")
+}

@@ -1,0 +1,70 @@
+//! What is said when something other than a plain wrong answer happens.
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::*;
+
+const ALL: &str = "mine --against ref --generator gen --validator valid";
+
+#[test]
+fn a_program_of_the_jury_that_fails_is_blamed_itself() {
+    for (program, flags, blame) in [
+        ("ref", "", "the reference failed"),
+        ("gen", "", "the generator failed with exit code 7, with the seed 1"),
+        ("valid", "", "is not a legal input: the validator exited with code 7"),
+        ("check", " --checker check", "checker failed with exit code 7"),
+    ] {
+        let sandbox = adding(SUM);
+        let code = if program == "check" { 9 } else { 7 };
+        sandbox.script(program, &format!("echo out of order >&2; exit {code}"));
+        let ran = stress(&sandbox, &format!("{ALL}{flags}"));
+        ran.fails(1, &blame.replace('7', &code.to_string()));
+        assert_contains(&ran.stderr, "out of order");
+        assert_contains(&ran.stderr, "not the solution's fault");
+    }
+}
+
+#[test]
+fn a_solution_that_is_not_deterministic_is_called_so() {
+    let ran = stress(&adding("echo x$(od -An -N8 -tu8 /dev/urandom)"), ALL);
+    assert_eq!(ran.exits(1), "1\n0\n");
+    assert_contains(&ran.stderr, "not deterministic");
+    assert!(!stress(&adding("echo x"), ALL).stderr.contains("deterministic"));
+}
+
+#[test]
+fn shrinking_has_its_own_time() {
+    let ran = stress(&adding("echo 0"), &format!("{ALL} --shrink-for 1ns"));
+    assert!(ran.exits(1).starts_with("5\n"), "{ran:?}");
+    assert_contains(&ran.stderr, "--shrink-for");
+}
+
+#[test]
+fn ctrl_c_prints_the_best_so_far() {
+    let sandbox = adding("echo 0");
+    // No input after the first is ever validated, so the shrinking cannot end by itself.
+    sandbox.script("valid", "read n; [ $n = 5 ] || { sleep 1; exit 3; }");
+    let mut command = command(&sandbox, &format!("{ALL} --workers 1"));
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut stderr = BufReader::new(child.stderr.take().unwrap());
+    assert!((&mut stderr).lines().any(|line| line.unwrap().contains("Shrinking")));
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    let mut rest = String::new();
+    stderr.read_to_string(&mut rest).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130), "{rest}");
+    assert!(output.stdout.starts_with(b"5\n"));
+    assert_contains(&rest, "best so far");
+}
+
+#[test]
+fn what_is_missing_is_wrong_usage() {
+    let sandbox = adding(SUM);
+    stress(&sandbox, "mine").fails(2, "--generator");
+    stress(&sandbox, "mine --generator gen").fails(2, "--against");
+    stress(&sandbox, "absent --against ref --generator gen").fails(2, "absent");
+    stress(&sandbox, &format!("{ALL} --from absent.in")).fails(2, "neither a test nor a file");
+}
