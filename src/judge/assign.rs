@@ -3,15 +3,13 @@
 //! Only names decide, and never content.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Error;
+use super::packages::{Found, packages_in, stem_of};
 use crate::config::Config;
-use crate::package::is_package;
 use crate::problems;
-use crate::sandbox::Scratch;
 use crate::testset::{self, TestSet};
 use crate::text::{Names, printable, printable_path, quote, readable};
 
@@ -28,8 +26,7 @@ pub(super) struct Candidate {
 
 #[derive(Clone)]
 pub(super) enum Tests {
-    /// A package's folder, and what keeps it unpacked if it came in an archive.
-    Package(PathBuf, Option<Arc<Scratch>>),
+    Package(Found),
     /// A set, or only the tests in one of its sub-folders.
     Loose(Arc<TestSet>, PathBuf),
 }
@@ -167,14 +164,12 @@ pub(super) fn tests_at(path: &Path) -> Result<Tests, Error> {
 
 fn held_by(path: &Path, problem: Option<&str>, solutions: &[&Path]) -> Result<Held, Error> {
     let mut packages = packages_in(path)?;
-    if packages.len() > 1 || packages.first().is_some_and(|(name, _)| name.is_some()) {
-        let candidate = |(name, tests): (Option<String>, _)| Candidate {
-            name: name.unwrap_or_default(),
-            tests: Some(tests),
-        };
+    if packages.iter().any(|found| found.is_in_contest) {
+        let candidate =
+            |it: Found| Candidate { name: it.name.clone(), tests: Some(Tests::Package(it)) };
         return Ok(Held::Several(packages.into_iter().map(candidate).collect()));
-    } else if let Some((_, tests)) = packages.pop() {
-        return Ok(Held::One(tests));
+    } else if let Some(found) = packages.pop() {
+        return Ok(Held::One(Tests::Package(found)));
     }
 
     let set = Arc::new(testset::discover(&[path.to_owned()], &testset::Options::default())?);
@@ -225,51 +220,6 @@ fn common_folder(set: &TestSet) -> PathBuf {
         })
     };
     top.filter(holds_folders).map(Path::to_owned).unwrap_or_default()
-}
-
-/// The package at `path`, which has no name of its own here, or else those in its sub-folders.
-pub(super) fn packages_in(path: &Path) -> Result<Vec<(Option<String>, Tests)>, Error> {
-    let (mut folder, mut scratch) = (path.to_owned(), None);
-    if path.is_file() && testset::is_archive(path) {
-        let unpacked = Scratch::new()?;
-        folder = unpacked.path().join(stem_of(path));
-        fs::create_dir(&folder)?;
-        testset::unpack(path, &folder)?;
-        scratch = Some(Arc::new(unpacked));
-        if let [only] = &visible_entries(&folder)[..]
-            && only.is_dir()
-            && !is_package(&folder)
-        {
-            folder = only.clone();
-        }
-    }
-    if is_package(&folder) {
-        return Ok(vec![(None, Tests::Package(folder, scratch))]);
-    }
-    let packages = visible_entries(&folder).into_iter().filter(|entry| is_package(entry));
-    Ok(packages.map(|it| (Some(stem_of(&it)), Tests::Package(it, scratch.clone()))).collect())
-}
-
-fn visible_entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_litter = |name: &[u8]| name.starts_with(b".") || name == b"__MACOSX";
-    let mut paths: Vec<_> = entries
-        .filter(|it| !is_litter(it.file_name().as_encoded_bytes()))
-        .map(|it| it.path())
-        .collect();
-    paths.sort();
-    paths
-}
-
-/// What a set or a package is called after the path that it was given by.
-fn stem_of(path: &Path) -> String {
-    let real = std::path::absolute(path)
-        .ok()
-        .filter(|it| it.file_name().is_some())
-        .or_else(|| path.canonicalize().ok());
-    let name = real.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-    let stem = if path.is_dir() { &*name } else { name.split('.').next().unwrap_or_default() };
-    printable(if stem.is_empty() { "tests" } else { stem }.as_bytes())
 }
 
 /// The name of a set and of the folder that it was typed with, as in `clubs/tests`.

@@ -1,6 +1,7 @@
 //! Runs a solution and an interactor against each other, and blames the right one.
 
-use std::io;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::thread;
 use std::time::Duration;
 
@@ -85,10 +86,10 @@ impl Jury {
         } else {
             &pass.test.test.checker_args
         };
-        let callable = Callable { command: &own, protocol: &*protocol, flags };
+        let callable = || Callable { command: &own, protocol: &*protocol, flags };
         let answer = pass.test.answer.as_deref().unwrap_or_default();
         let interactor =
-            callable.prepare(call, scratch, Texts { input: pass.input, output: b"", answer })?;
+            callable().prepare(call, scratch, Texts { input: pass.input, output: b"", answer })?;
         built.link_files(scratch)?;
         let solution_scratch = Scratch::new()?;
         pass.copy_test_files(&solution_scratch)?;
@@ -98,20 +99,29 @@ impl Jury {
         for pipe in [&questions, &replies] {
             let _ = rustix::pipe::fcntl_setpipe_size(pipe, PIPE_SIZE);
         }
+        let (dismissal, dismiss) = io::pipe()?;
         let mut unread = replies.try_clone()?;
         let launcher = &self.toolchain.launcher;
         let (solution, interactor) = thread::scope(|scope| {
             let streams = Streams { stdin: Some(questions.into()), stdout: Some(answers.into()) };
-            let interactor = scope.spawn(|| launcher.run(&interactor, scratch, streams));
+            let interactor = scope.spawn(|| {
+                let finished = launcher.run(&interactor, scratch, streams)?;
+                let ruling = callable().ruling(&finished, scratch);
+                let decided = Decided::by("interactor", &ruling, Some(finished.ending));
+                // Nothing that the solution goes on to do can change these verdicts.
+                if matches!(decided.verdict, Verdict::WrongAnswer | Verdict::JuryError) {
+                    (&dismiss).write_all(b"\n")?;
+                }
+                Ok::<_, io::Error>((finished, decided))
+            });
             let streams = Streams { stdin: Some(replies.into()), stdout: Some(asks.into()) };
-            let solution = launcher.run(&solution, &solution_scratch, streams);
+            let solution =
+                launcher.run_until(&solution, &solution_scratch, streams, Some(dismissal.as_fd()));
             // An interactor that writes to a solution which has ended must neither die nor block.
             let _ = io::copy(&mut unread, &mut io::sink());
             (solution, interactor.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
-        let (solution, interactor) = (solution?, interactor?);
-        let ruling = callable.ruling(&interactor, scratch);
-        let decided = Decided::by("interactor", &ruling, Some(interactor.ending));
+        let (solution, (interactor, decided)) = (solution?, interactor?);
         Ok(Interaction { solution, interactor, decided })
     }
 
@@ -121,7 +131,7 @@ impl Jury {
         interaction: Interaction,
         scratch: &Scratch,
     ) -> io::Result<TestRun> {
-        let cost = interaction.cost();
+        let cost = Cost::of(&interaction.solution);
         let mut decided = interaction.blame(pass);
         if decided.verdict == Verdict::Accepted
             && let Some(output) = self.output_to_check(pass, scratch)
@@ -146,26 +156,13 @@ impl Jury {
 }
 
 impl Interaction {
-    /// For how long the solution went on after the interactor had found it wrong, if it did.
-    fn time_after_rejection(&self) -> Option<Duration> {
-        let after = self.solution.ended_at.checked_sub(self.interactor.ended_at);
-        after.filter(|_| self.decided.verdict == Verdict::WrongAnswer)
-    }
-
-    /// What the solution has used, as far as that was before its verdict.
-    fn cost(&self) -> Cost {
-        let cost = Cost::of(&self.solution);
-        let Some(after) = self.time_after_rejection() else { return cost };
-        let wall_time = cost.wall_time.saturating_sub(after);
-        Cost { cpu_time: cost.cpu_time.min(wall_time), wall_time, ..cost }
-    }
-
     /// In this order: the interactor failed; it said "wrong" before the solution ended; the
     /// solution passed a limit or crashed; and last what the interactor says.
     fn blame(self, pass: Pass) -> Decided {
         // A solution that has been told it is wrong often goes on to die of the closed pipe.
-        let was_wrong_first = self.time_after_rejection().is_some();
-        let Self { solution, decided, .. } = self;
+        let Self { solution, interactor, decided } = self;
+        let was_wrong_first =
+            decided.verdict == Verdict::WrongAnswer && interactor.ended_at < solution.ended_at;
         match pass.failure(&solution) {
             Some(failure) if decided.verdict != Verdict::JuryError && !was_wrong_first => failure,
             _ => decided,

@@ -101,7 +101,7 @@ impl Jury {
     /// Builds a solution, together with the code that the package includes in each.
     pub(crate) fn build_solution(&self, solution: &Program) -> Result<Executable, BuildError> {
         let language = self.toolchain.language_of(solution);
-        let included = language.and_then(|language| self.package.included(&language));
+        let included = self.package.included(language.as_deref().unwrap_or_default());
         let mut solution = solution.clone();
         solution.extra.extend(included.map(Into::into));
         self.toolchain.build(&solution)

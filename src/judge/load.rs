@@ -9,14 +9,13 @@ use std::time::Duration;
 
 use super::Error;
 use super::assign::{Assignment, Candidate, Tests, tests_at};
-use super::jury::{Jury, Loaded, Unready};
+use super::jury::{Jury, Loaded};
 use crate::config::{self, Config};
 use crate::external;
 use crate::job::{Deadline, Trace, contain};
-use crate::package::{self, Checker, Data, Finding, JuryProgram, JurySolution, Package, Test};
+use crate::package::{Checker, Data, Finding, JuryProgram, JurySolution, Package, Test};
 use crate::problems::{self, Problem};
 use crate::protocol::{Protocol, Tokens};
-use crate::sandbox::Scratch;
 use crate::testset::{self, TestSet};
 use crate::text::{Text, printable, printable_path};
 use crate::toolchain::{Program, Toolchain};
@@ -81,7 +80,7 @@ pub(super) fn load_candidate(
     let checker = built_in.map_or(Checker::Tokens(tokens), Checker::BuiltIn);
 
     let mut jury = match (candidate.tests.clone().or(written.transpose()?), built_in) {
-        (Some(Tests::Package(folder, unpacked)), _) => read_package(toolchain, &folder, unpacked)?,
+        (Some(Tests::Package(found)), _) => found.read(toolchain)?,
         (Some(Tests::Loose(set, folder)), _) => {
             Jury::new(Arc::clone(toolchain), loose(name, &set, &folder, checker))
         }
@@ -97,23 +96,6 @@ pub(super) fn load_candidate(
             external::checker(config, key.as_ref())?.filter(|_| overrides.checker.is_none());
     }
     apply_overrides(&mut jury.package, overrides)?;
-    Ok(jury)
-}
-
-/// A package that cannot be read gives a jury that judges nobody, and says why.
-pub(super) fn read_package(
-    toolchain: &Arc<Toolchain>,
-    folder: &Path,
-    unpacked: Option<Arc<Scratch>>,
-) -> Result<Jury, Error> {
-    let scratch = Scratch::new()?;
-    let read = package::read(folder, scratch.path());
-    let name = printable_path(folder.file_name().unwrap_or_default().as_ref());
-    let empty = || Package::loose(name, Vec::new(), Checker::Tokens(Tokens::default()));
-    let fault = read.as_ref().err().cloned();
-    let mut jury = Jury::new(Arc::clone(toolchain), read.unwrap_or_else(|_| empty()));
-    fault.into_iter().for_each(|fault| jury.give_up(Unready::Faulty(fault)));
-    jury.scratch.extend(unpacked.into_iter().chain([Arc::new(scratch)]));
     Ok(jury)
 }
 

@@ -59,6 +59,17 @@ impl<'a> Results<'a> {
         Self { jury, solution, time, file, known: Mutex::new(known.collect()) }
     }
 
+    /// The result on the test with this index, if it is known.
+    pub(super) fn recall(&self, index: usize) -> Option<TestRun> {
+        if self.known().is_empty() {
+            return None;
+        }
+        let read = || Some(Loaded::read(&self.jury.package.tests[index]).ok()?.fingerprint());
+        let remembered = &self.jury.fingerprints[index];
+        let key = remembered.get().copied().or_else(read)?;
+        self.known().get(remembered.get_or_init(|| key).to_hex().as_str()).cloned()
+    }
+
     /// The result on the test with this index, which is run unless it is known.
     pub(super) fn on(&self, index: usize) -> io::Result<TestRun> {
         let recall = |key: blake3::Hash| self.known().get(key.to_hex().as_str()).cloned();

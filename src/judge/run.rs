@@ -138,12 +138,16 @@ impl Jury {
             };
             cost = cost.max(run.cost.unwrap_or_default());
             run.cost = Some(cost);
-            let goes_on = run.verdict == Verdict::Accepted && self.package.passes > 1;
-            let scratch = jury_scratch.as_ref().filter(|_| goes_on);
+            let scratch = jury_scratch.as_ref().filter(|_| self.package.passes > 1);
             next_input =
                 scratch.and_then(|scratch| scratch.take(NEXT_PASS, self.own_limits().output));
-            if next_input.is_none() {
-                return Ok(run);
+            match (&next_input, run.verdict) {
+                (Some(_), Verdict::Accepted) => {}
+                (Some(_), Verdict::WrongAnswer) => {
+                    let reason = "the checker rejected the output, but asked for another pass";
+                    return Ok(TestRun::new(Decided::jury_error(reason.to_owned()), Some(cost)));
+                }
+                _ => return Ok(run),
             }
         }
         let reason = format!("the checker asked for more than {} passes", self.package.passes);

@@ -167,8 +167,15 @@ impl<'a> Board<'a> {
                 runs.language = Some(executable.language().to_owned());
                 let results = Arc::new(Results::open(jury, executable, *time, self.schedule.force));
                 let needed = needed(&runs.tests);
-                let open =
+                let mut open =
                     Open { entry: index, results, runs, needed, next: 0, in_hand: 0, failures: 0 };
+                // What is known comes first, or another worker might run a test past a known failure.
+                while let Some(test) = open.find_test()
+                    && let Some(run) = open.results.recall(test)
+                {
+                    open.next += 1;
+                    self.note(&mut open, test, run);
+                }
                 self.settle(&mut self.state(), open);
                 return Ok(());
             }
@@ -178,18 +185,22 @@ impl<'a> Board<'a> {
     }
 
     fn record(&self, entry: usize, test: usize, run: TestRun) {
-        self.schedule.progress.advance(1);
         let mut state = self.state();
         let Some(position) = state.open.iter().position(|open| open.entry == entry) else { return };
         let mut open = state.open.swap_remove(position);
         open.in_hand -= 1;
+        self.note(&mut open, test, run);
+        self.settle(&mut state, open);
+    }
+
+    fn note(&self, open: &mut Open, test: usize, run: TestRun) {
+        self.schedule.progress.advance(1);
         open.failures += usize::from(run.verdict != Verdict::Accepted);
         open.runs.tests[test] = Some(run);
         // Working it out walks every test, so a huge set does that only now and then.
         if open.failures > open.needed.len() / 1000 {
-            (open.needed, open.failures) = ((self.entries[entry].needed)(&open.runs.tests), 0);
+            (open.needed, open.failures) = ((self.entries[open.entry].needed)(&open.runs.tests), 0);
         }
-        self.settle(&mut state, open);
     }
 
     /// Keeps an entry open, unless nothing is left to do for it.

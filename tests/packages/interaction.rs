@@ -52,9 +52,11 @@ fn an_interactor_may_write_much_to_a_solution_that_has_ended() {
 }
 
 #[test]
-fn a_checker_that_asks_for_too_many_passes_is_at_fault() {
-    let setter = Setter::with_tests(&format!("{CURRENT}type: multi-pass\n"));
-    setter.script("output_validator/check.sh", "cp $1 $3nextpass.in; exit 42");
-    let report = setter.verify();
-    report.finds(&["error output_validator/check.sh: fails with accepted/add.sh on sample/1"]);
+fn a_checker_that_asks_for_a_pass_too_many_or_after_a_rejection_is_at_fault() {
+    for code in [42, 43] {
+        let setter = Setter::with_tests(&format!("{CURRENT}type: multi-pass\n"));
+        setter.script("output_validator/check.sh", &format!("cp $1 $3nextpass.in; exit {code}"));
+        let report = setter.verify();
+        report.finds(&["error output_validator/check.sh: fails with accepted/add.sh on sample/1"]);
+    }
 }

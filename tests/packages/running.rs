@@ -109,3 +109,16 @@ fn a_contest_may_hold_archives() {
     let solutions = report.holds().json["solutions"].as_array().unwrap().iter();
     assert_eq!(solutions.map(|it| &it["problem"]).collect::<Vec<_>>(), ["a", "b"]);
 }
+
+#[test]
+fn a_config_and_a_contest_give_judge_its_packages() {
+    let setter = Setter::with_tests("");
+    setter.0.write("contest/notes.txt", "");
+    pack(&setter, "contest/plus.zip", "").finish().unwrap();
+    setter.0.write("solverd.toml", "[problems.plus]\npackage = 'sum'\n");
+    setter.0.write("class/anna-plus.sh", format!("#!/bin/sh\n{ADD_SMALL}\n"));
+    for source in [["--config", "solverd.toml"], ["--tests", "contest"]] {
+        let report = setter.report(&[&["judge", "class"][..], &source].concat());
+        assert_eq!(report.gives("anna-plus.sh", "WA", 0.0).problem()["tests"], 3);
+    }
+}

@@ -1,6 +1,7 @@
 //! Runs one of a package's validators: a program, or a Checktestdata or VIVA file.
 
 use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 use std::{fs, io};
 
@@ -75,7 +76,13 @@ impl<'a> Validator<'a> {
             let found = readers.iter().find_map(|reader| Some((reader, Tool::find(reader.name)?)));
             let (reader, tool) = found.ok_or_else(|| BuildError::NotInstalled(missing()))?;
             let text = fs::read(path)?;
-            let id = hash(&[tool.path.as_os_str().as_encoded_bytes(), &text]);
+            let call = format!(
+                "{} {} {}",
+                tool.path.metadata()?.mtime(),
+                reader.args.join(" "),
+                reader.success
+            );
+            let id = hash(&[tool.path.as_os_str().as_encoded_bytes(), call.as_bytes(), &text]);
             (
                 tool_command(toolchain, tool, reader),
                 Kind::Grammar { text, success: reader.success },
