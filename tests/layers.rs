@@ -22,7 +22,8 @@ fn modules() -> BTreeMap<String, String> {
 
 /// The first name of each path that starts with `prefix` in `code`, also within braces.
 fn names_after<'a>(prefix: &str, code: &'a str) -> BTreeSet<&'a str> {
-    let first_word = |text: &'a str| text.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next();
+    let first_word =
+        |text: &'a str| text.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next();
     let paths = code.split(prefix).skip(1).flat_map(|rest| match rest.strip_prefix('{') {
         Some(list) => list.split(';').next().unwrap().split(',').collect(),
         None => vec![rest],
@@ -34,8 +35,13 @@ fn names_after<'a>(prefix: &str, code: &'a str) -> BTreeSet<&'a str> {
 fn rows() -> BTreeMap<&'static str, usize> {
     let page = include_str!("../docs/architecture.md");
     let table = page.split("\n## Layers").nth(1).unwrap().split("\n## ").next().unwrap();
-    let cells = table.lines().filter(|line| line.starts_with("| `")).map(|line| line.split('|').nth(1).unwrap());
-    let names = |(row, cell): (usize, &'static str)| cell.split('`').skip(1).step_by(2).map(move |name| (name.trim_end_matches('/'), row));
+    let cells = table
+        .lines()
+        .filter(|line| line.starts_with("| `"))
+        .map(|line| line.split('|').nth(1).unwrap());
+    let names = |(row, cell): (usize, &'static str)| {
+        cell.split('`').skip(1).step_by(2).map(move |name| (name.trim_end_matches('/'), row))
+    };
     cells.enumerate().flat_map(names).collect()
 }
 
@@ -48,7 +54,8 @@ fn a_module_imports_only_from_the_rows_below_its_own() {
         let own = rows.get(top).unwrap_or_else(|| panic!("the table lacks {top}"));
         let is_breach = |used: &&str| *used != top && rows.get(used).is_some_and(|row| row <= own);
         let used = names_after("crate::", &code);
-        breaches.extend(used.into_iter().filter(is_breach).map(|used| format!("{module} uses {used}")));
+        breaches
+            .extend(used.into_iter().filter(is_breach).map(|used| format!("{module} uses {used}")));
     }
     assert_eq!(breaches, [""; 0]);
 }
@@ -67,7 +74,8 @@ fn the_files_of_a_folder_form_no_circle() {
     loop {
         let before = left.clone();
         left.retain(|module, used| {
-            used.iter().any(|it| before.contains_key(it)) && before.values().any(|it| it.contains(module))
+            used.iter().any(|it| before.contains_key(it))
+                && before.values().any(|it| it.contains(module))
         });
         if left.len() == before.len() {
             break;

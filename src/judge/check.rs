@@ -3,60 +3,13 @@
 use std::io;
 
 use super::jury::{Jury, Loaded};
-use super::run::TestRun;
+use super::test_run::{Decided, TestRun};
 use crate::job::{Deadline, contain};
-use crate::package::{Checker, Verdict};
+use crate::package::Checker;
 use crate::problems::{Problem, Rejection};
-use crate::protocol::{Callable, Decision, Ruling, Score, Texts, Tokens};
-use crate::sandbox::{Ending, Scratch, Streams};
-use crate::text::{Text, excerpt};
-
-/// A checker's message is kept up to this size.
-const MESSAGE_LINES: usize = 40;
-const MESSAGE_CHARACTERS: usize = 4000;
-
-/// A verdict on one test, without the costs.
-pub(super) struct Decided {
-    pub(super) verdict: Verdict,
-    pub(super) score: Option<Score>,
-    pub(super) reason: Option<String>,
-    pub(super) has_hung: bool,
-}
-
-impl Decided {
-    const ACCEPTED: Self =
-        Self { verdict: Verdict::Accepted, score: None, reason: None, has_hung: false };
-
-    pub(super) fn jury_error(reason: String) -> Self {
-        Self { verdict: Verdict::JuryError, reason: Some(reason), ..Self::ACCEPTED }
-    }
-
-    fn wrong(reason: String) -> Self {
-        Self { verdict: Verdict::WrongAnswer, reason: Some(reason), ..Self::ACCEPTED }
-    }
-
-    /// What the program in this `role`, such as "checker", has ruled.
-    pub(super) fn by(role: &str, ruling: &Ruling, ending: Option<Ending>) -> Self {
-        let message =
-            excerpt(ruling.lines().join("\n").trim().as_bytes(), MESSAGE_LINES, MESSAGE_CHARACTERS);
-        let message = Some(message).filter(|message| !message.is_empty());
-        let (verdict, reason) = match &ruling.decision {
-            Decision::Accepted => (Verdict::Accepted, message),
-            Decision::Partial => (
-                Verdict::PartialCredit,
-                message.or(Some(format!("the {role} gave partial credit"))),
-            ),
-            Decision::Wrong => {
-                (Verdict::WrongAnswer, message.or(Some(format!("the {role} rejected the output"))))
-            }
-            Decision::JuryFailure(how) => {
-                let lines = [format!("the jury's {role} {how}")].into_iter().chain(message);
-                (Verdict::JuryError, Some(lines.collect::<Vec<_>>().join("\n")))
-            }
-        };
-        Self { verdict, score: ruling.score, reason, has_hung: ending == Some(Ending::OverTime) }
-    }
-}
+use crate::protocol::{Callable, Texts, Tokens};
+use crate::sandbox::{Scratch, Streams};
+use crate::text::Text;
 
 impl Jury {
     /// Decides on an `output` for `test` that no solution has to run for.

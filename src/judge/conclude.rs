@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::jury::{Jury, Loaded, Unready};
 use super::record::{GroupRecord, ProblemRecord, SolutionRecord, TestExcerpt, TestRecord};
-use super::run::{EXCERPT_CHARACTERS, EXCERPT_LINES, TestRun};
 use super::schedule::Runs;
+use super::test_run::{EXCERPT_CHARACTERS, EXCERPT_LINES, TestRun};
 use crate::package::{Scorecard, Test, TestOutcome, Verdict};
 use crate::sandbox::Scratch;
 use crate::text::excerpt;

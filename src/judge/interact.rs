@@ -5,9 +5,9 @@ use std::os::fd::AsFd;
 use std::thread;
 use std::time::Duration;
 
-use super::check::Decided;
 use super::jury::{Jury, Loaded};
-use super::run::{Cost, Pass, TestRun};
+use super::run::Pass;
+use super::test_run::{Cost, Decided, TestRun};
 use crate::package::{Checker, Verdict};
 use crate::protocol::{Callable, OUTPUT, Texts};
 use crate::sandbox::{Ending, Finished, Limits, Scratch, Streams};

@@ -22,6 +22,7 @@ pub(crate) mod record;
 mod results;
 mod run;
 mod schedule;
+mod test_run;
 mod time_limit;
 mod verify;
 
@@ -32,8 +33,8 @@ pub(crate) use conclude::{Extent, conclude, describe};
 pub(crate) use jury::{Jury, Loaded, Unready};
 pub(crate) use load::{Overrides, answer_to, given_program, load};
 pub(crate) use merge::merge;
-pub(crate) use run::TestRun;
 pub(crate) use schedule::{Entry, Progress, Runs, Schedule, run_all};
+pub(crate) use test_run::TestRun;
 pub(crate) use verify::Contest;
 
 use crate::config::ConfigError;

@@ -14,9 +14,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::check::Decided;
 use super::jury::{Jury, Loaded};
-use super::run::{TestRun, files_below};
+use super::run::files_below;
+use super::test_run::{Decided, TestRun};
 use crate::package::{Checker, JuryProgram, Verdict};
 use crate::protocol::Tokens;
 use crate::toolchain::Executable;

@@ -5,14 +5,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::check::Decided;
 use super::jury::{Jury, Loaded, Programs};
+use super::test_run::{Cost, Decided, EXCERPT_CHARACTERS, EXCERPT_LINES, TestRun};
 use crate::job::Cause;
-use crate::package::{TestOutcome, Verdict};
-use crate::protocol::{NEXT_PASS, Score};
+use crate::package::Verdict;
+use crate::protocol::NEXT_PASS;
 use crate::sandbox::{Command, Ending, Finished, Limits, Scratch, Streams};
 use crate::text::excerpt;
 use crate::toolchain::Executable;
@@ -26,36 +25,6 @@ const GRACE: f64 = 1.2;
 /// How often a close call is run, at most. The fastest run counts.
 const TRIES: usize = 3;
 
-pub(super) const EXCERPT_LINES: usize = 12;
-pub(super) const EXCERPT_CHARACTERS: usize = 400;
-
-/// How a solution did on one test. The cache stores these fields under their names.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct TestRun {
-    pub(crate) verdict: Verdict,
-    /// As the checker gave it.
-    pub(crate) score: Option<Score>,
-    /// Printable lines, of which the first stands alone. For `AC` it is the checker's message.
-    pub(crate) reason: Option<String>,
-    /// Of several passes, each figure is the largest. `None` if the solution was not started.
-    pub(crate) cost: Option<Cost>,
-    /// The start of what it wrote.
-    pub(crate) output: Option<String>,
-    /// Whether the clock ended the solution or the checker, which depends on more than them.
-    #[serde(skip)]
-    pub(crate) has_hung: bool,
-    /// Whether an earlier command found this result.
-    #[serde(skip)]
-    pub(crate) is_reused: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Cost {
-    pub(crate) cpu_time: Duration,
-    pub(crate) wall_time: Duration,
-    pub(crate) peak_memory_bytes: u64,
-}
-
 /// One start of a solution.
 #[derive(Clone, Copy)]
 pub(super) struct Pass<'a> {
@@ -64,21 +33,6 @@ pub(super) struct Pass<'a> {
     /// The test's own, or what the checker gave for this pass.
     pub(super) input: &'a [u8],
     pub(super) limits: Limits,
-}
-
-impl TestRun {
-    pub(crate) fn outcome(&self) -> TestOutcome {
-        TestOutcome { verdict: self.verdict, score: self.score }
-    }
-
-    pub(crate) fn cpu_time(&self) -> Duration {
-        self.cost.unwrap_or_default().cpu_time
-    }
-
-    pub(super) fn new(decided: Decided, cost: Option<Cost>) -> Self {
-        let Decided { verdict, score, reason, has_hung } = decided;
-        Self { verdict, score, reason, cost, output: None, has_hung, is_reused: false }
-    }
 }
 
 impl Jury {
@@ -227,21 +181,6 @@ impl Pass<'_> {
         }
         let reason = Some(self.solution.with_own_names(&reason));
         Some(Decided { verdict, score: None, reason, has_hung: ending == Ending::OverTime })
-    }
-}
-
-impl Cost {
-    pub(super) fn of(finished: &Finished) -> Self {
-        let (usage, wall_time) = (finished.usage, finished.wall_time);
-        Self { cpu_time: usage.cpu_time, wall_time, peak_memory_bytes: usage.peak_memory_bytes }
-    }
-
-    fn max(self, other: Self) -> Self {
-        Self {
-            cpu_time: self.cpu_time.max(other.cpu_time),
-            wall_time: self.wall_time.max(other.wall_time),
-            peak_memory_bytes: self.peak_memory_bytes.max(other.peak_memory_bytes),
-        }
     }
 }
 

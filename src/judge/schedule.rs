@@ -9,7 +9,7 @@ use std::{io, thread};
 
 use super::jury::{Jury, Unready};
 use super::results::Results;
-use super::run::TestRun;
+use super::test_run::TestRun;
 use crate::job::Stop;
 use crate::package::Verdict;
 use crate::toolchain::{BuildError, Program};

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::conclude::Extent;
 use super::jury::Jury;
-use super::run::TestRun;
 use super::schedule::{Entry, Runs, Schedule, run_all};
+use super::test_run::TestRun;
 use crate::package::{Finding, JurySolution, TestOutcome, Verdict};
 
 /// The CPU time for a test while the limit is not known.

@@ -11,6 +11,7 @@ use std::time::Duration;
 use std::{process, thread};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{fstat, stat};
 use rustix::io::Errno;
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 use rustix::time::{ClockId, clock_gettime};
@@ -29,6 +30,10 @@ use crate::sys::spawn::{self, Change};
 
 /// The scratch folder is measured at every fifth sample.
 const SAMPLES_PER_DISK_CHECK: u32 = 5;
+
+/// A program has closed its output for good when this many samples in a row find it so. One that
+/// is merely ending is gone sooner.
+const SAMPLES_TO_BE_CLOSED: u32 = 5;
 
 /// What a supervisor keeps from one run to the next.
 pub(super) struct Runner {
@@ -51,6 +56,11 @@ struct Run<'a> {
     samples: u32,
     tracer: Option<Tracer<'a>>,
     stdout: Option<Stdout>,
+    /// Our copy of an output that is not captured. It keeps the reader from seeing the end of the
+    /// program before that has been timed.
+    held_output: Option<OwnedFd>,
+    /// The samples in a row at which the program no longer had that output.
+    samples_without_output: u32,
     stderr: Stderr,
     /// How the program's first process ended, once it has.
     ending: Option<Ending>,
@@ -103,9 +113,11 @@ impl Runner {
         if self.layers().is_none_or(|layers| !layers.namespaces) {
             wire::send(solverd, &Reply::Started { group: run.root.as_raw_pid() }, &[])?;
         }
+        let [stdin, output] = streams;
+        run.held_output = (!request.captures).then_some(output);
         let ending = self.watch(&mut run, solverd, cancel.as_ref().map(AsFd::as_fd))?;
         let ended_at = now();
-        drop(streams);
+        drop((stdin, run.held_output.take()));
         run.kill();
         while run.read_some(&mut self.buffer)? {}
 
@@ -180,6 +192,8 @@ impl Runner {
             samples,
             tracer,
             stdout,
+            held_output: None,
+            samples_without_output: 0,
             stderr,
             ending,
         })
@@ -294,6 +308,7 @@ impl Run<'_> {
         let members = tree::members();
         self.meter.sample(&members);
         self.samples += 1;
+        self.pass_on_a_closed_output();
         let disk_limit = self.disk_limit?;
         let threads: usize = members.iter().map(|member| member.threads.len()).sum();
         // With a tracer, a fork beyond the limit fails instead.
@@ -303,6 +318,19 @@ impl Run<'_> {
         }
         let is_due = self.samples.is_multiple_of(SAMPLES_PER_DISK_CHECK);
         (is_due && disk::is_over(disk_limit, self.scratch, &members)).then_some(Ending::OverDisk)
+    }
+
+    /// Lets the reader see the end of an output that the program has closed while it runs on.
+    fn pass_on_a_closed_output(&mut self) {
+        let Some(held) = self.held_output.as_ref().and_then(|it| fstat(it).ok()) else { return };
+        let is_closed = match stat(format!("/proc/{}/fd/1", self.root)) {
+            Ok(own) => (own.st_dev, own.st_ino) != (held.st_dev, held.st_ino),
+            Err(error) => error == Errno::NOENT,
+        };
+        self.samples_without_output = if is_closed { self.samples_without_output + 1 } else { 0 };
+        if self.samples_without_output >= SAMPLES_TO_BE_CLOSED {
+            self.held_output = None;
+        }
     }
 
     fn exceeded(&self) -> Option<Ending> {

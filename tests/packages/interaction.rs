@@ -42,6 +42,12 @@ fn a_solution_that_crashes_or_runs_on_is_blamed_though_the_interactor_then_objec
 }
 
 #[test]
+fn a_solution_sees_the_end_of_its_input_when_the_interactor_closes_it() {
+    let interactor = TALK.replace("cat $1;", "cat $1; exec >&-;");
+    assert_eq!(verdict(&interactor, "set -- $(cat); echo $(($1 + $2))"), "AC");
+}
+
+#[test]
 fn two_that_wait_for_each_other_are_ended() {
     assert_eq!(verdict(TALK, "read a b; read more"), "TLE");
 }

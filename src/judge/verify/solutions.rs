@@ -7,8 +7,8 @@ use super::expectations::Judged;
 use crate::judge::conclude::{Extent, conclude};
 use crate::judge::jury::Jury;
 use crate::judge::record::SolutionRecord;
-use crate::judge::run::TestRun;
 use crate::judge::schedule::{Entry, Runs};
+use crate::judge::test_run::TestRun;
 use crate::judge::time_limit::{needed_to_verify, outcomes, slowest_in_time};
 use crate::package::{Checker, Demand, Finding, JurySolution, Level, Scorecard, Verdict};
 

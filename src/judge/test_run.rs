@@ -1,0 +1,117 @@
+//! What became of one solution on one test.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::package::{TestOutcome, Verdict};
+use crate::protocol::{Decision, Ruling, Score};
+use crate::sandbox::{Ending, Finished};
+use crate::text::excerpt;
+
+/// A checker's message is kept up to this size.
+const MESSAGE_LINES: usize = 40;
+const MESSAGE_CHARACTERS: usize = 4000;
+
+pub(super) const EXCERPT_LINES: usize = 12;
+pub(super) const EXCERPT_CHARACTERS: usize = 400;
+
+/// How a solution did on one test. The cache stores these fields under their names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TestRun {
+    pub(crate) verdict: Verdict,
+    /// As the checker gave it.
+    pub(crate) score: Option<Score>,
+    /// Printable lines, of which the first stands alone. For `AC` it is the checker's message.
+    pub(crate) reason: Option<String>,
+    /// Of several passes, each figure is the largest. `None` if the solution was not started.
+    pub(crate) cost: Option<Cost>,
+    /// The start of what it wrote.
+    pub(crate) output: Option<String>,
+    /// Whether the clock ended the solution or the checker, which depends on more than them.
+    #[serde(skip)]
+    pub(crate) has_hung: bool,
+    /// Whether an earlier command found this result.
+    #[serde(skip)]
+    pub(crate) is_reused: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Cost {
+    pub(crate) cpu_time: Duration,
+    pub(crate) wall_time: Duration,
+    pub(crate) peak_memory_bytes: u64,
+}
+
+impl TestRun {
+    pub(crate) fn outcome(&self) -> TestOutcome {
+        TestOutcome { verdict: self.verdict, score: self.score }
+    }
+
+    pub(crate) fn cpu_time(&self) -> Duration {
+        self.cost.unwrap_or_default().cpu_time
+    }
+
+    pub(super) fn new(decided: Decided, cost: Option<Cost>) -> Self {
+        let Decided { verdict, score, reason, has_hung } = decided;
+        Self { verdict, score, reason, cost, output: None, has_hung, is_reused: false }
+    }
+}
+
+impl Cost {
+    pub(super) fn of(finished: &Finished) -> Self {
+        let (usage, wall_time) = (finished.usage, finished.wall_time);
+        Self { cpu_time: usage.cpu_time, wall_time, peak_memory_bytes: usage.peak_memory_bytes }
+    }
+
+    pub(super) fn max(self, other: Self) -> Self {
+        Self {
+            cpu_time: self.cpu_time.max(other.cpu_time),
+            wall_time: self.wall_time.max(other.wall_time),
+            peak_memory_bytes: self.peak_memory_bytes.max(other.peak_memory_bytes),
+        }
+    }
+}
+
+/// A verdict on one test, without the costs.
+pub(super) struct Decided {
+    pub(super) verdict: Verdict,
+    pub(super) score: Option<Score>,
+    pub(super) reason: Option<String>,
+    pub(super) has_hung: bool,
+}
+
+impl Decided {
+    pub(super) const ACCEPTED: Self =
+        Self { verdict: Verdict::Accepted, score: None, reason: None, has_hung: false };
+
+    pub(super) fn jury_error(reason: String) -> Self {
+        Self { verdict: Verdict::JuryError, reason: Some(reason), ..Self::ACCEPTED }
+    }
+
+    pub(super) fn wrong(reason: String) -> Self {
+        Self { verdict: Verdict::WrongAnswer, reason: Some(reason), ..Self::ACCEPTED }
+    }
+
+    /// What the program in this `role`, such as "checker", has ruled.
+    pub(super) fn by(role: &str, ruling: &Ruling, ending: Option<Ending>) -> Self {
+        let message =
+            excerpt(ruling.lines().join("\n").trim().as_bytes(), MESSAGE_LINES, MESSAGE_CHARACTERS);
+        let message = Some(message).filter(|message| !message.is_empty());
+        let (verdict, reason) = match &ruling.decision {
+            Decision::Accepted => (Verdict::Accepted, message),
+            Decision::Partial => (
+                Verdict::PartialCredit,
+                message.or(Some(format!("the {role} gave partial credit"))),
+            ),
+            Decision::Wrong => {
+                (Verdict::WrongAnswer, message.or(Some(format!("the {role} rejected the output"))))
+            }
+            Decision::JuryFailure(how) => {
+                let lines = [format!("the jury's {role} {how}")].into_iter().chain(message);
+                (Verdict::JuryError, Some(lines.collect::<Vec<_>>().join("\n")))
+            }
+        };
+        Self { verdict, score: ruling.score, reason, has_hung: ending == Some(Ending::OverTime) }
+    }
+}
