@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{Exit, Global, describe, print, setup, status};
+use super::{Exit, Global, describe, print, status};
 use crate::config::Config;
 use crate::spool::Spool;
 use crate::text::printable_path;
@@ -21,7 +21,7 @@ pub(super) struct Args {
 pub(super) fn run(global: &Global, Args { root }: Args) -> anyhow::Result<ExitCode> {
     let path = status::config_path(global, root.as_deref());
     let config = path.as_deref().map_or_else(|| Ok(Config::default()), Config::load)?;
-    setup::local_engine(&config)?;
+    status::check_config(&config)?;
     let (folders, toolchain) =
         (config.folders(root.as_deref())?, Toolchain::new(&config, Vec::new())?);
     let shown =

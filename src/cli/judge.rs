@@ -44,7 +44,8 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         _ => Extent::Needed,
     };
     let Args { solutions, problem, tests, overrides, run, .. } = args;
-    let request = Request { solutions, problem, tests, overrides: overrides.into(), extent };
+    let (overrides, out) = (overrides.into(), run.out.clone());
+    let request = Request { solutions, problem, tests, overrides, extent, out };
     let class = Class::gather(&config, request).map_err(|error| classify(global, error))?;
 
     let judging = Judging::begin(&config, run)?;
@@ -52,5 +53,12 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let judged = class.judge(|name| judging.holds(name), judging.schedule());
     let mut judgement = judged.map_err(|error| classify(global, error))?;
     judgement.shard = shard;
-    judging.end(&judgement)
+    let has_samples = judgement.problems.iter().flat_map(|it| &it.excerpts).any(|it| it.sample);
+    let failures = judgement.solutions.iter().filter(|it| it.failing_test.is_some()).count();
+    let is_tight_lipped = config.judge.feedback == Feedback::Samples && !has_samples;
+    let code = judging.end(&judgement)?;
+    if is_tight_lipped && failures > 0 && judgement.solutions.len() > 1 {
+        super::say("note: no test is a sample, so the authors' texts quote none; see --feedback\n");
+    }
+    Ok(code)
 }

@@ -22,7 +22,7 @@ pub(super) const DEFAULT_OUT: &str = "solverd-judged";
 pub(super) struct RunArgs {
     /// The folder for judge.json, the pages, the standings and the authors' texts
     #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
-    out: PathBuf,
+    pub(super) out: PathBuf,
     /// Print judge.json instead of a summary
     #[arg(long)]
     json: bool,

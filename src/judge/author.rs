@@ -7,6 +7,8 @@ use crate::text::{printable, readable};
 
 const SEPARATORS: [char; 4] = [' ', '-', '_', '.'];
 const ARCHIVE_EXTENSIONS: [&str; 9] = ["zip", "7z", "tar", "tgz", "gz", "xz", "zst", "bz2", "txz"];
+/// What a file in an author's own folder is often called.
+const NOBODY: [&str; 6] = ["main", "solution", "sol", "program", "task", "source"];
 
 /// `names_problem` says whether a text is, as a whole, a name of the solution's problem.
 pub(super) fn author(hand_in: &HandIn, names_problem: impl Fn(&str) -> bool) -> String {
@@ -15,8 +17,12 @@ pub(super) fn author(hand_in: &HandIn, names_problem: impl Fn(&str) -> bool) -> 
         let path = if is_file { path.with_extension("") } else { path.to_owned() };
         let parts =
             path.iter().map(|part| without_archive_extension(&readable(part.as_encoded_bytes())));
-        let mut parts: Vec<_> = parts.map(|part| without_problem(&part, &names_problem)).collect();
+        let mut parts: Vec<_> =
+            parts.map(|part| without_problem(without_copy_number(&part), &names_problem)).collect();
         parts.retain(|part| !part.is_empty());
+        if parts.len() > 1 {
+            parts.pop_if(|last| NOBODY.contains(&&*last.to_lowercase()));
+        }
         // `anna.zip` often holds a folder `anna`.
         parts.dedup();
         parts
@@ -37,6 +43,14 @@ fn without_archive_extension(mut name: &str) -> String {
         name = stem;
     }
     name.to_owned()
+}
+
+/// A browser saves a second `anna.c` as `anna (1).c`.
+fn without_copy_number(name: &str) -> &str {
+    let split = name.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+    split
+        .filter(|(_, number)| number.parse::<u8>().is_ok())
+        .map_or(name, |(stem, _)| stem.trim_end())
 }
 
 /// `part` without the longest run of whole words that names the problem.
@@ -69,6 +83,9 @@ mod tests {
             ("Clubs_Анна Коваль.PY", "Анна Коваль"),
             ("9b/anna-clubs-k.cpp", "9b/anna-k"),
             ("anna.tar.gz/anna/clubs.cpp", "anna"),
+            ("anna/clubs (1).cpp", "anna"),
+            ("anna/Main.java", "anna"),
+            ("clubs/main.cpp", "main"),
             ("nightclubs.cpp", "nightclubs"),
             ("clubs.cpp", "given"),
         ] {

@@ -10,7 +10,7 @@ use super::assign::Assignment;
 use super::author::author;
 use super::conclude::{Extent, conclude, describe};
 use super::hand_ins::{self, HandIn, HandIns};
-use super::jury::{Jury, Loaded};
+use super::jury::Jury;
 use super::load::{Overrides, load_candidate};
 use super::record::{Judgement, SolutionRecord};
 use super::schedule::{Entry, Schedule, run_all};
@@ -31,6 +31,8 @@ pub(crate) struct Request {
     pub(crate) tests: Option<PathBuf>,
     pub(crate) overrides: Overrides,
     pub(crate) extent: Extent,
+    /// The output folder, whose reports quote answers.
+    pub(crate) out: PathBuf,
 }
 
 /// The solutions, each with its problem. Nothing has been run yet.
@@ -45,11 +47,11 @@ pub(crate) struct Class {
 
 impl Class {
     pub(crate) fn gather(config: &Config, request: Request) -> Result<Self, Error> {
-        let Request { solutions, problem, tests, overrides, extent } = request;
+        let Request { solutions, problem, tests, overrides, extent, out } = request;
         let written =
             config.problems.values().flat_map(|table| table.package.iter().chain(&table.tests));
         let mut of_jury: Vec<_> = written.map(|path| config.base().join(path.as_ref())).collect();
-        of_jury.extend(tests.iter().chain(overrides.programs()).cloned());
+        of_jury.extend(tests.iter().chain(overrides.programs()).chain([&out]).cloned());
         let toolchain = Arc::new(Toolchain::new(config, [&of_jury[..], &solutions].concat())?);
 
         let hand_ins = hand_ins::find(&toolchain, &solutions, &of_jury)?;
@@ -89,13 +91,7 @@ impl Class {
                 .update(program.content_hash().as_bytes());
         }
         for jury in self.juries.values() {
-            let (name, checker) = (&jury.package.name, jury.checker_in_words());
-            let facts =
-                serde_json::json!([name, checker, jury.package.limits.time, jury.memory_limit()]);
-            hasher.update(facts.to_string().as_bytes());
-            for test in jury.package.tests.iter().flat_map(Loaded::read) {
-                hasher.update(test.fingerprint().as_bytes());
-            }
+            hasher.update(jury.portable_fingerprint().as_bytes());
         }
         hasher.finalize().to_hex()[..16].to_owned()
     }

@@ -37,7 +37,7 @@ impl Extent {
             Self::All => false,
             Self::FirstFailure => !matches!(run.verdict, Verdict::Accepted),
             // A checker that hangs on one test would most likely hang on each.
-            Self::Needed => run.verdict == Verdict::JuryError && run.has_hung,
+            Self::Needed => run.verdict == Verdict::JuryError && run.is_by_chance,
         };
         runs.iter()
             .position(|run| run.as_ref().is_some_and(is_last))
@@ -93,7 +93,7 @@ pub(crate) fn conclude(jury: &Jury, runs: Runs, extent: Extent) -> io::Result<So
         problem: Some(package.name.clone()),
         language,
         verdict,
-        score: score.filter(|_| !has_stopped).map(rounded),
+        score: score.filter(|_| !has_stopped && verdict != Verdict::JuryError).map(rounded),
         reason,
         failing_test: failing.map(|test| Arc::clone(&test.name)),
         expected: None,

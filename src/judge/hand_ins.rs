@@ -18,6 +18,16 @@ const DEEPEST_ARCHIVE: usize = 3;
 /// What tools and systems leave in a folder. Nor is a name that starts with a dot worth a mention.
 const LITTER: [&str; 4] = ["__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"];
 
+/// What marks a folder as our output, a virtual environment, or the build of an IDE or of Cargo.
+const MADE_BY_TOOLS: [&str; 6] = [
+    STATE_FOLDER,
+    "pyvenv.cfg",
+    "CMakeCache.txt",
+    "project.assets.json",
+    ".package-lock.json",
+    "CACHEDIR.TAG",
+];
+
 pub(super) struct HandIn {
     /// Its path below the folder or archive that was given, and more only where two would clash.
     pub(super) name: PathBuf,
@@ -42,14 +52,14 @@ struct Place {
     on_disk: PathBuf,
     name: PathBuf,
     whole_path: PathBuf,
-    /// The real path of the folder or unpacked archive that it is in, which no link may leave.
+    /// The real path of the folder or unpacked archive that it is in.
     boundary: Option<PathBuf>,
     archives_around: usize,
 }
 
 struct Search<'a> {
     toolchain: &'a Toolchain,
-    /// The real paths of the tests and of the jury's programs.
+    /// The real paths of the tests, the jury's programs and the output folder.
     passed_over: HashSet<PathBuf>,
     found: HandIns,
 }
@@ -128,11 +138,14 @@ impl Search<'_> {
                 .passed_over
                 .iter()
                 .any(|other| real.starts_with(other) && !boundary.starts_with(other));
-            if path.is_symlink() && (is_others || real.is_dir() || !real.starts_with(boundary)) {
-                // A compiler's message would show the file that it leads to.
-                return self.skip(&place, "a link to something other than a hand-in");
-            } else if is_others || real.join(STATE_FOLDER).exists() {
+            if path.is_symlink() {
+                // It could lead to another's solution, or to a file that a compiler would quote.
+                return self.skip(&place, "a link, and not a file of its own");
+            } else if is_others {
                 return Ok(());
+            } else if let Some(mark) = MADE_BY_TOOLS.iter().find(|it| real.join(it).exists()) {
+                return self
+                    .skip(&place, &format!("a folder that a tool has made: it holds {mark}"));
             }
         }
         if !real.is_file() && !real.is_dir() {

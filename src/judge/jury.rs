@@ -187,7 +187,7 @@ impl<'t> Loaded<'t> {
     }
 }
 
-fn bytes_of(data: &Data) -> Result<Cow<'_, [u8]>, String> {
+pub(super) fn bytes_of(data: &Data) -> Result<Cow<'_, [u8]>, String> {
     match data {
         Data::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
         Data::Stored(source) => {

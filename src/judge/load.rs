@@ -172,6 +172,11 @@ fn apply_overrides(package: &mut Package, overrides: &Overrides) -> Result<(), E
     if let Some(checker) = &overrides.checker {
         package.checker = Checker::Program(program(checker)?);
         package.tests.iter_mut().for_each(|test| test.checker_args.clear());
+        let has_none = package.tests.iter().all(|test| test.answer.is_none());
+        if has_none && !package.tests.is_empty() && overrides.against.is_none() {
+            let message = "no test has an answer, so the checker is given an empty one";
+            package.findings.push(Finding::warning(&*package.name, message));
+        }
     }
     if let Some(interactor) = &overrides.interactor {
         protocol
@@ -254,7 +259,10 @@ impl Jury {
     /// Refuses tests on which no verdict could be earned.
     pub(super) fn require_usable_tests(&self) -> Result<(), Error> {
         let Package { name, tests, checker, .. } = &self.package;
-        let needs_answers = self.needs_answers();
+        // Where the other tests have answers, the checker very likely reads them.
+        let is_checked_by_program = matches!(checker, Checker::Program(_));
+        let needs_answers = self.needs_answers()
+            || (is_checked_by_program && tests.iter().any(|test| test.answer.is_some()));
         let unanswered: Vec<_> =
             tests.iter().filter(|test| needs_answers && test.answer.is_none()).collect();
         let mistake = match (checker, &unanswered[..]) {
@@ -264,7 +272,8 @@ impl Jury {
             ),
             (_, [first, ..]) => format!(
                 "{} of the {} tests of {name} have no answer, such as {}\n\
-                 help: add the answers, or give a trusted solution with --against, or a --checker",
+                 help: add the answers, or give a trusted solution with --against; \
+                 a set with no answers at all can also take a --checker",
                 unanswered.len(),
                 tests.len(),
                 first.path,

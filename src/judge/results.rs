@@ -14,7 +14,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::jury::{Jury, Loaded};
+use super::jury::{Jury, Loaded, bytes_of};
 use super::run::files_below;
 use super::test_run::{Decided, TestRun};
 use crate::package::{Checker, JuryProgram, Verdict};
@@ -90,7 +90,7 @@ impl<'a> Results<'a> {
         // A fault of the machine often passes, as when a supervisor was killed.
         let run = || self.jury.run(&self.solution, &test, self.time);
         let run = run().or_else(|_| run())?;
-        if run.verdict != Verdict::JuryError && !run.has_hung {
+        if run.verdict != Verdict::JuryError && !run.is_by_chance {
             self.store(Line {
                 test: key.to_hex().to_string(),
                 process: *THIS_PROCESS,
@@ -144,6 +144,35 @@ impl Jury {
             "output": self.solution_limits(time).output,
             "is_confined": self.toolchain.is_confining(),
         })
+    }
+
+    /// The same on any machine that has the same problem, whatever its tools. Nothing is built or run.
+    pub(super) fn portable_fingerprint(&self) -> blake3::Hash {
+        let package = &self.package;
+        let checker = match &package.checker {
+            Checker::Program(checker) => Some(checker),
+            _ => None,
+        };
+        let sources = checker.into_iter().chain(&package.interactor).map(|it| &it.source);
+        let main = package.main_solution.map(|index| &package.solutions[index].source);
+        let facts = json!([
+            [&package.name, &self.checker_in_words()],
+            [&package.input_file, &package.output_file],
+            [Some(self.memory_limit()), package.limits.output_bytes],
+            package.limits.time,
+        ]);
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(facts.to_string().as_bytes());
+        for source in sources.chain(main) {
+            hasher.update(source.content_hash().as_bytes());
+        }
+        for test in &package.tests {
+            hasher.update(blake3::hash(test.name.as_bytes()).as_bytes());
+            for bytes in [&test.input].into_iter().chain(&test.answer).flat_map(bytes_of) {
+                hasher.update(blake3::hash(&bytes).as_bytes());
+            }
+        }
+        hasher.finalize()
     }
 }
 

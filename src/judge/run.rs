@@ -19,6 +19,9 @@ use crate::toolchain::Executable;
 /// Any solution may use these names in the place of its streams.
 const INPUT_FILE: &str = "input.txt";
 const OUTPUT_FILE: &str = "output.txt";
+/// Statements from judges that run Windows spell them so.
+const CAPITAL_INPUT_FILE: &str = "INPUT.TXT";
+const CAPITAL_OUTPUT_FILE: &str = "OUTPUT.TXT";
 
 /// A run may go on for this many times its limit, which shows whether it was a close call.
 const GRACE: f64 = 1.2;
@@ -126,12 +129,22 @@ impl Jury {
         if let Some(name) = self.package.input_file.as_deref().filter(|&name| name != INPUT_FILE) {
             scratch.write(name, pass.input)?;
         }
+        let _ =
+            fs::hard_link(scratch.path().join(INPUT_FILE), scratch.path().join(CAPITAL_INPUT_FILE));
         let streams = Streams::reading(scratch.open(INPUT_FILE)?);
-        let mut finished =
-            self.toolchain.launcher.run(&pass.command(&scratch)?, &scratch, streams)?;
+        let command = pass.command(&scratch)?;
+        let names = self
+            .package
+            .output_file
+            .as_deref()
+            .into_iter()
+            .chain([OUTPUT_FILE, CAPITAL_OUTPUT_FILE]);
+        // A folder may be handed in with the output of its author's last try, which is read-only.
+        let linked = names.clone().map(|name| scratch.path().join(name));
+        linked.filter(|path| path.is_symlink()).try_for_each(fs::remove_file)?;
+        let mut finished = self.toolchain.launcher.run(&command, &scratch, streams)?;
 
         let limit = pass.limits.output;
-        let names = self.package.output_file.as_deref().into_iter().chain([OUTPUT_FILE]);
         let mut files = names.filter_map(|name| scratch.read(name, limit.saturating_add(1)));
         if let Some(file) = files.find(|file| !file.is_empty()) {
             finished.stdout = file;
@@ -180,7 +193,9 @@ impl Pass<'_> {
             reason.extend(finished.last_words().iter().flat_map(|line| ["\n", line]));
         }
         let reason = Some(self.solution.with_own_names(&reason));
-        Some(Decided { verdict, score: None, reason, has_hung: ending == Ending::OverTime })
+        // The kernel sends this signal when the whole machine is short of memory.
+        let is_by_chance = matches!(ending, Ending::OverTime | Ending::Signal(libc::SIGKILL));
+        Some(Decided { verdict, score: None, reason, is_by_chance })
     }
 }
 

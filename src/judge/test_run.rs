@@ -28,9 +28,10 @@ pub(crate) struct TestRun {
     pub(crate) cost: Option<Cost>,
     /// The start of what it wrote.
     pub(crate) output: Option<String>,
-    /// Whether the clock ended the solution or the checker, which depends on more than them.
+    /// Whether the clock or the machine ended the solution or the checker, so that another run
+    /// could end otherwise.
     #[serde(skip)]
-    pub(crate) has_hung: bool,
+    pub(crate) is_by_chance: bool,
     /// Whether an earlier command found this result.
     #[serde(skip)]
     pub(crate) is_reused: bool,
@@ -53,8 +54,8 @@ impl TestRun {
     }
 
     pub(super) fn new(decided: Decided, cost: Option<Cost>) -> Self {
-        let Decided { verdict, score, reason, has_hung } = decided;
-        Self { verdict, score, reason, cost, output: None, has_hung, is_reused: false }
+        let Decided { verdict, score, reason, is_by_chance } = decided;
+        Self { verdict, score, reason, cost, output: None, is_by_chance, is_reused: false }
     }
 }
 
@@ -78,12 +79,12 @@ pub(super) struct Decided {
     pub(super) verdict: Verdict,
     pub(super) score: Option<Score>,
     pub(super) reason: Option<String>,
-    pub(super) has_hung: bool,
+    pub(super) is_by_chance: bool,
 }
 
 impl Decided {
     pub(super) const ACCEPTED: Self =
-        Self { verdict: Verdict::Accepted, score: None, reason: None, has_hung: false };
+        Self { verdict: Verdict::Accepted, score: None, reason: None, is_by_chance: false };
 
     pub(super) fn jury_error(reason: String) -> Self {
         Self { verdict: Verdict::JuryError, reason: Some(reason), ..Self::ACCEPTED }
@@ -112,6 +113,11 @@ impl Decided {
                 (Verdict::JuryError, Some(lines.collect::<Vec<_>>().join("\n")))
             }
         };
-        Self { verdict, score: ruling.score, reason, has_hung: ending == Some(Ending::OverTime) }
+        Self {
+            verdict,
+            score: ruling.score,
+            reason,
+            is_by_chance: ending == Some(Ending::OverTime),
+        }
     }
 }

@@ -19,6 +19,8 @@ pub(crate) fn withdraw(out: &OutFolder) -> Result<(), OutError> {
     let last = last.and_then(|json| serde_json::from_slice::<Judgement>(&json).ok());
     for name in last.iter().flat_map(text_names) {
         let _ = out.remove(&name);
+        let folders = name.ancestors().skip(1).filter(|folder| folder.starts_with(TEXTS));
+        let _ = folders.map(|folder| out.path().join(folder)).try_for_each(fs::remove_dir);
     }
     names.iter().try_for_each(|name| out.remove(name))
 }
@@ -57,8 +59,7 @@ fn names(out: &OutFolder) -> [PathBuf; 4] {
 
 /// A name for each solution's text that any file system takes, and tells from the others.
 fn text_names(judgement: &Judgement) -> Vec<PathBuf> {
-    let mut taken = HashSet::new();
-    let name = |solution: &SolutionRecord| {
+    let stem = |solution: &SolutionRecord| {
         // Two packages may each have an `accepted/a.cpp`.
         let package = solution
             .problem
@@ -68,12 +69,17 @@ fn text_names(judgement: &Judgement) -> Vec<PathBuf> {
         let parts = own.components().filter(|part| matches!(part, Component::Normal(_)));
         let parts: Vec<_> =
             parts.map(|part| portable(&part.as_os_str().to_string_lossy())).collect();
-        let stem = format!("{TEXTS}/{}", parts.join("/"));
+        format!("{TEXTS}/{}", parts.join("/"))
+    };
+    let stems: Vec<_> = judgement.solutions.iter().map(stem).collect();
+    let folders = stems.iter().flat_map(|stem| Path::new(stem).ancestors().skip(1));
+    let mut taken: HashSet<_> = folders.map(|it| it.to_string_lossy().to_lowercase()).collect();
+    let name = |stem: &String| {
         let numbered = (2..).map(|number| format!("{stem}.{number}.txt"));
         let mut names = [format!("{stem}.txt")].into_iter().chain(numbered);
         names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default().into()
     };
-    judgement.solutions.iter().map(name).collect()
+    stems.iter().map(name).collect()
 }
 
 fn portable(name: &str) -> String {

@@ -61,7 +61,7 @@ impl Limits {
     }
 
     /// What a confined program may add to its scratch folder.
-    pub(super) fn disk(self) -> u64 {
+    pub(crate) fn disk(self) -> u64 {
         self.file_size().saturating_mul(2)
     }
 

@@ -37,9 +37,10 @@ impl Layers {
         }
     }
 
-    /// Whether the kernel itself keeps a program's signals inside the sandbox.
+    /// Whether the kernel itself keeps a program's signals to its own processes. Namespaces do
+    /// not: the supervisor is inside them too.
     pub(super) fn scope_signals(self) -> bool {
-        self.landlock >= 6 || self.namespaces
+        self.landlock >= 6
     }
 }
 

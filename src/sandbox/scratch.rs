@@ -105,7 +105,7 @@ impl Drop for Scratch {
 
 pub(super) fn unwritable(error: io::Error) -> io::Error {
     let parent = printable_path(&std::env::temp_dir());
-    io::Error::other(format!("cannot write a scratch folder in {parent}: {error}"))
+    io::Error::new(error.kind(), format!("cannot write a scratch folder in {parent}: {error}"))
 }
 
 /// Removes the scratch folders that a killed solverd of this user has left.

@@ -58,6 +58,8 @@ impl<'a> Tracer<'a> {
         // The first stop comes right after `exec`, before the program has run at all.
         if self.inherited_peak.is_none() {
             self.inherited_peak = Some(peak_memory);
+            // This is how an `exec` ends that finds no room for the program's static data.
+            self.asked_for_too_much = matches!(Stop::of(status), Stop::Signal(libc::SIGSEGV));
             trace::follow_children(thread);
             return trace::resume(thread, 0);
         }

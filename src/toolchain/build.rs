@@ -8,6 +8,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytesize::ByteSize;
 use walkdir::WalkDir;
 
 use super::executable::{Executable, Home, with_own_name};
@@ -26,6 +27,10 @@ const ERRORS: &str = ".solverd-errors";
 const ERROR_LINES: usize = 20;
 const ERROR_CHARACTERS: usize = 2000;
 
+/// What a compiler says when the machine, and not the program, has failed it.
+const PASSING_FAULTS: [&str; 4] =
+    ["Killed", "No space left", "Resource temporarily unavailable", "Cannot allocate memory"];
+
 /// The tools of one program.
 struct Tools {
     all: Vec<Arc<Tool>>,
@@ -39,7 +44,7 @@ impl Toolchain {
         let id = identify(&prepared, &tools, self.is_confining());
         let home = match self.cache.get(id) {
             Some(entry) => Home::Cached(entry),
-            None => self.keep(id, self.compile(&prepared, &tools)?),
+            None => self.keep(id, self.compile(&prepared, &tools).map_err(blame_odd_names)?),
         };
         let file_name = program.path.file_name().filter(|_| !program.path.is_dir());
         if let Some(errors) = cached_errors(home.path()) {
@@ -57,6 +62,7 @@ impl Toolchain {
             search_path: tools.search_path(),
             access: self.access(&[&tools.readable[..], &[home.path().to_owned()]].concat()),
             file_name: file_name.map(OsString::from),
+            is_alone: file_name.is_some() && program.extra.is_empty(),
             language: prepared.language,
             layout: prepared.layout,
             home,
@@ -114,10 +120,18 @@ impl Toolchain {
         };
         let finished = self.launcher.run(&command, &scratch, Streams::default())?;
         match (finished.ending, finished.ending.failure(limits)) {
+            (_, None) if apparent_size(scratch.path()) > limits.disk() => {
+                let most = ByteSize(limits.disk());
+                Err(BuildError::Rejected(format!("what it builds is larger than {most}")))
+            }
             (_, None) => Ok(scratch),
             (Ending::Exit(_), Some((_, what))) => {
+                let said = first_errors(&finished, &what);
+                if PASSING_FAULTS.iter().any(|fault| said.contains(fault)) {
+                    return Err(BuildError::Rejected(said));
+                }
                 let errors = Scratch::new()?;
-                errors.write(ERRORS, first_errors(&finished, &what).as_bytes())?;
+                errors.write(ERRORS, said.as_bytes())?;
                 Ok(errors)
             }
             // Another try may go better, so this is not cached.
@@ -137,7 +151,7 @@ impl Toolchain {
 impl Tools {
     /// It has no shims on it, which would not work in the sandbox.
     fn search_path(&self) -> OsString {
-        let system = ["/usr/local/bin", "/usr/bin", "/bin"].map(Path::new);
+        let system = tool::SYSTEM_FOLDERS.map(Path::new);
         let own = self.all.iter().filter_map(|tool| tool.path.parent());
         let folders = own.filter(|folder| !system.contains(folder)).chain(system);
         env::join_paths(folders).unwrap_or_default()
@@ -160,6 +174,31 @@ fn identify(prepared: &Prepared, tools: &Tools, is_confined: bool) -> blake3::Ha
     let mut hasher = blake3::Hasher::new();
     files.hash_into(hasher.update(facts.to_string().as_bytes()));
     hasher.finalize()
+}
+
+/// Names that no folder or command can hold are the program's fault, and must not stop a class.
+fn blame_odd_names(error: BuildError) -> BuildError {
+    use io::ErrorKind::*;
+    let odd = [
+        InvalidFilename,
+        InvalidInput,
+        ArgumentListTooLong,
+        IsADirectory,
+        NotADirectory,
+        AlreadyExists,
+    ];
+    match error {
+        BuildError::Machine(error) if odd.contains(&error.kind()) => {
+            BuildError::Rejected(format!("its files cannot be laid out by their names: {error}"))
+        }
+        other => other,
+    }
+}
+
+/// The sandbox counts blocks, but a copy fills the holes of sparse files.
+fn apparent_size(folder: &Path) -> u64 {
+    let files = WalkDir::new(folder).into_iter().flatten().flat_map(|entry| entry.metadata());
+    files.map(|file| file.len()).sum()
 }
 
 /// A build script may have left a link of that name, which must not be followed.

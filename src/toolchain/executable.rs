@@ -22,6 +22,8 @@ pub(crate) struct Executable {
     pub(super) access: Option<Access>,
     /// What its author called its one file, if it has only one.
     pub(super) file_name: Option<OsString>,
+    /// Whether it is one file, with nothing laid beside it.
+    pub(super) is_alone: bool,
 }
 
 /// The folder that holds an executable's files.
@@ -64,7 +66,7 @@ impl Executable {
     /// Lets a program of several files find them in its working directory too, as it did when it
     /// was built. Call it after the scratch folder has its other files, which keep their names.
     pub(crate) fn link_files(&self, scratch: &Scratch) -> io::Result<()> {
-        if self.file_name.is_some() {
+        if self.is_alone {
             return Ok(());
         }
         for entry in fs::read_dir(self.home.path())? {

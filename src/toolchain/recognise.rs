@@ -9,12 +9,16 @@ use super::decode::decode;
 use super::files::Files;
 use super::languages::PLAIN;
 use super::template::{Layout, PROGRAM};
+use super::tool::SYSTEM_FOLDERS;
 use super::{BuildError, Language, Program, Toolchain, java};
 use crate::text::quote;
 
 /// The "language" of a compiled program or a script, and of a folder with its own scripts.
 const READY_MADE: &str = "program";
 const SCRIPTED: &str = "scripts";
+
+/// The kernel too reads no more of a script than this.
+const LONGEST_FIRST_LINE: usize = 256;
 
 /// A program that is ready to be compiled.
 pub(super) struct Prepared {
@@ -186,10 +190,22 @@ fn scripted(mut files: Files) -> Prepared {
 
 /// The words of a script's first line, as in `#!/usr/bin/env python3`, less any `env`.
 fn interpreter(script: &[u8]) -> Vec<String> {
-    let line = script.strip_prefix(b"#!").and_then(|rest| rest.split(|&byte| byte == b'\n').next());
+    let rest = script[..script.len().min(LONGEST_FIRST_LINE)].strip_prefix(b"#!");
+    let line = rest.and_then(|rest| rest.split(|byte| b"\n\0".contains(byte)).next());
     let line = String::from_utf8_lossy(line.unwrap_or_default());
-    let words = line.split_whitespace().skip_while(|word| word.ends_with("/env") || *word == "-S");
-    words.map(String::from).collect()
+    let mut words =
+        line.split_whitespace().skip_while(|word| word.ends_with("/env") || *word == "-S");
+    words.next().map(installed_name).into_iter().chain(words).map(String::from).collect()
+}
+
+/// An author may choose among the installed programs, but not name a file: finding a tool can run
+/// its version manager, outside the sandbox. So any other path than the system's is cut to its name.
+fn installed_name(word: &str) -> &str {
+    match word.rsplit_once('/') {
+        Some((folder, _)) if SYSTEM_FOLDERS.contains(&folder) && Path::new(word).is_file() => word,
+        Some((_, name)) => name,
+        None => word,
+    }
 }
 
 /// A compiled program, or a script whose first line names its interpreter.

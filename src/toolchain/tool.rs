@@ -13,6 +13,8 @@ use rustix::fs::{Access, access};
 
 use crate::sandbox::search_path;
 
+pub(super) const SYSTEM_FOLDERS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+
 pub(crate) struct Tool {
     /// Its last link is not followed, since some programs act on the name that they are called by.
     pub(crate) path: PathBuf,
@@ -29,9 +31,21 @@ impl Tool {
         Some(Self { path, readable })
     }
 
-    /// Changes when the program is upgraded.
+    /// Changes when the program is upgraded, or when a library of Python's comes or goes.
     pub(super) fn identity(&self) -> String {
-        identity(&self.path)
+        let is_python = |path: &Path| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"py"))
+        };
+        let prefix = self.path.ancestors().nth(2).filter(|_| is_python(&self.path));
+        let libs = prefix.into_iter().flat_map(|it| [it.join("lib"), it.join("local/lib")]);
+        let versions = libs.flat_map(std::fs::read_dir).flatten().flatten().map(|it| it.path());
+        let mut paths: Vec<_> = versions
+            .filter(|version| is_python(version))
+            .flat_map(|version| ["site-packages", "dist-packages"].map(|it| version.join(it)))
+            .chain([self.path.clone()])
+            .collect();
+        paths.sort();
+        paths.iter().map(|path| identity(path)).collect()
     }
 }
 

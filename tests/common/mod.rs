@@ -5,6 +5,7 @@
 
 pub(crate) mod browser;
 pub(crate) mod daemon;
+pub(crate) mod manual;
 
 use std::fs;
 use std::io::Write;

@@ -19,6 +19,9 @@ pub(super) const LAYERS: [&str; 4] = [
      sandbox-landlock=return(1)",
 ];
 
+/// Here the supervisor shares the program's namespaces, and Landlock does not guard signals.
+const OLD_AND_UNTRACED: &str = "sandbox-no-ptrace=return;sandbox-landlock=return(1)";
+
 const AS_NOBODY: &[&str] = &["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"];
 
 const ON_FILES: [&str; 13] = [
@@ -110,7 +113,7 @@ fn attempt_all(prefix: &[&str], fail_points: &str, config: &str) -> (Vec<String>
 }
 
 fn nothing_works_but_with_the_sandbox_off(prefix: &[&str]) {
-    for fail_points in LAYERS {
+    for fail_points in LAYERS.into_iter().chain([OLD_AND_UNTRACED]) {
         assert_eq!(attempt_all(prefix, fail_points, "").0, NOTHING, "{fail_points}");
     }
     let (worked, all) = attempt_all(prefix, "", "judge.sandbox = 'off'");

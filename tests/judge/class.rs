@@ -128,6 +128,19 @@ fn a_solution_may_use_files_in_the_place_of_its_streams() {
 }
 
 #[test]
+fn shards_with_other_inputs_or_another_reference_are_not_merged() {
+    for (changed, text) in [("sum/1.in", "7 7\n"), ("reference.sh", WRONG)] {
+        let sandbox = with_sum(&[("class/a.sh", RIGHT), ("reference.sh", RIGHT)]);
+        fs::remove_file(sandbox.path("sum/1.out")).unwrap();
+        let args = "class --tests sum --against reference.sh --shard";
+        finish(&mut command(&sandbox, &format!("{args} 1/2")), b"");
+        sandbox.write(changed, text);
+        finish(&mut command(&sandbox, &format!("{args} 2/2")), b"");
+        sandbox.run(&["merge"]).fails(2, "different solutions, tests or limits");
+    }
+}
+
+#[test]
 fn shards_take_whole_solutions_and_merge() {
     let sandbox = with_sum(&[("class/wrong.sh", WRONG)]);
     (0..8).for_each(|number| drop(sandbox.write(format!("class/{number}.sh"), RIGHT)));
@@ -144,4 +157,20 @@ fn shards_take_whole_solutions_and_merge() {
         verdicts(&whole)
     );
     assert_eq!(sandbox.read("solverd-judged/standings.csv"), sandbox.read("whole/standings.csv"));
+}
+
+#[test]
+fn files_in_capitals_work_and_other_files_get_a_hint() {
+    let script = |input, output| format!("#!/bin/sh\nread a b <{input}; echo $((a + b)) >{output}");
+    let sandbox = with_sum(&[
+        ("class/anna.sh", &script("INPUT.TXT", "OUTPUT.TXT")),
+        ("class/bob.sh", &script("input.txt", "sum.out")),
+        ("class/cid/venv/pyvenv.cfg", ""),
+        ("class/cid/venv/six.sh", WRONG),
+    ]);
+    let ran = sandbox.run(&["judge", "class", "--tests", "sum"]);
+    assert_contains(ran.exits(1), "1 of 2 solutions accepted");
+    assert_contains(&ran.stdout, "1 solution printed nothing");
+    assert_contains(&ran.stdout, "cid/venv: a folder that a tool has made");
+    assert_contains(&ran.stderr, "see --feedback");
 }

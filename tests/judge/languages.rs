@@ -142,3 +142,16 @@ fn a_program_that_cannot_be_started_costs_only_its_own_row() {
     assert_eq!(verdicts(&judgement), ["a SKIP", "b.sh AC", "c RTE", "d WA", "e RTE"]);
     assert_contains(reason(&judgement, "c"), "could not be started");
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn a_new_library_outdates_a_cached_verdict() {
+    let config = "languages.python.run = ['./venv/bin/python3', '{source}']";
+    let sandbox = with_sum(&[("a.py", "import three"), ("c.toml", config)]);
+    finish(sandbox.program("python3").args(["-m", "venv", "--without-pip", "venv"]), b"").exits(0);
+    let args = "a.py --tests sum/1.in --config c.toml";
+    assert_eq!(verdicts(&judge(&sandbox, args, 1)), ["a.py RTE"]);
+    let version = fs::read_dir(sandbox.path("venv/lib")).unwrap().next().unwrap().unwrap().path();
+    sandbox.write(version.join("site-packages/three.py"), "print(3)");
+    judge(&sandbox, args, 0);
+}

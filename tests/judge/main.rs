@@ -10,10 +10,12 @@ mod cache;
 mod checkers;
 mod class;
 mod commands;
+mod hostile;
 mod languages;
 mod lifetime;
 mod limits;
 mod problems;
+mod recipes;
 
 use std::fs;
 use std::process::Command;

@@ -77,7 +77,7 @@ fn included_code_and_constants_reach_the_programs() {
     let validator = format!("{IS_VALID} && [ $a -le {{{{most.value}}}} ] && exit 42");
     setter.script("input_validators/valid.sh", &validator);
     setter.file("include/default/library", "add() { echo $(($1 + $2 + {{zero}})); }\n");
-    setter.script("submissions/accepted/uses/run", ". ./library; read a b; add $a $b");
+    setter.script("submissions/accepted/uses.sh", ". ./library; read a b; add $a $b");
     setter.verify().holds();
 }
 

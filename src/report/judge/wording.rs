@@ -87,6 +87,19 @@ pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
         let solutions = counted(count, "solution");
         caveats.extend((count > 0).then(|| format!("{solutions} {why} ({verdict}).")));
     }
+    let is_silent = |solution: &&SolutionRecord| {
+        let mut outputs = solution.tests.iter().filter_map(|test| test.output.as_deref());
+        solution.verdict == Verdict::WrongAnswer
+            && outputs.clone().next().is_some()
+            && outputs.all(str::is_empty)
+    };
+    let silent = judgement.solutions.iter().filter(is_silent).count();
+    if silent > 0 && !judgement.is_verification {
+        let solutions = counted(silent, "solution");
+        caveats.push(format!(
+            "{solutions} printed nothing. If files are used, name them with --files."
+        ));
+    }
     match judgement.skipped.len() {
         0 => {}
         1 => caveats.push("1 file was skipped.".to_owned()),
