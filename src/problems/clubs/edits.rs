@@ -22,10 +22,10 @@ pub(super) fn edits(prerequisites: &Prerequisites) -> Option<Vec<Edit>> {
     let (n, total) = (order.len(), prerequisites.total());
     let input = Arc::new(Parts { lists, order });
     Some(vec![
+        Edit::of_each(&input, 1, move |_, _| densest(total)),
         Edit::of_runs(&input, n, |input, run| without(&input.lists, input.order[run].to_vec())),
         Edit::of_runs(&input, n, |input, run| without(&input.lists, run.map(|i| i as u32 + 1))),
         Edit::of_runs(&input, n, Parts::without_needing),
-        Edit::of_each(&input, 1, move |_, _| densest(total)),
         Edit::of_runs(&input, total, Parts::without_needs),
         Edit::of_each(&input, n, |input, index| input.bypassing(index as u32 + 1)),
         Edit::of_each(&input, n - 1, |input, index| input.swapping(index, index + 1)),
