@@ -85,7 +85,7 @@ pub(crate) fn run(
     let old_zip = Some(upload::path(&shared.out)).filter(|old| zip.is_none() && old.exists());
 
     let tested: Vec<_> = done.iter().map(|(_, tested)| tested).collect();
-    about.warnings.extend(warnings::about(&tested));
+    about.warnings.extend(warnings::about(&tested, &shared.options));
     let report = SetReport::new(Run {
         problems: problems(&shared, &tested),
         tests: done.into_iter().map(|(_, tested)| tested.result).collect(),
@@ -167,9 +167,13 @@ fn pack(
         about.warnings.push(format!("no zip was made, since our answer was not accepted: {names}"));
         return Ok(None);
     }
-    let answered = done.iter().filter(|(_, tested)| tested.result.output.is_some());
+    let (answered, left_out): (Vec<_>, Vec<_>) =
+        done.iter().partition(|(_, tested)| tested.result.output.is_some());
+    if let Some(names) = warnings::some_of(left_out.iter().map(|(placed, _)| &placed.test.name)) {
+        about.warnings.push(format!("the zip lacks the tests that were not answered: {names}"));
+    }
     let limit = shared.options.limits.input_size;
-    upload::pack(&shared.out, answered.map(|(placed, _)| *placed), roots, limit)?;
+    upload::pack(&shared.out, answered.iter().map(|(placed, _)| *placed), roots, limit)?;
     Ok(Some(upload::path(&shared.out)))
 }
 

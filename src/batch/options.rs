@@ -26,6 +26,8 @@ pub(crate) struct Options {
     pub(crate) limits: Limits,
     /// How each configured problem compares tokens, for showing where two answers part.
     pub(crate) tokens: HashMap<String, Tokens>,
+    /// Whether `--tolerance` or `--ignore-case` was given.
+    pub(crate) has_token_flags: bool,
 }
 
 /// Which of our answers go into the set itself.

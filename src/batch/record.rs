@@ -7,6 +7,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::job::{Comparison, Trace};
+use crate::problems;
+use crate::text::Labels;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -17,6 +19,8 @@ pub(super) struct Record {
     pub(super) conditions: Conditions,
     pub(super) work: Work,
     pub(super) compared: Option<Compared>,
+    #[serde(skip)]
+    pub(super) is_from_version_1: bool,
 }
 
 /// What an answer depends on besides its input and its problem.
@@ -82,7 +86,31 @@ impl Record {
         let Solved { name, problem, blake3: input_hash, work } = result;
         let (version, time_limit) = conditions.rsplit_once(", within ")?;
         let conditions = Conditions { version: version.into(), time_limit: duration(time_limit)? };
-        Some(Self { name, problem, input_hash, answer_hash, conditions, work, compared: None })
+        let (compared, is_from_version_1) = (None, true);
+        Some(Self {
+            name,
+            problem,
+            input_hash,
+            answer_hash,
+            conditions,
+            work,
+            compared,
+            is_from_version_1,
+        })
+    }
+
+    /// Whether version 1 may have answered something else than what `input` is now read as. It
+    /// skipped titles that held data, split `1,002`, and kept every `problem:` line from a program.
+    pub(super) fn may_have_misread(&self, input: &[u8]) -> bool {
+        let is_plain = || {
+            input.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b' ' | b'\r' | b'\n'))
+                && !input.windows(3).any(|it| matches!(it, [b' ', b'0', b'0'..=b'9']))
+        };
+        self.is_from_version_1
+            && match problems::find(&self.problem) {
+                Some(_) => !is_plain(),
+                None => Labels::of(input).headers().next().is_some(),
+            }
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::options::Options;
 use super::tested::Tested;
+use crate::job::Checker;
 
-pub(super) fn about(tests: &[&Tested]) -> Vec<String> {
+pub(super) fn about(tests: &[&Tested], options: &Options) -> Vec<String> {
     let problems_where = |is_so: fn(&Tested) -> bool| -> BTreeSet<_> {
         tests.iter().filter(|it| is_so(it)).filter_map(|it| it.result.problem.as_deref()).collect()
     };
@@ -21,7 +23,14 @@ pub(super) fn about(tests: &[&Tested]) -> Vec<String> {
              without one, set `needs_answer = false` in its table"
         ));
     }
+    let with_checkers = problems_where(|tested| tested.checker != Checker::None);
     for problem in problems_where(|_| true) {
+        let has_checker = with_checkers.contains(problem) || !options.tokens.contains_key(problem);
+        if options.has_token_flags && has_checker {
+            warnings.push(format!(
+                "--tolerance and --ignore-case change nothing for {problem}, which has a checker"
+            ));
+        }
         if versions(tests, problem).len() > 1 {
             warnings.push(format!(
                 "the program of {problem} changed during the run; the same command solves again \

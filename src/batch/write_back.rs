@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
@@ -17,7 +17,7 @@ use super::warnings::some_of;
 use crate::job::Checker;
 use crate::report::set::{OutFolder, Verdict};
 use crate::sys::durable;
-use crate::testset::{Test, layout, relative};
+use crate::testset::{Test, follow, layout, relative};
 use crate::text::printable_path;
 
 /// How many answers share one sync. A kill leaves at most so many hidden files in the set.
@@ -55,7 +55,13 @@ pub(super) fn write<'a>(
     out: &OutFolder,
     sync: bool,
 ) -> Result<Written, Error> {
-    let mut wanted: Vec<_> = tests.filter_map(|(it, tested)| want(it, tested, which)).collect();
+    let mut tests: Vec<_> = tests.collect();
+    // One answer that disagrees casts doubt on every guess of that problem.
+    let doubted = tests.iter().filter(|(_, tested)| tested.may_be_another_problem());
+    let doubted: HashSet<_> = doubted.map(|(_, tested)| tested.result.problem.clone()).collect();
+    tests.retain(|(_, tested)| !(tested.is_guessed && doubted.contains(&tested.result.problem)));
+    let mut wanted: Vec<_> =
+        tests.into_iter().filter_map(|(it, tested)| want(it, tested, which)).collect();
     let mut written = Written::default();
     let mut in_the_way = Vec::new();
     for group in wanted.chunks_mut(GROUP) {
@@ -93,8 +99,7 @@ fn want<'a>(placed: &'a Placed, tested: &'a mut Tested, which: WriteAnswers) -> 
     let test = &placed.test;
     // Without a checker, a mismatch says only that the set's answer is not the program's.
     let is_disputed = tested.result.verdict == Verdict::Mismatch && tested.checker == Checker::None;
-    let is_trusted = (is_disputed || !tested.is_rejected()) && !tested.may_be_another_problem();
-    if tested.result.output.is_none() || !is_trusted {
+    if tested.result.output.is_none() || (tested.is_rejected() && !is_disputed) {
         return None;
     }
     let (name, path) = match &test.answer {
@@ -110,18 +115,6 @@ fn want<'a>(placed: &'a Placed, tested: &'a mut Tested, which: WriteAnswers) -> 
         }
     };
     Some(Wanted { placed, tested, name, path })
-}
-
-/// `folder` joined with `way`, whose `..` must not be left to lead out of a linked folder.
-fn follow(folder: &Path, way: &Path) -> PathBuf {
-    let mut path = folder.to_owned();
-    for step in way.components() {
-        match step {
-            Component::ParentDir => drop(path.pop()),
-            step => path.push(step),
-        }
-    }
-    path
 }
 
 /// A copy of `ours` beside `target`, unless that has the same bytes already.

@@ -1,10 +1,13 @@
 //! Turns a difference in tokens, or a checker's ruling, into the [`Comparison`] that `batch` reports.
 
-use crate::job::Comparison;
+use crate::job::{Comparison, Setback};
 use crate::protocol::{Decision, Ruling, Score, Tokens};
 
 /// How much of a checker's message stands in the one line that says why a test failed.
 const LONGEST_SUMMARY: usize = 2000;
+
+const SUBJECT: &str = "the checker ";
+const PARTIAL: &str = "gave partial credit, ";
 
 /// Compares a program's answer with the set's, where there is no checker.
 pub(crate) fn compare_tokens(tokens: &Tokens, ours: &[u8], expected: &[u8]) -> Comparison {
@@ -27,23 +30,43 @@ fn accepted(ours: &[u8], expected: &[u8]) -> Comparison {
     }
 }
 
-pub(super) fn from_ruling(ruling: &Ruling, ours: &[u8], expected: &[u8]) -> Comparison {
-    let partial =
-        |score| Comparison::Mismatch(reason(&format!("gave partial credit, {score}"), ruling));
-    match (&ruling.decision, ruling.score) {
-        (Decision::JuryFailure(how), _) => Comparison::Failed(reason(how, ruling)),
+/// `check` asks the checker about an output.
+pub(super) fn compare_by_checker(
+    check: impl Fn(&[u8]) -> Result<Ruling, Setback>,
+    ours: &[u8],
+    expected: &[u8],
+) -> Result<Comparison, Setback> {
+    let (ruling, accepted) = (check(ours)?, accepted(ours, expected));
+    // Points have no stated maximum, so the set's own answer is the measure.
+    let are_fewer_than_the_sets = |points: f64| -> Result<_, Setback> {
+        let theirs = if accepted == Comparison::Match { None } else { check(expected)?.score };
+        Ok(matches!(theirs, Some(Score::Points(theirs)) if points < theirs))
+    };
+    let is_partial = match (&ruling.decision, ruling.score) {
+        (Decision::JuryFailure(how), _) => return Ok(Comparison::Failed(reason(how, &ruling))),
         (Decision::Wrong, _) => {
-            Comparison::Mismatch(reason("rejected the program's answer", ruling))
+            return Ok(Comparison::Mismatch(reason("rejected the program's answer", &ruling)));
         }
-        // Points have no stated maximum, so they count as full only for the set's own answer.
-        (Decision::Partial, Some(Score::Points(1.0 | 100.0)))
-            if accepted(ours, expected) == Comparison::Match =>
-        {
-            Comparison::Match
+        (_, Some(Score::Share(share))) => share < 1.0,
+        (Decision::Accepted, Some(Score::Points(points))) => are_fewer_than_the_sets(points)?,
+        (Decision::Partial, Some(Score::Points(points @ (1.0 | 100.0)))) => {
+            // With no answer to go by, 1 point may be one of a hundred.
+            (expected.is_empty() && accepted != Comparison::Match && points == 1.0)
+                || are_fewer_than_the_sets(points)?
         }
-        (Decision::Partial, Some(score)) | (_, Some(score @ Score::Share(..1.0))) => partial(score),
-        _ => accepted(ours, expected),
-    }
+        (decision, _) => *decision == Decision::Partial,
+    };
+    Ok(match ruling.score.filter(|_| is_partial) {
+        Some(score) => Comparison::Mismatch(reason(&format!("{PARTIAL}{score}"), &ruling)),
+        None => accepted,
+    })
+}
+
+/// The score of an answer that got partial credit. A [`Comparison`] travels to and from workers of
+/// the first release and is stored by resume, so its text is the only place for one.
+pub(crate) fn partial_credit(comparison: &Comparison) -> Option<f64> {
+    let Comparison::Mismatch(text) = comparison else { return None };
+    text.strip_prefix(SUBJECT)?.strip_prefix(PARTIAL)?.split(' ').next()?.parse().ok()
 }
 
 /// One line that says what the checker `did`, and below it the whole message if that did not fit.
@@ -52,8 +75,8 @@ fn reason(did: &str, ruling: &Ruling) -> String {
     let said: Vec<_> = lines.iter().map(|line| line.trim()).filter(|it| !it.is_empty()).collect();
     let summary: String = said.join(" ").chars().take(LONGEST_SUMMARY).collect();
     match lines.join("\n") {
-        whole if whole.is_empty() => format!("the checker {did}"),
-        whole if whole == summary => format!("the checker {did}: {summary}"),
-        whole => format!("the checker {did}: {summary}\n{whole}"),
+        whole if whole.is_empty() => format!("{SUBJECT}{did}"),
+        whole if whole == summary => format!("{SUBJECT}{did}: {summary}"),
+        whole => format!("{SUBJECT}{did}: {summary}\n{whole}"),
     }
 }

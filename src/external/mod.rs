@@ -16,6 +16,7 @@ use std::sync::Arc;
 pub(crate) use command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT};
 #[cfg(feature = "cluster")]
 pub(crate) use comparison::compare_tokens;
+pub(crate) use comparison::partial_credit;
 pub(crate) use jury::JuryCommand;
 
 use crate::config::{self, Config, ConfigError};

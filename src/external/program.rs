@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, find_dependencies, with_last_words};
-use super::comparison::{compare_tokens, from_ruling};
+use super::comparison::{compare_by_checker, compare_tokens};
 use super::confinement::Confinement;
 use super::context::Context;
 use super::fingerprint::{Part, command_parts, dependency_parts, jury_parts};
@@ -133,10 +133,10 @@ impl Solver for Program {
         expected: &[u8],
         _stop: &Stop,
     ) -> Result<Comparison, Setback> {
-        Ok(match &self.checker {
-            Some(checker) => from_ruling(&checker.check(input, ours, expected)?, ours, expected),
-            None => compare_tokens(&self.tokens, ours, expected),
-        })
+        let Some(checker) = &self.checker else {
+            return Ok(compare_tokens(&self.tokens, ours, expected));
+        };
+        compare_by_checker(|output| checker.check(input, output, expected), ours, expected)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds the tests in files, folders and archives, and accounts for every other file there.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -131,8 +131,8 @@ impl Search<'_> {
         for (path, reason) in listing.unreadable {
             self.findings.add_unreadable(root, &path, reason);
         }
-        for link in listing.borrowed {
-            self.findings.add_borrowed(root, link);
+        for link in listing.outside_links {
+            self.findings.add_outside_link(root, link);
         }
         let mut files = Vec::with_capacity(listing.files.len());
         for (path, source) in listing.files {
@@ -170,7 +170,7 @@ impl Search<'_> {
         Ok(files)
     }
 
-    /// Pairs the files that were given by their own paths, with each other or with a classic answer.
+    /// Pairs the files that were given by their own paths, with each other or with answers nearby.
     fn lone_files(&mut self, roots: &[&Root]) -> Result<(), Error> {
         let file =
             |root, path: PathBuf, origin| File { root, source: Source::file(&path), path, origin };
@@ -183,7 +183,42 @@ impl Search<'_> {
         }
         drop_known(&mut neighbours, &files);
         files.append(&mut neighbours);
-        self.findings.pair(&files, &self.options.patterns).map(drop)
+        self.findings.pair(&files, &self.options.patterns)?;
+
+        let named: HashSet<_> = roots.iter().map(|root| root.path.as_path()).collect();
+        let mut by_folder = BTreeMap::<_, Vec<_>>::new();
+        for input in self.findings.unanswered().filter_map(|path| named.get(path).copied()) {
+            by_folder.entry(input.parent().unwrap_or(input)).or_default().push(input);
+        }
+        let mut nearby = Findings::default();
+        for (folder, inputs) in by_folder {
+            self.pair_nearby(folder, &inputs, &mut nearby)?;
+        }
+        self.findings.take_answers(nearby);
+        Ok(())
+    }
+
+    /// Pairs `inputs` with the answers that they would get if their `folder` had been given.
+    fn pair_nearby(
+        &mut self,
+        folder: &Path,
+        inputs: &[&Path],
+        findings: &mut Findings,
+    ) -> Result<(), Error> {
+        let roots = Root::resolve_all(&[folder.to_owned()])?;
+        let root = &roots[0];
+        let file = |path: PathBuf, origin| File { root, source: Source::file(&path), path, origin };
+        let beside = fs::read_dir(folder).into_iter().flatten().flatten();
+        let beside = beside.filter(|entry| !layout::is_litter(&entry.file_name()));
+        let mut files: Vec<_> = beside.map(|entry| file(entry.path(), Origin::Neighbour)).collect();
+        files.append(&mut self.sibling_answers(root)?);
+        // Our own answers to lone files lie at the top of an output folder.
+        let is_ours = |file: &File| file.path.parent().is_some_and(listing::is_output);
+        files.retain(|it| {
+            it.source.fault().is_none() && !self.findings.is_used(&it.path) && !is_ours(it)
+        });
+        files.extend(inputs.iter().map(|&input| file(input.to_owned(), Origin::Named)));
+        findings.pair(&files, &self.options.patterns).map(drop)
     }
 }
 

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::archive::{Format, has_archive_extension, head_of};
+use super::archive::{Format, folder_name, has_archive_extension, head_of};
 use super::error::Error;
 use super::layout::{self, Role};
 use super::pairing::{self, Candidate, Fate, Origin, Patterns};
@@ -33,7 +33,7 @@ pub(super) struct Findings {
     /// The number of pairs that follow each naming.
     patterns: HashMap<String, usize>,
     /// Links that leave the set, with their names.
-    borrowed: Vec<(PathBuf, String)>,
+    outside_links: Vec<(PathBuf, String)>,
     pub(super) warnings: Vec<String>,
 }
 
@@ -56,6 +56,12 @@ impl Findings {
         for usage in pairing.usages.iter().filter(|usage| usage.pairs > 0) {
             *self.patterns.entry(usage.naming.to_string()).or_default() += usage.pairs;
         }
+        self.warnings.extend(pairing.suggestions.iter().map(|flags| {
+            format!(
+                "other files are named like the tests; if they are answers, pair them with {flags}, \
+                 and if not, give --inputs alone"
+            )
+        }));
 
         self.used.reserve(files.len());
         for ((file, candidate), &fate) in files.iter().zip(&candidates).zip(&pairing.fates) {
@@ -81,10 +87,30 @@ impl Findings {
                     self.skip(root, path, "a compiled program")
                 }
                 Fate::LostAnswer => self.set_aside(root, path, Spare::LostAnswer),
+                Fate::Spare if is_archive_of_answers(path) => {
+                    self.set_aside(root, path, Spare::LostAnswer)
+                }
                 Fate::Spare => self.skip(root, path, why_spare(file, patterns)),
             }
         }
         Ok(pairing.fates)
+    }
+
+    /// The paths of the inputs that have no answer, outside archives.
+    pub(super) fn unanswered(&self) -> impl Iterator<Item = &Path> {
+        self.tests.iter().filter(|test| test.answer.is_none()).filter_map(|test| test.input.path())
+    }
+
+    /// Gives each test that has no answer the one that `other` has found for the same input.
+    pub(super) fn take_answers(&mut self, other: Self) {
+        let answer_of = |test: Test| Some((test.input.path()?.to_owned(), test.answer?));
+        let mut answers: HashMap<_, _> = other.tests.into_iter().filter_map(answer_of).collect();
+        for test in self.tests.iter_mut().filter(|test| test.answer.is_none()) {
+            test.answer = test.input.path().and_then(|path| answers.remove(path));
+        }
+        for (pattern, pairs) in other.patterns {
+            *self.patterns.entry(pattern).or_default() += pairs;
+        }
     }
 
     pub(super) fn is_used(&self, path: &Path) -> bool {
@@ -111,14 +137,14 @@ impl Findings {
         &mut self.tests[index]
     }
 
-    pub(super) fn add_borrowed(&mut self, root: &Root, link: PathBuf) {
+    pub(super) fn add_outside_link(&mut self, root: &Root, link: PathBuf) {
         let name = printable_path(&root.name(&link));
-        self.borrowed.push((link, name));
+        self.outside_links.push((link, name));
     }
 
     pub(super) fn finish(mut self, roots: Vec<Root>) -> TestSet {
         self.tests.sort_by_cached_key(|test| natural_key(&test.name));
-        self.warn_of_borrowed();
+        self.warn_of_outside_links();
         self.spare.retain(|path, _| !self.used.contains(path));
         let mut spare: Vec<_> = self.spare.into_values().collect();
         spare.sort_by_cached_key(|(name, _)| natural_key(name));
@@ -135,8 +161,8 @@ impl Findings {
         TestSet { roots, tests: self.tests, patterns, warnings: self.warnings, leftovers }
     }
 
-    fn warn_of_borrowed(&mut self) {
-        let used = self.borrowed.iter().filter(|(link, _)| self.is_used(link));
+    fn warn_of_outside_links(&mut self) {
+        let used = self.outside_links.iter().filter(|(link, _)| self.is_used(link));
         let Some(first) = used.clone().map(|(_, name)| name).min_by_key(|it| natural_key(it))
         else {
             return;
@@ -168,12 +194,18 @@ fn why_spare<'a>(file: &'a File, patterns: &Patterns) -> &'a str {
     file.source.fault().unwrap_or(match patterns {
         _ if format == Some(Some(Format::Zip)) => "a zip, which is opened only when it is named",
         _ if format.flatten().is_some() => "an archive, which is opened only when it is named",
+        _ if format.is_some() => "a compressed file, which is read only once it is unpacked",
         Patterns::Inputs(_) | Patterns::Both(..) => "it does not match --inputs",
         Patterns::Inferred if layout::role(&file.path) == Role::Bare => {
             "not named like a test, and with no answer beside it"
         }
         Patterns::Inferred => "not named like a test",
     })
+}
+
+/// Such as an `answers.zip`, which stays closed if it lies beside loose tests.
+fn is_archive_of_answers(path: &Path) -> bool {
+    has_archive_extension(path) && folder_name(path).file_name().is_some_and(pairing::names_answers)
 }
 
 /// Compilers name their work `a.out` and `libx.a`. Names with a number are not worth opening.

@@ -1,5 +1,6 @@
 //! Lists the files in a folder or an archive, and follows the links that stay inside it.
 
+use std::collections::HashSet;
 use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -29,7 +30,7 @@ pub(super) struct Listing {
     /// Folders that may hold tests, and why they cannot be read.
     pub(super) unreadable: Vec<(PathBuf, String)>,
     /// Those of `files` that are links to files outside the root.
-    pub(super) borrowed: Vec<PathBuf>,
+    pub(super) outside_links: Vec<PathBuf>,
 }
 
 /// Counts files towards [`MOST_FILES`], and links towards [`MOST_FOLDER_LINKS`].
@@ -141,7 +142,7 @@ impl Listing {
                 Err(bad) => self.skipped.push((path, bad.reason())),
             }
         } else if target.is_file() {
-            self.borrowed.extend((!is_inside).then(|| path.clone()));
+            self.outside_links.extend((!is_inside).then(|| path.clone()));
             self.files.push((path.clone(), Source::file(path)));
         } else {
             self.skipped.push((path, "not a regular file"));
@@ -156,12 +157,14 @@ impl Listing {
         count: &mut FileCount,
     ) -> Result<Self, Error> {
         let mut listing = Self::default();
+        let outputs = output_folders(tree);
         let mut folders = vec![(root.to_owned(), PathBuf::new(), Trail::default())];
         while let Some((shown, real, trail)) = folders.pop() {
             for (below, node) in tree.below(&real) {
                 let path = shown.join(below);
                 count.add(&path)?;
-                if below.iter().any(layout::is_litter) {
+                let is_ours = || real.join(below).ancestors().any(|it| outputs.contains(it));
+                if below.iter().any(layout::is_litter) || (!outputs.is_empty() && is_ours()) {
                     continue;
                 }
                 let source = match node {
@@ -191,6 +194,13 @@ impl Listing {
 
 pub(super) fn is_output(folder: &Path) -> bool {
     folder.join(STATE_FOLDER).symlink_metadata().is_ok()
+}
+
+/// The output folders that were packed along with a set.
+fn output_folders(tree: &Tree) -> HashSet<&Path> {
+    let paths = tree.below(Path::new("")).map(|(path, _)| path);
+    let states = paths.filter_map(|path| path.ancestors().find(|it| it.ends_with(STATE_FOLDER)));
+    states.filter_map(Path::parent).filter(|folder| folder.file_name().is_some()).collect()
 }
 
 fn source_of(node: &Node) -> Option<Source> {

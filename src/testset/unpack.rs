@@ -3,13 +3,14 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bytesize::ByteSize;
 
 use super::archive::{self, Content, Node, Spill, Tree};
 use super::error::Error;
 use super::options::Options;
+use super::paths::relative;
 use super::set::Skipped;
 use super::source::Source;
 use crate::sys::durable;
@@ -134,14 +135,6 @@ fn write_file(content: &Content, is_executable: bool, path: &Path) -> Result<(),
             Err(Failure::Entry(Source::in_archive(content.clone()).explain(&error)))
         }
     }
-}
-
-/// The way from `folder` to `target`. Both start at one place, and neither holds a link or `..`.
-pub(crate) fn relative(folder: &Path, target: &Path) -> PathBuf {
-    let shared = folder.iter().zip(target).take_while(|(a, b)| a == b).count();
-    let up = folder.iter().skip(shared).map(|_| "..".as_ref());
-    let way: PathBuf = up.chain(target.iter().skip(shared)).collect();
-    if way.as_os_str().is_empty() { ".".into() } else { way }
 }
 
 /// Tells an error of the disk from one of the archive.

@@ -1,15 +1,24 @@
 //! Archives of every format, archives inside others, and links.
 //!
 //! The files in `archives/` were made by GNU tar, 7-Zip and Python. Each holds `g1/` with a right
-//! answer and a wrong one, and `g2`, which is a link to it or a copy. The zstd one has two frames.
+//! answer and a wrong one, and `g2`, which is a link to it or a copy. The zstd tar has two frames.
+//! `large-dictionary.7z` is the exception: its header was edited to ask for 2 GiB.
 
 use std::os::unix::fs::symlink;
 
 use super::zips::zip;
 use super::*;
 
-const FORMATS: [&str; 7] =
-    ["set.tar.gz", "set.tar.xz", "set.tar.bz2", "set.tar.zst", "set.7z", "lzma.zip", "bzip2.zip"];
+const FORMATS: [&str; 8] = [
+    "set.tar.gz",
+    "set.tar.xz",
+    "set.tar.bz2",
+    "set.tar.zst",
+    "set.7z",
+    "lzma.zip",
+    "bzip2.zip",
+    "zstd.zip",
+];
 
 fn fixture(name: &str) -> Vec<u8> {
     fs::read(format!("{}/tests/batch/archives/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -49,6 +58,10 @@ fn an_archive_that_cannot_be_read_says_why() {
         (b"Rar!\x1a\x07\x01\0".to_vec(), "RAR format"),
         (fixture("encrypted.7z"), "encrypted"),
         (plain[..1000].to_vec(), "cut short"),
+        // These end after a whole file, in its padding and at the place of the next header.
+        (plain[..2540].to_vec(), "cut short"),
+        (plain[..2560].to_vec(), "cut short"),
+        (fixture("large-dictionary.7z"), "512 MiB of memory"),
     ];
     for format in FORMATS {
         let bytes = fixture(format);
@@ -161,4 +174,22 @@ fn links_that_multiply_are_followed_only_so_far() {
     };
     assert_contains(doubling(3).exits(0), "15 solved");
     doubling(12).fails(2, "more than 5000 ways through links");
+}
+
+#[test]
+fn zeros_may_follow_a_compressed_tar() {
+    for format in FORMATS.iter().filter(|format| format.contains(".tar.")) {
+        let (sandbox, mut bytes) = (Sandbox::new(), fixture(format));
+        bytes.resize(10240, 0);
+        sandbox.write("set", bytes);
+        assert_eq!(batch(&sandbox, &["set"], 1)["summary"]["match"], 2, "{format}");
+    }
+}
+
+#[test]
+fn an_output_folder_that_was_packed_with_its_set_is_ignored() {
+    let sandbox = Sandbox::new();
+    let files = [("1.in", CLUBS), ("old/.solverd/lock", ""), ("old/set/1.out", CLUBS_ANSWER)];
+    sandbox.write("set.zip", zip(&files));
+    assert_eq!(batch(&sandbox, &["set.zip"], 0)["answers_without_input"], json!([]));
 }

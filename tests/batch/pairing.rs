@@ -181,3 +181,94 @@ fn validate_asks_a_configured_validator() {
     assert_eq!(ran.exits(1), "s/1.in: valid p\n1 valid, 1 invalid\n");
     assert_eq!(validate("").exits(1), "0 valid, 0 invalid, 2 not validated\n");
 }
+
+#[test]
+fn answers_with_an_unknown_word_fail_the_run_and_name_the_flags_that_pair_them() {
+    let files = [("s/1", CLUBS), ("s/1.clue", CLUBS_ANSWER), ("s/2", CLUBS), ("s/2.clue", WRONG)];
+    let sandbox = with_files(&files);
+    assert_contains(sandbox.run(&["batch", "s"]).exits(1), "--inputs '*' --answers '*.clue'");
+    let paired = batch(&sandbox, &["s", "--inputs", "*", "--answers", "*.clue"], 1);
+    assert_eq!(verdicts(&paired), ["s/1 match", "s/2 expected-wrong"]);
+
+    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/2.in", CLUBS), ("s/1.x", ""), ("s/2.x", "")]);
+    sandbox.run(&["batch", "s"]).exits(1);
+    sandbox.run(&["batch", "s", "--inputs", "*.in"]).exits(0);
+}
+
+#[test]
+fn a_closed_archive_of_answers_is_a_lost_answer() {
+    let sandbox = with_files(&[("s/1.in", CLUBS)]);
+    sandbox.write("s/answers.zip", zips::zip(&[("1.out", WRONG)]));
+    assert_eq!(batch(&sandbox, &["s"], 1)["answers_without_input"], json!(["s/answers.zip"]));
+}
+
+#[test]
+fn files_that_are_named_get_the_answers_that_their_folder_would() {
+    let sandbox = with_files(&[
+        ("a/in/1.in", CLUBS),
+        ("a/out/1.out", WRONG),
+        ("a/out/3.out", WRONG),
+        ("b/2.in", CLUBS),
+        ("b/2.ok", CLUBS_ANSWER),
+        ("c/in/3.in", CLUBS),
+    ]);
+    let report = batch(&sandbox, &["a/in/1.in", "b/2.in", "c/in/3.in"], 1);
+    assert_eq!(verdicts(&report), ["1.in expected-wrong", "2.in match", "3.in solved"]);
+
+    sandbox.run(&["batch", "a/in/1.in", "--out", "a/out"]).fails(2, "another --out");
+    assert_eq!(sandbox.read("a/out/1.out"), WRONG);
+    for _ in 0..2 {
+        let report = batch(&sandbox, &["c/in/3.in", "--out", "c/out"], 0);
+        assert_eq!(verdicts(&report), ["3.in solved"]);
+    }
+}
+
+#[test]
+fn nothing_is_written_into_a_set_that_may_be_another_problems() {
+    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/1.ans", WRONG), ("s/2.in", CLUBS)]);
+    assert_eq!(batch(&sandbox, &["s", "--write-answers"], 1)["written"], json!([]));
+    let told = batch(&sandbox, &["s", "--write-answers", "--problem", "clubs"], 1);
+    assert_eq!(told["written"], json!(["s/2.ans"]));
+}
+
+#[test]
+fn points_are_measured_by_those_of_the_sets_own_answer() {
+    let testlib = ("testlib", r#"echo points $(head -1 "$2") >&2; exit 7"#);
+    let kattis = ("kattis", r#"head -1 >"$3/score.txt"; exit 42"#);
+    for ((protocol, script), ours, theirs, verdict, score) in [
+        (testlib, "100\na", "100\nb", "equivalent", None),
+        (testlib, "1\na", "100\nb", "mismatch", Some(1.0)),
+        (testlib, "40\na", "40\nb", "mismatch", Some(40.0)),
+        (kattis, "7\na", "7\nb", "equivalent", None),
+        (kattis, "3\na", "7\nb", "mismatch", Some(3.0)),
+    ] {
+        let table = format!("checker = {{ command = ['./check'], protocol = '{protocol}' }}");
+        let sandbox = with_program(&table, &[("s/1.in", ours), ("s/1.ans", theirs)]);
+        sandbox.script("check", script);
+        let test = &batch(&sandbox, &with_p(&["s"]), i32::from(score.is_some()))["tests"][0];
+        assert_eq!(json!([test["verdict"], test["score"]]), json!([verdict, score]), "{ours}");
+    }
+}
+
+#[test]
+fn a_tolerance_that_changes_nothing_is_mentioned() {
+    let sandbox = with_program("", &[("s/1.in", CLUBS)]);
+    let built_in = batch(&sandbox, &["s", "--tolerance", "1"], 0);
+    assert_contains(&built_in["warnings"].to_string(), "change nothing for clubs");
+    assert_eq!(batch(&sandbox, &with_p(&["s", "--tolerance", "1"]), 0)["warnings"], json!([]));
+}
+
+#[test]
+fn answers_to_a_folder_of_inputs_go_into_a_folder_beside_it() {
+    let sandbox = with_program("", &[("s/in/1", "1"), ("s/in/2.in", "2")]);
+    batch(&sandbox, &with_p(&["s", "--write-answers"]), 0);
+    assert_eq!(sandbox.files("s"), ["in/1", "in/2.in", "out/1", "out/2.out"]);
+    fs::rename(sandbox.path("s/out"), sandbox.path("s/expected-output")).unwrap();
+    assert_eq!(batch(&sandbox, &with_p(&["s/in"]), 0)["summary"]["match"], 2);
+}
+
+#[test]
+fn a_zip_that_lacks_a_test_says_so() {
+    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/2.in", BROKEN)]);
+    assert_contains(sandbox.run(&["batch", "s", "--zip"]).exits(1), "not answered: s/2.in");
+}

@@ -103,6 +103,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
             .iter()
             .map(|(name, it)| (name.as_ref().clone(), it.tokens()))
             .collect(),
+        has_token_flags: args.tolerance.is_some() || args.ignore_case,
     };
 
     let mut bar = Bar::new();

@@ -1,10 +1,11 @@
 //! Joins the reports of shards into the report that one run over the whole set would have given.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::{self, Path};
 
 use super::json::{About, Part, ProblemUse, Run, SetReport};
 use super::shard::Shard;
-use crate::testset::Leftovers;
+use crate::testset::{Leftovers, follow, relative};
 use crate::text::{natural_key, printable};
 
 /// Merges reports, each given with the name of its file. The error says why they do not make one run.
@@ -26,6 +27,27 @@ pub(crate) fn merge(reports: Vec<(String, SetReport)>) -> Result<SetReport, Stri
     about.has_lost_answers = !about.leftovers.answers_without_input.is_empty()
         && tests.iter().any(|test| test.expected.is_none());
     Ok(SetReport::new(Run { tests, unfinished: 0, seconds, problems, part: None, about }))
+}
+
+impl SetReport {
+    /// Makes the links of a report that was read from `file` start at the folder `out`.
+    pub(crate) fn move_links(&mut self, file: &Path, out: &Path) {
+        let real = |path: &Path| path.canonicalize().or_else(|_| path::absolute(path));
+        let (Ok(mut folder), Ok(out)) = (real(file), real(out)) else { return };
+        folder.pop();
+        if folder == out {
+            return;
+        }
+        let moved = |link: &Option<String>| {
+            let target = follow(&folder, link.as_ref()?.as_ref());
+            relative(&out, &target).into_os_string().into_string().ok()
+        };
+        for test in &mut self.tests {
+            test.input_link = moved(&test.input_link);
+            test.expected_link = moved(&test.expected_link);
+            test.output_link = moved(&test.output);
+        }
+    }
 }
 
 fn add_new(texts: &mut Vec<String>, more: Vec<String>) {

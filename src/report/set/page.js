@@ -53,10 +53,10 @@ const caveats = [
 const link = (text, path) => make("a", { href: `./${path.split("/").map(encodeURIComponent).join("/")}` }, text);
 
 // A file inside an archive has no link.
-function filesOf({ input_link, output, expected, expected_link }) {
+function filesOf({ input_link, output, output_link, expected, expected_link }) {
   const files = [
     input_link && link("Input", input_link),
-    output && link("Our answer", output),
+    output && link("Our answer", output_link ?? output),
     expected_link ? link("The set's answer", expected_link) : expected && make("span", { class: "faint" }, `The set's answer is ${expected}`),
   ].filter(Boolean);
   return files.length > 0 && make("p", { class: "files" }, files);

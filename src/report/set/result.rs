@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::Difference;
+use crate::external::partial_credit;
 use crate::job::{Cause, Comparison, Refusal};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -79,6 +80,9 @@ pub(crate) struct TestResult {
     /// The same for the set's answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) expected_link: Option<String>,
+    /// The same for our answer, if it lies in the folder of a shard and not beside the report.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) output_link: Option<String>,
     /// Our answer, relative to the output folder.
     pub(crate) output: Option<String>,
     /// The set's answer.
@@ -126,7 +130,7 @@ impl TestResult {
             Comparison::Mismatch(how) => (Verdict::Mismatch, split(how)),
             Comparison::Failed(why) => (Verdict::Failed, split(why)),
         };
-        self.score = self.reason.as_deref().and_then(partial_credit);
+        self.score = partial_credit(comparison);
     }
 
     /// Records that our answer took the place of the set's, so that nothing is left to differ.
@@ -138,9 +142,4 @@ impl TestResult {
             (self.excerpt, self.difference, self.input_excerpt) = (None, None, None);
         }
     }
-}
-
-/// A [`Comparison`] travels to and from older workers, so it has a score only in its text.
-fn partial_credit(reason: &str) -> Option<f64> {
-    reason.strip_prefix("the checker gave partial credit, ")?.split(' ').next()?.parse().ok()
 }

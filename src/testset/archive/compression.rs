@@ -29,42 +29,44 @@ impl Compression {
         }
     }
 
-    /// Decompresses all of `packed`, which parallel compressors write as several streams in a row.
+    /// Decompresses all of `packed`. Parallel compressors write several streams in a row, and
+    /// `bsdtar` pads the last with zeros when it writes to a pipe.
     pub(super) fn undo(self, packed: impl Read, out: &mut dyn Write) -> io::Result<()> {
-        let packed = BufReader::with_capacity(1 << 16, packed);
-        let copied = match self {
-            Self::Gzip => io::copy(&mut flate2::bufread::MultiGzDecoder::new(packed), out),
-            Self::Bzip2 => io::copy(&mut bzip2::bufread::MultiBzDecoder::new(packed), out),
+        let mut packed = BufReader::with_capacity(1 << 16, packed);
+        while packed.fill_buf()?.first().is_some_and(|&byte| byte != 0) {
+            self.undo_stream(&mut packed, out)?;
+        }
+        Ok(())
+    }
+
+    fn undo_stream(self, packed: impl BufRead, out: &mut dyn Write) -> io::Result<u64> {
+        match self {
+            Self::Gzip => io::copy(&mut flate2::bufread::GzDecoder::new(packed), out),
+            Self::Bzip2 => io::copy(&mut bzip2::bufread::BzDecoder::new(packed), out),
             Self::Xz => {
                 let kibibytes = LARGEST_WINDOW >> 10;
                 io::copy(&mut lzma_rust2::XzReader::new_mem_limit(packed, true, kibibytes), out)
             }
-            Self::Zstd => return undo_zstd(packed, out),
-        };
-        copied.map(drop)
+            Self::Zstd => undo_zstd_frame(packed, out),
+        }
     }
 }
 
-/// The decoder reads one frame, and leaves it to us to compare the checksum.
-fn undo_zstd(mut packed: impl BufRead, out: &mut dyn Write) -> io::Result<()> {
-    while !packed.fill_buf()?.is_empty() {
-        let frame = StreamingDecoder::new_with_max_window_size(&mut packed, LARGEST_WINDOW.into());
-        let mut frame = match frame {
-            Ok(frame) => frame,
-            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                length,
-                ..
-            })) => {
-                io::copy(&mut (&mut packed).take(length.into()), &mut io::sink())?;
-                continue;
-            }
-            Err(error) => return Err(io::Error::other(error)),
-        };
-        io::copy(&mut frame, out)?;
-        let stored = frame.decoder.get_checksum_from_data();
-        if stored.is_some() && stored != frame.decoder.get_calculated_checksum() {
-            return Err(io::Error::other("its checksum is wrong"));
-        }
+/// The decoder leaves it to us to skip a frame of metadata, and to compare the checksum.
+fn undo_zstd_frame(mut packed: impl BufRead, out: &mut dyn Write) -> io::Result<u64> {
+    let frame = StreamingDecoder::new_with_max_window_size(&mut packed, LARGEST_WINDOW.into());
+    let mut frame = match frame {
+        Ok(frame) => frame,
+        Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+            length,
+            ..
+        })) => return io::copy(&mut packed.take(length.into()), &mut io::sink()),
+        Err(error) => return Err(io::Error::other(error)),
+    };
+    let size = io::copy(&mut frame, out)?;
+    let stored = frame.decoder.get_checksum_from_data();
+    if stored.is_some() && stored != frame.decoder.get_calculated_checksum() {
+        return Err(io::Error::other("its checksum is wrong"));
     }
-    Ok(())
+    Ok(size)
 }

@@ -9,11 +9,15 @@ use super::entry::{Content, Entry, Fault, Kind, MOST_ENTRIES};
 use super::region::Region;
 use super::spill::Spill;
 
+/// The most memory for a header or a dictionary. The strongest preset of 7-Zip needs just over half.
+const LARGEST_DICTIONARY: usize = 512 << 20;
+
 /// The Windows attribute which says that the upper half of the attributes is a Unix mode.
 const HAS_UNIX_MODE: u32 = 0x8000;
 
 pub(super) fn list(region: Region, spill: &mut Spill) -> Result<Vec<Entry>, Fault> {
-    let mut archive = ArchiveReader::new(BufReader::new(region), Password::empty())
+    let (packed, kibibytes) = (BufReader::new(region), LARGEST_DICTIONARY >> 10);
+    let mut archive = ArchiveReader::new_with_memory_limit(packed, Password::empty(), kibibytes)
         .map_err(|error| Fault::archive(explain(error)))?;
     if archive.archive().files.len() > MOST_ENTRIES {
         return Err(Fault::too_many_entries());
@@ -58,6 +62,9 @@ fn kind(entry: &ArchiveEntry, region: Region) -> Kind {
 fn explain(error: Error) -> io::Error {
     io::Error::other(match error {
         Error::Io(error, _) => return error,
+        Error::MaxMemLimited { .. } => {
+            format!("it needs more than {} MiB of memory to unpack", LARGEST_DICTIONARY >> 20)
+        }
         Error::PasswordRequired => "it is encrypted".to_owned(),
         Error::UnsupportedCompressionMethod(method) if method.contains("AES") => {
             "it is encrypted".to_owned()

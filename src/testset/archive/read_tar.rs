@@ -14,7 +14,8 @@ const LARGEST_HEADERS: u64 = 1 << 20;
 
 pub(super) fn list(region: &Region, spill: &mut Spill) -> Result<Vec<Entry>, Fault> {
     let allowance = Cell::new(LARGEST_HEADERS);
-    let mut tar = tar::Archive::new(Rationed { region: region.clone(), allowance: &allowance });
+    let mut tar =
+        tar::Archive::new(GuardedReader { region: region.clone(), allowance: &allowance });
     let mut entries = Vec::new();
     for entry in tar.entries_with_seek().map_err(Fault::archive)? {
         let mut entry = entry.map_err(Fault::archive)?;
@@ -57,22 +58,26 @@ fn is_pax_sparse(entry: &mut tar::Entry<impl Read>) -> bool {
             .any(|extension| extension.key_bytes().starts_with(b"GNU.sparse."))
 }
 
-/// Fails once more than the allowance has been read.
-struct Rationed<'a> {
+/// Fails once more than the allowance has been read, and at the end of the region. A whole tar ends
+/// with a block of zeros, but the tar crate would take one that is cut between two files for whole.
+struct GuardedReader<'a> {
     region: Region,
     allowance: &'a Cell<u64>,
 }
 
-impl Read for Rationed<'_> {
+impl Read for GuardedReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.region.read(buffer)?;
+        if count == 0 && !buffer.is_empty() {
+            return Err(io::Error::other("it is cut short"));
+        }
         let left = self.allowance.get().checked_sub(count as u64);
         self.allowance.set(left.ok_or_else(|| io::Error::other("a header is too large"))?);
         Ok(count)
     }
 }
 
-impl Seek for Rationed<'_> {
+impl Seek for GuardedReader<'_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.region.seek(to)
     }

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::contrast::Contrast;
 use super::pool::{Candidate, Fate, Origin, Pool};
-use super::words::{Meaning, Side, Split, Strength, Word, Words};
+use super::words::{Side, Split, Strength, Word, Words};
 use crate::testset::layout::{self, Role};
 use crate::text::printable_path;
 
@@ -19,10 +19,14 @@ struct Offer {
     input: usize,
     answer: usize,
     naming: usize,
-    /// Whether the input already has an answer.
-    is_late: bool,
+    /// Whether the input was paired before, so that this could only be a second answer.
+    has_answer: bool,
     /// Whether a word says that the input is one, as in `1.in` and not in `1.txt`.
     is_marked: bool,
+    /// Whether the input's name would make it an answer, as that of `in/no_answer.txt` would.
+    is_named_like_answer: bool,
+    /// Whether the two have no name but words that scratch files have too, as `test.txt` does.
+    may_be_scratch: bool,
     distance: usize,
 }
 
@@ -30,8 +34,20 @@ struct Offer {
 pub(super) fn pair(pool: &mut Pool, split: Split) -> Result<(), String> {
     let mut offers = offers(pool, split);
     let mut support = vec![0_usize; pool.usages.len()];
-    offers.iter().for_each(|offer| support[offer.naming] += 1);
-    let rank = |it: &Offer| (it.is_late, !it.is_marked, Reverse(support[it.naming]), it.distance);
+    for offer in offers.iter().filter(|offer| !offer.is_named_like_answer) {
+        support[offer.naming] += 1;
+    }
+    let has_pattern =
+        support.iter().any(|&count| count > 1) || pool.usages.iter().any(|it| it.pairs > 0);
+    offers.retain(|offer| match support[offer.naming] {
+        0 => false,
+        1 => !(offer.may_be_scratch && has_pattern),
+        _ => true,
+    });
+    let rank = |it: &Offer| {
+        let support = Reverse(support[it.naming]);
+        (it.has_answer, support, it.is_named_like_answer, !it.is_marked, it.distance)
+    };
     offers.sort_by_key(rank);
 
     for equals in offers.chunk_by(|a, b| rank(a) == rank(b)) {
@@ -66,7 +82,7 @@ fn offers(pool: &mut Pool, split: Split) -> Vec<Offer> {
         let words = file.words(split);
         // Compilers leave an `a.out`, and it would fit any input that has no name but its role.
         if words.has(Side::Answer) && file.may_be_data(&words) && !file.path.ends_with("a.out") {
-            answers.entry(name_of(&words)).or_default().push((index, words));
+            answers.entry(words.name()).or_default().push((index, words));
         }
     }
     let mut offers = Vec::new();
@@ -77,39 +93,42 @@ fn offers(pool: &mut Pool, split: Split) -> Vec<Offer> {
     let files = pool.files;
     let paths = LazyCell::new(|| files.iter().map(Candidate::bytes).collect::<HashSet<_>>());
     for (input, file) in files.iter().enumerate() {
-        let is_late = matches!(pool.fates[input], Fate::Test { .. });
-        if file.origin == Origin::Neighbour || !(is_late || pool.fates[input] == Fate::Spare) {
+        let has_answer = matches!(pool.fates[input], Fate::Test { .. });
+        if file.origin == Origin::Neighbour || !(has_answer || pool.fates[input] == Fate::Spare) {
             continue;
         }
         let words = file.words(split);
-        let Some(rivals) = answers.get(&name_of(&words)) else { continue };
-        if is_plainly_an_answer(file, &words) || !file.may_be_data(&words) {
+        let Some(rivals) = answers.get(&words.name()) else { continue };
+        if rivals.iter().all(|(answer, _)| *answer == input) || !file.may_be_data(&words) {
             continue;
         }
-        for (answer, answer_words) in rivals.iter().take(MOST_RIVALS) {
+        let is_named_like_answer = is_plainly_an_answer(file, &words);
+        for &(answer, ref answer_words) in rivals.iter().take(MOST_RIVALS) {
             let Some(contrast) = Contrast::new(&words, answer_words) else { continue };
             let is_marked = !contrast.input_only.is_empty();
-            if fits(file, &files[*answer], &contrast)
-                && (is_marked || split == Split::Visible)
-                && !has_label(&contrast, |path| paths.contains(path))
+            if !fits(file, &files[answer], &contrast)
+                || (!is_marked && split == Split::Glued)
+                || has_letter_in_a_row(&contrast, |path| paths.contains(path))
             {
-                let (naming, distance) =
-                    (pool.number(contrast.naming(), false), contrast.distance());
-                offers.push(Offer { input, answer: *answer, naming, is_late, is_marked, distance });
+                continue;
             }
+            let naming = contrast.naming();
+            let may_be_scratch = naming.inputs.stars() == 0
+                && strongest(&contrast.input_only) != Some(Strength::Plain)
+                && !file.has_number();
+            offers.push(Offer {
+                input,
+                answer,
+                naming: pool.number(naming, false),
+                has_answer,
+                is_marked,
+                is_named_like_answer,
+                may_be_scratch,
+                distance: contrast.distance(),
+            });
         }
     }
     offers
-}
-
-/// What is left of a path without its words of role. An input and its answer have the same.
-fn name_of(words: &Words) -> Vec<u8> {
-    let mut name = Vec::with_capacity(words.path.len());
-    for word in words.list.iter().filter(|word| word.meaning == Meaning::Name) {
-        name.extend(words.text(word).iter().map(u8::to_ascii_lowercase));
-        name.push(b' ');
-    }
-    name
 }
 
 fn is_plainly_an_answer(file: &Candidate, words: &Words) -> bool {
@@ -127,10 +146,16 @@ fn fits(input: &Candidate, answer: &Candidate, contrast: &Contrast) -> bool {
         return false;
     }
     let is_marked = !input_only.is_empty();
-    let strength = answer_only.iter().filter_map(|word| Some(word.role()?.1)).max();
+    // A folder of inputs may well have a `max.txt` and a `max_answer.txt`.
+    let is_other_input = !is_marked
+        && input.folder_side() == Some(Side::Input)
+        && input.folder() == answer.folder()
+        && !input.has_number()
+        && !answer_only.iter().any(|word| word.is_extension);
     let says_input = contrast.answer.plain_side(answer.top) == Some(Side::Input);
-    match strength {
+    match strongest(answer_only) {
         None => false,
+        Some(_) if is_other_input => false,
         // `out/1.in` answers `in/1.in`, but `ok1.in` and `1-out.in` are tests of their own.
         Some(strength) if contrast.answer.extension_side() == Some(Side::Input) => {
             strength == Strength::Plain && (is_marked || !says_input)
@@ -149,14 +174,24 @@ fn fits(input: &Candidate, answer: &Candidate, contrast: &Contrast) -> bool {
     }
 }
 
-/// Whether a letter of role is only one label in a row, as the `a` of `1a` is beside a `1b`.
-fn has_label(contrast: &Contrast, exists: impl Fn(&[u8]) -> bool) -> bool {
+fn strongest(words: &[&Word]) -> Option<Strength> {
+    words.iter().filter_map(|word| Some(word.role()?.1)).max()
+}
+
+/// Whether a letter of role is only one label among others, as the `a` of `1a` is beside a `1b`.
+fn has_letter_in_a_row(contrast: &Contrast, exists: impl Fn(&[u8]) -> bool) -> bool {
     let is_label = |path: &Words, word: &Word| {
         let &[letter] = path.text(word) else { return false };
         let mut sibling = path.path.to_owned();
-        sibling[word.span.start] =
-            if letter.eq_ignore_ascii_case(&b'a') { letter + 1 } else { letter - 1 };
-        exists(&sibling)
+        let alphabet = if letter.is_ascii_uppercase() { b'A'..=b'Z' } else { b'a'..=b'z' };
+        let mut others = alphabet.filter(|other| !b"aioAIO".contains(other));
+        // Names that are nothing but a letter need not follow each other.
+        let is_whole_name = path.path[..word.span.start].ends_with(b"/")
+            && matches!(&path.path[word.span.end..], b"" | b".txt");
+        others.any(|other| {
+            sibling[word.span.start] = other;
+            (is_whole_name || other.abs_diff(letter) == 1) && exists(&sibling)
+        })
     };
     contrast.input_only.iter().any(|word| is_label(contrast.input, word))
         || contrast.answer_only.iter().any(|word| is_label(contrast.answer, word))

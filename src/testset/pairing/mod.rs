@@ -4,6 +4,7 @@
 //! and `out`. The classic layouts are paired first, since they also say which of two answers counts.
 
 mod classic;
+mod companions;
 mod contrast;
 mod given;
 mod infer;
@@ -22,7 +23,7 @@ use pattern::Naming;
 pub(crate) use pattern::Pattern;
 use pool::Pool;
 pub(super) use pool::{Candidate, Fate, Origin, Usage};
-use words::{Side, Split, Strength};
+use words::{Side, Split, folder_side};
 
 use super::layout::{self, Role};
 
@@ -41,6 +42,8 @@ pub(super) struct Pairing {
     /// One for each file.
     pub(super) fates: Vec<Fate>,
     pub(super) usages: Vec<Usage>,
+    /// Flags that would pair some of the lost answers.
+    pub(super) suggestions: Vec<String>,
 }
 
 /// The error describes two namings that fit equally well.
@@ -55,18 +58,23 @@ pub(super) fn pair(files: &[Candidate], patterns: &Patterns) -> Result<Pairing, 
         infer::pair(&mut pool, Split::Glued)?;
         unpaired::settle(&mut pool, true);
     }
-    if let Patterns::Inputs(inputs) = patterns {
-        given::choose_inputs(&mut pool, inputs);
+    let mut suggestions = Vec::new();
+    match patterns {
+        Patterns::Inferred => suggestions = companions::find(&mut pool),
+        Patterns::Inputs(inputs) => given::choose_inputs(&mut pool, inputs),
+        Patterns::Both(..) => {}
     }
-    Ok(Pairing { fates: pool.fates, usages: pool.usages })
+    Ok(Pairing { fates: pool.fates, usages: pool.usages, suggestions })
 }
 
 impl Pairing {
     /// Where the set would keep the answer to `input`, as a path like the input's `mirror`.
     pub(super) fn answer_to(&self, input: &Candidate, naming: Option<usize>) -> Option<PathBuf> {
+        let is_in_inputs_folder =
+            input.folder().len() > input.top && input.folder_side() == Some(Side::Input);
         let path = match naming {
             Some(number) => self.usages[number].naming.answer_to(input.bytes()),
-            None if layout::role(input.path) == Role::Input => None,
+            None if layout::role(input.path) == Role::Input && !is_in_inputs_folder => None,
             None => input.words(Split::Visible).opposite(input.top),
         };
         path.map(|path| OsString::from_vec(path).into())
@@ -75,10 +83,10 @@ impl Pairing {
 
 /// Whether a folder of this name plainly holds inputs.
 pub(super) fn names_inputs(folder: &OsStr) -> bool {
-    unpaired::folder_side(folder.as_bytes()) == Some((Side::Input, Strength::Plain))
+    folder_side(folder.as_bytes()) == Some(Side::Input)
 }
 
 /// Whether a folder of this name plainly holds answers.
 pub(super) fn names_answers(folder: &OsStr) -> bool {
-    unpaired::folder_side(folder.as_bytes()) == Some((Side::Answer, Strength::Plain))
+    folder_side(folder.as_bytes()) == Some(Side::Answer)
 }

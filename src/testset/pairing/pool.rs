@@ -5,69 +5,17 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::pattern::Naming;
-use super::words::{Split, Words};
+use super::words::{Side, Split, Words, folder_side, is_among};
 use crate::testset::archive::{has_archive_extension, is_document};
 
 /// Programs, documents and settings. Packages have an `input.tex` beside an `output.tex`.
-const NO_TEST_EXTENSIONS: [&str; 45] = [
-    "c",
-    "cc",
-    "cpp",
-    "cxx",
-    "h",
-    "hpp",
-    "py",
-    "pyc",
-    "java",
-    "class",
-    "kt",
-    "pas",
-    "dpr",
-    "rs",
-    "go",
-    "js",
-    "cs",
-    "hs",
-    "rb",
-    "sh",
-    "bat",
-    "exe",
-    "ctd",
-    "viva",
-    "tex",
-    "md",
-    "rst",
-    "html",
-    "css",
-    "pdf",
-    "doc",
-    "png",
-    "jpg",
-    "jpeg",
-    "svg",
-    "gif",
-    "yaml",
-    "yml",
-    "toml",
-    "xml",
-    "log",
-    "desc",
-    "hint",
-    "download",
-    "statement",
-];
+const NO_TEST_EXTENSIONS: &str = "c cc cpp cxx h hpp py pyc java class kt pas dpr rs go js cs hs rb \
+    sh bat exe ctd viva tex md rst html css pdf doc png jpg jpeg svg gif yaml yml toml xml log desc \
+    hint download statement";
 
 /// Packages have an `input_validators/run` beside an `output_validators/run`.
-const NO_TEST_WORDS: [&str; 8] = [
-    "readme",
-    "makefile",
-    "license",
-    "validator",
-    "validators",
-    "visualizer",
-    "visualizers",
-    "submissions",
-];
+const NO_TEST_WORDS: &str =
+    "readme makefile license validator validators visualizer visualizers submissions";
 
 /// What pairing knows of a file.
 pub(crate) struct Candidate<'a> {
@@ -99,6 +47,11 @@ impl<'a> Candidate<'a> {
         &self.bytes()[..memchr::memrchr(b'/', self.bytes()).unwrap_or(0)]
     }
 
+    /// The side that its folder is named for.
+    pub(super) fn folder_side(&self) -> Option<Side> {
+        folder_side(self.folder().rsplit(|&byte| byte == b'/').next()?)
+    }
+
     pub(super) fn words(&self, split: Split) -> Words<'a> {
         Words::new(self.bytes(), split)
     }
@@ -112,15 +65,12 @@ impl<'a> Candidate<'a> {
 
     /// Whether words of role may make it a part of a test.
     pub(super) fn may_be_data(&self, words: &Words) -> bool {
-        let is_among = |text: &[u8], list: &[&str]| {
-            list.iter().any(|known| text.eq_ignore_ascii_case(known.as_bytes()))
-        };
         let mut own = words.list.iter().filter(|word| word.span.start >= self.top);
         let extension = self.mirror.extension().unwrap_or_default();
-        !(is_among(extension.as_bytes(), &NO_TEST_EXTENSIONS)
+        !(is_among(extension.as_bytes(), NO_TEST_EXTENSIONS)
             || has_archive_extension(self.mirror)
             || is_document(self.mirror)
-            || own.any(|word| is_among(words.text(word), &NO_TEST_WORDS)))
+            || own.any(|word| is_among(words.text(word), NO_TEST_WORDS)))
     }
 }
 

@@ -12,7 +12,7 @@ fn paired_with(names: &str, patterns: &Patterns) -> Result<(String, Vec<String>)
     let paths: Vec<PathBuf> = names.iter().map(|name| Path::new("set").join(name)).collect();
     let candidate = |path| Candidate { path, mirror: path, top: 3, origin: Origin::Found };
     let files: Vec<_> = paths.iter().map(|path| candidate(path.as_path())).collect();
-    let Pairing { fates, usages } = pair(&files, patterns)?;
+    let Pairing { fates, usages, .. } = pair(&files, patterns)?;
     let describe = |(name, fate): (&&str, Fate)| match fate {
         Fate::Test { answer, .. } => Some(format!("{name}>{}", answer.map_or("", |it| names[it]))),
         Fate::LostAnswer => Some(format!("?{name}")),
@@ -71,6 +71,8 @@ fn names_may_hold_words_of_role_too() {
         "A/in/1>A/out/1 I/in/1>I/out/1 O/in/1>O/out/1",
         "1/input.txt>1/output.txt Test2/SUM.INP>Test2/sum.out",
         "B.in>B.ok b.in>b.ok",
+        "in/1.txt>out/1.txt in/max.txt>out/max.txt in/max_answer.txt>out/max_answer.txt",
+        "t_1.txt>t_1.ans t_big_input.txt>t_big_input.ans t_big_output.txt>t_big_output.ans",
         "sumin1.txt>sumout1.txt testInput2.txt>testOutput2.txt testinput3>testoutput3",
         "sum.i1>sum.o1 x_in_1>x_1_out",
     ] {
@@ -89,6 +91,9 @@ fn what_only_resembles_a_pair_is_left_alone() {
         ("1.in input.tex output.tex test.cpp sol.cpp main main.o", "1.in>"),
         ("1.in input_validators/v/run output_validators/v/run output_format.txt", "1.in>"),
         ("1.in 1.txt 1.ok", "1.in>1.ok"),
+        ("1.in a.txt b.txt i.txt o.txt", "1.in>"),
+        ("in/1.txt in/max.txt in/max_answer.txt", "in/1.txt> in/max.txt> in/max_answer.txt>"),
+        ("1.in 1.out data.txt test.txt result.txt gen/test.txt gen/out.txt", "1.in>1.out"),
     ] {
         assert_eq!(paired(names), expected, "{names}");
     }
@@ -104,6 +109,34 @@ fn files_with_no_partner_are_told_by_the_others() {
         ("1.in jury/key-1.ok expected/big.txt", "1.in> ?expected/big.txt ?jury/key-1.ok"),
         ("in/1 out/01", "?out/01 in/1>"),
         ("walk.in.1 1.inp test3.txt notes.txt", "1.inp> test3.txt> walk.in.1>"),
+    ] {
+        assert_eq!(paired(names), expected, "{names}");
+    }
+}
+
+#[test]
+fn files_that_accompany_the_tests_look_like_answers_whatever_their_word() {
+    for (input, answer) in [
+        ("*", "*.clue"),
+        ("*.IN", "*.OU"),
+        ("*.in", "*.txt"),
+        ("*.in", "*.out.gz"),
+        ("in/*.in", "key/*.key"),
+        ("*/input.txt", "*/pattern.txt"),
+    ] {
+        let [i1, a1, i2, a2] = [(input, "1"), (answer, "1"), (input, "2"), (answer, "2")]
+            .map(|(pattern, number)| pattern.replace('*', number));
+        assert_eq!(paired(&format!("{i1} {a1} {i2} {a2}")), {
+            let mut lines =
+                [format!("{i1}>"), format!("{i2}>"), format!("?{a1}"), format!("?{a2}")];
+            lines.sort();
+            lines.join(" ")
+        });
+    }
+    for (names, expected) in [
+        ("1.in 2.in 1.gen 2.gen 1.desc 2.desc 1.in.gz 2.in.gz 1.in~ 2.in~", "1.in> 2.in>"),
+        ("1.in 2.in 3.in 2.txt", "1.in> 2.in> 3.in>"),
+        ("1.in 1.out 1.txt 2.in 2.txt 3.in 3.txt", "1.in>1.out 2.in> 3.in>"),
     ] {
         assert_eq!(paired(names), expected, "{names}");
     }

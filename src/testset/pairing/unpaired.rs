@@ -138,16 +138,7 @@ impl<'a> Habits<'a> {
 }
 
 fn is_in_answers_folder(file: &Candidate) -> bool {
-    let folder = file.folder().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-    file.folder().len() > file.top && folder_side(folder) == Some((Side::Answer, Strength::Plain))
-}
-
-/// The role of a folder whose whole name is a word of role.
-pub(super) fn folder_side(name: &[u8]) -> Option<(Side, Strength)> {
-    match Words::new(name, Split::Visible).list.as_slice() {
-        [word] if word.span.len() == name.len() => word.role(),
-        _ => None,
-    }
+    file.folder().len() > file.top && file.folder_side() == Some(Side::Answer)
 }
 
 /// `info.txt` begins with `in`, so a glued word counts only beside a number.
@@ -169,6 +160,10 @@ fn looks_like_input(file: &Candidate) -> bool {
         && file.may_be_data(&words)
         && match words.extension_side() {
             Some(side) => side == Side::Input && (says_input || file.has_number()),
-            None => is_numbered_test || (says_input && file.has_number()),
+            None => {
+                is_numbered_test
+                    || (says_input && file.has_number())
+                    || file.folder_side() == Some(Side::Input)
+            }
         }
 }

@@ -38,9 +38,9 @@ fn meaning(word: &[u8]) -> Meaning {
         b"dat" | b"data" | b"test" | b"tests" => (Side::Input, Strength::Hint),
         b"i" => (Side::Input, Strength::Letter),
         b"out" | b"output" | b"outputs" | b"stdout" | b"ans" | b"answer" | b"answers"
-        | b"expected" => (Side::Answer, Strength::Plain),
+        | b"expect" | b"expected" => (Side::Answer, Strength::Plain),
         b"ok" | b"sol" | b"solution" | b"solutions" | b"res" | b"result" | b"results"
-        | b"correct" | b"corr" | b"exp" => (Side::Answer, Strength::Hint),
+        | b"correct" | b"corr" | b"exp" | b"ref" => (Side::Answer, Strength::Hint),
         b"o" | b"a" => (Side::Answer, Strength::Letter),
         _ => return Meaning::Name,
     };
@@ -122,6 +122,16 @@ impl<'a> Words<'a> {
         &self.path[word.span.clone()]
     }
 
+    /// What is left of the path without its words of role. An input and its answer have the same.
+    pub(super) fn name(&self) -> Vec<u8> {
+        let mut name = Vec::with_capacity(self.path.len());
+        for word in self.list.iter().filter(|word| word.meaning == Meaning::Name) {
+            name.extend(self.text(word).iter().map(u8::to_ascii_lowercase));
+            name.push(b' ');
+        }
+        name
+    }
+
     pub(super) fn has(&self, side: Side) -> bool {
         self.list.iter().any(|word| word.side() == Some(side))
     }
@@ -159,6 +169,17 @@ impl<'a> Words<'a> {
         }
         (path != self.path).then_some(path)
     }
+}
+
+/// The side that a folder plainly holds, if its name has only words of role: `expected-output`.
+pub(super) fn folder_side(name: &[u8]) -> Option<Side> {
+    let words = Words::new(name, Split::Visible);
+    words.plain_side(0).filter(|_| words.list.iter().all(|word| word.role().is_some()))
+}
+
+/// Whether `word`, in any letter case, is in a `list` that has spaces between its words.
+pub(super) fn is_among(word: &[u8], list: &str) -> bool {
+    list.as_bytes().split(|&byte| byte == b' ').any(|known| word.eq_ignore_ascii_case(known))
 }
 
 fn are_in_one_word(a: u8, b: u8) -> bool {

@@ -1,0 +1,23 @@
+//! Ways between paths, worked out from their names alone.
+
+use std::path::{Component, Path, PathBuf};
+
+/// The way from `folder` to `target`. Both start at one place, and neither holds a link or `..`.
+pub(crate) fn relative(folder: &Path, target: &Path) -> PathBuf {
+    let shared = folder.iter().zip(target).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| "..".as_ref());
+    let way: PathBuf = up.chain(target.iter().skip(shared)).collect();
+    if way.as_os_str().is_empty() { ".".into() } else { way }
+}
+
+/// Where `way` leads from `folder`. A `..` drops the last name, even if that is a link's.
+pub(crate) fn follow(folder: &Path, way: &Path) -> PathBuf {
+    let mut path = folder.to_owned();
+    for step in way.components() {
+        match step {
+            Component::ParentDir => drop(path.pop()),
+            step => path.push(step),
+        }
+    }
+    path
+}
