@@ -32,7 +32,11 @@ class Bench:
         for problem in PROBLEMS:
             source = BASELINES / f"{problem}.cpp"
             subprocess.run(["g++", "-O2", "-o", self.folder / problem, source], check=True)
+        for program in ("sum", "generate"):
+            source = BASELINES / f"{program}.c"
+            subprocess.run(["gcc", "-O2", "-o", self.folder / program, source], check=True)
         os.environ["PEERS"] = str(self.folder)
+        os.environ["XDG_CACHE_HOME"] = str(self.folder / "cache")
 
     def medians(self, rounds: int, *contenders: Callable[[], float]) -> list[float]:
         """Runs the contenders in turn, so that a slow spell of the machine hits them all."""

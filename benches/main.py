@@ -8,6 +8,7 @@ from pathlib import Path
 import bench as b
 import cluster
 import folders
+import judging
 import solving
 
 GROUPS = {
@@ -18,6 +19,9 @@ GROUPS = {
     "throughput": folders.throughput,
     "footprint": folders.footprint,
     "budget": folders.budget,
+    "judge": judging.trivial_tests,
+    "class": judging.large_class,
+    "stress": judging.stress,
     "cluster": cluster.scaling,
 }
 

@@ -7,8 +7,8 @@ numbers = map(int, sys.stdin.read().split())
 n = next(numbers)
 needs = {club: [next(numbers) for _ in range(next(numbers))] for club in range(1, n + 1)}
 unlocks: dict[int, list[int]] = {club: [] for club in needs}
-for club in needs:
-    for need in needs[club]:
+for club, needed in needs.items():
+    for need in needed:
         unlocks[need].append(club)
 missing = {club: len(needs[club]) for club in needs}
 ready = [club for club in needs if not missing[club]]
