@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::archive::{self, Fault, Format, Spill, is_document};
 use super::error::Error;
-use super::findings::{File, Findings};
+use super::findings::{File, Findings, is_compiled};
 use super::layout::{self, ANSWER_EXTENSIONS};
 use super::listing::{self, FileCount, Listing};
 use super::options::Options;
@@ -214,9 +214,8 @@ impl Search<'_> {
         files.append(&mut self.sibling_answers(root)?);
         // Our own answers to lone files lie at the top of an output folder.
         let is_ours = |file: &File| file.path.parent().is_some_and(listing::is_output);
-        files.retain(|it| {
-            it.source.fault().is_none() && !self.findings.is_used(&it.path) && !is_ours(it)
-        });
+        let is_free = |it: &File| it.source.fault().is_none() && !self.findings.is_used(&it.path);
+        files.retain(|it| is_free(it) && !is_ours(it) && !is_compiled(it));
         files.extend(inputs.iter().map(|&input| file(input.to_owned(), Origin::Named)));
         findings.pair(&files, &self.options.patterns).map(drop)
     }

@@ -208,8 +208,8 @@ fn is_archive_of_answers(path: &Path) -> bool {
     has_archive_extension(path) && folder_name(path).file_name().is_some_and(pairing::names_answers)
 }
 
-/// Compilers name their work `a.out` and `libx.a`. Names with a number are not worth opening.
-fn is_compiled(file: &File) -> bool {
+/// Compilers name their work `a.out`, `sol` and `libx.a`. Names with a number are not worth opening.
+pub(super) fn is_compiled(file: &File) -> bool {
     let name = file.path.file_name().unwrap_or_default();
     !name.as_bytes().iter().any(u8::is_ascii_digit)
         && matches!(&head_of(4, |out| file.source.copy_to(out))[..], b"\x7fELF" | b"!<ar")

@@ -22,18 +22,13 @@ pub(crate) fn is_archive(path: &Path) -> bool {
     Source::file(path).format().is_some()
 }
 
-/// [`unpack_with`] the default options.
+/// Unpacks `archive` into a folder that is new or empty, with run bits and the links that stay
+/// inside. Returns the entries that were left out. Archives inside it stay packed.
 pub(crate) fn unpack(archive: &Path, into: &Path) -> Result<Vec<Skipped>, Error> {
     unpack_with(archive, into, &Options::default())
 }
 
-/// Unpacks `archive` into a folder that is new or empty, with run bits and the links that stay
-/// inside. Returns the entries that were left out. Archives inside it stay packed.
-pub(crate) fn unpack_with(
-    archive: &Path,
-    into: &Path,
-    options: &Options,
-) -> Result<Vec<Skipped>, Error> {
+fn unpack_with(archive: &Path, into: &Path, options: &Options) -> Result<Vec<Skipped>, Error> {
     let tree = open(archive, options).map_err(|error| match error {
         Error::Usage(reason) => Error::Usage(format!("{}: {reason}", printable_path(archive))),
         machine => machine,

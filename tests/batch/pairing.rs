@@ -215,6 +215,10 @@ fn files_that_are_named_get_the_answers_that_their_folder_would() {
     let report = batch(&sandbox, &["a/in/1.in", "b/2.in", "c/in/3.in"], 1);
     assert_eq!(verdicts(&report), ["1.in expected-wrong", "2.in match", "3.in solved"]);
 
+    sandbox.write("test.in", CLUBS);
+    sandbox.write("sol", "\x7fELF");
+    assert_eq!(verdicts(&batch(&sandbox, &["test.in"], 0)), ["test.in solved"]);
+
     sandbox.run(&["batch", "a/in/1.in", "--out", "a/out"]).fails(2, "another --out");
     assert_eq!(sandbox.read("a/out/1.out"), WRONG);
     for _ in 0..2 {

@@ -110,3 +110,26 @@ fn common_problems(reports: &[(String, SetReport)]) -> Result<Vec<ProblemUse>, S
     }
     Ok(problems.into_values().map(|(_, problem)| problem.clone()).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::set::TestResult;
+
+    #[test]
+    fn links_follow_a_report_into_another_folder() {
+        let test = TestResult {
+            input_link: Some("../../set/1.in".into()),
+            output: Some("set/1.out".into()),
+            ..TestResult::default()
+        };
+        let (problems, about) = Default::default();
+        let run =
+            Run { tests: vec![test], unfinished: 0, seconds: 0.0, problems, part: None, about };
+        let mut report = SetReport::new(run);
+        report.move_links("/none/shards/1/report.json".as_ref(), "/none/all".as_ref());
+        let TestResult { input_link, output_link, .. } = &report.tests[0];
+        assert_eq!(input_link.as_deref(), Some("../set/1.in"));
+        assert_eq!(output_link.as_deref(), Some("../shards/1/set/1.out"));
+    }
+}
