@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use crate::config::Limits;
+use crate::config::{Config, Limits};
 use crate::protocol::Tokens;
 use crate::report::set::{OutError, Shard};
 use crate::testset;
@@ -28,6 +29,33 @@ pub(crate) struct Options {
     pub(crate) tokens: HashMap<String, Tokens>,
     /// Whether `--tolerance` or `--ignore-case` was given.
     pub(crate) has_token_flags: bool,
+    /// A worker calls this before each test. It may block, to let other work have the CPU.
+    pub(crate) wait_for_turn: Arc<dyn Fn() + Send + Sync>,
+}
+
+impl Options {
+    /// What a run does with this `config` where no flag says otherwise.
+    pub(crate) fn new(config: &Config, paths: Vec<PathBuf>, out: PathBuf, workers: usize) -> Self {
+        let tokens = config.problems.iter().map(|(name, it)| (name.as_ref().clone(), it.tokens()));
+        Self {
+            paths,
+            reading: testset::Options::default(),
+            out,
+            problem: None,
+            shard: None,
+            layout_names: false,
+            logs: false,
+            zip: false,
+            write_answers: None,
+            force: false,
+            workers,
+            sync: config.work.sync,
+            limits: config.limits,
+            tokens: tokens.collect(),
+            has_token_flags: false,
+            wait_for_turn: Arc::new(|| {}),
+        }
+    }
 }
 
 /// Which of our answers go into the set itself.

@@ -57,6 +57,9 @@ fn start_workers(
 ) -> Result<Pool<Task>, Error> {
     let workers = shared.options.workers.min(tests.len());
     let pool = Pool::start(workers, tests.len(), move |_, (index, _permit): Task| {
+        if !shared.stop.is_raised() {
+            (shared.options.wait_for_turn)();
+        }
         if shared.stop.is_raised() {
             return;
         }

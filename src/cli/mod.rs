@@ -13,6 +13,7 @@ mod manual;
 mod merge;
 mod overrides;
 mod problems;
+mod rejudge;
 mod retry;
 mod setup;
 mod solve;
@@ -85,6 +86,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Move files from the quarantine back to the inbox
     Retry(retry::Args),
+    /// Have the daemon judge the archived solutions again
+    Rejudge(rejudge::Args),
     /// Solve jobs for other machines
     Worker(worker::Args),
     /// Write the man pages and shell completions
@@ -139,6 +142,7 @@ pub fn run() -> ExitCode {
         Command::Status(args) => status::run(&global, args),
         Command::Doctor(args) => doctor::run(&global, args),
         Command::Retry(args) => retry::run(&global, args),
+        Command::Rejudge(args) => rejudge::run(&global, args),
         Command::Manual(args) => manual::run(args),
         Command::Solve(args) => solve::run(&global, args),
         Command::Batch(args) => batch::run(&global, args),

@@ -8,12 +8,12 @@ use jiff::Timestamp;
 
 use super::setup::Engines;
 use super::{Exit, Global, LOCAL_CONFIG, SERVICE_CONFIG, describe, print};
-use crate::config::{Config, Extensions, Folder};
+use crate::config::{Config, Folder};
 use crate::daemon::Hooks;
 use crate::report::journal::{Fate, Journal};
 use crate::report::status::{Entry, Status, VERSION};
 use crate::report::waiting::Waiting;
-use crate::spool::{Found, Spool};
+use crate::spool::{Found, Intake, Spool};
 use crate::text::{natural_key, printable_path};
 
 /// The loop beats every second. After this many seconds without a beat it counts as hung.
@@ -34,8 +34,8 @@ pub(super) struct Args {
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let (spool, config) = find_spool(global, args.root.as_deref())?;
-    let extensions = config.as_ref().map(|it| it.watch.extensions.clone()).unwrap_or_default();
-    let mut status = gather(&spool, extensions)?;
+    let intake = config.as_ref().ok().and_then(|it| Intake::new(it).ok()).unwrap_or_default();
+    let mut status = gather(&spool, intake)?;
     let checked = config.and_then(|config| check_config(&config));
     status.config_error = checked.as_ref().err().map(describe);
     let text = match (args.json, args.check) {
@@ -82,6 +82,7 @@ pub(super) fn find_spool(
 /// Checks what `watch` would, without connecting to a cluster.
 pub(super) fn check_config(config: &Config) -> anyhow::Result<()> {
     Hooks::resolve(config)?;
+    Intake::new(config)?;
     #[cfg(feature = "cluster")]
     if config.cluster.is_some() {
         // Its programs are on other machines, so only the names in the rules can be checked.
@@ -91,10 +92,10 @@ pub(super) fn check_config(config: &Config) -> anyhow::Result<()> {
     Engines::new(config)?.build(config).map(drop)
 }
 
-fn gather(spool: &Spool, configured: Extensions) -> anyhow::Result<Status> {
+fn gather(spool: &Spool, configured: Intake) -> anyhow::Result<Status> {
     let (folders, daemon) = (spool.folders(), spool.daemon()?);
     let state = &folders[Folder::State];
-    let Waiting { mut problems, files: reasons, overdue, extensions } =
+    let Waiting { mut problems, files: reasons, overdue, intake } =
         daemon.map(|_| Waiting::read(state)).unwrap_or_default();
     let inbox = &folders[Folder::Inbox];
     if daemon.is_none() && matches!(inbox.try_exists(), Ok(false)) {
@@ -108,7 +109,7 @@ fn gather(spool: &Spool, configured: Extensions) -> anyhow::Result<Status> {
     let last_heartbeat = Waiting::heartbeat(state);
     let mut alerts: Vec<_> = why_not_alive(daemon, last_heartbeat).into_iter().collect();
     let (mut waiting, mut ignored) = (Vec::new(), Vec::new());
-    spool.scan("".as_ref(), &extensions.unwrap_or(configured), |found| match found {
+    spool.scan("".as_ref(), &intake.unwrap_or(configured), |found| match found {
         Found::Input(name, spelling) => {
             let (key, name) = (name.to_string(), name.shown_as(spelling.extension()));
             let reason = reasons.get(&key).unwrap_or(&usual_reason).clone();

@@ -2,13 +2,19 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::setup::{self, Engines};
 use super::{Exit, Global, describe, say};
-use crate::config::Config;
-use crate::daemon::{self, Hooks, Options, Setup, Tally};
+use crate::batch;
+use crate::config::{Config, Folder};
+use crate::daemon::{self, Hooks, Options, SetError, SetJob, Setup, Tally};
+use crate::judge::Desk;
 use crate::report::attempt::brief;
+use crate::report::set::{SetReport, TestResult};
+use crate::spool::Intake;
+use crate::testset::is_archive;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -30,7 +36,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let (start, global) = (Instant::now(), global.clone());
     let Args { root, workers, once, examples } = args;
     let config = global.local_config()?;
-    let engines = Engines::new(&config)?;
+    let engines = Arc::new(Engines::new(&config)?);
     let setup = set_up(&engines, config, root.as_deref(), workers)?;
     let reload = Box::new(move || {
         let config = global.local_config().map_err(|error| error.to_string())?;
@@ -57,12 +63,47 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn set_up(
-    engines: &Engines,
+    engines: &Arc<Engines>,
     config: Config,
     root: Option<&Path>,
     workers: Option<usize>,
 ) -> anyhow::Result<Setup> {
     let (engine, folders) = (engines.build(&config)?, config.folders(root)?);
-    let hooks = Hooks::resolve(&config)?;
-    Ok(Setup { engine, hooks, folders, workers: setup::workers(&config, workers), config })
+    let (hooks, intake) = (Hooks::resolve(&config)?, Intake::new(&config)?);
+    let desk = Desk::new(&config, Folder::ALL.map(|folder| folders[folder].to_owned()).into())?;
+    let solve_set = Box::new({
+        let (engines, config) = (Arc::clone(engines), config.clone());
+        move |job| solve_set(&engines, &config, job)
+    });
+    let cpus = config.workers(workers.filter(|_| config.cluster.is_none()));
+    let workers = setup::workers(&config, workers);
+    Ok(Setup { config, intake, engine, desk, solve_set, hooks, folders, workers, cpus })
+}
+
+/// Does what `solverd batch` does with no flags.
+fn solve_set(engines: &Engines, config: &Config, job: SetJob) -> Result<SetReport, SetError> {
+    let SetJob { archive, out, workers, stop, wait_for_turn } = job;
+    if !is_archive(&archive) {
+        return Err(SetError::Unusable("it is named like an archive, but is none".to_owned()));
+    }
+    let engine = engines.build(config).map_err(|error| SetError::Machine(describe(&error)))?;
+    let usual = batch::Options::new(config, vec![archive], out, workers);
+    match batch::run(engine, batch::Options { wait_for_turn, ..usual }, stop, &mut Logged) {
+        Ok(finished) => Ok(finished.report),
+        Err(batch::Error::Usage(why)) => Err(SetError::Unusable(why)),
+        Err(batch::Error::Machine(why)) => Err(SetError::Machine(why)),
+    }
+}
+
+/// Of a set's progress, only a delay is worth a line in the daemon's log.
+struct Logged;
+
+impl batch::Progress for Logged {
+    fn found(&mut self, _: usize) {}
+
+    fn finished(&mut self, _: &TestResult) {}
+
+    fn waiting(&mut self, reason: &str) {
+        log::warn!("a set is waiting: {reason}");
+    }
 }

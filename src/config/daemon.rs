@@ -20,6 +20,7 @@ pub(crate) struct Extensions(Vec<String>);
 pub(crate) struct Hooks {
     pub(crate) solved: Option<Spanned<Argv>>,
     pub(crate) refused: Option<Spanned<Argv>>,
+    pub(crate) judged: Option<Spanned<Argv>>,
     /// For one run, by the clock.
     #[serde(deserialize_with = "values::duration")]
     pub(crate) time: Duration,
@@ -62,6 +63,6 @@ impl Default for Extensions {
 
 impl Default for Hooks {
     fn default() -> Self {
-        Self { solved: None, refused: None, time: Duration::from_secs(10) }
+        Self { solved: None, refused: None, judged: None, time: Duration::from_secs(10) }
     }
 }

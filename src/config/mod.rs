@@ -59,6 +59,10 @@ struct Origin {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Watch {
     pub(crate) extensions: Extensions,
+    /// Whether archives of tests are taken.
+    pub(crate) sets: bool,
+    /// Whether source files are taken, and judged.
+    pub(crate) solutions: bool,
     pub(crate) mode: Mode,
     #[serde(deserialize_with = "values::duration")]
     pub(crate) settle: Duration,
@@ -210,6 +214,8 @@ impl Default for Watch {
     fn default() -> Self {
         Self {
             extensions: Extensions::default(),
+            sets: false,
+            solutions: false,
             mode: Mode::Auto,
             settle: Duration::from_secs(2),
             rescan: Duration::from_secs(5),

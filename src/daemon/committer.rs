@@ -8,7 +8,7 @@ use crossbeam_channel::{Receiver, Sender};
 
 use super::queue::WINDOW;
 use super::task::{TaskEnd, TaskResult};
-use crate::spool::{Halt, Prepared, Spelling, Spool};
+use crate::spool::{Halt, Prepared, Spelling, Spool, Trouble};
 
 /// While one waits for the disk, another moves files.
 const THREADS: usize = 2;
@@ -32,14 +32,19 @@ pub(super) fn start(
         thread::Builder::new().name(format!("committer-{number}")).spawn(move || {
             for first in &to_commit {
                 let group = std::iter::once(first).chain(to_commit.try_iter()).take(WINDOW / 3);
-                drop(results.send(commit(&spool, group.collect())));
+                drop(results.send(commit(&spool, group.collect(), || Ok(()))));
             }
         })
     };
     (0..THREADS).map(spawn).collect()
 }
 
-fn commit(spool: &Spool, group: Vec<Uncommitted>) -> Vec<TaskResult> {
+/// `derive` is called once the results are visible, and before the inputs leave the queue.
+pub(super) fn commit(
+    spool: &Spool,
+    group: Vec<Uncommitted>,
+    derive: impl FnOnce() -> Result<(), Trouble>,
+) -> Vec<TaskResult> {
     let sync = group.iter().any(|it| it.sync);
     let (prepared, results): (Vec<_>, Vec<_>) =
         group.into_iter().map(|it| (it.prepared, (it.spelling, it.result))).unzip();
@@ -54,5 +59,5 @@ fn commit(spool: &Spool, group: Vec<Uncommitted>) -> Vec<TaskResult> {
             TaskResult { left: result.left.with(spelling.claimed_or_not()), end, ..result }
         }
     };
-    spool.commit(prepared, sync).into_iter().zip(results).map(conclude).collect()
+    spool.commit(prepared, sync, derive).into_iter().zip(results).map(conclude).collect()
 }

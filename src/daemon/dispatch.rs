@@ -16,6 +16,7 @@ use super::records::{Records, Tally, log_hold_change};
 use super::service::{self, Request};
 use super::setup::{Options, Setup};
 use super::task::{Task, TaskResult};
+use super::worker::Worker;
 use crate::job::Stop;
 use crate::pool::{Budget, Pool};
 use crate::report::metrics::Gauges;
@@ -33,6 +34,7 @@ pub(super) struct Parts {
     pub(super) suspects: Arc<Suspects>,
     pub(super) clock: Clock,
     pub(super) pool: Pool<(Task, Arc<Setup>)>,
+    pub(super) worker: Arc<Worker>,
     pub(super) results: Receiver<Vec<TaskResult>>,
     pub(super) requests: Receiver<Request>,
     pub(super) stop: Stop,
@@ -54,7 +56,7 @@ impl Dispatcher {
     pub(super) fn new(parts: Parts, setup: Setup, options: Options) -> Self {
         let queue = Queue::new(Budget::new(setup.config.limits.in_flight));
         let (heartbeat, last_chores) = (service::heartbeat(), Instant::now());
-        let housekeeping = Housekeeping::new(&parts.spool);
+        let housekeeping = Housekeeping::new(&parts.spool, Arc::clone(&parts.worker.scoreboard));
         Self {
             parts,
             setup: Arc::new(setup),
@@ -135,7 +137,11 @@ impl Dispatcher {
         }
         self.queue.wake(now);
         while let Some(task) = self.queue.next_task() {
-            self.parts.pool.submit((task, Arc::clone(&self.setup))).map_err(|_| Fatal::Broken)?;
+            let setup = Arc::clone(&self.setup);
+            match task.seat {
+                Some(_) => self.parts.worker.start_long_job(task, setup),
+                None => self.parts.pool.submit((task, setup)).map_err(|_| Fatal::Broken)?,
+            }
         }
         let timed = self.parts.finder.next_scan(rescan).min(self.next_chores());
         Ok(self.queue.next_wake().map_or(timed, |wake| wake.min(timed)))
@@ -161,7 +167,7 @@ impl Dispatcher {
         self.last_chores = Instant::now();
         self.parts.finder.follow_inbox()?;
         self.write_state();
-        self.housekeeping.start_what_is_due(&self.parts.spool, self.setup.config.retention);
+        self.housekeeping.start_what_is_due(&self.parts.spool, &self.setup);
         Ok(())
     }
 
@@ -184,7 +190,7 @@ impl Dispatcher {
         waiting.problems.extend_from_slice(&finder.problems);
         waiting.overdue =
             oldest.filter(|&(_, waited)| waited > config.watch.stuck_after).map(|(file, _)| file);
-        waiting.extensions = Some(config.watch.extensions.clone());
+        waiting.intake = Some(self.setup.intake.clone());
         records.show_waiting(waiting);
         records.write_metrics(gauges, &config.metrics);
         let (Tally { solved, quarantined, .. }, queued, held) =
@@ -201,7 +207,7 @@ impl Dispatcher {
                 for key in new.keep_what_needs_a_restart(&self.setup) {
                     warn!("a change of {key} needs a restart");
                 }
-                self.parts.finder.set_extensions(new.config.watch.extensions.clone());
+                self.parts.finder.set_intake(new.intake.clone());
                 self.setup = Arc::new(new);
                 info!("reloaded the config");
             }
@@ -213,7 +219,8 @@ impl Dispatcher {
     fn begin_to_stop(&self) {
         info!("stopping once the files in hand are finished; a second signal exits at once");
         let config = &self.setup.config;
-        let longest = config.problems.values().filter_map(|program| program.time).max();
+        let times = config.problems.values().map(|it| it.time.or(it.cpu_time.map(|it| 2 * it)));
+        let longest = times.flatten().max();
         // A validator and then the program may each take their time.
         service::stopping(
             2 * longest.unwrap_or_default().max(config.limits.time)

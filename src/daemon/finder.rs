@@ -9,9 +9,10 @@ use log::{info, warn};
 use super::cost::Cost;
 use super::mentions::Mentions;
 use super::queue::{Notice, Queue};
+use super::setup::Setup;
 use super::watcher::{Hint, Watcher};
-use crate::config::{Extensions, Folder, Mode, Watch};
-use crate::spool::{Found, Ignored, Lock, LockError, Name, Spool, Trouble};
+use crate::config::{Folder, Mode};
+use crate::spool::{Found, Intake, Lock, LockError, Spool, Trouble};
 
 /// The time between scans where no events come, unless `rescan` is shorter.
 const POLL: Duration = Duration::from_millis(500);
@@ -22,7 +23,7 @@ const MOMENT: Duration = Duration::from_millis(200);
 pub(super) struct Finder {
     spool: Spool,
     lock: Lock,
-    extensions: Extensions,
+    intake: Intake,
     watcher: Option<Watcher>,
     /// Whether a watcher is wanted at all.
     wants_events: bool,
@@ -44,11 +45,12 @@ pub(super) struct Finder {
 
 impl Finder {
     /// Starts to watch. The first scan must come after this, so that no file falls between the two.
-    pub(super) fn start(spool: Spool, lock: Lock, watch: &Watch, once: bool) -> Self {
+    pub(super) fn start(spool: Spool, lock: Lock, setup: &Setup, once: bool) -> Self {
+        let watch = &setup.config.watch;
         let mut finder = Self {
             spool,
             lock,
-            extensions: watch.extensions.clone(),
+            intake: setup.intake.clone(),
             watcher: None,
             wants_events: watch.mode == Mode::Auto && !once,
             is_polling: watch.mode == Mode::Poll || once,
@@ -100,9 +102,9 @@ impl Finder {
             Hint::Unclear => return self.scan_soon(),
             Hint::Failed(why) => return self.fall_back(&why),
         };
-        match Name::taken(&path, &self.extensions) {
+        match self.intake.take(&path) {
             Some((name, spelling)) => drop(queue.notice(name, spelling, how, Instant::now())),
-            None => self.mentions.ignored(&Ignored { path, is_regular: true }),
+            None => self.mentions.ignored(&self.intake.ignore(path, true)),
         }
     }
 
@@ -167,7 +169,7 @@ impl Finder {
     fn scan_below(&mut self, folder: &Path, queue: &mut Queue) -> bool {
         let (mut has_new_names, now) = (false, Instant::now());
         let is_whole = folder.as_os_str().is_empty();
-        self.spool.scan(folder, &self.extensions, |found| match found {
+        self.spool.scan(folder, &self.intake, |found| match found {
             Found::Input(name, spelling) => {
                 has_new_names |= queue.notice(name, spelling, Notice::Scanned, now);
             }
@@ -183,9 +185,9 @@ impl Finder {
         has_new_names
     }
 
-    /// Takes the extensions of a config that was reloaded.
-    pub(super) fn set_extensions(&mut self, extensions: Extensions) {
-        self.extensions = extensions;
+    /// Takes the intake of a config that was reloaded.
+    pub(super) fn set_intake(&mut self, intake: Intake) {
+        self.intake = intake;
         // The files that this brings in came with no event, and that shows no fault of the watch.
         (self.early_scan, self.had_event) = (Some(Instant::now()), true);
     }

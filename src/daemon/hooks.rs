@@ -32,6 +32,7 @@ const PRIVATE_VARIABLES: [&str; 4] =
 pub(crate) struct Hooks {
     solved: Option<Arc<Hook>>,
     refused: Option<Arc<Hook>>,
+    judged: Option<Arc<Hook>>,
 }
 
 struct Hook {
@@ -46,7 +47,7 @@ struct Event<'a> {
     event: &'static str,
     #[serde(flatten)]
     record: &'a Record,
-    /// The path of the answer, if there is one.
+    /// The path of the answer or of the author's text, if there is one.
     answer: Option<String>,
 }
 
@@ -70,7 +71,7 @@ struct Counts {
 
 impl Hooks {
     pub(crate) fn resolve(config: &Config) -> Result<Self, ConfigError> {
-        let config::Hooks { solved, refused, time } = &config.hooks;
+        let config::Hooks { solved, refused, judged, time } = &config.hooks;
         let limits =
             Limits { time: *time, cpu_time: None, memory: DEFAULT_MEMORY, output: DEFAULT_OUTPUT };
         let resolve = |event: &'static str, argv: &Option<Spanned<Argv>>| {
@@ -79,7 +80,11 @@ impl Hooks {
             let command = Command::resolve(config, &key, argv.get_ref(), limits)?;
             Ok(Some(Arc::new(Hook { event, command })))
         };
-        Ok(Self { solved: resolve("solved", solved)?, refused: resolve("refused", refused)? })
+        Ok(Self {
+            solved: resolve("solved", solved)?,
+            refused: resolve("refused", refused)?,
+            judged: resolve("judged", judged)?,
+        })
     }
 }
 
@@ -104,7 +109,12 @@ impl HookRunner {
     /// Has the hook for `record`, if there is one, run in its turn.
     pub(super) fn announce(&mut self, hooks: &Hooks, record: &Record, folders: &Folders) {
         let is_solved = record.result == Fate::Solved;
-        let Some(hook) = (if is_solved { &hooks.solved } else { &hooks.refused }) else { return };
+        let (hook, extension) = match (is_solved, &record.score) {
+            (true, None) => (&hooks.solved, "out"),
+            (true, Some(_)) => (&hooks.judged, "txt"),
+            (false, _) => (&hooks.refused, ""),
+        };
+        let Some(hook) = hook else { return };
         self.is_dropping &= !self.calls.is_empty();
         if self.calls.len() >= BACKLOG {
             self.counts.failures.fetch_add(1, Ordering::SeqCst);
@@ -114,7 +124,7 @@ impl HookRunner {
             return;
         }
         let answer = Name::of(record.name.as_ref()).filter(|_| is_solved).map(|(name, _)| {
-            format!("{}/{}", printable_path(&folders[Folder::Outbox]), name.shown_as("out"))
+            format!("{}/{}", printable_path(&folders[Folder::Outbox]), name.shown_as(extension))
         });
         let event = Event { version: VERSION, event: hook.event, record, answer };
         if let Ok(mut json) = serde_json::to_vec(&event) {

@@ -5,9 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use log::debug;
+
 use super::cost::Cost;
 use super::retention;
-use crate::config::{Folder, Retention};
+use super::setup::Setup;
+use super::standings::Scoreboard;
+use crate::config::Folder;
 use crate::spool::Spool;
 
 pub(super) struct Housekeeping {
@@ -16,6 +20,9 @@ pub(super) struct Housekeeping {
     quarantined: Arc<AtomicUsize>,
     retention: Chore,
     originals: Chore,
+    /// Catches up after a kill, and with verdicts that somebody has removed.
+    standings: Chore,
+    scoreboard: Arc<Scoreboard>,
 }
 
 #[derive(Default)]
@@ -27,13 +34,15 @@ struct Chore {
 }
 
 impl Housekeeping {
-    pub(super) fn new(spool: &Spool) -> Self {
-        let (counting, retention, originals) = Default::default();
+    pub(super) fn new(spool: &Spool, scoreboard: Arc<Scoreboard>) -> Self {
+        let (counting, retention, originals, standings) = Default::default();
         Self {
             counting,
             quarantined: Arc::new(spool.count_quarantined().into()),
             retention,
             originals,
+            standings,
+            scoreboard,
         }
     }
 
@@ -41,7 +50,15 @@ impl Housekeeping {
         self.quarantined.load(Ordering::Relaxed) as u64
     }
 
-    pub(super) fn start_what_is_due(&mut self, spool: &Spool, retention: Retention) {
+    pub(super) fn start_what_is_due(&mut self, spool: &Spool, setup: &Arc<Setup>) {
+        if setup.config.watch.solutions {
+            let (scoreboard, setup) = (Arc::clone(&self.scoreboard), Arc::clone(setup));
+            self.standings.start_if_due(setup.config.watch.rescan, spool, move |spool| {
+                // The next solution meets the same trouble, and reports it.
+                scoreboard.update(spool, &setup).unwrap_or_else(|trouble| debug!("{trouble}"));
+            });
+        }
+        let retention = setup.config.retention;
         if let Some(shortest) = Folder::ALL.into_iter().filter_map(|it| retention.period(it)).min()
         {
             let interval = (shortest / 10).min(Duration::from_hours(1));
@@ -59,7 +76,9 @@ impl Housekeeping {
 
     /// Waits for the chores under way, and counts the quarantine a last time.
     pub(super) fn finish(&mut self, spool: &Spool) {
-        for chore in [&mut self.counting, &mut self.retention, &mut self.originals] {
+        for chore in
+            [&mut self.counting, &mut self.retention, &mut self.originals, &mut self.standings]
+        {
             let _ = chore.running.take().map(JoinHandle::join);
         }
         self.quarantined.store(spool.count_quarantined(), Ordering::Relaxed);

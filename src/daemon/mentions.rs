@@ -22,7 +22,7 @@ pub(super) struct Mentions {
 
 impl Mentions {
     pub(super) fn ignored(&mut self, file: &Ignored) {
-        if !file.is_transient() && self.is_new(&file.path) {
+        if !file.is_transient && self.is_new(&file.path) {
             self.newly_ignored += 1;
             if self.newly_ignored <= FEW {
                 warn!("{} is left alone: {file}", printable_path(&file.path));

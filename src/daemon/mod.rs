@@ -4,10 +4,14 @@
 //! 2. The `dispatch` loop keeps the `queue`, and decides what is tried when.
 //! 3. A `worker` reads the file, has the engine solve it, and writes the result under a hidden name.
 //! 4. A `committer` syncs results in groups, publishes them, and retires their inputs.
+//!
+//! A solution or a set is a long job. Once it is known to be complete, it gets a thread of its own
+//! for the last two steps, and takes `turns` with the other long jobs. So no input waits behind one.
 
 mod clock;
 mod committer;
 mod cost;
+mod decision;
 mod dispatch;
 mod examples;
 mod finder;
@@ -18,10 +22,15 @@ mod mentions;
 mod queue;
 mod records;
 mod retention;
+mod rota;
 mod service;
+mod sets;
 mod settling;
 mod setup;
+mod solutions;
+mod standings;
 mod task;
+mod turns;
 mod watcher;
 mod worker;
 
@@ -43,7 +52,8 @@ pub(crate) use hooks::Hooks;
 use queue::WINDOW;
 use records::Records;
 pub(crate) use records::Tally;
-pub(crate) use setup::{Options, Setup};
+pub(crate) use setup::{Options, SetError, SetJob, Setup};
+use turns::Turns;
 use worker::Worker;
 
 /// Why the daemon cannot go on. A fault of one file never ends up here.
@@ -86,26 +96,40 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
     let (result_sender, results) = crossbeam_channel::bounded(WINDOW);
     let (to_commit, uncommitted) = crossbeam_channel::bounded(WINDOW);
     let committers = committer::start(&spool, &uncommitted, &result_sender)?;
-    let worker = Worker {
+    let worker = Arc::new(Worker {
         spool: spool.clone(),
         suspects: Arc::clone(&suspects),
         clock: clock.clone(),
         stop: stop.clone(),
         to_commit,
         results: result_sender,
-    };
+        turns: Turns::new(setup.cpus),
+        scoreboard: Arc::default(),
+    });
+    let pooled = Arc::clone(&worker);
     let pool =
         Pool::start(setup.workers, WINDOW, move |number, (task, setup): (_, Arc<Setup>)| {
-            worker.work(number, task, &setup);
+            pooled.work(number, task, &setup);
         })?;
 
     let records = Records::open(&setup.folders[Folder::State]).map_err(|error| {
         Trouble(format!("cannot use {}: {error}", printable_path(&setup.folders[Folder::State])))
     })?;
-    let finder = Finder::start(spool.clone(), lock, &setup.config.watch, options.once);
+    let finder = Finder::start(spool.clone(), lock, &setup, options.once);
     let is_broken = move || committers.iter().any(thread::JoinHandle::is_finished);
     let hooks = HookRunner::start()?;
-    let parts =
-        Parts { spool, finder, records, hooks, suspects, clock, pool, results, requests, stop };
+    let parts = Parts {
+        spool,
+        finder,
+        records,
+        hooks,
+        suspects,
+        clock,
+        pool,
+        worker,
+        results,
+        requests,
+        stop,
+    };
     Dispatcher::new(parts, setup, options).run(is_broken)
 }

@@ -8,6 +8,7 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use super::holds::{HoldChange, Holds, Ticket};
+use super::rota::{Rota, Sender};
 use super::settling::Sighting;
 use super::task::{Hold, Task, TaskEnd, TaskResult};
 use crate::pool::Budget;
@@ -20,6 +21,10 @@ pub(super) const WINDOW: usize = 1024;
 
 /// The most of those that are for held files, so that a new drop finds few of them ahead of it.
 const RETRY_WINDOW: usize = 64;
+
+/// The most solutions and sets that are in hand at once, and the most of those from one sender.
+const SEATS: usize = 32;
+const SEATS_OF_ONE: usize = 8;
 
 /// The kernel reports a close just before it counts the writer as gone, so look again soon.
 const FIRST_RECHECK: Duration = Duration::from_micros(500);
@@ -41,6 +46,9 @@ pub(super) struct Queue {
     ready: VecDeque<Name>,
     /// Large files with their sizes, in the order in which they get memory.
     awaiting_memory: VecDeque<(Name, u64)>,
+    awaiting_seat: Rota<Name>,
+    /// The long jobs in hand.
+    seated: HashMap<Name, Sender>,
     timers: BTreeMap<Timer, Name>,
     timers_set: u64,
     holds: Holds,
@@ -72,6 +80,7 @@ enum State {
     },
     Timed(Timer),
     AwaitingMemory,
+    AwaitingSeat,
     Held(Ticket),
 }
 
@@ -93,6 +102,8 @@ impl Queue {
             entries,
             ready,
             awaiting_memory,
+            awaiting_seat: Rota::default(),
+            seated: HashMap::new(),
             timers,
             timers_set,
             holds,
@@ -149,7 +160,7 @@ impl Queue {
         let permit = self.awaiting_memory.front().and_then(|&(_, size)| self.budget.try_take(size));
         let (name, is_retry) = if permit.is_some() {
             (self.awaiting_memory.pop_front()?.0, false)
-        } else if let Some(name) = self.ready.pop_front() {
+        } else if let Some(name) = self.fill_a_seat().or_else(|| self.ready.pop_front()) {
             (name, false)
         } else if self.busy_retries < RETRY_WINDOW {
             (self.holds.take_due()?, true)
@@ -161,6 +172,7 @@ impl Queue {
         self.busy += 1;
         self.busy_retries += usize::from(is_retry);
         Some(Task {
+            seat: self.seated.get(&name).copied(),
             name,
             spellings: mem::take(&mut entry.spellings),
             is_renamed: entry.is_renamed,
@@ -169,11 +181,22 @@ impl Queue {
         })
     }
 
+    fn fill_a_seat(&mut self) -> Option<Name> {
+        if self.seated.len() >= SEATS {
+            return None;
+        }
+        let seats_of = |sender| self.seated.values().filter(|&&it| it == sender).count();
+        let (sender, name) = self.awaiting_seat.pop(|sender| seats_of(sender) < SEATS_OF_ONE)?;
+        self.seated.insert(name.clone(), sender);
+        Some(name)
+    }
+
     /// Takes in the result of a task, and returns the record of a file that was finished.
     pub(super) fn conclude(&mut self, result: TaskResult, now: Instant) -> Option<Record> {
         let TaskResult { name, left, took, end } = result;
         let entry = self.entries.get_mut(&name)?;
         let State::Busy { had_event, is_retry } = entry.state else { return None };
+        self.seated.remove(&name);
         self.busy -= 1;
         self.busy_retries -= usize::from(is_retry);
         entry.spellings = entry.spellings.with(left);
@@ -190,6 +213,11 @@ impl Queue {
             TaskEnd::NeedsMemory(size) => {
                 entry.state = State::AwaitingMemory;
                 self.awaiting_memory.push_back((name, size));
+                return None;
+            }
+            TaskEnd::NeedsSeat(sender) => {
+                entry.state = State::AwaitingSeat;
+                self.awaiting_seat.push(sender, name);
                 return None;
             }
             TaskEnd::Held(hold) => {
@@ -300,6 +328,8 @@ impl Queue {
             let reason = match (entry.state, entry.history.as_deref()) {
                 (State::AwaitingMemory, _) => "other large files have the memory",
                 (_, Some(History { hold: Some(hold), .. })) => &hold.reason,
+                (State::AwaitingSeat, _) => "other solutions and sets are ahead of it",
+                _ if self.seated.contains_key(name) => "it is being worked on",
                 (_, history) => &history?.reason,
             };
             Some((name.to_string(), reason.to_owned()))

@@ -67,7 +67,14 @@ impl Records {
             self.durations.add(record);
             if record.result == Fate::Solved {
                 self.tally.solved += 1;
-                info!("{name}: solved as {} in {}", record.problem(), brief_seconds(*seconds));
+                let took = brief_seconds(*seconds);
+                match (&record.problem, &record.score) {
+                    (Some(problem), Some(score)) => {
+                        info!("{name}: judged as {problem} in {took}: {score}");
+                    }
+                    (Some(problem), None) => info!("{name}: solved as {problem} in {took}"),
+                    (None, _) => info!("{name}: solved in {took}"),
+                }
             } else {
                 self.tally.quarantined += 1;
                 warn!("{name}: quarantined: {}", reason.as_deref().unwrap_or_default());

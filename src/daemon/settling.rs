@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use super::clock::Reading;
+use crate::job::Outcome;
 use crate::spool::Version;
 use crate::text;
 
@@ -81,6 +82,24 @@ impl Settling {
             // A grammar cannot see that the last number has lost some of its digits.
             (Arrival::Fresh | Arrival::Renamed, true) if !text::ends_in_line_break(bytes) => {
                 Err(self.wait("it does not end in a line break"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Lets a solution be judged or a set be solved, neither of which can show that it is whole.
+    pub(super) fn allow_long_job(&self) -> Result<(), Box<Unsettled>> {
+        match self.arrival {
+            Arrival::Fresh => Err(self.wait("it has no grammar to show that it is complete")),
+            Arrival::Renamed | Arrival::Settled => Ok(()),
+        }
+    }
+
+    /// Lets `outcome` stand, unless it blames a file that more bytes may yet mend.
+    pub(super) fn allow(&self, outcome: &Outcome) -> Result<(), Box<Unsettled>> {
+        match &outcome.result {
+            Err(refusal) if refusal.cause.is_bad_input() => {
+                self.allow_refusing(&refusal.diagnostic.to_string())
             }
             _ => Ok(()),
         }

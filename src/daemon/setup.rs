@@ -1,16 +1,45 @@
 //! What the daemon is started with, and what a reload may change of it.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use super::hooks::Hooks;
 use crate::config::{Config, Folders};
 use crate::engine::Engine;
+use crate::job::Stop;
+use crate::judge::Desk;
+use crate::report::set::SetReport;
+use crate::spool::Intake;
 
 /// A config, and what was made of it. A reload replaces it.
 pub(crate) struct Setup {
     pub(crate) config: Config,
+    pub(crate) intake: Intake,
     pub(crate) engine: Engine,
+    pub(crate) desk: Desk,
+    pub(crate) solve_set: Box<dyn Fn(SetJob) -> Result<SetReport, SetError> + Send + Sync>,
     pub(crate) hooks: Hooks,
     pub(crate) folders: Folders,
     pub(crate) workers: usize,
+    /// How many solutions and sets run at once. It is `workers`, unless those wait for a cluster.
+    pub(crate) cpus: usize,
+}
+
+/// An archive of tests, and the empty folder for its answers and its report.
+pub(crate) struct SetJob {
+    pub(crate) archive: PathBuf,
+    pub(crate) out: PathBuf,
+    pub(crate) workers: usize,
+    pub(crate) stop: Stop,
+    /// To be called before each test.
+    pub(crate) wait_for_turn: Arc<dyn Fn() + Send + Sync>,
+}
+
+/// Why a set has no report.
+pub(crate) enum SetError {
+    /// The archive is at fault.
+    Unusable(String),
+    Machine(String),
 }
 
 pub(crate) struct Options {

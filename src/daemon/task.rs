@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::rota::Sender;
 use super::settling::{Sighting, Unsettled};
 use crate::job::Setback;
 use crate::pool::Permit;
@@ -18,6 +19,8 @@ pub(super) struct Task {
     pub(super) sighting: Option<Sighting>,
     /// A share of `limits.in_flight`, which a large file needs.
     pub(super) permit: Option<Permit>,
+    /// Set if the task is one of the long jobs in hand, and so has a thread of its own.
+    pub(super) seat: Option<Sender>,
 }
 
 pub(super) struct TaskResult {
@@ -38,6 +41,8 @@ pub(super) enum TaskEnd {
     Unsettled(Box<Unsettled>),
     /// The file has this size, and needs a permit.
     NeedsMemory(u64),
+    /// The file is a solution or a set from this sender, and needs a seat.
+    NeedsSeat(Sender),
     Held(Hold),
 }
 

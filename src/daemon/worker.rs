@@ -1,22 +1,26 @@
 //! Takes one file from the inbox to a written result, unless it may be unfinished.
 
 use std::sync::Arc;
+use std::thread;
 use std::time::Instant;
 
 use crossbeam_channel::Sender;
-use jiff::Timestamp;
 
 use super::clock::Clock;
-use super::committer::Uncommitted;
+use super::committer::{self, Uncommitted};
+use super::decision::Decision;
 use super::settling::{Evidence, Settling};
 use super::setup::Setup;
+use super::standings::Scoreboard;
 use super::task::{HoldKind, Task, TaskEnd, TaskResult};
+use super::turns::Turns;
+use super::{rota, sets, solutions};
 use crate::engine::suggest_another_problem;
-use crate::job::{Cause, Job, Outcome, Refusal, Stop};
+use crate::job::{Cause, Job, Outcome, Refusal, Stop, contain};
 use crate::pool::Budget;
-use crate::report::attempt::Attempt;
 use crate::report::journal::Record;
-use crate::spool::{FATAL_DEATHS, Input, Prepared, Spelling, Spool, Suspects, Trouble};
+use crate::sandbox::Scratch;
+use crate::spool::{FATAL_DEATHS, Input, Kind, Name, Prepared, Spelling, Spool, Suspects, Trouble};
 
 /// What all the workers share.
 pub(super) struct Worker {
@@ -26,13 +30,20 @@ pub(super) struct Worker {
     pub(super) stop: Stop,
     pub(super) to_commit: Sender<Uncommitted>,
     pub(super) results: Sender<Vec<TaskResult>>,
+    pub(super) turns: Arc<Turns>,
+    pub(super) scoreboard: Arc<Scoreboard>,
 }
 
-/// The outcome of a complete file, and its hash if it was read.
-type Decision = (Outcome, Option<blake3::Hash>);
+/// A result that is written, but not yet visible.
+struct Written {
+    prepared: Prepared,
+    spelling: Spelling,
+    kind: Kind,
+    record: Record,
+}
 
 impl Worker {
-    /// `number` is that of the calling thread.
+    /// `number` is that of the calling thread in the pool.
     pub(super) fn work(&self, number: usize, mut task: Task, setup: &Setup) {
         let start = Instant::now();
         let attempt = self.attempt(number, &mut task, setup);
@@ -41,22 +52,47 @@ impl Worker {
         drop(permit);
         let result = |end| TaskResult { name, left, took: start.elapsed(), end };
         // A send fails only while the daemon is going down.
-        match attempt {
-            Ok((spelling, prepared, record)) => {
-                let result = result(TaskEnd::Finished(Box::new(record)));
-                let sync = setup.config.work.sync;
-                drop(self.to_commit.send(Uncommitted { prepared, spelling, result, sync }));
+        let Written { prepared, spelling, kind, record } = match attempt {
+            Ok(written) => written,
+            Err(end) => return drop(self.results.send(vec![result(end)])),
+        };
+        let (result, sync) = (result(TaskEnd::Finished(Box::new(record))), setup.config.work.sync);
+        let uncommitted = Uncommitted { prepared, spelling, result, sync };
+        let derive = || match kind {
+            Kind::Solution => self.scoreboard.update(&self.spool, setup),
+            Kind::Input | Kind::Set => Ok(()),
+        };
+        match kind {
+            Kind::Input => drop(self.to_commit.send(uncommitted)),
+            // Their commits take longer, so they stay out of the inputs' groups.
+            Kind::Solution | Kind::Set => {
+                drop(self.results.send(committer::commit(&self.spool, vec![uncommitted], derive)));
             }
-            Err(end) => drop(self.results.send(vec![result(end)])),
         }
     }
 
-    fn attempt(
-        &self,
-        number: usize,
-        task: &mut Task,
-        setup: &Setup,
-    ) -> Result<(Spelling, Prepared, Record), TaskEnd> {
+    /// Works on a task that has a seat, on a new thread.
+    pub(super) fn start_long_job(self: &Arc<Self>, task: Task, setup: Arc<Setup>) {
+        let (name, left) = (task.name.clone(), task.spellings);
+        let give_back = {
+            let results = self.results.clone();
+            move |why: String| {
+                let (took, end) = (Default::default(), TaskEnd::held(HoldKind::Machine, why));
+                drop(results.send(vec![TaskResult { name, left, took, end }]));
+            }
+        };
+        let (worker, on_panic) = (Arc::clone(self), give_back.clone());
+        let started = thread::Builder::new().name("long-job".into()).spawn(move || {
+            if let Err(bug) = contain(|| worker.work(0, task, &setup)) {
+                on_panic(bug.diagnostic.to_string());
+            }
+        });
+        if let Err(error) = started {
+            give_back(format!("cannot start a thread: {error}"));
+        }
+    }
+
+    fn attempt(&self, number: usize, task: &mut Task, setup: &Setup) -> Result<Written, TaskEnd> {
         if self.stop.is_raised() {
             return Err(TaskEnd::Undecided);
         }
@@ -66,24 +102,24 @@ impl Worker {
         if input.has_writer() {
             return Err(TaskEnd::HasWriter);
         }
-        let (outcome, hash) = self.decide(number, task, setup, &mut input)?;
-
-        let (spelling, size) = (input.spelling(), input.version().size());
-        let file = task.name.shown_as(spelling.extension());
-        let log = Attempt { time: Timestamp::now(), file: &file, size, hash, outcome: &outcome }
-            .to_string();
-        let prepared = match &outcome.result {
-            Ok(answer) => self.spool.prepare(input, Ok(answer), log),
-            Err(refusal) => self.spool.prepare(input, Err(&refusal.diagnostic.render(&file)), log),
+        let spelling = input.spelling();
+        let kind = setup.intake.kind(&task.name.path(spelling));
+        // A claimed file is hidden, so it must be finished even if its kind is no longer taken.
+        let Some(kind) = kind.or(spelling.is_claimed().then_some(Kind::Input)) else {
+            // A reload has turned its kind off.
+            task.spellings = task.spellings.without(spelling);
+            return Err(TaskEnd::Undecided);
         };
-        Ok((spelling, prepared?, Record::new(file, size, &outcome)))
+        let decision = self.decide(number, (task, kind), setup, &mut input)?;
+        let (prepared, record) = decision.prepare(&self.spool, (&task.name, kind), input)?;
+        Ok(Written { prepared, spelling, kind, record })
     }
 
-    /// Refuses what need not be read, and has the rest solved.
+    /// Refuses what need not be read, and has the rest solved or judged.
     fn decide(
         &self,
         number: usize,
-        task: &Task,
+        (task, kind): (&Task, Kind),
         setup: &Setup,
         input: &mut Input,
     ) -> Result<Decision, TaskEnd> {
@@ -91,12 +127,16 @@ impl Worker {
         let evidence =
             Evidence { version, age, is_renamed: task.is_renamed, earlier: task.sighting };
         let settling = Settling::new(evidence, setup.config.watch.settle, self.clock.read());
-        let too_large = setup.engine.admit(version.size()).err();
-        if let Some(refusal) = too_large.or(self.spool.check_name(&task.name, input.spelling())?) {
+        if let Some(refusal) = self.reason_to_refuse((&task.name, kind), setup, input)? {
             settling.allow_refusing(refusal.diagnostic.message())?;
-            return Ok((Outcome::refused(refusal), None));
+            return Ok(Decision::unread(refusal));
         }
-        if task.permit.is_none() && !Budget::is_small(version.size()) {
+        if kind != Kind::Input {
+            return self.do_long_job((task, kind), setup, input, &settling);
+        } else if task.seat.is_some() {
+            // An input has come in the place of the long job, and belongs in the pool.
+            return Err(TaskEnd::Undecided);
+        } else if task.permit.is_none() && !Budget::is_small(version.size()) {
             return Err(TaskEnd::NeedsMemory(version.size()));
         }
 
@@ -107,8 +147,51 @@ impl Worker {
         }
         self.suspects.run_tracked(number, version, solve).unwrap_or_else(|| {
             let message = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
-            Ok((Outcome::refused(Refusal::new(Cause::Crashed, message)), None))
+            Ok(Decision::unread(Refusal::new(Cause::Crashed, message)))
         })
+    }
+
+    /// What is wrong with the file's size or its name, if anything.
+    fn reason_to_refuse(
+        &self,
+        (name, kind): (&Name, Kind),
+        setup: &Setup,
+        input: &Input,
+    ) -> Result<Option<Refusal>, Trouble> {
+        let too_large = setup.engine.admit(input.version().size()).err();
+        let misfit = self.spool.check_name(name, input.spelling(), kind)?;
+        Ok(too_large.or(misfit).or_else(|| match kind {
+            Kind::Solution => {
+                solutions::check_problem(&setup.desk, &name.path(input.spelling())).err()
+            }
+            Kind::Input | Kind::Set => None,
+        }))
+    }
+
+    fn do_long_job(
+        &self,
+        (task, kind): (&Task, Kind),
+        setup: &Setup,
+        input: &mut Input,
+        settling: &Settling,
+    ) -> Result<Decision, TaskEnd> {
+        settling.allow_long_job()?;
+        let name = task.name.path(input.spelling());
+        let sender = || TaskEnd::NeedsSeat(rota::Sender::of(&setup.desk.author_of(&name)));
+        let turn = self.turns.join(task.seat.ok_or_else(sender)?);
+
+        // The work is done on a copy, which no writer can change or replace with a link.
+        let scratch = Scratch::new().map_err(|error| Trouble(error.to_string()))?;
+        let copy = scratch.path().join(name.file_name().unwrap_or_default());
+        let hash = self.spool.read_into(input, &copy)?.ok_or(TaskEnd::HasWriter)?;
+        let decision = if kind == Kind::Set {
+            let out = self.spool.stage_folder(&task.name)?;
+            sets::solve((&name, &copy), out, setup, turn, &self.stop)?
+        } else {
+            solutions::judge((&name, &copy), setup, &turn, &self.stop)?
+        };
+        settling.allow(&decision.outcome)?;
+        Ok(Decision { hash: Some(hash), ..decision })
     }
 
     fn solve(
@@ -128,11 +211,7 @@ impl Worker {
             }
             Err(refusal) => Outcome::refused(refusal),
         };
-        if let Err(refusal) = &outcome.result
-            && refusal.cause.is_bad_input()
-        {
-            settling.allow_refusing(&refusal.diagnostic.to_string())?;
-        }
-        Ok((suggest_another_problem(outcome, &job), Some(hash)))
+        settling.allow(&outcome)?;
+        Ok(Decision::new(suggest_another_problem(outcome, &job), Some(hash)))
     }
 }

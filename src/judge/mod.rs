@@ -9,6 +9,7 @@ mod author;
 mod check;
 mod class;
 mod conclude;
+mod desk;
 mod hand_ins;
 mod interact;
 mod jury;
@@ -30,6 +31,7 @@ use std::io;
 
 pub(crate) use class::{Class, Request, shell_word};
 pub(crate) use conclude::{Extent, conclude, describe};
+pub(crate) use desk::{Desk, Judged};
 pub(crate) use jury::{Jury, Loaded, Unready};
 pub(crate) use load::{Overrides, answer_to, given_program, load};
 pub(crate) use merge::merge;

@@ -5,6 +5,7 @@
 //! and the next begins with a [`Summary`] of all before it.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::fmt::{self, Display, Formatter};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -13,6 +14,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::job::{Cause, Outcome};
+use crate::judge::record::SolutionRecord;
+use crate::package::Verdict;
 use crate::sys::durable;
 
 const VERSION: u32 = 1;
@@ -34,6 +37,18 @@ pub(crate) struct Record {
     pub(crate) reason: Option<String>,
     pub(crate) bytes: u64,
     pub(crate) seconds: f64,
+    /// Only a solution has one.
+    #[serde(flatten)]
+    pub(crate) score: Option<Score>,
+}
+
+/// How a solution fared.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Score {
+    pub(crate) author: String,
+    pub(crate) verdict: Verdict,
+    #[serde(rename = "score")]
+    pub(crate) points: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -51,6 +66,9 @@ pub(crate) enum Fate {
 pub(crate) struct Summary {
     /// By problem, which is `unknown` for a file that could not be classified.
     pub(crate) totals: BTreeMap<String, BTreeMap<Fate, u64>>,
+    /// The verdicts on solutions, by problem.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) verdicts: BTreeMap<String, BTreeMap<Verdict, u64>>,
     /// The last few, oldest first.
     pub(crate) recent: VecDeque<Record>,
 }
@@ -85,11 +103,29 @@ impl Record {
             reason: refusal.map(|refusal| refusal.diagnostic.to_string()),
             bytes,
             seconds: outcome.trace.total_time().as_nanos() as f64 / 1e9,
+            score: None,
         }
     }
 
     pub(crate) fn problem(&self) -> &str {
         self.problem.as_deref().unwrap_or("unknown")
+    }
+}
+
+impl Score {
+    pub(crate) fn of(solution: &SolutionRecord) -> Self {
+        Self { author: solution.author.clone(), verdict: solution.verdict, points: solution.score }
+    }
+}
+
+impl Display for Score {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.points {
+            Some(points) => {
+                write!(f, "{}, score {}", self.verdict, (points * 100.0).round() / 100.0)
+            }
+            None => write!(f, "{}", self.verdict),
+        }
     }
 }
 
@@ -109,6 +145,10 @@ impl Summary {
     fn add(&mut self, record: Record) {
         let fates = self.totals.entry(record.problem().to_owned()).or_default();
         *fates.entry(record.result).or_default() += 1;
+        if let Some(Score { verdict, .. }) = record.score {
+            let verdicts = self.verdicts.entry(record.problem().to_owned()).or_default();
+            *verdicts.entry(verdict).or_default() += 1;
+        }
         self.recent.push_back(record);
         self.recent.drain(..self.recent.len().saturating_sub(RECENT));
     }

@@ -67,6 +67,16 @@ impl Display for Metrics<'_> {
             }
         }
 
+        let name = "solverd_verdicts_total";
+        header(f, name, "counter", "Solutions judged, by problem and verdict.")?;
+        for (problem, verdicts) in &self.summary.verdicts {
+            for (verdict, count) in verdicts {
+                let labels =
+                    self.labels(&[("problem", problem), ("verdict", &verdict.to_string())]);
+                writeln!(f, "{name}{labels} {count}")?;
+            }
+        }
+
         let Gauges { queued, held, oldest, ignored, quarantined, hook_failures } = self.gauges;
         let heartbeat = self.heartbeat.as_second().unsigned_abs();
         for (name, value, help) in [

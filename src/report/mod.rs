@@ -8,6 +8,7 @@ pub(crate) mod metrics;
 mod page;
 pub(crate) mod set;
 pub(crate) mod status;
+pub(crate) mod verdict;
 pub(crate) mod waiting;
 
 use std::fmt::{self, Formatter};

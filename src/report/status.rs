@@ -84,10 +84,9 @@ impl Display for Status {
         for record in &self.recent {
             let took = brief_seconds(record.seconds);
             let (result, problem) = (record.result.word(), record.problem());
-            line(
-                f,
-                format!("  {:.0}  {result:<7}  {} ({problem}, {took})", record.time, record.name),
-            )?;
+            let score = record.score.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+            let (time, name) = (record.time, &record.name);
+            line(f, format!("  {time:.0}  {result:<7}  {name} ({problem}, {took}){score}"))?;
         }
         list(f, "in quarantine", &self.quarantine)
     }

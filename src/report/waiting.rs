@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
 use serde::{Deserialize, Serialize};
 
-use crate::config::Extensions;
+use crate::spool::Intake;
 use crate::sys::durable;
 
 const VERSION: u32 = 1;
@@ -28,8 +28,8 @@ pub(crate) struct Waiting {
     pub(crate) files: BTreeMap<String, String>,
     /// The input that has waited longest, if that is longer than `watch.stuck_after`.
     pub(crate) overdue: Option<String>,
-    /// Those in force, which a config on disk may no longer have.
-    pub(crate) extensions: Option<Extensions>,
+    /// What the daemon takes, which a config on disk may no longer say.
+    pub(crate) intake: Option<Intake>,
 }
 
 #[derive(Serialize, Deserialize)]

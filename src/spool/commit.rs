@@ -5,25 +5,38 @@
 //! 2. The input is claimed, and found unchanged.
 //! 3. The log has its entry.
 //! 4. The answer or the reason has its name, and that is on disk.
-//! 5. The input retires to the archive or the quarantine.
+//! 5. What is derived from the results, such as the standings, follows them.
+//! 6. The input retires to the archive or the quarantine.
 
 use std::io::{self, Write};
 
 use super::claim::Claim;
+use super::folder::StagedFolder;
 use super::input::{Input, Seen};
 use super::log::LogEntry;
 use super::quarantine::publish_reason;
 use super::stage::Staged;
-use super::{Halt, Name, Spool, Trouble, if_present};
+use super::{Halt, Kind, Name, Spool, Trouble, if_present};
 use crate::config::Folder;
+
+/// What a job has come to.
+pub(crate) enum Content<'a> {
+    /// One for each of [`Kind::result_extensions`].
+    Files(&'a [&'a [u8]]),
+    Folder(StagedFolder),
+    /// Why the job goes to the quarantine.
+    Reason(&'a str),
+}
 
 /// A file's result, written but not yet visible.
 pub(crate) struct Prepared {
     seen: Seen,
     /// What the result is called: the input's own name, or a substitute in the quarantine.
     name: Name,
-    /// In the outbox or in the quarantine.
-    result: Staged,
+    kind: Kind,
+    /// The outbox or the quarantine.
+    folder: Folder,
+    staged: Vec<Staged>,
     log: String,
 }
 
@@ -32,34 +45,37 @@ struct Published<'s> {
     claim: Claim<'s>,
     log: LogEntry<'s>,
     name: Name,
+    kind: Kind,
     is_answered: bool,
 }
 
 impl Spool {
-    /// Writes the answer to `input`, or else the reason that it has none.
+    /// Writes the result of `input`, or else the reason that it has none.
     pub(crate) fn prepare(
         &self,
         input: Input,
-        result: Result<&[u8], &str>,
+        kind: Kind,
+        content: Content,
         log: String,
     ) -> Result<Prepared, Trouble> {
         let Input { seen, .. } = input;
-        let (folder, name, bytes) = match result {
-            Ok(answer) => {
-                // Otherwise each attempt would publish the answer again, and then fail to archive.
-                self.check_archive(&seen).map_err(self.cannot_write(Folder::Archive))?;
-                (Folder::Outbox, Ok(seen.name.clone()), answer)
-            }
-            Err(reason) => {
-                let name = self.name_in(Folder::Quarantine, &seen.name, "err");
-                (Folder::Quarantine, name, reason.as_bytes())
-            }
+        let (folder, name) = if let Content::Reason(_) = content {
+            (Folder::Quarantine, self.name_in(Folder::Quarantine, &seen.name, "err"))
+        } else {
+            // Otherwise each attempt would publish the answer again, and then fail to archive.
+            self.check_archive(&seen).map_err(self.cannot_write(Folder::Archive))?;
+            (Folder::Outbox, Ok(seen.name.clone()))
         };
         let name = name.map_err(self.cannot_write(folder))?;
-        let result = self.stage(folder, name.folder(), |file| file.write_all(bytes));
-        let result = result.map_err(self.cannot_write(folder))?;
+        let stage = |bytes: &&[u8]| self.stage(folder, name.folder(), |file| file.write_all(bytes));
+        let staged = match content {
+            Content::Files(files) => files.iter().map(stage).collect(),
+            Content::Folder(StagedFolder(staged)) => Ok(vec![staged]),
+            Content::Reason(reason) => stage(&reason.as_bytes()).map(|staged| vec![staged]),
+        };
+        let staged = staged.map_err(self.cannot_write(folder))?;
         super::step("staged");
-        Ok(Prepared { seen, name, result, log })
+        Ok(Prepared { seen, name, kind, folder, staged, log })
     }
 
     fn check_archive(&self, seen: &Seen) -> io::Result<()> {
@@ -70,9 +86,15 @@ impl Spool {
         self.name_in(Folder::Archive, &seen.name, seen.spelling.extension())
     }
 
-    /// Commits `group`, and tells what became of each. No two may have the same name.
-    pub(crate) fn commit(&self, group: Vec<Prepared>, sync: bool) -> Vec<Result<(), Halt>> {
-        let results: Vec<_> = group.iter().map(|prepared| &prepared.result).collect();
+    /// Commits `group`, and tells what became of each. No two may have the same name. `derive` is
+    /// called once the results are visible.
+    pub(crate) fn commit(
+        &self,
+        group: Vec<Prepared>,
+        sync: bool,
+        derive: impl FnOnce() -> Result<(), Trouble>,
+    ) -> Vec<Result<(), Halt>> {
+        let results: Vec<_> = group.iter().flat_map(|prepared| &prepared.staged).collect();
         if sync && let Err(trouble) = self.sync_data(&results) {
             return vec![Err(trouble.into()); group.len()];
         }
@@ -86,6 +108,7 @@ impl Spool {
             });
         let synced = self.sync_names(changed_folders.filter(|_| sync));
         super::step("name-synced");
+        let synced = synced.and_then(|()| derive());
 
         let finish = |published: Result<Published, Halt>| {
             let published = published?;
@@ -96,12 +119,12 @@ impl Spool {
     }
 
     fn publish(&self, prepared: Prepared) -> Result<Published<'_>, Halt> {
-        let Prepared { seen, name, result, log } = prepared;
+        let Prepared { seen, name, kind, folder, staged, log } = prepared;
         let _alone = self.lock_name(seen.name.key());
-        let (folder, own_name) = (result.folder, seen.name.clone());
-        let is_answered = folder == Folder::Outbox;
+        let (own_name, is_answered) = (seen.name.clone(), folder == Folder::Outbox);
         // Another letter case of this name may have been published since it was prepared.
-        let name_now = self.name_in(folder, &own_name, if is_answered { "out" } else { "err" });
+        let extension = if is_answered { kind.main_extension() } else { "err" };
+        let name_now = self.name_in(folder, &own_name, extension);
         if name_now.map_err(self.cannot_write(folder))? != name {
             return Err(Halt::NameTaken);
         }
@@ -116,39 +139,58 @@ impl Spool {
 
         if is_answered {
             self.supersede(&name).map_err(self.cannot_write(Folder::Quarantine))?;
-            let named = result.name(|outbox, file| outbox.replace(file, &name.file("out")));
-            named.map_err(self.cannot_write(Folder::Outbox))?;
+            self.name_results(staged, &name, kind).map_err(self.cannot_write(Folder::Outbox))?;
         } else {
-            self.withdraw_answer(&claim.seen).map_err(self.cannot_write(Folder::Outbox))?;
+            self.withdraw_results(&claim.seen, kind).map_err(self.cannot_write(Folder::Outbox))?;
             super::step("answer-withdrawn");
-            publish_reason(result, &name).map_err(self.cannot_write(Folder::Quarantine))?;
+            let named = staged.into_iter().try_for_each(|reason| publish_reason(reason, &name));
+            named.map_err(self.cannot_write(Folder::Quarantine))?;
         }
         super::step("published");
-        Ok(Published { claim, log, name, is_answered })
+        Ok(Published { claim, log, name, kind, is_answered })
     }
 
-    fn withdraw_answer(&self, Seen { name, spelling, .. }: &Seen) -> io::Result<()> {
-        let out = name.file("out");
+    fn name_results(&self, staged: Vec<Staged>, name: &Name, kind: Kind) -> io::Result<()> {
+        for (staged, extension) in staged.into_iter().zip(kind.result_extensions()) {
+            staged.name(|outbox, file| match kind {
+                Kind::Set => self.replace_folder(outbox, file, &name.file(extension)),
+                Kind::Input | Kind::Solution => outbox.replace(file, &name.file(extension)),
+            })?;
+            super::step("result-named");
+        }
+        Ok(())
+    }
+
+    fn withdraw_results(&self, Seen { name, spelling, .. }: &Seen, kind: Kind) -> io::Result<()> {
         // Where the name does not fit, what it leads to is the answer to another input.
-        if self.name_in(Folder::Outbox, name, "out")? != *name
-            || self.yields_to_dot_in(name, *spelling)
+        if self.name_in(Folder::Outbox, name, kind.main_extension())? != *name
+            || (kind != Kind::Solution && self.yields_to_dot_in(name, *spelling))
         {
             return Ok(());
         }
-        match if_present(self.open(Folder::Outbox, name.folder()))? {
+        let Some(outbox) = if_present(self.open(Folder::Outbox, name.folder()))? else {
+            return Ok(());
+        };
+        for result in kind.result_extensions().iter().map(|extension| name.file(extension)) {
+            if kind == Kind::Set {
+                self.withdraw_folder(&outbox, &result)?;
             // A read-only outbox refuses to remove even what it does not have.
-            Some(outbox) if outbox.stat(&out)?.is_some() => outbox.remove(&out).map(drop),
-            _ => Ok(()),
+            } else if outbox.stat(&result)?.is_some() {
+                outbox.remove(&result)?;
+            }
         }
+        Ok(())
     }
 
     fn finish(&self, published: Published, sync: bool) -> Result<(), Halt> {
-        let Published { claim, log, name, is_answered } = published;
+        let Published { claim, log, name, kind, is_answered } = published;
         let _alone = self.lock_name(name.key());
         if is_answered {
             let name = self.name_in_archive(&claim.seen);
             let name = name.map_err(self.cannot_write(Folder::Archive))?;
-            self.retire(claim, Folder::Archive, &name, sync)?;
+            let claim =
+                if kind == Kind::Solution { self.discard_copy(claim, &name)? } else { Some(claim) };
+            claim.map_or(Ok(()), |claim| self.retire(claim, Folder::Archive, &name, sync))?;
         } else {
             self.retire(claim, Folder::Quarantine, &name, sync)?;
         }

@@ -157,6 +157,18 @@ impl Dir {
         }
     }
 
+    /// Removes the file or folder `name`, with all that it holds.
+    pub(super) fn remove_tree(&self, name: &OsStr) -> io::Result<()> {
+        if self.remove(name)? {
+            return Ok(());
+        }
+        let Some(folder) = if_present(self.child(name))? else { return Ok(()) };
+        let mut entries = Vec::new();
+        folder.list(|entry, _| entries.push(entry.to_owned()))?;
+        entries.iter().try_for_each(|entry| folder.remove_tree(entry))?;
+        Ok(fs::unlinkat(self, name, AtFlags::REMOVEDIR)?)
+    }
+
     pub(super) fn sync(&self) -> io::Result<()> {
         match fs::fsync(self) {
             // Some network file systems have no such thing, and write names through.

@@ -14,7 +14,7 @@ use rustix::fs::OFlags;
 use super::dir::Dir;
 use super::name::{Name, Spelling, clip, is_often_forbidden, substitute};
 use super::place::is_in_inbox;
-use super::{Spool, Trouble, if_present};
+use super::{Kind, Spool, Trouble, if_present};
 use crate::config::Folder;
 use crate::job::{Cause, Refusal};
 use crate::sys::files;
@@ -37,10 +37,11 @@ impl Spool {
         &self,
         name: &Name,
         spelling: Spelling,
+        kind: Kind,
     ) -> Result<Option<Refusal>, Trouble> {
-        let fitted = self.fit(Folder::Outbox, name, "out");
+        let fitted = self.fit(Folder::Outbox, name, kind.main_extension());
         let message = match fitted.map_err(self.cannot_write(Folder::Outbox))?.1 {
-            None if self.yields_to_dot_in(name, spelling) => format!(
+            None if kind != Kind::Solution && self.yields_to_dot_in(name, spelling) => format!(
                 "{} is for the answer to {name}; drop this file under another name",
                 name.shown_as("out")
             ),

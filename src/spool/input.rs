@@ -1,17 +1,18 @@
 //! Reads an input where it lies, and remembers exactly which version of it that was.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Take};
+use std::path::Path;
 use std::time::Duration;
 
 use rustix::fs::{FileType, OFlags, Stat};
 
 use super::place::Place;
-use super::version::Version;
+use super::version::{Version, hash_of};
 use super::{Name, Spelling, Spellings, Spool, Trouble, if_present};
 use crate::config::Folder;
 use crate::sys::files::{self, Writers};
-use crate::sys::memory;
+use crate::sys::{durable, memory};
 
 /// An open input.
 pub(crate) struct Input {
@@ -76,6 +77,17 @@ impl Spool {
     ) -> Result<Option<(Vec<u8>, blake3::Hash)>, Trouble> {
         input.read().map_err(self.cannot("read a file in", Folder::Inbox))
     }
+
+    /// Copies `input` to the new file `copy`, and returns its hash, or `None` if it changed meanwhile.
+    pub(crate) fn read_into(
+        &self,
+        input: &mut Input,
+        copy: &Path,
+    ) -> Result<Option<blake3::Hash>, Trouble> {
+        let cannot_copy =
+            |error| Trouble(format!("cannot copy a file to the temporary folder: {error}"));
+        input.copy_to(copy).map_err(cannot_copy)
+    }
 }
 
 impl Input {
@@ -97,17 +109,27 @@ impl Input {
     }
 
     fn read(&mut self) -> io::Result<Option<(Vec<u8>, blake3::Hash)>> {
+        let mut bytes = memory::buffer(self.version().size())?;
+        let is_whole = self.read_with(|mut file| Ok(file.read_to_end(&mut bytes)? as u64))?;
+        self.seen.hash = is_whole.then(|| blake3::hash(&bytes));
+        Ok(self.seen.hash.map(|hash| (bytes, hash)))
+    }
+
+    fn copy_to(&mut self, path: &Path) -> io::Result<Option<blake3::Hash>> {
+        let mut copy = File::create_new(path)?;
+        let is_whole = self.read_with(|mut file| io::copy(&mut file, &mut copy))?;
+        durable::close(copy)?;
+        self.seen.hash = is_whole.then(|| hash_of(&File::open(path)?)).transpose()?;
+        Ok(self.seen.hash)
+    }
+
+    /// Tells whether `read`, which returns its count of bytes, got the version that was opened.
+    fn read_with(&mut self, read: impl FnOnce(Take<&File>) -> io::Result<u64>) -> io::Result<bool> {
         let version = self.version();
         self.seen.needs_hash_check = version.is_within_a_tick() || !files::is_local(&self.file);
-        let mut bytes = memory::buffer(version.size())?;
-        (&self.file).take(version.size() + 1).read_to_end(&mut bytes)?;
+        let size = read((&self.file).take(version.size() + 1))?;
         let after = Version::of(&rustix::fs::fstat(&self.file)?);
-        if bytes.len() as u64 != version.size() || !version.has_same_content(after) {
-            return Ok(None);
-        }
-        let hash = blake3::hash(&bytes);
-        self.seen.hash = Some(hash);
-        Ok(Some((bytes, hash)))
+        Ok(size == version.size() && version.has_same_content(after))
     }
 }
 

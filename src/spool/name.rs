@@ -7,7 +7,6 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::config::Extensions;
 use crate::text::printable_path;
 
 /// What each unclaimed [`Spelling`] adds to a name.
@@ -93,11 +92,6 @@ impl Name {
         })
     }
 
-    /// The same, if the file has one of these `extensions`.
-    pub(crate) fn taken(path: &Path, extensions: &Extensions) -> Option<(Self, Spelling)> {
-        Self::of(path).filter(|_| path.extension().is_some_and(|it| extensions.contains(it)))
-    }
-
     pub(crate) fn path(&self, spelling: Spelling) -> PathBuf {
         self.0.with_file_name(self.input(spelling))
     }
@@ -161,7 +155,7 @@ impl Spelling {
         EXTENSIONS[usize::from(self.0 % Self::CLAIMED)]
     }
 
-    pub(super) fn is_claimed(self) -> bool {
+    pub(crate) fn is_claimed(self) -> bool {
         self.0 >= Self::CLAIMED
     }
 

@@ -170,7 +170,7 @@ impl Spool {
 
     /// Makes a sub-folder of the inbox with its parent's mode, so that the daemon can move files
     /// out of it whatever the umask of the user who retries.
-    fn make_like_its_parent(&self, below: &Path) -> io::Result<Dir> {
+    pub(super) fn make_like_its_parent(&self, below: &Path) -> io::Result<Dir> {
         below.iter().try_fold(self.make(Folder::Inbox, "".as_ref())?, |parent, name| {
             if let Some(child) = if_present(parent.child(name))? {
                 return Ok(child);

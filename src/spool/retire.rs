@@ -14,7 +14,7 @@ use super::dir::Dir;
 use super::place::Place;
 use super::stage::Staged;
 use super::version::hash_of;
-use super::{Halt, Name, Spool, if_present};
+use super::{Halt, Name, Spool, Trouble, if_present};
 use crate::config::Folder;
 use crate::sys::files::{self, Writers};
 use crate::text::printable_path;
@@ -63,6 +63,27 @@ impl Spool {
         }
         claim.retired();
         Ok(())
+    }
+
+    /// Removes a claimed file that is a copy of the one in the archive, as `rejudge` makes them.
+    /// Any other claim is given back.
+    pub(super) fn discard_copy<'s>(
+        &self,
+        claim: Claim<'s>,
+        name: &Name,
+    ) -> Result<Option<Claim<'s>>, Trouble> {
+        let stuck = self.cannot("move a file out of", Folder::Inbox);
+        let (from, file) = (claim.place().map_err(&stuck)?, name.input(claim.seen.spelling));
+        let is_archived = self.open(Folder::Archive, name.folder()).and_then(|archive| {
+            let claimed = from.dir.file(&from.file, OFlags::RDONLY)?;
+            Ok(is_copy(&from, &archive, &file)? && files::writers(claimed) != Writers::Present)
+        });
+        if !is_archived.unwrap_or(false) {
+            return Ok(Some(claim));
+        }
+        from.dir.remove(&from.file).map_err(&stuck)?;
+        claim.retired();
+        Ok(None)
     }
 
     /// Stages a copy that has the original's time and permissions.

@@ -9,8 +9,8 @@ use rustix::fs::FileType;
 use super::dir::Dir;
 use super::ignored::Ignored;
 use super::name::is_hidden;
-use super::{Name, Spelling, Spool, Trouble, if_present, place};
-use crate::config::{Extensions, Folder};
+use super::{Intake, Name, Spelling, Spool, Trouble, if_present, place};
+use crate::config::Folder;
 use crate::text::printable_path;
 
 pub(crate) enum Found {
@@ -22,20 +22,15 @@ pub(crate) enum Found {
 
 impl Spool {
     /// Reports the inputs in the inbox's sub-folder `below` and further down, claimed ones too.
-    pub(crate) fn scan(
-        &self,
-        below: &Path,
-        extensions: &Extensions,
-        mut report: impl FnMut(Found),
-    ) {
+    pub(crate) fn scan(&self, below: &Path, intake: &Intake, mut report: impl FnMut(Found)) {
         let enter = |path: &Path| !is_hidden(path) || place::is_claim_folder(path);
         let unreadable = self.walk_all(Folder::Inbox, below, enter, |_, folder, file, kind| {
             let (path, is_regular) = (folder.join(file), kind == FileType::RegularFile);
-            let input = Name::taken(&path, extensions).or_else(|| place::claimed_input(&path));
+            let input = intake.take(&path).or_else(|| place::claimed_input(&path));
             match input.filter(|_| is_regular) {
                 Some((name, spelling)) => report(Found::Input(name, spelling)),
                 None if is_hidden(&path) => {}
-                None => report(Found::Ignored(Ignored { path, is_regular })),
+                None => report(Found::Ignored(intake.ignore(path, is_regular))),
             }
         });
         for (path, error) in unreadable {
@@ -68,8 +63,8 @@ impl Spool {
         })
     }
 
-    /// The same for links and special files too.
-    fn walk_all(
+    /// The same for links, special files and the folders that it may not enter.
+    pub(super) fn walk_all(
         &self,
         folder: Folder,
         below: &Path,
@@ -80,9 +75,7 @@ impl Spool {
         while let Some(path) = pending.pop() {
             let listed = self.open(folder, &path).and_then(|dir| {
                 dir.list(|name, kind| match kind {
-                    FileType::Directory => {
-                        pending.extend(Some(path.join(name)).filter(|p| enter(p)))
-                    }
+                    FileType::Directory if enter(&path.join(name)) => pending.push(path.join(name)),
                     _ => visit(&dir, &path, name, kind),
                 })
             });

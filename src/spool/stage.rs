@@ -73,13 +73,7 @@ impl Spool {
         let mut file = self
             .make(folder, below)?
             .file(&name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL)?;
-        let staged = Staged {
-            spool: self.clone(),
-            folder,
-            below: below.into(),
-            file: name,
-            is_named: false,
-        };
+        let staged = Staged::new(self, folder, below, name);
         write(&mut file)?;
         durable::close(file)?;
         Ok(staged)
@@ -88,12 +82,14 @@ impl Spool {
     /// Removes the temporary files that an earlier daemon left. Call it before making any.
     pub(super) fn sweep(&self) {
         for folder in Folder::ALL {
-            let remove = |dir: &Dir, _: &Path, file: &OsStr| {
+            let remove = |dir: &Dir, _: &Path, file: &OsStr, _| {
                 if self.temporaries.includes(file) {
-                    self.temporaries.note_removal(dir.remove(file));
+                    self.temporaries.note_removal(dir.remove_tree(file));
                 }
             };
-            for (_, error) in self.walk(folder, "".as_ref(), |_| true, remove) {
+            let enter =
+                |path: &Path| !path.file_name().is_some_and(|it| self.temporaries.includes(it));
+            for (_, error) in self.walk_all(folder, "".as_ref(), enter, remove) {
                 // The daemon cannot have written to a folder that it may not read.
                 if error.kind() != io::ErrorKind::PermissionDenied {
                     self.temporaries.note_removal::<()>(Err(error));
@@ -114,6 +110,14 @@ impl Spool {
 }
 
 impl Staged {
+    pub(super) fn new(spool: &Spool, folder: Folder, below: &Path, file: OsString) -> Self {
+        Self { spool: spool.clone(), folder, below: below.into(), file, is_named: false }
+    }
+
+    pub(super) fn path(&self) -> PathBuf {
+        self.spool.folders[self.folder].join(&self.below).join(&self.file)
+    }
+
     pub(super) fn dir(&self) -> io::Result<Dir> {
         self.spool.open(self.folder, &self.below)
     }
@@ -135,8 +139,7 @@ impl Drop for Staged {
             return;
         }
         // Removing by path needs no descriptor, and the process may have none left.
-        let path = self.spool.folders[self.folder].join(&self.below).join(&self.file);
-        let removed = self.dir().and_then(|dir| dir.remove(&self.file).map(drop));
-        self.spool.temporaries.note_removal(removed.or_else(|_| fs::remove_file(path)));
+        let removed = self.dir().and_then(|dir| dir.remove_tree(&self.file));
+        self.spool.temporaries.note_removal(removed.or_else(|_| fs::remove_file(self.path())));
     }
 }

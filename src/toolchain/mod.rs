@@ -5,6 +5,7 @@ mod build;
 mod cache;
 mod decode;
 mod executable;
+mod extensions;
 mod files;
 mod java;
 mod language;

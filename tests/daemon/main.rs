@@ -9,12 +9,16 @@ mod disks;
 mod extensions;
 mod files;
 mod hooks;
+mod judging;
 mod monitoring;
 mod mounts;
 mod names;
 mod retention;
 mod service;
+mod sets;
+mod standings;
 mod status;
+mod turns;
 
 use std::fs;
 use std::io::Write;

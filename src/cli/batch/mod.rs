@@ -81,9 +81,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let engine = setup::Engines::new(&config)?.build(&config)?;
     let problem = args.problem.map(|name| engine.solver(&name).map(|it| it.name().to_owned()));
     let options = Options {
-        paths: args.paths,
         reading: args.set.options()?,
-        out: args.out,
         problem: problem.transpose().map_err(|why| global.unknown_problem(why))?,
         shard: args.shard,
         layout_names: args.layout_names,
@@ -95,15 +93,8 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
             (false, false) => None,
         },
         force: args.force,
-        workers: setup::workers(&config, args.workers),
-        sync: config.work.sync,
-        limits: config.limits,
-        tokens: config
-            .problems
-            .iter()
-            .map(|(name, it)| (name.as_ref().clone(), it.tokens()))
-            .collect(),
         has_token_flags: args.tolerance.is_some() || args.ignore_case,
+        ..Options::new(&config, args.paths, args.out, setup::workers(&config, args.workers))
     };
 
     let mut bar = Bar::new();

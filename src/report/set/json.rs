@@ -165,6 +165,14 @@ impl SetReport {
         self.fails
     }
 
+    /// Why the one archive that was given could not be opened, if that is all there is to report.
+    pub(crate) fn why_unopened(&self) -> Option<&str> {
+        match (&self.sets[..], &self.tests[..]) {
+            ([set], [test]) if *test.name == **set => test.reason.as_deref(),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_complete(&self) -> bool {
         self.summary.unfinished == 0
     }

@@ -1,0 +1,54 @@
+//! `solverd rejudge`: puts the archived solutions in the inbox again.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::judgement::classify;
+use super::{Exit, Global, UsageError, print, say};
+use crate::judge::Desk;
+use crate::spool::{Intake, Retried};
+use crate::text::{natural_key, printable_path};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Only the solutions to this problem
+    #[arg(long, value_name = "NAME")]
+    problem: Option<String>,
+    /// The folder that holds the inbox, the outbox and the others [default: spool]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+}
+
+pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
+    let (spool, config) = super::status::find_spool(global, args.root.as_deref())?;
+    let config = config?;
+    if !config.watch.solutions {
+        let why = "this inbox takes no solutions; set `watch.solutions = true` in the config";
+        return Err(UsageError(why.to_owned()).into());
+    }
+    let desk = Desk::new(&config, Vec::new()).map_err(|error| classify(global, error))?;
+    let problem = args.problem.map(|name| desk.problem_called(&name));
+    let problem = problem.transpose().map_err(UsageError)?;
+
+    let mut paths = spool.archived_solutions(&Intake::new(&config)?)?;
+    paths.retain(|path| desk.problem_of(path).is_ok_and(|own| problem.is_none_or(|it| it == own)));
+    paths.sort_by_cached_key(|path| natural_key(&printable_path(path)));
+    let unjudged = spool.quarantined()?.into_iter().filter(|file| !file.is_superseded);
+    let unjudged: HashMap<_, _> = unjudged.map(|file| (file.path(), file)).collect();
+    for path in &paths {
+        // Where the quarantine has a later drop of this name, that is the one that counts.
+        let queued = unjudged.get(path).map_or_else(|| spool.rejudge(path), |it| spool.retry(it));
+        let result = match queued? {
+            Retried::Queued => "back in the inbox",
+            Retried::Superseded | Retried::Overtaken => "skipped: it is in the inbox already",
+        };
+        print(format!("{}: {result}\n", printable_path(path)).as_bytes())?;
+    }
+    if paths.is_empty() {
+        say("the archive has no such solutions\n");
+    } else if spool.daemon()?.is_none() {
+        say("note: solverd is not running, so they wait for `solverd watch`\n");
+    }
+    Ok(Exit::Success.into())
+}

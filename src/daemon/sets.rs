@@ -1,0 +1,81 @@
+//! Has one dropped archive of tests solved. Its report says how each test fared, so a failing test
+//! does not keep it from being a job done.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use crossbeam_channel::RecvTimeoutError;
+
+use super::decision::{Decision, Product};
+use super::setup::{SetError, SetJob, Setup};
+use super::task::{HoldKind, TaskEnd};
+use super::turns::Turn;
+use crate::job::{Cause, Outcome, Refusal, Stop, Trace};
+use crate::spool::StagedFolder;
+use crate::text::printable_path;
+
+/// How soon a set hears that the daemon is stopping.
+const STOP_DELAY: Duration = Duration::from_millis(20);
+
+/// `archive` is a private copy of the file that was dropped as `name`.
+pub(super) fn solve(
+    (name, archive): (&Path, &Path),
+    out: StagedFolder,
+    setup: &Setup,
+    turn: Turn,
+    stop: &Stop,
+) -> Result<Decision, TaskEnd> {
+    let (workers, wait_for_turn): (_, Arc<dyn Fn() + Send + Sync>) = match setup.config.cluster {
+        // The work is done on other machines.
+        Some(_) => (setup.workers, Arc::new(|| {})),
+        None => (turn.threads(), Arc::new(move || turn.wait())),
+    };
+    wait_for_turn();
+    let mut trace = Trace::default();
+    let solved = with_own_stop(stop, |stop| {
+        let job = SetJob { archive: archive.into(), out: out.path(), workers, stop, wait_for_turn };
+        trace.time("solve", || (setup.solve_set)(job))
+    });
+    let in_own_words = |why: String| {
+        let why = why.replace(&printable_path(&out.path()), "the outbox");
+        why.replace(&printable_path(archive), &printable_path(name))
+    };
+    let result = match solved {
+        Ok(report) if !report.is_complete() => return Err(TaskEnd::Undecided),
+        Ok(report) => {
+            trace.notes.extend(report.to_string().lines().take(2).map(String::from));
+            match report.why_unopened() {
+                Some(why) => Err(Refusal::new(Cause::Malformed, why)),
+                None => Ok(report.to_json().into_bytes()),
+            }
+        }
+        Err(SetError::Machine(why)) => {
+            return Err(TaskEnd::held(HoldKind::Machine, in_own_words(why)));
+        }
+        Err(SetError::Unusable(why)) => {
+            let why = why.split("help: ").next().unwrap_or_default().trim_end().replace('\n', " ");
+            Err(Refusal::new(Cause::Malformed, in_own_words(why)))
+        }
+    };
+    let outcome = Outcome { choice: None, trace, result };
+    Ok(Decision { outcome, hash: None, product: Product::Folder(out), score: None })
+}
+
+/// Gives `work` a stop that follows the daemon's. A set that fails raises its stop, and that must
+/// not stop the daemon.
+fn with_own_stop<T>(daemons: &Stop, work: impl FnOnce(Stop) -> T) -> T {
+    let (own, (running, ended)) = (Stop::default(), crossbeam_channel::bounded::<()>(0));
+    thread::scope(|scope| {
+        let _running = running;
+        scope.spawn(|| {
+            while ended.recv_timeout(STOP_DELAY) == Err(RecvTimeoutError::Timeout) {
+                if daemons.is_raised() {
+                    own.raise();
+                }
+            }
+        });
+        work(own.clone())
+    })
+}

@@ -1,0 +1,87 @@
+//! Has one dropped solution judged. Any verdict on the solution itself makes it a job done.
+
+use std::path::Path;
+
+use super::decision::{Decision, Product};
+use super::setup::Setup;
+use super::task::{HoldKind, TaskEnd};
+use super::turns::Turn;
+use crate::job::{Cause, Choice, ChosenBy, Outcome, Refusal, Stop, Trace};
+use crate::judge::{self, Desk, Judged, Schedule};
+use crate::package::Verdict;
+use crate::report::journal::Score;
+use crate::report::verdict::StoredVerdict;
+use crate::text::Diagnostic;
+
+const RETRY: &str = "once this is mended, `solverd retry` has the solution judged again";
+
+/// Refuses a solution whose `name` does not say which problem it is for.
+pub(super) fn check_problem(desk: &Desk, name: &Path) -> Result<(), Refusal> {
+    desk.problem_of(name).map(drop).map_err(|why| {
+        let help = "name the file or its folder after the problem, as in clubs/anna.cpp";
+        Refusal { cause: Cause::Unclassified, diagnostic: Diagnostic::new(why).with_help(help) }
+    })
+}
+
+/// `source` is a private copy of the file that was dropped as `name`.
+pub(super) fn judge(
+    (name, source): (&Path, &Path),
+    setup: &Setup,
+    turn: &Turn,
+    stop: &Stop,
+) -> Result<Decision, TaskEnd> {
+    let schedule = Schedule { workers: turn.threads(), force: false, stop, progress: turn };
+    let mut trace = Trace::default();
+    let judged = trace.time("judge", || setup.desk.judge(name, source, schedule));
+    let (mut product, mut score) = (Product::Answer, None);
+    let result = match judged {
+        Ok(None) => return Err(TaskEnd::Undecided),
+        Err(judge::Error::Machine(why)) => {
+            let why = why.to_string().replace('\n', "; ");
+            return Err(TaskEnd::held(HoldKind::Machine, format!("cannot judge: {why}")));
+        }
+        Err(mistake) => {
+            // The rest of the message names flags of `solverd judge`.
+            let why = mistake.to_string();
+            let why = why.split("\nhelp: ").next().unwrap_or_default();
+            Err(cannot_judge("the problem's `tests` or `package` cannot be used", why))
+        }
+        Ok(Some(judged)) => {
+            trace.notes.push(score.insert(Score::of(&judged.solution)).to_string());
+            refuse_unjudged(&judged).map(|()| {
+                let [text, json] = StoredVerdict::render(&judged, setup.config.judge.feedback);
+                product = Product::Verdict(json);
+                text.into_bytes()
+            })
+        }
+    };
+    let choice = choice_for(&setup.desk, name);
+    Ok(Decision { outcome: Outcome { choice, trace, result }, hash: None, product, score })
+}
+
+fn refuse_unjudged(Judged { solution, .. }: &Judged) -> Result<(), Refusal> {
+    let reason = solution.reason.as_deref().unwrap_or_default();
+    match (solution.verdict, &solution.failing_test) {
+        (Verdict::JuryError, Some(test)) => {
+            Err(cannot_judge(&format!("JE, the jury's fault on test {test}"), reason))
+        }
+        (Verdict::JuryError, None) => Err(cannot_judge("JE, the jury's fault", reason)),
+        (Verdict::Skipped, _) => Err(cannot_judge("not judged", reason)),
+        _ => Ok(()),
+    }
+}
+
+fn cannot_judge(what: &str, why: &str) -> Refusal {
+    let lines: Vec<_> = why.lines().map(String::from).collect();
+    let (first, rest) = lines.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
+    let diagnostic = Diagnostic::new(format!("{what}: {first}")).with_help(RETRY);
+    let diagnostic =
+        if rest.is_empty() { diagnostic } else { diagnostic.with_quote("details", rest) };
+    Refusal { cause: Cause::Crashed, diagnostic }
+}
+
+fn choice_for(desk: &Desk, name: &Path) -> Option<Choice> {
+    let is_in_file_name = name.file_name().is_some_and(|it| desk.problem_of(it.as_ref()).is_ok());
+    let by = if is_in_file_name { ChosenBy::FileName } else { ChosenBy::FolderName };
+    Some(Choice { problem: desk.problem_of(name).ok()?.to_owned(), by })
+}

@@ -1,0 +1,54 @@
+//! Keeps the standings in step with the verdicts in the outbox, which are their only source.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use super::setup::Setup;
+use crate::report::judge::Standings;
+use crate::report::verdict::StoredVerdict;
+use crate::spool::{Spool, Trouble, Version};
+use crate::text::{natural_key, printable_path};
+
+const CSV: &str = "standings.csv";
+const PAGE: &str = "standings.html";
+const REFRESH: Duration = Duration::from_secs(5);
+
+/// By path: the version that was read, and the verdict unless the file is something else.
+type Verdicts = HashMap<PathBuf, (Version, Option<StoredVerdict>)>;
+
+/// Remembers the files that it has read. Its lock keeps older standings from replacing newer ones.
+#[derive(Default)]
+pub(super) struct Scoreboard(Mutex<Verdicts>);
+
+impl Scoreboard {
+    pub(super) fn update(&self, spool: &Spool, setup: &Setup) -> Result<(), Trouble> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut earlier = std::mem::take(&mut *known);
+        for file in spool.verdict_files(&setup.intake)? {
+            let verdict = match earlier.remove(&file.path) {
+                Some((version, verdict)) if version == file.version => verdict,
+                _ => spool.read_stored(&file)?.and_then(|json| StoredVerdict::read(&json)),
+            };
+            // A copy that somebody keeps under another name does not count.
+            let name = printable_path(&file.path.with_extension(""));
+            known.insert(file.path, (file.version, verdict.filter(|it| it.solution.name == name)));
+        }
+        let verdicts: Vec<_> = known.values().filter_map(|(_, verdict)| verdict.as_ref()).collect();
+        if verdicts.is_empty() && !spool.outbox_has(CSV) && !spool.outbox_has(PAGE) {
+            return Ok(());
+        }
+        let (standings, sync) = (standings_of(verdicts), setup.config.work.sync);
+        spool.keep_in_outbox(CSV, &standings.csv(), sync)?;
+        spool.keep_in_outbox(PAGE, standings.page(Some(REFRESH)).as_bytes(), sync)
+    }
+}
+
+fn standings_of(mut verdicts: Vec<&StoredVerdict>) -> Standings {
+    // A problem's points may have changed, and then its latest verdict knows them.
+    verdicts.sort_by_key(|verdict| verdict.time);
+    let columns = verdicts.iter().map(|it| (natural_key(&it.conditions.name), &it.conditions));
+    let columns = columns.collect::<BTreeMap<_, _>>().into_values();
+    Standings::new(columns, verdicts.iter().map(|verdict| &verdict.solution))
+}

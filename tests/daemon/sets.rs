@@ -1,0 +1,105 @@
+//! `watch.sets`.
+
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+use super::crashes::{STEPS, kill_at};
+use super::*;
+
+const WITH_SETS: &str = "watch.sets = true\nwatch.settle = '20ms'";
+
+pub(super) fn zip(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, text) in files {
+        zip.start_file(*name, SimpleFileOptions::default().unix_permissions(0o755)).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+/// The files of the outbox, but for the records that `batch` keeps for itself.
+fn results(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.files("spool/outbox").into_iter().filter(|name| !name.contains("/.solverd/")).collect()
+}
+
+#[test]
+fn an_archive_gives_the_folder_that_batch_would_write() {
+    let sandbox = configured(WITH_SETS);
+    let set = zip(&[("1.in", CLUBS), ("1.ans", CLUBS_ANSWER), ("2.in", CLUBS), ("2.ans", "1\n")]);
+    sandbox.write("round1.zip", &set);
+    sandbox.run(&["batch", "round1.zip"]).exits(1);
+    sandbox.write("spool/inbox/a/round1.zip", &set);
+    once(&sandbox).exits(0);
+
+    assert_eq!(sandbox.files("spool/outbox/a/round1.zip.out"), sandbox.files("solverd-out"));
+    assert_eq!(sandbox.read("spool/outbox/a/round1.zip.out/round1/2.out"), CLUBS_ANSWER);
+    assert_contains(&sandbox.read("spool/outbox/a/round1.zip.out/report.json"), "round1.zip/2.in");
+    assert_eq!(fs::read(sandbox.path("spool/archive/a/round1.zip")).unwrap(), set);
+    assert_contains(&sandbox.read("spool/logs/a/round1.zip.log"), "2 tests");
+}
+
+#[test]
+fn an_archive_that_is_cut_short_or_empty_is_quarantined_and_withdraws_the_result() {
+    let set = zip(&[("1.in", CLUBS)]);
+    for bad in [&set[..set.len() / 2], &zip(&[("README.md", "hello")]), CLUBS.as_bytes()] {
+        let sandbox = configured(WITH_SETS);
+        sandbox.write("spool/inbox/x.zip", &set);
+        once(&sandbox).exits(0);
+        sandbox.write("spool/inbox/x.zip", bad);
+        once(&sandbox).exits(1);
+        assert_eq!(sandbox.files("spool/quarantine"), ["x.zip", "x.zip.err"]);
+        assert!(!sandbox.read("spool/quarantine/x.zip.err").contains("solverd-run"));
+        assert_eq!(fs::read_dir(sandbox.path("spool/outbox")).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn no_program_of_a_dropped_package_is_run() {
+    let sandbox =
+        configured(&format!("{WITH_SETS}\nwatch.solutions = true\njudge.sandbox = 'off'"));
+    let program = format!("#!/bin/sh\ntouch '{}'\n", sandbox.path("ran").display());
+    let package = zip(&[
+        ("problem.yaml", "validation: custom\n"),
+        ("config.toml", "[problems.clubs2]\ncommand = ['./submissions/accepted/run']"),
+        ("data/secret/1.in", CLUBS),
+        ("data/secret/1.ans", CLUBS_ANSWER),
+        ("input_validators/v/run", &program),
+        ("output_validators/v/run", &program),
+        ("submissions/accepted/run", &program),
+    ]);
+    sandbox.write("spool/inbox/clubs.zip", package);
+    once(&sandbox).exits(0);
+    assert_eq!(sandbox.read("spool/outbox/clubs.zip.out/clubs/data/secret/1.out"), CLUBS_ANSWER);
+    assert!(!sandbox.path("ran").exists());
+}
+
+#[test]
+fn a_folder_in_the_way_that_is_not_a_result_is_set_aside() {
+    let sandbox = configured(WITH_SETS);
+    sandbox.write("spool/outbox/x.zip.out/notes", "mine");
+    sandbox.write("spool/inbox/x.zip", zip(&[("1.in", CLUBS)]));
+    once(&sandbox).exits(0);
+    assert_eq!(versions(&sandbox, "spool/outbox", "x.zip.out."), ["mine"]);
+}
+
+#[test]
+fn a_result_is_the_old_folder_or_the_new_after_a_kill_at_each_step() {
+    let whole = |test| ["report.html", "report.json", test].map(|it| format!("x.zip.out/{it}"));
+    for step in STEPS.into_iter().chain(["swapped", "set-aside"]) {
+        let sandbox = configured(WITH_SETS);
+        sandbox.write("spool/inbox/x.zip", zip(&[("old.in", CLUBS)]));
+        once(&sandbox).exits(0);
+        sandbox.write("spool/inbox/x.zip", zip(&[("new.in", CLUBS)]));
+        kill_at(&sandbox, step);
+        let visible: Vec<_> =
+            results(&sandbox).into_iter().filter(|it| !it.starts_with('.')).collect();
+        assert!(
+            visible == whole("x/old.out") || visible == whole("x/new.out"),
+            "{step}: {visible:?}"
+        );
+        once(&sandbox).exits(0);
+        assert_eq!(results(&sandbox), whole("x/new.out"), "{step}");
+        assert_eq!(fs::read_dir(sandbox.path("spool/outbox")).unwrap().count(), 1);
+        assert_eq!(sandbox.files("spool/archive").len(), 2);
+        assert_eq!(sandbox.files("spool/inbox"), NOTHING);
+    }
+}
