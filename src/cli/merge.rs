@@ -54,8 +54,11 @@ pub(super) fn run(global: &Global, mut args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn merge_reports(config: &Config, files: Vec<ShardFile>, args: Args) -> anyhow::Result<ExitCode> {
-    let report = set::merge(parse(files, SetReport::from_json)?).map_err(UsageError)?;
     let out = args.out.unwrap_or(batch::DEFAULT_OUT.into());
+    let paths: Vec<_> = files.iter().map(|(path, _)| path.clone()).collect();
+    let mut shards = parse(files, SetReport::from_json)?;
+    shards.iter_mut().zip(&paths).for_each(|((_, shard), path)| shard.move_links(path, &out));
+    let report = set::merge(shards).map_err(UsageError)?;
     let page = OutFolder::open(&out, None, config.work.sync)?.write_report(&report)?;
     batch::present(&report, &page, args.json)
 }

@@ -17,7 +17,7 @@ use super::schedule::{Entry, Schedule, run_all};
 use super::{Error, prepare};
 use crate::config::Config;
 use crate::package::{Checker, Data, Verdict};
-use crate::text::{printable, printable_path};
+use crate::text::{printable_path, shell_word};
 use crate::toolchain::Toolchain;
 
 /// A failing input of more bytes than this is too large to work through by hand.
@@ -171,17 +171,15 @@ fn stress_advice(jury: &Jury, hand_in: &HandIn, record: &SolutionRecord) -> Opti
         Data::Stored(source) => (source.size(), source.path()?),
         _ => return None,
     };
-    let (solution, problem, from) =
-        (shell_word(&hand_in.program.path), problem.name(), shell_word(from));
-    (size > LARGE_TEST).then(|| format!("to get a small input that it fails on: solverd stress {solution} --problem {problem} --from {from}"))
-}
-
-/// A path that a shell reads as one word, and a program as no flag.
-pub(crate) fn shell_word(path: &Path) -> String {
-    let text = printable(path.as_os_str().as_encoded_bytes());
-    let text = if text.starts_with('-') { format!("./{text}") } else { text };
-    match text.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c)) {
-        true => text,
-        false => format!("'{}'", text.replace('\'', r"'\''")),
-    }
+    let word = |path: &Path| {
+        // A program must not take it for a flag.
+        let is_like_a_flag = path.as_os_str().as_encoded_bytes().starts_with(b"-");
+        shell_word(Path::new(if is_like_a_flag { "." } else { "" }).join(path).as_os_str())
+    };
+    let (solution, problem, from) = (word(&hand_in.program.path), problem.name(), word(from));
+    let mut command = format!("solverd stress {solution} --problem {problem} --from {from}");
+    let limits = &jury.package.limits;
+    command.extend(limits.time.map(|time| format!(" --time {}ms", time.as_millis())));
+    command.extend(limits.memory_bytes.map(|bytes| format!(" --memory {}KiB", bytes >> 10)));
+    (size > LARGE_TEST).then(|| format!("to get a small input that it fails on: {command}"))
 }

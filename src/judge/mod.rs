@@ -29,7 +29,7 @@ mod verify;
 
 use std::io;
 
-pub(crate) use class::{Class, Request, shell_word};
+pub(crate) use class::{Class, Request};
 pub(crate) use conclude::{Extent, conclude, describe};
 pub(crate) use desk::{Desk, Judged};
 pub(crate) use jury::{Jury, Loaded, Unready};

@@ -47,6 +47,9 @@ impl Convention for Kattis {
             (Some(YES), Err(fault)) => Decision::JuryFailure(fault.clone()),
             (Some(YES), Ok(_)) => Decision::Accepted,
             (Some(NO), _) => Decision::Wrong,
+            (Some(0), _) => Decision::JuryFailure(format!(
+                "failed with exit code 0; in this protocol {YES} accepts and {NO} rejects"
+            )),
             _ => reply.failure(),
         };
         let said = |name| feedback(name).filter(|text| !text.trim_ascii().is_empty());

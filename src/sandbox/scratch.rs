@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Once;
 
 use rustix::fs::{AtFlags, CWD, Dir, Mode, OFlags, chmodat, openat, renameat, unlinkat};
@@ -55,7 +55,7 @@ impl Scratch {
 
     /// Makes the file `name`, and the folders that lead to it. Call it before any program has run.
     pub(crate) fn write(&self, name: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
-        let path = self.path.join(name);
+        let path = self.path.join(inside(name.as_ref())?);
         if let Some(folder) = path.parent().filter(|&folder| folder != self.path) {
             fs::create_dir_all(folder).map_err(unwritable)?;
         }
@@ -75,7 +75,7 @@ impl Scratch {
     pub(crate) fn open(&self, name: impl AsRef<Path>) -> io::Result<File> {
         let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let mut file = None::<OwnedFd>;
-        for part in name.as_ref() {
+        for part in inside(name.as_ref())? {
             let parent = file.as_ref().map_or(self.folder.as_fd(), AsFd::as_fd);
             file = Some(openat(parent, part, flags, Mode::empty())?);
         }
@@ -94,6 +94,17 @@ impl Scratch {
     pub(crate) fn take(&self, name: &str, limit: u64) -> Option<Vec<u8>> {
         // Reading it has shown that no link is on the way.
         self.read(name, limit).filter(|_| fs::remove_file(self.path.join(name)).is_ok())
+    }
+}
+
+/// Refuses a name that could lead out of the folder. Names can come from a package.
+fn inside(name: &Path) -> io::Result<&Path> {
+    match name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        true => Ok(name),
+        false => {
+            let why = format!("{} is not in the scratch folder", printable_path(name));
+            Err(io::Error::new(io::ErrorKind::InvalidInput, why))
+        }
     }
 }
 
@@ -198,5 +209,17 @@ mod tests {
         std::os::unix::fs::symlink("folder/answer", scratch.path().join("file")).unwrap();
         assert_eq!(fs::read(scratch.path().join("file")).unwrap(), b"42");
         assert_eq!([scratch.read("file", 9), scratch.read("folder/answer", 9)], [None, None]);
+    }
+
+    #[test]
+    fn no_name_leads_out_of_the_folder() {
+        let (scratch, other) = (Scratch::new().unwrap(), Scratch::new().unwrap());
+        other.write("secret", b"x").unwrap();
+        let absolute = other.path().join("secret");
+        let relative = Path::new("..").join(other.path().file_name().unwrap()).join("secret");
+        for name in [absolute, relative] {
+            assert!(scratch.path().join(&name).is_file());
+            assert!(scratch.open(&name).is_err() && scratch.write(&name, b"y").is_err());
+        }
     }
 }

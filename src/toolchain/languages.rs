@@ -46,8 +46,7 @@ const PYTHON: Row = Row {
     smallest: "pass",
     compile: "python3|pypy3 -m py_compile {sources}",
     run: "python3|pypy3 {source}",
-    // PyPy would size its nursery by the CPU's cache, and so take 100 MiB and more on a server.
-    env: "PYTHONPATH={folder} PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1 PYPY_GC_NURSERY=4MB",
+    env: "PYTHONPATH={folder} PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1",
     support: Some(("sitecustomize.py", "import sys\nsys.setrecursionlimit(10**9)\n")),
     out_of_memory: &["MemoryError"],
     ..PLAIN

@@ -5,6 +5,10 @@
 
 use super::*;
 
+/// A call takes PyPy most of a kilobyte, so the deep recursion needs more than the default memory.
+const PYPY: &str = "languages.python.run = ['pypy3', '{source}']
+problems.set = { tests = 'set', memory = '512 MiB' }";
+
 /// Holds the program `file` of `languages/` to each behaviour, under the name `saved_as`.
 fn exercise(file: &str, saved_as: &str, language: &str, config: &str) {
     let source =
@@ -40,11 +44,11 @@ fn exercise(file: &str, saved_as: &str, language: &str, config: &str) {
 }
 
 macro_rules! languages {
-    ($($(#[$opt_in:meta])? $test:ident: $file:literal as $saved_as:literal is $language:literal $(with $config:literal)?;)*) => {$(
+    ($($(#[$opt_in:meta])? $test:ident: $file:literal as $saved_as:literal is $language:literal $(with $config:ident)?;)*) => {$(
         #[test]
         $(#[$opt_in])?
         fn $test() {
-            exercise($file, $saved_as, $language, concat!($($config)?));
+            exercise($file, $saved_as, $language, &[$($config,)? ""].concat());
         }
     )*};
 }
@@ -60,7 +64,7 @@ languages! {
     #[ignore = "needs Free Pascal"] pascal: "words.pas" as "WORDS.PAS" is "pascal";
     #[ignore = "needs Mono"] csharp: "Words.cs" as "Words.cs" is "csharp";
     #[ignore = "needs kotlinc"] kotlin: "words.kt" as "words.kt" is "kotlin";
-    #[ignore = "needs PyPy"] pypy: "words.py" as "words.py" is "python" with "languages.python.run = ['pypy3', '{source}']";
+    #[ignore = "needs PyPy"] pypy: "words.py" as "words.py" is "python" with PYPY;
 }
 
 #[test]
@@ -137,7 +141,7 @@ fn a_program_that_cannot_be_started_costs_only_its_own_row() {
         ("class/c/run", "#!/no/such/shell"),
     ]);
     sandbox.script("class/d", "");
-    sandbox.write("class/e", format!("#!{}\n", sandbox.path("class/d").display()));
+    sandbox.write("class/e/run", format!("#!{}\n", sandbox.path("class/d").display()));
     let judgement = judge(&sandbox, "class --tests sum", 3);
     assert_eq!(verdicts(&judgement), ["a SKIP", "b.sh AC", "c RTE", "d WA", "e RTE"]);
     assert_contains(reason(&judgement, "c"), "could not be started");

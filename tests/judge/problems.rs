@@ -91,3 +91,20 @@ fn flags_win_over_the_config_which_is_read_only_when_named() {
     assert_eq!(limits(""), (3.0, 99));
     finish(&mut command(&sandbox, "sum.sh"), b"").fails(2, "./config.toml was not read");
 }
+
+#[test]
+fn a_failure_on_a_large_test_comes_with_a_command_that_shrinks_it() {
+    let sandbox = Sandbox::new();
+    let (input, answer) = free_clubs(150);
+    sandbox.write("set/big.in", input);
+    sandbox.write("set/big.out", answer);
+    sandbox.write("my clubs.sh", "#!/bin/sh\nread n; seq $n -1 1");
+    let ran = sandbox.run(&["judge", "my clubs.sh", "--tests", "set", "--time", "5s", "--json"]);
+    let judgement: Value = serde_json::from_str(ran.exits(1)).unwrap();
+    let note = judgement["solutions"][0]["notes"][0].as_str().unwrap();
+    let (_, arguments) = note.split_once("solverd ").unwrap();
+    assert_contains(arguments, "--time 5000ms");
+    let mut shell = sandbox.program("sh");
+    shell.args(["-c", &format!("\"$0\" {arguments} --shrink-for 5m"), BINARY]);
+    assert_eq!(finish(&mut shell, b"").exits(1), "2\n0\n0\n");
+}

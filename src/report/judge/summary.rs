@@ -15,7 +15,7 @@ const REASON_WIDTH: usize = 200;
 /// What `judge` and `verify` print, in lines of at most `width` columns.
 pub(crate) fn summary(judgement: &Judgement, width: usize) -> String {
     let mut screen = Screen::new(width);
-    for problem in &judgement.problems {
+    for problem in judgement.problems.iter().filter(|problem| problem.tests > 0) {
         screen.line(&wording::conditions(problem));
     }
     screen.line(&wording::sandbox(judgement));
