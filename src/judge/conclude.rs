@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::jury::{Jury, Loaded, Unready};
 use super::record::{GroupRecord, ProblemRecord, SolutionRecord, TestExcerpt, TestRecord};
 use super::schedule::Runs;
-use super::test_run::{EXCERPT_CHARACTERS, EXCERPT_LINES, TestRun};
-use crate::package::{Scorecard, Test, TestOutcome, Verdict};
+use super::test_run::{EXCERPT_CHARACTERS, EXCERPT_LINES, TestRun, outcomes};
+use crate::package::{Scorecard, Test, Verdict};
 use crate::sandbox::Scratch;
 use crate::text::excerpt;
 
@@ -147,10 +147,6 @@ impl Jury {
             })
         })
     }
-}
-
-fn outcomes(runs: &[Option<TestRun>]) -> Vec<Option<TestOutcome>> {
-    runs.iter().map(|run| run.as_ref().map(TestRun::outcome)).collect()
 }
 
 fn test_record((test, run): (&Test, Option<TestRun>)) -> TestRecord {

@@ -42,7 +42,7 @@ pub(super) fn packages_in(path: &Path) -> Result<Vec<Found>, Error> {
     let mut packages = Vec::new();
     for entry in visible_entries(&if is_polygon { top.folder.join("problems") } else { top.folder })
     {
-        if entry.is_dir() || entry.extension().is_some_and(|end| end == "zip" || end == "kpp") {
+        if entry.is_dir() || is_named_as_an_archive(&entry) {
             let found = Found { is_in_contest: true, ..Found::at(&entry, top.unpacked.clone())? };
             packages.extend(is_package(&found.folder).then_some(found));
         }
@@ -99,6 +99,12 @@ impl Found {
             })
         })
     }
+}
+
+/// Content cannot decide, since each of a folder's loose tests may be compressed.
+fn is_named_as_an_archive(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.split('.').skip(1).any(|end| ["zip", "kpp", "7z", "tar", "tgz"].contains(&end))
 }
 
 /// Whether the file at `path` in a package may be a test, or a folder of them.

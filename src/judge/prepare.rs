@@ -22,6 +22,10 @@ const PATIENCE: u32 = 10;
 
 /// If something cannot be made, the jury is left [`Unready`].
 pub(crate) fn complete(jury: &mut Jury, schedule: Schedule) -> io::Result<()> {
+    if let Some(lost) = jury.package.lost_test.clone() {
+        jury.package.findings.retain(|finding| *finding != lost);
+        jury.give_up(Unready::Faulty(lost));
+    }
     make_tests(jury, schedule)?;
     time_limit::infer(jury, schedule).map(drop)
 }
@@ -52,7 +56,11 @@ fn make_inputs(jury: &mut Jury, schedule: Schedule) -> io::Result<Result<(), Unr
     let made = make_all(jury, schedule, &wanted, |jury, test, generation| {
         generate(jury, &generators[&generation.generator.name], generation, test, schedule.force)
     })?;
-    Ok(made.map(|made| made.into_iter().for_each(|(test, it)| jury.package.tests[test].input = it)))
+    Ok(made.map(|made| {
+        for (test, input) in made {
+            jury.package.tests[test].input = input;
+        }
+    }))
 }
 
 fn make_answers(jury: &mut Jury, schedule: Schedule) -> io::Result<Result<(), Unready>> {
@@ -76,8 +84,11 @@ fn make_answers(jury: &mut Jury, schedule: Schedule) -> io::Result<Result<(), Un
     let made = make_all(jury, schedule, &wanted, |jury, test, ()| {
         solve(jury, &solution, &main.path, test, schedule.force)
     })?;
-    let tests = &mut jury.package.tests;
-    Ok(made.map(|made| made.into_iter().for_each(|(test, it)| tests[test].answer = Some(it))))
+    Ok(made.map(|made| {
+        for (test, answer) in made {
+            jury.package.tests[test].answer = Some(answer);
+        }
+    }))
 }
 
 /// Makes a file for each test that is `wanted`, in a folder that lasts as long as the jury.

@@ -142,6 +142,8 @@ impl Jury {
             "time": time,
             "memory": self.memory_limit(),
             "output": self.solution_limits(time).output,
+            "jury_time": self.own_limits().time,
+            "jury_memory": self.own_limits().memory,
             "is_confined": self.toolchain.is_confining(),
         })
     }

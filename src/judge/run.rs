@@ -124,14 +124,18 @@ impl Jury {
     /// Its output is in `stdout` afterwards, even if it wrote that to a file.
     fn run_alone(&self, pass: Pass) -> io::Result<Finished> {
         let scratch = Scratch::new()?;
-        pass.copy_test_files(&scratch)?;
         scratch.write(INPUT_FILE, pass.input)?;
         if let Some(name) = self.package.input_file.as_deref().filter(|&name| name != INPUT_FILE) {
             scratch.write(name, pass.input)?;
         }
         let _ =
             fs::hard_link(scratch.path().join(INPUT_FILE), scratch.path().join(CAPITAL_INPUT_FILE));
-        let streams = Streams::reading(scratch.open(INPUT_FILE)?);
+        // The test's own files may have any name, and win.
+        pass.copy_test_files(&scratch)?;
+        let streams = Streams::reading(match pass.test.test.files {
+            Some(_) => scratch.unnamed(pass.input)?,
+            None => scratch.open(INPUT_FILE)?,
+        });
         let command = pass.command(&scratch)?;
         let names = self
             .package
@@ -142,11 +146,12 @@ impl Jury {
         // A folder may be handed in with the output of its author's last try, which is read-only.
         let linked = names.clone().map(|name| scratch.path().join(name));
         linked.filter(|path| path.is_symlink()).try_for_each(fs::remove_file)?;
-        let mut finished = self.toolchain.launcher.run(&command, &scratch, streams)?;
-
         let limit = pass.limits.output;
         let mut files = names.filter_map(|name| scratch.read(name, limit.saturating_add(1)));
-        if let Some(file) = files.find(|file| !file.is_empty()) {
+        let given: Vec<_> = pass.test.test.files.iter().flat_map(|_| files.clone()).collect();
+        let mut finished = self.toolchain.launcher.run(&command, &scratch, streams)?;
+
+        if let Some(file) = files.find(|file| !file.is_empty() && !given.contains(file)) {
             finished.stdout = file;
         }
         if finished.stdout.len() as u64 > limit {

@@ -15,7 +15,7 @@ use crate::package::Verdict;
 use crate::toolchain::{BuildError, Program};
 
 /// For each test, whether it is worth running, given the results so far. It is asked again after a
-/// failure, and must then want no test that it did not want before.
+/// failure.
 pub(crate) type Needed<'a> = Box<dyn Fn(&[Option<TestRun>]) -> Vec<bool> + Sync + 'a>;
 
 /// One solution to run.
@@ -97,7 +97,7 @@ struct Open<'a> {
     needed: Vec<bool>,
     /// Every needed test before this one has been handed out.
     next: usize,
-    in_hand: usize,
+    in_hand: Vec<usize>,
     /// Failures since `needed` was worked out.
     failures: usize,
 }
@@ -167,8 +167,9 @@ impl<'a> Board<'a> {
                 runs.language = Some(executable.language().to_owned());
                 let results = Arc::new(Results::open(jury, executable, *time, self.schedule.force));
                 let needed = needed(&runs.tests);
+                let in_hand = Vec::new();
                 let mut open =
-                    Open { entry: index, results, runs, needed, next: 0, in_hand: 0, failures: 0 };
+                    Open { entry: index, results, runs, needed, next: 0, in_hand, failures: 0 };
                 // What is known comes first, or another worker might run a test past a known failure.
                 while let Some(test) = open.find_test()
                     && let Some(run) = open.results.recall(test)
@@ -188,7 +189,7 @@ impl<'a> Board<'a> {
         let mut state = self.state();
         let Some(position) = state.open.iter().position(|open| open.entry == entry) else { return };
         let mut open = state.open.swap_remove(position);
-        open.in_hand -= 1;
+        open.in_hand.retain(|&held| held != test);
         self.note(&mut open, test, run);
         self.settle(&mut state, open);
     }
@@ -199,13 +200,14 @@ impl<'a> Board<'a> {
         open.runs.tests[test] = Some(run);
         // Working it out walks every test, so a huge set does that only now and then.
         if open.failures > open.needed.len() / 1000 {
-            (open.needed, open.failures) = ((self.entries[open.entry].needed)(&open.runs.tests), 0);
+            open.needed = (self.entries[open.entry].needed)(&open.runs.tests);
+            (open.next, open.failures) = (0, 0);
         }
     }
 
     /// Keeps an entry open, unless nothing is left to do for it.
     fn settle(&self, state: &mut State<'a>, mut open: Open<'a>) {
-        if open.in_hand > 0 || open.find_test().is_some() {
+        if !open.in_hand.is_empty() || open.find_test().is_some() {
             state.open.push(open);
         } else {
             self.finish(state, open.entry, open.runs);
@@ -234,14 +236,17 @@ impl Drop for Building<'_, '_> {
 
 impl<'a> Open<'a> {
     fn find_test(&mut self) -> Option<usize> {
-        self.next += self.needed[self.next..].iter().take_while(|is_needed| !**is_needed).count();
+        let is_due = |test: &usize| {
+            self.needed[*test] && self.runs.tests[*test].is_none() && !self.in_hand.contains(test)
+        };
+        self.next = (self.next..self.needed.len()).find(is_due).unwrap_or(self.needed.len());
         (self.next < self.needed.len()).then_some(self.next)
     }
 
     fn take_test(&mut self) -> Option<Task<'a>> {
         let test = self.find_test()?;
         self.next += 1;
-        self.in_hand += 1;
+        self.in_hand.push(test);
         Some(Task::Test { entry: self.entry, test, results: Arc::clone(&self.results) })
     }
 }

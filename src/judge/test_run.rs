@@ -121,3 +121,7 @@ impl Decided {
         }
     }
 }
+
+pub(super) fn outcomes(runs: &[Option<TestRun>]) -> Vec<Option<TestOutcome>> {
+    runs.iter().map(|run| run.as_ref().map(TestRun::outcome)).collect()
+}

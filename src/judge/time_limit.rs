@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::conclude::Extent;
 use super::jury::Jury;
 use super::schedule::{Entry, Runs, Schedule, run_all};
-use super::test_run::TestRun;
-use crate::package::{Finding, JurySolution, TestOutcome, Verdict};
+use super::test_run::{TestRun, outcomes};
+use crate::package::{Finding, JurySolution, Verdict};
 
 /// The CPU time for a test while the limit is not known.
 const GENEROUS: Duration = Duration::from_secs(30);
@@ -42,6 +42,12 @@ pub(super) fn infer(jury: &mut Jury, schedule: Schedule) -> io::Result<Vec<Optio
     }
     drop(entries);
     jury.package.limits.time = slowest.map(|slowest| timing.infer(slowest));
+    // A run that took long by the clock may have slept for longer than the limit allows.
+    let longest = jury.solution_limits(jury.time_limit()).time;
+    let is_long = |run: &TestRun| run.cost.is_some_and(|cost| cost.wall_time > longest);
+    for runs in &mut all_runs {
+        runs.take_if(|runs| runs.tests.iter().flatten().any(is_long));
+    }
     if slowest.is_none() && jury.unready().is_none() && !schedule.stop.is_raised() {
         let limit = jury.time_limit();
         let message =
@@ -77,8 +83,4 @@ pub(super) fn needed_to_verify(
     let searched = jury.package.searched(solution, &outcomes(runs), &outcomes(long_runs));
     let needed = Extent::Needed.needed(jury, runs);
     needed.iter().zip(searched).map(|(needed, searched)| needed | searched).collect()
-}
-
-pub(super) fn outcomes(runs: &[Option<TestRun>]) -> Vec<Option<TestOutcome>> {
-    runs.iter().map(|run| run.as_ref().map(TestRun::outcome)).collect()
 }

@@ -44,7 +44,7 @@ pub(crate) fn read(folder: &Path, scratch: &Path) -> Result<Package, Finding> {
     let is_polygon = folder.join("problem.xml").exists() && !folder.join("data/secret").exists();
     let package =
         if is_polygon { polygon::read(&mut reading) } else { kattis::read(&mut reading) }?;
-    Ok(Package { findings: reading.findings, ..package })
+    Ok(Package { findings: reading.findings, lost_test: reading.lost_test, ..package })
 }
 
 #[cfg(test)]

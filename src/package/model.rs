@@ -52,6 +52,8 @@ pub(crate) struct Package {
     pub(crate) main_solution: Option<usize>,
     /// What was found while it was read.
     pub(crate) findings: Vec<Finding>,
+    /// The first of those that left a test out. The rest can be verified, but nobody can earn `AC`.
+    pub(crate) lost_test: Option<Finding>,
 }
 
 /// How an output is judged.
@@ -95,6 +97,7 @@ impl Package {
             solutions: Vec::new(),
             main_solution: None,
             findings: Vec::new(),
+            lost_test: None,
         }
     }
 

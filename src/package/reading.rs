@@ -25,6 +25,7 @@ pub(super) struct Reading {
     scratch: PathBuf,
     listed: usize,
     pub(super) findings: Vec<Finding>,
+    pub(super) lost_test: Option<Finding>,
 }
 
 /// A path below the package's folder. Nothing need be there.
@@ -82,7 +83,13 @@ impl Place {
 impl Reading {
     pub(super) fn new(folder: &Path, scratch: &Path) -> Read<Self> {
         let root = folder.canonicalize().map_err(|error| Place::new(".").unreadable(error))?;
-        Ok(Self { root, scratch: scratch.to_owned(), listed: 0, findings: Vec::new() })
+        Ok(Self {
+            root,
+            scratch: scratch.to_owned(),
+            listed: 0,
+            findings: Vec::new(),
+            lost_test: None,
+        })
     }
 
     pub(super) fn folder_name(&self) -> String {
@@ -93,6 +100,12 @@ impl Reading {
         if !self.findings.contains(&finding) {
             self.findings.push(finding);
         }
+    }
+
+    /// Notes why a test is left out.
+    pub(super) fn lose_test(&mut self, finding: Finding) {
+        self.lost_test.get_or_insert_with(|| finding.clone());
+        self.note(finding);
     }
 
     /// Where `place` really is, if anything is there.

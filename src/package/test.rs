@@ -139,7 +139,11 @@ impl Worth {
             (_, None) => 0.0,
         };
         // A testlib checker that gives points exits in the same way when it gives all of them.
-        let is_full = self.full().is_some_and(|full| points >= full && points > 0.0);
+        let is_full = match (self, score) {
+            (_, Some(Share(share))) => share >= 1.0,
+            (Self::Percentage(_), Some(Points(percent))) => percent >= 100.0,
+            _ => points > 0.0 && self.full().is_some_and(|full| points >= full),
+        };
         Ok((if is_full { Verdict::Accepted } else { verdict }, Some(points)))
     }
 

@@ -118,6 +118,8 @@ fn a_checkers_score_is_held_to_the_rules() {
     assert_eq!(of(Worth::AtMost(8.0), Accepted, points(9.0)), None);
     assert_eq!(of(Worth::AtMost(8.0), WrongAnswer, points(1.0)), None);
     assert_eq!(of(Worth::Given { rejected: 0.0 }, Accepted, None), None);
+    let all = of(Worth::Percentage(0.0), PartialCredit, points(100.0));
+    assert_eq!(all, Some((Accepted, Some(0.0))));
     assert_eq!(of(ONE_POINT, Accepted, points(1.0)), None);
     assert_eq!(of(Worth::Shared(8.0), PartialCredit, points(100.0)), Some((Accepted, Some(8.0))));
 }

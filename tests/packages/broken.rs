@@ -11,6 +11,7 @@ fn a_broken_yaml_file_gets_its_line_and_a_caret() {
         ("problem.yaml", "problem_format_version: 2025-09\ntype: submit-answer\n", 2),
         ("data/secret/testdata.yaml", "\non_reject: panic\n", 2),
         ("data/secret/testdata.yaml", "output_validator_flags: float_tolerance\n", 1),
+        ("problem.yaml", "validator_flags: \"a\\0b\"\n", 1),
         ("data/secret/testdata.yaml", "grading: custom\n", 1),
         ("submissions/submissions.yaml", "accepted:\n  permitted: [OK]\n", 2),
     ] {
@@ -60,6 +61,8 @@ fn a_test_without_an_answer_is_an_error() {
     let setter = Setter::with_tests("");
     setter.file("data/secret/3.in", "1 1\n");
     setter.verify().finds(&["error data/secret/3.in: has no answer file"]);
+    let judged = setter.report(&["judge", "sum/submissions/accepted/add.sh", "--tests", "sum"]);
+    assert_eq!(judged.finds(&["error data/secret/3.in: "]).solution("add.sh")["verdict"], "JE");
 }
 
 #[test]

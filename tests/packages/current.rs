@@ -65,8 +65,10 @@ fn a_test_has_its_own_arguments_and_files() {
     let setter = Setter::with_tests(&format!("{CURRENT}{FIXED_TIME}"));
     setter.file("data/secret/test_group.yaml", "args: [0]").file("data/sample/1.yaml", "args: [0]");
     setter.file("data/secret/2.yaml", "args: [1000]").file("data/secret/2.ans", "1115\n");
-    setter.file("data/secret/2.files/bonus", "5\n");
-    let add = "read a b; echo $((a + b + $1 + $(cat bonus || echo 0)))";
+    setter
+        .file("data/secret/2.files/input.txt", "5\n")
+        .file("data/secret/2.files/output.txt", "0\n");
+    let add = "read a b; echo $((a + b + $1 + $(grep -x 5 input.txt || echo 0)))";
     setter.script("submissions/accepted/add.sh", add).verify().holds();
 }
 

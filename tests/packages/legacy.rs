@@ -53,6 +53,7 @@ fn scored() -> Setter {
         "on_reject: continue\nrange: 0 100\ngrader_flags: ignore_sample",
     );
     setter.file("data/secret/testdata.yaml", "grader_flags: first_error accept_if_any_accepted");
+    setter.file("data/sample/testdata.yaml", "grader_flags: sum");
     for (group, points) in [("1", 30), ("2", 70)] {
         let settings = format!("on_reject: break\naccept_score: {points}\ngrader_flags: min");
         setter.file(&format!("data/secret/{group}/testdata.yaml"), &settings);
@@ -88,6 +89,7 @@ fn a_score_that_does_not_fit_the_folder_or_the_range_is_found() {
 fn a_custom_grader_gets_the_checkers_scores() {
     let setter = Setter::with_tests("type: scoring\nvalidation: custom score\n");
     setter.file("data/testdata.yaml", "on_reject: continue\ngrader_flags: ignore_sample");
+    setter.file("data/sample/testdata.yaml", "grader_flags: sum");
     setter.file("data/secret/testdata.yaml", "grading: custom\ngrader_flags: 2");
     let check = r#"[ "$(cat)" = "$(cat $2)" ] || exit 43; cp $2 $3score.txt; exit 42"#;
     setter.script("output_validators/check.sh", check);
@@ -121,4 +123,14 @@ fn a_source_may_allow_several_verdicts() {
     let either = "# @EXPECTED_RESULTS@: WRONG-ANSWER, RUN-ERROR\nexit 1";
     setter.script("submissions/wrong_answer/either.sh", either);
     setter.verify().holds().gives("wrong_answer/either.sh", "RTE", 0.0);
+}
+
+#[test]
+fn an_inherited_ignore_sample_is_an_error_and_hides_no_test() {
+    let setter = Setter::with_tests("");
+    setter.file("data/testdata.yaml", "on_reject: continue\ngrader_flags: ignore_sample");
+    setter.test("secret/3", 5, 5).script("submissions/wrong_answer/small.sh", ADD_SMALL);
+    let report = setter.verify();
+    report.finds(&["error data/testdata.yaml: `ignore_sample` is for data/ alone"]);
+    report.gives("wrong_answer/small.sh", "WA", 0.0);
 }

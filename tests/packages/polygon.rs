@@ -118,6 +118,7 @@ fn a_broken_problem_xml_gets_its_line_and_a_caret() {
         ("</tests>\n      <groups>", "</test>\n      <groups>", "problem.xml:14:7"),
         (">5000<", ">soon<", "problem.xml:5:7"),
         (r#"dependency group="1""#, r#"dependency group="2""#, "problem.xml:19:25"),
+        (r#"from-file="4""#, r#"from-file="../4""#, "problem.xml:13:9"),
         ("gen 3 4", "other 3 4", "problem.xml:11:9"),
     ] {
         let report = standard(&PROBLEM.replace(right, wrong)).verify();

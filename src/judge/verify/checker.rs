@@ -55,10 +55,8 @@ impl<'a> CheckerTrial<'a> {
         self.memo.recall(&[test.fingerprint().as_bytes(), output], || {
             let run = self.jury.check(test, output)?;
             let is_worthless = matches!(run.score, Some(Score::Points(0.0) | Score::Share(0.0)));
-            Ok((
-                Opinion { verdict: run.verdict, is_worthless, reason: run.reason },
-                !run.is_by_chance,
-            ))
+            let will_last = run.verdict != Verdict::JuryError;
+            Ok((Opinion { verdict: run.verdict, is_worthless, reason: run.reason }, will_last))
         })
     }
 

@@ -59,7 +59,12 @@ impl Judged<'_> {
         match demand {
             Demand::Verdict(verdicts) => (!verdicts.contains(&card.verdict)).then(|| {
                 let got = card.deciding_test.map_or(card.verdict.to_string(), |it| self.got(it));
-                format!("gets {got}, but {origin} says {}", listed(verdicts))
+                match &*self.solution.label {
+                    "partially_accepted" => format!(
+                        "gets {got}, but {origin} says that the grader accepts it with some points"
+                    ),
+                    _ => format!("gets {got}, but {origin} says {}", listed(verdicts)),
+                }
             }),
             Demand::Permitted(verdicts) => {
                 // A test that is not run counts as not accepted, and may be anything else.

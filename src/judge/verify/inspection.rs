@@ -87,7 +87,10 @@ impl<'a> Panel<'a> {
             let args = test.validator_args.get(*index).filter(|_| input.is_none());
             let args = args.map_or(&[][..], Vec::as_slice);
             if let Some(why) = validator.objection(Question { test, text, args, input })? {
-                return Ok(Some(format!("is rejected by {}: {why}", validator.program.name)));
+                let is_from_windows = memchr::memmem::find(text, b"\r\n").is_some();
+                let hint =
+                    if is_from_windows { "\nhelp: it has the line breaks of Windows" } else { "" };
+                return Ok(Some(format!("is rejected by {}: {why}{hint}", validator.program.name)));
             }
         }
         Ok(None)

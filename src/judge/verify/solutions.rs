@@ -8,8 +8,8 @@ use crate::judge::conclude::{Extent, conclude};
 use crate::judge::jury::Jury;
 use crate::judge::record::SolutionRecord;
 use crate::judge::schedule::{Entry, Runs};
-use crate::judge::test_run::TestRun;
-use crate::judge::time_limit::{needed_to_verify, outcomes, slowest_in_time};
+use crate::judge::test_run::{TestRun, outcomes};
+use crate::judge::time_limit::{needed_to_verify, slowest_in_time};
 use crate::package::{Checker, Demand, Finding, JurySolution, Level, Scorecard, Verdict};
 
 /// One of a package's solutions, before its jury.
@@ -104,7 +104,9 @@ impl<'a> Trial<'a> {
         let why = card.tests[test].checker_fault.as_ref().or(runs[test].as_ref()?.reason.as_ref());
         let why = why.map_or("", String::as_str);
         let path = match (&package.interactor, &package.checker) {
-            (_, Checker::Program(checker)) if !why.contains("interactor") => &checker.name,
+            (_, Checker::Program(checker)) if !why.starts_with("the jury's interactor") => {
+                &checker.name
+            }
             (Some(program), _) | (_, Checker::Program(program)) => &program.name,
             _ => &package.tests[test].path,
         };
@@ -122,7 +124,10 @@ impl<'a> Trial<'a> {
     ) -> (Option<bool>, Vec<Finding>) {
         let (package, solution) = (&self.jury.package, self.solution);
         let blocked = &package.blocked(&outcomes(runs));
-        let messages = runs.iter().map(|run| run.as_ref().and_then(|it| it.reason.as_deref()));
+        // Any other verdict has our own words, or the solution's, for its reason.
+        let checked = [Verdict::Accepted, Verdict::PartialCredit, Verdict::WrongAnswer];
+        let runs = runs.iter().map(|run| run.as_ref().filter(|it| checked.contains(&it.verdict)));
+        let messages = runs.map(|run| run?.reason.as_deref());
         let messages = &messages.map(Option::unwrap_or_default).collect::<Vec<_>>();
         let judged = Judged { package, solution, card, blocked, messages };
         let mut findings = judged.findings();
@@ -131,7 +136,7 @@ impl<'a> Trial<'a> {
         if as_expected {
             findings.extend(self.narrow_margins(long_runs));
         }
-        (Some(as_expected), findings)
+        (Some(as_expected).filter(|_| !solution.expectations.is_empty()), findings)
     }
 
     fn narrow_margins(self, long_runs: &[Option<TestRun>]) -> Vec<Finding> {

@@ -136,6 +136,9 @@ impl<'a> Validator<'a> {
             (Ending::Exit(code), Kind::Program(_)) if self.program.protocol.is_valid(code) => {
                 return Ok((None, true));
             }
+            (Ending::Exit(0), _) => {
+                ("it exited with code 0, and only 42 means valid".to_owned(), true)
+            }
             (Ending::Exit(code), _) => (format!("it exited with code {code}"), true),
             (ending, _) => {
                 let how = ending.failure(LIMITS).map(|(_, how)| how).unwrap_or_default();

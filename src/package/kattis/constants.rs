@@ -30,7 +30,16 @@ impl Constants {
     }
 
     pub(super) fn fill(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value))
+        let (mut filled, mut rest) = (String::new(), text);
+        while let Some(start) = rest.find("{{") {
+            filled.push_str(&rest[..start]);
+            rest = &rest[start..];
+            let known = self.0.iter().find(|(sequence, _)| rest.starts_with(sequence));
+            let (sequence, value) = known.map_or(("{", "{"), |(sequence, value)| (sequence, value));
+            filled.push_str(value);
+            rest = &rest[sequence.len()..];
+        }
+        filled + rest
     }
 
     /// The path of the file or folder at `place`, or of a copy if it has sequences to fill in.

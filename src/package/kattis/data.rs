@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::metadata::{Metadata, Version};
 use super::settings::Settings;
+use crate::package::finding::Finding;
 use crate::package::probe::{Claim, Probe};
 use crate::package::program::JuryProgram;
 use crate::package::reading::{Place, Read, Reading};
@@ -100,7 +101,7 @@ impl DataReader<'_> {
             return Err(place.error("holds no test with an input and an answer"));
         }
         if self.tests.iter().all(|test| test.is_sample) {
-            self.reading.note(place.join("secret").warning("holds no tests"));
+            self.reading.note(place.join("secret").error("holds no tests"));
         }
         Ok(Folder { place, settings, items })
     }
@@ -136,7 +137,7 @@ impl DataReader<'_> {
                 (_, "")
                     if self.reading.is_link(&entry) && self.reading.resolve(&entry)?.is_none() =>
                 {
-                    self.reading.note(entry.error("is a link to nothing"));
+                    self.leave_out(entry.error("is a link to nothing"), purpose);
                 }
                 _ => {}
             }
@@ -150,12 +151,16 @@ impl DataReader<'_> {
 
     /// Reads the case whose input is at `place`, and gives its index if it is a test.
     fn case(&mut self, place: &Place, above: &Settings, purpose: Purpose) -> Read<Option<usize>> {
-        let Some(mut test) = self.test(place, above)? else { return Ok(None) };
+        let Some(input) = self.reading.data(place)? else {
+            self.leave_out(place.error("is a link to nothing"), purpose);
+            return Ok(None);
+        };
+        let mut test = self.test(place, input, above)?;
         test.is_sample = purpose == Purpose::Sample;
         let is_plain = !self.metadata.is_interactive && self.metadata.passes == 1;
         if test.answer.is_none() && purpose != Purpose::InvalidInput {
             if is_plain {
-                self.reading.note(place.error("has no answer file, so it is left out"));
+                self.leave_out(place.error("has no answer file"), purpose);
                 return Ok(None);
             }
             self.reading.note(place.warning("has no answer file, so an empty one is used"));
@@ -189,6 +194,10 @@ impl DataReader<'_> {
         }))
     }
 
+    fn leave_out(&mut self, why: Finding, purpose: Purpose) {
+        if purpose.is_judged() { self.reading.lose_test(why) } else { self.reading.note(why) }
+    }
+
     /// The file that the statement shows as the output of the sample at `input`, if it must be one.
     fn shown_output(&self, input: &Place) -> Read<Option<Place>> {
         let exists =
@@ -208,11 +217,7 @@ impl DataReader<'_> {
         Ok(output.map(|output| (place, Claim::Output { output, verdict })))
     }
 
-    fn test(&mut self, place: &Place, above: &Settings) -> Read<Option<Test>> {
-        let Some(input) = self.reading.data(place)? else {
-            self.reading.note(place.error("is a link to nothing, so it is left out"));
-            return Ok(None);
-        };
+    fn test(&mut self, place: &Place, input: Data, above: &Settings) -> Read<Test> {
         let answer = self.reading.data(&place.with_extension("ans"))?;
         let name = place.shown_below_top();
         let mut test = Test::new(&name[..name.len() - ".in".len()], place.shown(), input, answer);
@@ -237,6 +242,6 @@ impl DataReader<'_> {
             self.reading.files(&files)?;
             test.files = Some(self.reading.path(&files));
         }
-        Ok(Some(test))
+        Ok(test)
     }
 }

@@ -43,8 +43,7 @@ fn add(
     package: &mut Package,
 ) -> Read<usize> {
     // Packages from before `testdata.yaml` have some of its keys in `problem.yaml`.
-    let get = |key| metadata.grading.as_ref().and_then(|it| it.get(key));
-    let get = |key| folder.settings.get(&[key]).or(get(key));
+    let get = |key| folder.settings.get(&[key]).or_else(|| metadata.grading.as_ref()?.get(key));
     let accepted = get("accept_score").map_or(Ok(1.0), Yaml::number)?;
     let rejected = get("reject_score").map_or(Ok(0.0), Yaml::number)?;
     let worth = match (metadata.is_scored, metadata.checker_scores, metadata.version) {
@@ -74,7 +73,10 @@ fn add(
             }
             Grader::Custom(flags.map_or(Ok(Vec::new()), Yaml::words)?)
         }
-        _ => Grader::Default(default_grader(reading, flags)?),
+        _ => {
+            let is_root = folder.place.shown_below_top().is_empty();
+            Grader::Default(default_grader(reading, flags, is_root, stops_at_failure)?)
+        }
     };
     let rule = Rule::Graded { grader, stops_at_failure };
     let mut group = Group::new(folder.place.shown_below_top(), members, rule);
@@ -93,11 +95,22 @@ fn stops_at_failure(on_reject: &Yaml) -> Read<bool> {
     }
 }
 
-fn default_grader(reading: &mut Reading, flags: Option<&Yaml>) -> Read<DefaultGrader> {
+fn default_grader(
+    reading: &mut Reading,
+    flags: Option<&Yaml>,
+    is_root: bool,
+    stops_at_failure: bool,
+) -> Read<DefaultGrader> {
     let mut grader = DefaultGrader::default();
     let Some(flags) = flags else { return Ok(grader) };
     for flag in flags.words()? {
-        if !grader.set(&flag) {
+        if flag == "ignore_sample" && !is_root {
+            let message =
+                "`ignore_sample` is for data/ alone, so the groups below need flags of their own";
+            reading.note(flags.error(message));
+        } else if flag == "ignore_sample" && stops_at_failure {
+            reading.note(flags.error("`ignore_sample` needs `on_reject: continue`"));
+        } else if !grader.set(&flag) {
             let flag = quote(flag.as_bytes());
             reading.note(flags.warning(format!("the default grader has no flag {flag}")));
         }

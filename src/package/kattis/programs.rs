@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::metadata::Metadata;
+use super::metadata::{Metadata, Version};
 use crate::package::program::JuryProgram;
 use crate::package::reading::{Place, Read, Reading};
 use crate::protocol::Protocol;
@@ -24,12 +24,12 @@ pub(super) fn places(reading: &mut Reading, folder: &Place) -> Read<Vec<Place>> 
 
 pub(super) fn source(reading: &mut Reading, metadata: &Metadata, place: &Place) -> Read<Program> {
     let path = metadata.constants.filled(reading, place)?;
-    let mut is_python_2 = false;
+    let mut is_old = false;
     for file in reading.files(place)?.iter().filter(|file| file.extension() == "py") {
-        is_python_2 |= reading.text(file)?.is_some_and(|text| looks_like_python_2(&text));
+        is_old |= reading.text(file)?.is_some_and(|text| is_python_2(&text, metadata.version));
     }
     let has_scripts = ["build", "run"].iter().any(|script| path.join(script).is_file());
-    let language = (is_python_2 && !has_scripts).then(|| language("python2"));
+    let language = (is_old && !has_scripts).then(|| language("python2"));
     Ok(Program { path, language, ..Program::default() })
 }
 
@@ -46,21 +46,30 @@ pub(super) fn language(code: &str) -> String {
 }
 
 /// Old packages have Python 2 without the first line that the specification asks for.
-fn looks_like_python_2(text: &str) -> bool {
+fn is_python_2(text: &str, version: Version) -> bool {
     let first_line = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or("");
+    if version != Version::Legacy
+        || first_line.contains("python2")
+        || first_line.contains("python3")
+    {
+        return first_line.contains("python2");
+    }
+    let outside_long_strings =
+        text.split("\"\"\"").step_by(2).flat_map(|it| it.split("'''").step_by(2));
+    let mut lines = outside_long_strings.flat_map(str::lines).map(str::trim_start);
     let is_print_statement = |line: &str| {
-        let rest = line.trim_start().strip_prefix("print ").map(str::trim_start);
+        let rest = line.strip_prefix("print ").map(str::trim_start);
         rest.is_some_and(|it| it.starts_with(|c: char| c.is_alphanumeric() || "\"'_".contains(c)))
     };
-    let code = || text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let calls = |name: &str| {
-        code().any(|line| line.contains(&format!("{name}(")))
-            && !text.contains(&format!("{name} ="))
-            && !text.contains(&format!("def {name}"))
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
+    let calls = |line: &str, name: &str| {
+        let code = line.split('#').next().unwrap_or_default();
+        code.match_indices(&format!("{name}(")).any(|(at, _)| !code[..at].ends_with(is_in_name))
+            && ![format!("{name} ="), format!("{name}="), format!("def {name}")]
+                .iter()
+                .any(|it| text.contains(it))
     };
-    first_line.contains("python2")
-        || (!first_line.contains("python3")
-            && (code().any(is_print_statement) || calls("raw_input") || calls("xrange")))
+    lines.any(|line| is_print_statement(line) || calls(line, "raw_input") || calls(line, "xrange"))
 }
 
 /// The jury's programs in `folder`. A header beside them is laid beside each.
@@ -165,4 +174,26 @@ pub(super) fn included(
         }
     }
     Ok(included)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn python_2_is_guessed_only_from_code_and_only_in_a_legacy_package() {
+        for (text, is_old) in [
+            ("print a + b", true),
+            ("for i in xrange(3): pass", true),
+            ("#!/usr/bin/env python3\nprint a", false),
+            ("print (a)", false),
+            ("maxrange(3) # xrange(3)", false),
+            ("xrange = range\nxrange(3)", false),
+            ("'''\nprint the answer\n'''", false),
+        ] {
+            assert_eq!(is_python_2(text, Version::Legacy), is_old, "{text}");
+            assert!(!is_python_2(text, Version::Current), "{text}");
+        }
+        assert!(is_python_2("#!/usr/bin/python2\n", Version::Current));
+    }
 }

@@ -135,7 +135,7 @@ impl Yaml {
 
     pub(super) fn text(&self) -> Read<&str> {
         match &*self.value {
-            Value::Scalar(text) => Ok(text),
+            Value::Scalar(text) if !text.contains('\0') => Ok(text),
             _ => Err(self.expected("a text")),
         }
     }
@@ -152,7 +152,7 @@ impl Yaml {
     /// The items of a list, or the words of a text.
     pub(super) fn words(&self) -> Read<Vec<String>> {
         match &*self.value {
-            Value::Scalar(text) => Ok(text.split_whitespace().map(str::to_owned).collect()),
+            Value::Scalar(_) => Ok(self.text()?.split_whitespace().map(str::to_owned).collect()),
             Value::Map(_) => Err(self.expected("a list of words")),
             _ => self.items().iter().map(|item| item.text().map(str::to_owned)).collect(),
         }

@@ -64,8 +64,8 @@ pub(super) fn read(reading: &mut Reading) -> Read<Package> {
     let mut package = Package {
         limits: limits(testset)?,
         interactor: interactor.map(|it| resources.program(reading, it)).transpose()?,
-        input_file: file_name(judging, "input-file", "stdin")?,
-        output_file: file_name(judging, "output-file", "stdout")?,
+        input_file: judging.file_name("input-file")?.filter(|name| name != "stdin"),
+        output_file: judging.file_name("output-file")?.filter(|name| name != "stdout"),
         included: resources.included,
         validators,
         probes,
@@ -110,14 +110,4 @@ fn limits(testset: Element) -> Read<Limits> {
         memory_bytes: Some(limit("memory-limit")?),
         ..Limits::default()
     })
-}
-
-/// The file that takes the place of `stream`.
-fn file_name(judging: Element, attribute: &str, stream: &str) -> Read<Option<String>> {
-    match judging.attribute(attribute).filter(|name| *name != stream) {
-        Some(name) if name.contains(['/', '\\']) || name == ".." || name == "." => {
-            Err(judging.error(format!("`{attribute}` must be a plain name, with no folder")))
-        }
-        name => Ok(name.map(str::to_owned)),
-    }
 }

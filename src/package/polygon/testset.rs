@@ -41,7 +41,7 @@ pub(super) fn tests(
                     generators.insert(name.clone(), resources.program(reading, executable)?);
                 }
                 let generator: JuryProgram = generators[&name].clone();
-                let file = element.attribute("from-file").map(str::to_owned);
+                let file = element.file_name("from-file")?;
                 Data::Generated(Arc::new(Generation { generator, args: words.collect(), file }))
             }
         };

@@ -83,6 +83,16 @@ impl<'a> Element<'a> {
         }
     }
 
+    /// The attribute `name`, which must be the name of a file in a program's own folder.
+    pub(super) fn file_name(self, name: &str) -> Read<Option<String>> {
+        match self.attribute(name) {
+            Some(file) if file.contains(['/', '\\']) || file == ".." || file == "." => {
+                Err(self.error(format!("`{name}` must be a plain name, with no folder")))
+            }
+            file => Ok(file.map(str::to_owned)),
+        }
+    }
+
     /// The place that the attribute `path` names.
     pub(super) fn place(self) -> Read<Place> {
         Ok(Place::new(self.required_attribute("path")?.replace('\\', "/")))
