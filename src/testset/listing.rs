@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::archive::{BadLink, Node, Tree};
 use super::error::Error;
 use super::layout::{self, STATE_FOLDER};
+use super::pairing::names_answers;
 use super::source::Source;
 
 /// The most files that may come from archives and from links to folders, all together. A few
@@ -86,6 +87,11 @@ impl Listing {
                 Vec::new()
             });
             if folder != root && is_output(&folder) {
+                if may_hold_answers_of_the_set(&folder, &entries) {
+                    let reason = "it was used as --out, so the answers in it are not compared; \
+                                  remove its .solverd if they are the set's own";
+                    listing.skipped.push((folder, reason));
+                }
                 continue;
             }
             for entry in entries.iter().filter(|entry| !layout::is_litter(&entry.file_name())) {
@@ -194,6 +200,16 @@ impl Listing {
 
 pub(super) fn is_output(folder: &Path) -> bool {
     folder.join(STATE_FOLDER).symlink_metadata().is_ok()
+}
+
+/// Whether an output folder is named like `out`, and has more files at its top than a run's own.
+fn may_hold_answers_of_the_set(folder: &Path, entries: &[DirEntry]) -> bool {
+    let is_answer = |entry: &DirEntry| {
+        let name = entry.file_name();
+        let is_ours = |start: &&str| name.as_encoded_bytes().starts_with(start.as_bytes());
+        entry.path().is_file() && ![".", "report", "upload"].iter().any(is_ours)
+    };
+    folder.file_name().is_some_and(names_answers) && entries.iter().any(is_answer)
 }
 
 /// The output folders that were packed along with a set.

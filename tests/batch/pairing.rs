@@ -276,3 +276,12 @@ fn a_zip_that_lacks_a_test_says_so() {
     let sandbox = with_files(&[("s/1.in", CLUBS), ("s/2.in", BROKEN)]);
     assert_contains(sandbox.run(&["batch", "s", "--zip"]).exits(1), "not answered: s/2.in");
 }
+
+#[test]
+fn a_folder_of_answers_that_was_used_for_output_is_not_ignored_in_silence() {
+    let sandbox = with_files(&[("s/in/1.in", CLUBS)]);
+    batch(&sandbox, &["s/in", "--out", "s/out"], 0);
+    assert_eq!(batch(&sandbox, &["s"], 0)["skipped"], json!([]));
+    sandbox.write("s/out/1.out", WRONG);
+    assert_contains(sandbox.run(&["batch", "s"]).exits(0), "s/out: it was used as --out");
+}
