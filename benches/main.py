@@ -10,6 +10,7 @@ import cluster
 import folders
 import judging
 import solving
+import verifying
 
 GROUPS = {
     "cpp": solving.against_cpp,
@@ -22,6 +23,7 @@ GROUPS = {
     "judge": judging.trivial_tests,
     "class": judging.large_class,
     "stress": judging.stress,
+    "verify": verifying.verifying,
     "cluster": cluster.scaling,
 }
 

@@ -1,7 +1,6 @@
 """A problem package: verify against problemtools, and a second run against the first."""
 
 import random
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -47,7 +46,6 @@ def write_package(folder: Path, tests: int) -> None:
 
 
 def verifying(bench: b.Bench) -> None:
-    """Needs problemtools' verifyproblem on the PATH for its first row."""
     package = bench.folder / "distinct"
     write_package(package, bench.scale(50, 3))
     caches: list[str] = []
@@ -63,11 +61,9 @@ def verifying(bench: b.Bench) -> None:
     def problemtools() -> float:
         return b.timed(["verifyproblem", package, "-p", "submissions", "-j", "2"], bench.folder)
 
-    peers = [problemtools] if shutil.which("verifyproblem") else []
-    first, second, *theirs = bench.medians(3, cold, warm, *peers)
+    first, second, theirs = bench.medians(3, cold, warm, problemtools)
     b.ratio_heading()
-    if theirs:
-        b.ratio("verify, cold", "verifyproblem -p submissions -j 2", theirs[0], first, 1)
+    b.ratio("`verify`, cold", "`verifyproblem -p submissions -j 2`", theirs, first, 1)
     else:
         b.row("verify, cold", "verifyproblem is not installed", "", b.brief(first), "", "")
     b.ratio("verify, warm", "verify, cold", first, second, 20)

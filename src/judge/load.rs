@@ -236,17 +236,6 @@ pub(crate) fn given_program(path: &Path) -> Result<Program, Error> {
 }
 
 impl Jury {
-    /// The jury of a problem that has no tests, and of which only the command line says anything.
-    pub(crate) fn bare(
-        toolchain: Arc<Toolchain>,
-        name: &str,
-        overrides: &Overrides,
-    ) -> Result<Self, Error> {
-        let mut package = Package::loose(name, Vec::new(), Checker::Tokens(Tokens::default()));
-        apply_overrides(&mut package, overrides)?;
-        Ok(Self::new(toolchain, package))
-    }
-
     /// Whether an output can be judged only against an answer.
     pub(crate) fn needs_answers(&self) -> bool {
         let Package { checker, interactor, .. } = &self.package;

@@ -30,13 +30,12 @@ mod verify;
 use std::io;
 
 pub(crate) use class::{Class, Request};
-pub(crate) use conclude::{Extent, conclude, describe};
+pub(crate) use conclude::Extent;
 pub(crate) use desk::{Desk, Judged};
 pub(crate) use jury::{Jury, Loaded, Unready};
 pub(crate) use load::{Overrides, answer_to, given_program, load};
 pub(crate) use merge::merge;
-pub(crate) use schedule::{Entry, Progress, Runs, Schedule, run_all};
-pub(crate) use test_run::TestRun;
+pub(crate) use schedule::{Progress, Schedule};
 pub(crate) use verify::Contest;
 
 use crate::config::ConfigError;

@@ -2,7 +2,7 @@
 //!
 //! A [`Launcher`] hands a [`Command`] to a supervisor: a second solverd process that starts the
 //! program, measures it, and ends everything that it started, even if solverd itself is killed.
-//! A command with an [`Access`] is also confined by the [`Layers`] that work on this machine.
+//! A command with an [`Access`] is also confined by the layers that work on this machine.
 
 mod access;
 mod calls;
@@ -27,6 +27,5 @@ pub(crate) use access::Access;
 pub(crate) use command::{Command, Limits, Streams, search_path};
 pub(crate) use finished::{Ending, Finished};
 pub(crate) use launcher::Launcher;
-pub(crate) use layers::Layers;
 pub(crate) use scratch::Scratch;
 pub(crate) use supervisor::supervise_if_asked;

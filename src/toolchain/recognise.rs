@@ -53,11 +53,6 @@ impl Toolchain {
         }
     }
 
-    /// Whether a package that says `name` means the language that we call `language`.
-    pub(crate) fn is_called(&self, language: &str, name: &str) -> bool {
-        self.languages.iter().any(|known| known.name == language && known.answers_to(name))
-    }
-
     pub(super) fn prepare(&self, program: &Program) -> Result<Prepared, BuildError> {
         let mut files = Files::default();
         files.add(&program.path, program.boundary.as_deref())?;
