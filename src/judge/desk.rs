@@ -121,11 +121,14 @@ impl Desk {
             return Ok(Some(Arc::clone(prepared)));
         }
         let toolchain = Arc::new(Toolchain::new(&self.config, self.secret.clone())?);
-        toolchain.sandbox_layers()?;
+        let layers = toolchain.sandbox_layers()?.join(", ");
         let candidate = &self.assignment.candidates[index];
         let mut jury = load_candidate(&toolchain, &self.config, candidate, &Overrides::default())?;
         jury.require_usable_tests()?;
         prepare::complete(&mut jury, schedule)?;
+        let (name, tests) = (&jury.package.name, jury.package.tests.len());
+        let layers = if layers.is_empty() { "off" } else { &layers };
+        log::info!("loaded the problem {name}; tests: {tests}; sandbox: {layers}");
         let prepared = Prepared { record: Arc::new(describe(&jury)), jury, stamp };
         *kept = (!schedule.stop.is_raised()).then(|| Arc::new(prepared));
         Ok(kept.clone())

@@ -182,3 +182,44 @@ fn rejudge_judges_the_newest_drops_on_the_tests_as_they_are_now() {
     assert_contains(sandbox.run(&["rejudge"]).exits(0), "sum/anna.sh: skipped");
     assert_eq!(versions(&sandbox, "spool/inbox", ""), [RIGHT, "newer"]);
 }
+
+#[test]
+fn a_jury_is_built_once_for_a_class_and_again_when_a_test_is_added() {
+    let sandbox = classroom("");
+    let daemon = Daemon::start(&sandbox);
+    let loads = || daemon.log().matches("loaded the problem sum").count();
+    let names = ["sum/anna.sh", "sum/bob.sh", "sum/carl.sh"];
+    names.iter().for_each(|name| daemon.drop_file(name, RIGHT));
+    names.iter().for_each(|name| drop(daemon.archived(name)));
+    assert_eq!(loads(), 1);
+    sandbox.write("sum/t5.in", "1 1\n");
+    sandbox.write("sum/t5.out", "3\n");
+    daemon.drop_file("sum/dora.sh", RIGHT);
+    assert_contains(&daemon.answer("sum/dora.sh.txt"), "on test t5, score 80");
+    assert_eq!(loads(), 2);
+}
+
+#[test]
+fn without_a_sandbox_a_solution_waits_and_is_not_run() {
+    let sandbox = classroom("");
+    hand_in(&sandbox, "sum/anna.sh", RIGHT);
+    let mut command = sandbox.command(&["watch"]);
+    let daemon =
+        Daemon::start_with(&sandbox, command.env("FAILPOINTS", "sandbox-landlock=return(0)"));
+    daemon.wait_until_waiting("sum/anna.sh", "no sandbox");
+    assert_eq!([sandbox.files("spool/outbox"), sandbox.files("spool/quarantine")], [NOTHING; 2]);
+}
+
+#[test]
+fn the_recipe_for_a_class_gives_what_the_page_shows() {
+    let page = include_str!("../../docs/class.md");
+    let (recipe, _) = page.split_once("\n## ").unwrap();
+    assert_eq!(manual::follow(recipe), page.matches("\n$ ").count());
+}
+
+#[test]
+fn the_example_config_for_a_class_is_valid() {
+    let sandbox = configured(include_str!("../../packaging/class.toml"));
+    let status = sandbox.run(&["status", "--json", "--root", "spool"]);
+    assert_contains(status.exits(0), "\"config_error\":null");
+}
