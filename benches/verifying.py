@@ -20,8 +20,8 @@ SOLUTIONS = {
     "std::cout << std::unique(a.begin(), a.end()) - a.begin();",
     "wrong_answer/unsorted.cpp": "std::cout << std::unique(a.begin(), a.end()) - a.begin();",
     "run_time_error/index.cpp": "std::cout << a.at(n);",
-    "time_limit_exceeded/pairs.cpp": "long long k = 0;"
-    "for (auto x : a) k += std::count(a.begin(), a.end(), x) == 1; if (k < 0) return 1;"
+    "time_limit_exceeded/pairs.cpp": "volatile long long k = 0;"
+    "for (auto x : a) k = std::count(a.begin(), a.end(), x);"
     "std::cout << std::set<long long>(a.begin(), a.end()).size();",
 }
 VALIDATOR = "std::string rest; return std::cin && n > 0 && !(std::cin >> rest) ? 42 : 43;"

@@ -42,8 +42,9 @@ pub(crate) fn is_package(folder: &Path) -> bool {
 pub(crate) fn read(folder: &Path, scratch: &Path) -> Result<Package, Finding> {
     let mut reading = reading::Reading::new(folder, scratch)?;
     let is_polygon = folder.join("problem.xml").exists() && !folder.join("data/secret").exists();
-    let package =
+    let mut package =
         if is_polygon { polygon::read(&mut reading) } else { kattis::read(&mut reading) }?;
+    reading.findings.append(&mut package.findings);
     Ok(Package { findings: reading.findings, lost_test: reading.lost_test, ..package })
 }
 

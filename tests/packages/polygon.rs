@@ -136,3 +136,21 @@ fn a_path_that_leaves_the_package_is_refused() {
         setter.verify().finds(&["error ../01: leads out of the package"]);
     }
 }
+
+#[test]
+fn an_invalid_input_is_named_when_the_main_solution_fails_on_it() {
+    let setter = standard(PROBLEM);
+    let report = setter.file("tests/01", "1 +\n").verify();
+    report.finds(&["error solutions/add.sh: ", "error tests/01: is rejected by files/valid.sh"]);
+}
+
+#[test]
+fn groups_that_do_not_fit_their_tests_are_found() {
+    let problem = PROBLEM.replace(r#"name="0""#, r#"name="zero""#);
+    standard(&problem.replace(r#"name="2" points="70""#, r#"name="2" points="60""#))
+        .verify()
+        .finds(&[
+            "error problem.xml: group `0` is not among the `groups`",
+            "warning problem.xml: this group is worth 60, but its tests add up to 70",
+        ]);
+}

@@ -42,6 +42,20 @@ pub(super) fn inspect(jury: &Jury, schedule: Schedule) -> io::Result<Vec<Finding
     Ok(findings)
 }
 
+/// What the validators say of the inputs that there are, for a jury that is not ready. An invalid
+/// input may be why its answers could not be made.
+pub(super) fn inspect_inputs(jury: &Jury, schedule: Schedule) -> io::Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    let panel = Panel::build(jury, &jury.package.validators, schedule, &mut findings)?;
+    let rejections = schedule.each(&jury.package.tests, |test| {
+        let question = Test { answer: None, ..test.clone() };
+        let Ok(loaded) = Loaded::read(&question) else { return Ok(None) };
+        Ok(panel.objection(test, &loaded.input, None)?.map(|why| Finding::error(&test.path, why)))
+    })?;
+    findings.extend(rejections.into_iter().flatten());
+    Ok(findings)
+}
+
 /// The validators of inputs, or those of answers.
 struct Panel<'a> {
     /// Each with its index among the package's.

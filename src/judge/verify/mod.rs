@@ -115,10 +115,11 @@ impl Judgement {
         let own: Vec<_> = jury.package.solutions.iter().map(is_wanted).collect();
         build_ahead(&jury, &own, schedule)?;
         prepare::make_tests(&mut jury, schedule)?;
-        let mut findings = Vec::new();
-        if wanted(&name) && !schedule.stop.is_raised() && jury.ready().is_ok() {
-            findings = inspection::inspect(&jury, schedule)?;
-        }
+        let mut findings = match wanted(&name) && !schedule.stop.is_raised() {
+            true if jury.ready().is_ok() => inspection::inspect(&jury, schedule)?,
+            true => inspection::inspect_inputs(&jury, schedule)?,
+            false => Vec::new(),
+        };
         let timed = time_limit::infer(&mut jury, schedule)?;
 
         let jury = &jury;

@@ -157,10 +157,11 @@ impl<'a> Trial<'a> {
         let margin = timing.above_accepted;
         let is_close = |it: &(usize, Duration)| it.1.div_duration_f64(limit) * margin > 1.0 + 1e-6;
         if let Some(slowest) = slowest_in_time(solution, long_runs).filter(is_close) {
+            let least = slowest.1.as_secs_f64() * margin;
             findings.push(narrow(
                 "takes",
                 slowest,
-                format!("the limit should be {margin} times that"),
+                format!("that should be at least {least:.3} s"),
             ));
         }
         for expectation in solution.expectations.iter().filter(|it| it.demand == Demand::TooSlow) {
@@ -169,7 +170,7 @@ impl<'a> Trial<'a> {
             };
             let slowest = runs().map(|(test, run)| (test, run.cpu_time())).max_by_key(|it| it.1);
             if runs().all(|(_, run)| run.verdict != Verdict::TimeLimit) {
-                let rule = format!("it should take {} times the limit", timing.below_too_slow);
+                let rule = format!("it should take at least {} s", self.too_slow().as_secs_f64());
                 findings.extend(slowest.map(|slowest| narrow("takes only", slowest, rule)));
             }
         }

@@ -80,6 +80,11 @@ impl<'a> Arranger<'a> {
         if tests.is_empty() && declared.is_none() {
             return Err(mention.error(format!("there is no group {shown}")));
         }
+        if declared.is_none() && !self.declared.is_empty() {
+            self.package
+                .findings
+                .push(mention.error(format!("group {shown} is not among the `groups`")));
+        }
         self.added.insert(name, None);
         let mut requires = Vec::new();
         for dependency in declared.map(|it| it.all("dependencies/dependency")).unwrap_or_default() {
@@ -97,7 +102,13 @@ impl<'a> Arranger<'a> {
             _ if tests.is_empty() => Rule::Sum,
             // Each test is worth the whole group, so that the worst one sets its score.
             Some(group) => {
-                let points = group.points()?.filter(|&stated| stated > 0.0).unwrap_or(points);
+                let stated = group.points()?.filter(|&stated| stated > 0.0).unwrap_or(points);
+                if points > 0.0 && (stated - points).abs() > 1e-3 {
+                    let message =
+                        format!("this group is worth {stated}, but its tests add up to {points}");
+                    self.package.findings.push(group.warning(message));
+                }
+                let points = stated;
                 let worth = self.worth(points);
                 tests.iter().for_each(|&test| self.package.tests[test].worth = worth);
                 self.total += points;
