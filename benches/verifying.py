@@ -64,6 +64,4 @@ def verifying(bench: b.Bench) -> None:
     first, second, theirs = bench.medians(3, cold, warm, problemtools)
     b.ratio_heading()
     b.ratio("`verify`, cold", "`verifyproblem -p submissions -j 2`", theirs, first, 1)
-    else:
-        b.row("verify, cold", "verifyproblem is not installed", "", b.brief(first), "", "")
-    b.ratio("verify, warm", "verify, cold", first, second, 20)
+    b.ratio("`verify`, with nothing changed", "`verify`, cold", first, second, 20)
