@@ -1,8 +1,8 @@
 //! Makes a failing input as simple as edits can, in big steps first.
 //!
-//! An edit is tried on all of its parts at once, then on halves, on quarters and so on. Every
-//! decision counts attempts and never time, so the result depends on the input alone, unless the
-//! time runs out.
+//! An edit is tried on all of its parts at once, then on halves, on quarters and so on. All
+//! edits get a quick try before any gets a thorough one. Every decision counts attempts and never
+//! time, so the result depends on the input alone, unless the time runs out.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -16,6 +16,17 @@ const FEWEST_TRIES: usize = 4;
 /// An edit of an input of this size is given up if the first few lengths of run lead nowhere.
 const LARGE: usize = 4 << 10;
 const FIRST_LENGTHS: usize = 6;
+
+/// How hard an edit is tried for as long as it has not helped.
+#[derive(Clone, Copy)]
+struct Effort {
+    /// How many lengths of run are tried, and how many runs of each length.
+    lengths: usize,
+    runs: usize,
+}
+
+const QUICK: Effort = Effort { lengths: 3, runs: 2 };
+const THOROUGH: Effort = Effort { lengths: usize::MAX, runs: usize::MAX };
 
 /// What is being shrunk.
 pub(super) trait Shrinking {
@@ -39,28 +50,37 @@ pub(super) trait Shrinking {
 /// Applies edits until none of them helps.
 pub(super) fn shrink(subject: &mut impl Shrinking) {
     let mut edits = subject.edits();
-    let (mut kind, mut fruitless) = (0, 0);
-    while fruitless < edits.len() && !subject.is_over() {
-        kind %= edits.len();
-        fruitless = if descend(subject, &mut edits, kind) { 0 } else { fruitless + 1 };
-        kind += 1;
+    for effort in [QUICK, THOROUGH] {
+        let (mut kind, mut fruitless) = (0, 0);
+        while fruitless < edits.len() && !subject.is_over() {
+            kind %= edits.len();
+            fruitless = if descend(subject, &mut edits, kind, effort) { 0 } else { fruitless + 1 };
+            kind += 1;
+        }
     }
 }
 
 /// Tries the edit of this `kind` on ever shorter runs, keeps `edits` up to date, and says whether
 /// that helped.
-fn descend(subject: &mut impl Shrinking, edits: &mut Vec<Edit>, kind: usize) -> bool {
+fn descend(
+    subject: &mut impl Shrinking,
+    edits: &mut Vec<Edit>,
+    kind: usize,
+    effort: Effort,
+) -> bool {
     let longest = if edits[kind].takes_runs { edits[kind].parts.max(1) } else { 1 };
     let halve = |&length: &usize| (length > 1).then(|| length.div_ceil(2));
     let mut has_helped = false;
     for (tried, length) in std::iter::successors(Some(longest), halve).enumerate() {
-        if tried == FIRST_LENGTHS && !has_helped && subject.best().len() >= LARGE {
+        let is_large = subject.best().len() >= LARGE;
+        if !has_helped && (tried == effort.lengths || tried == FIRST_LENGTHS && is_large) {
             break;
         }
         // Going from the end to the start, a change leaves the parts still to come in their places.
         let mut end = usize::MAX;
         while let Some(edit) = edits.get(kind).filter(|edit| edit.takes_runs || length == 1) {
             let tries = (BYTES_PER_LENGTH / subject.best().len().max(1)).max(FEWEST_TRIES);
+            let tries = if has_helped { tries } else { tries.min(effort.runs) };
             let runs = runs(end.min(edit.parts), length, tries);
             let candidate = |number: usize| edit.apply(runs[number].clone());
             let Some(number) = subject.improve(runs.len(), &candidate) else { break };

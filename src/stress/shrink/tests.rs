@@ -129,6 +129,21 @@ fn a_tree_stays_one() {
 }
 
 #[test]
+fn lines_that_name_vertices_follow_a_tree_as_it_shrinks() {
+    // A path, and lines of a vertex and a large number.
+    let marks_two_vertices = |rows: &Rows| {
+        let &[n, marks] = &rows.first()?[..] else { return None };
+        let (edges, rest) = rows[1..].split_at_checked(usize::try_from(n - 1).ok()?)?;
+        let is_path = edges.iter().zip(1..).all(|(edge, at)| *edge == [at, at + 1]);
+        let is_mark = |it: &Vec<i64>| matches!(it[..], [at, 100..] if (1..=n).contains(&at));
+        let is_legal = is_path && rest.len() as i64 == marks && rest.iter().all(is_mark);
+        Some(is_legal && rest.iter().any(|mark| mark[0] != rest[0][0]))
+    };
+    let input = "6 3\n1 2\n2 3\n3 4\n4 5\n5 6\n5 900\n6 700\n6 800\n";
+    assert_eq!(as_text(input, marks_two_vertices), "2 2\n1 2\n1 100\n2 100\n");
+}
+
+#[test]
 fn cases_and_queries_are_dropped_with_their_counts() {
     let has_seven = |rows: &Rows| {
         let (cases, []) = rows.get(1..)?.as_chunks() else { return None };

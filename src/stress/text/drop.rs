@@ -90,7 +90,8 @@ impl Guess {
                 (self.mending == Mending::Tree).then(|| merges(&sheet.lines[dropped.clone()]));
             sheet.drop_lines(dropped);
             if let Some(merged) = merged {
-                merge_vertices(&mut sheet.lines[edges], &merged);
+                let (edges, below) = sheet.lines[edges.start..].split_at_mut(edges.len());
+                merge_vertices(edges, below, value, &merged);
             }
         }
     }
@@ -156,12 +157,28 @@ fn merges(edges: &[Vec<Word>]) -> HashMap<Word, Word> {
     merged
 }
 
-fn merge_vertices(edges: &mut [Vec<Word>], merged: &HashMap<Word, Word>) {
-    let mut ends: Vec<_> = edges.iter_mut().flat_map(|edge| edge.iter_mut().take(2)).collect();
-    for end in &mut ends {
-        if let Some(vertex) = merged.get(*end) {
-            end.clone_from(vertex);
+/// Renumbers the ends of `edges`. The same goes for each column of the lines `below` them in which
+/// every number can be one of the `count` vertices.
+fn merge_vertices(
+    edges: &mut [Vec<Word>],
+    below: &mut [Vec<Word>],
+    count: usize,
+    merged: &HashMap<Word, Word>,
+) {
+    // A number that is alone on its line is more likely another count.
+    let below: Vec<_> = below.iter_mut().filter(|line| line.len() > 1).collect();
+    let cells = below.iter().flat_map(|line| line.iter().enumerate());
+    let others = cells.filter(|(_, word)| item(word, count).is_none());
+    let other_columns: BTreeSet<_> = others.map(|(column, _)| column).collect();
+    let cells = below.into_iter().flat_map(|line| line.iter_mut().enumerate());
+    let mentions = cells.filter(|(column, _)| !other_columns.contains(column)).map(|(_, it)| it);
+
+    let ends = edges.iter_mut().flat_map(|edge| edge.iter_mut().take(2));
+    let mut vertices: Vec<_> = ends.chain(mentions).collect();
+    for word in &mut vertices {
+        if let Some(vertex) = merged.get(*word) {
+            word.clone_from(vertex);
         }
     }
-    close_up(ends);
+    close_up(vertices);
 }
