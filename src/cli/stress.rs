@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -21,6 +21,9 @@ use crate::toolchain::Toolchain;
 
 const DEFAULT_SEED: u64 = 1;
 
+/// How long the runs in hand may take to end after Ctrl-C.
+const GRACE: Duration = Duration::from_secs(2);
+
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A source file or a program
@@ -34,7 +37,7 @@ pub(super) struct Args {
     /// Prints an input, given a seed as its one argument
     #[arg(long, value_name = "FILE")]
     generator: Option<PathBuf>,
-    /// Reads an input, and exits 0 if it is legal; with it, inputs can be edited
+    /// Reads an input, and exits 0 if it is legal (42 with --protocol kattis); with it, inputs can be edited
     #[arg(long, value_name = "FILE")]
     validator: Option<PathBuf>,
     #[command(flatten)]
@@ -63,22 +66,25 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let config = global.config()?;
     crate::sys::files::raise_open_file_limit();
     let status = Status::new();
+    let best = Arc::clone(&status.best);
     let options = Options {
         seed: args.seed.unwrap_or(DEFAULT_SEED),
         workers: config.workers(args.workers),
         search_time: args.search_time,
         shrink_time: args.shrink_time,
         from: args.from.clone(),
-        stop: super::stop_on_signal(Exit::Interrupted as u8, || {})?,
+        stop: super::stop_on_signal(Exit::Interrupted as u8, move || give_up_waiting(&best))?,
     };
     let (out, repeat) = (args.out.clone(), repeat_command(args.seed));
 
     let outcome = build(&config, args).and_then(|programs| {
         say(&account::heading(programs.jury()));
-        status.0.reset_elapsed();
+        status.bar.reset_elapsed();
         stress::search(&programs, &options, &status)
     });
-    status.0.finish_and_clear();
+    // From here on this thread does the printing, even after a signal.
+    std::mem::forget(status.best.lock());
+    status.bar.finish_and_clear();
     let is_interrupted = options.stop.is_raised();
     let exit = match outcome {
         Ok(outcome) => present(&outcome, is_interrupted, &repeat, out.as_deref())?,
@@ -121,7 +127,7 @@ fn present(
     out: Option<&Path>,
 ) -> anyhow::Result<Exit> {
     let Some(found) = &outcome.found else {
-        say(&account::of_nothing(&outcome.passed));
+        say(&account::of_nothing(outcome));
         return Ok(Exit::Success);
     };
     say(&account::before_input(found, is_interrupted));
@@ -135,6 +141,20 @@ fn present(
     Ok(Exit::Refused)
 }
 
+/// Prints the best input so far and exits, unless the search ends by itself soon.
+fn give_up_waiting(best: &Mutex<Option<Vec<u8>>>) {
+    std::thread::sleep(GRACE);
+    let best = best.lock().unwrap_or_else(PoisonError::into_inner);
+    match &*best {
+        Some(input) => {
+            say("\ninput, the best so far:\n");
+            let _ = print(input);
+        }
+        None => say("\nNo failing input was found before the interruption.\n"),
+    }
+    std::process::exit(Exit::Interrupted as i32);
+}
+
 /// This command as it was typed, with its seed.
 fn repeat_command(seed: Option<u64>) -> String {
     let mut words: Vec<_> = std::env::args_os().skip(1).map(|word| shell_word(&word)).collect();
@@ -146,29 +166,37 @@ fn repeat_command(seed: Option<u64>) -> String {
 }
 
 /// Progress on standard error. It draws itself only on a terminal.
-struct Status(ProgressBar);
+struct Status {
+    bar: ProgressBar,
+    best: Arc<Mutex<Option<Vec<u8>>>>,
+}
 
 impl Status {
     fn new() -> Self {
         let template = "{spinner} {human_pos} runs, {per_sec:0}, {elapsed}{msg}";
         let style = ProgressStyle::with_template(template).expect("the template is valid");
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-        Self(bar)
+        Self { bar, best: Arc::default() }
     }
 }
 
 impl Progress for Status {
     fn ran(&self) {
-        self.0.inc(1);
+        self.bar.inc(1);
+    }
+
+    fn note(&self, note: &str) {
+        self.bar.suspend(|| say(&format!("note: {note}\n")));
     }
 
     fn found(&self, input: &[u8]) {
+        *self.best.lock().unwrap_or_else(PoisonError::into_inner) = Some(input.to_vec());
         let size = ByteSize(input.len() as u64);
-        if self.0.message().is_empty() {
-            self.0.suspend(|| {
+        if self.bar.message().is_empty() {
+            self.bar.suspend(|| {
                 say(&format!("The solution fails on an input of {size}. Shrinking it.\n"))
             });
         }
-        self.0.set_message(format!(", down to {size}"));
+        self.bar.set_message(format!(", down to {size}"));
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use bytesize::ByteSize;
 
-use super::outcome::{Caveat, Fault, Found, Passed};
+use super::outcome::{Caveat, Fault, Found, Outcome, Passed};
 use crate::judge::Jury;
 use crate::text::excerpt;
 
@@ -20,7 +20,12 @@ pub(crate) fn heading(jury: &Jury) -> String {
     format!("{name}: compared by {checker}, within {time:?} and {memory}\n")
 }
 
-pub(crate) fn of_nothing(Passed { count, bytes, sizes }: &Passed) -> String {
+pub(crate) fn of_nothing(outcome: &Outcome) -> String {
+    let Passed { count, bytes, sizes } = &outcome.passed;
+    let advice = match outcome.is_exhausted {
+        true => "These were all the tests; a --generator would make more inputs.",
+        false => "Try a longer --for, or another --seed.",
+    };
     let span = |range: &RangeInclusive<usize>| match (range.start(), range.end()) {
         (low, high) if low == high => low.to_string(),
         (low, high) => format!("{low} to {high}"),
@@ -30,7 +35,7 @@ pub(crate) fn of_nothing(Passed { count, bytes, sizes }: &Passed) -> String {
     let sizes = sizes.as_ref().map(|it| format!(", with n from {}", span(it))).unwrap_or_default();
     format!(
         "No failing input was found among {count} {inputs}{bytes}{sizes}.\n\
-         That does not show that the solution is right. Try a longer --for, or another --seed.\n"
+         That does not show that the solution is right. {advice}\n"
     )
 }
 
@@ -65,6 +70,14 @@ fn of_caveat(caveat: &Caveat) -> String {
         Caveat::NoValidator => {
             "this input was not edited, since the result might be illegal; with a \
             --validator, its lines and words could be dropped and its numbers lowered"
+                .to_owned()
+        }
+        Caveat::NoReference => {
+            "this input was not edited, since that needs a trusted solution from --against"
+                .to_owned()
+        }
+        Caveat::UnseededGenerator => {
+            "the generator gives different inputs for one seed, so this search cannot be repeated"
                 .to_owned()
         }
         Caveat::OutOfTime => {

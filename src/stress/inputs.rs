@@ -1,13 +1,12 @@
 //! Where the inputs of a search come from.
 
-use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::candidate::Candidate;
 use super::outcome::Fault;
-use super::programs::Programs;
+use super::programs::{NO_REFERENCE, Programs, size};
 use super::schedule;
 use crate::judge::Loaded;
 use crate::package::{Data, Test};
@@ -20,16 +19,18 @@ const GENERATOR_SEEDS: u128 = 1_000_000;
 /// A sequence of inputs, each of which depends only on the seed and on its number.
 pub(super) struct Inputs<'a> {
     programs: &'a Programs,
-    source: Source<'a>,
+    /// These come first, the smallest first.
+    tests: Vec<&'a Test>,
+    /// What follows them without end.
+    source: Option<Source>,
     seed: u64,
     usual: Arc<Test>,
 }
 
-enum Source<'a> {
+#[derive(Clone, Copy)]
+enum Source {
     BuiltIn(&'static dyn Problem),
     Generator,
-    /// The package's own, the smallest first.
-    Tests(Vec<&'a Test>),
 }
 
 /// An input that has to be legal.
@@ -41,45 +42,47 @@ pub(super) struct Drawn {
 
 impl<'a> Inputs<'a> {
     pub(super) fn new(programs: &'a Programs, seed: u64) -> Self {
-        let source = match programs.built_in {
-            _ if programs.has_generator() => Source::Generator,
-            Some(problem) => Source::BuiltIn(problem),
-            None => {
-                let tests = programs.jury.package.tests.iter();
-                let mut tests: Vec<_> = tests.filter(|test| size(test).is_some()).collect();
-                tests.sort_by_key(|test| size(test));
-                Source::Tests(tests)
-            }
+        let source = match programs.has_generator() {
+            true => Some(Source::Generator),
+            false => programs.built_in.map(Source::BuiltIn),
         };
-        Self { programs, source, seed, usual: programs.usual_test() }
+        // The schedule of a built-in problem has its own places for the secret tests.
+        let comes_first = |test: &&Test| match test.input {
+            Data::Stored(_) => true,
+            Data::Bytes(_) => test.is_sample || programs.built_in.is_none(),
+            Data::Generated(_) | Data::Solved => false,
+        };
+        let mut tests: Vec<_> = programs.jury.package.tests.iter().filter(comes_first).collect();
+        tests.sort_by_key(|test| size(&test.input));
+        Self { programs, tests, source, seed, usual: programs.usual_test() }
     }
 
+    /// `usize::MAX` if there is no end to them.
     pub(super) fn count(&self) -> usize {
-        match &self.source {
-            Source::Tests(tests) => tests.len(),
-            Source::BuiltIn(_) | Source::Generator => usize::MAX,
-        }
+        if self.source.is_some() { usize::MAX } else { self.tests.len() }
+    }
+
+    pub(super) fn is_generated(&self, number: usize) -> bool {
+        number >= self.tests.len() && matches!(self.source, Some(Source::Generator))
     }
 
     pub(super) fn draw(&self, number: usize) -> Result<Drawn, Fault> {
-        match &self.source {
-            Source::BuiltIn(problem) => {
-                let input = schedule::input(*problem, self.seed, number);
-                Ok(self.drawn(input, format!("input {number} of the built-in generator")))
-            }
-            Source::Generator => {
-                let seed = generator_seed(self.seed, number);
-                let name = format!("what the generator makes of the seed {seed}");
-                Ok(self.drawn(self.programs.generate(seed)?, name))
-            }
-            Source::Tests(tests) => read(tests[number]),
+        let Some(number) = number.checked_sub(self.tests.len()) else {
+            return self.read(self.tests[number]);
+        };
+        if let Some(Source::BuiltIn(problem)) = self.source {
+            let input = schedule::input(problem, self.seed, number);
+            return Ok(self.drawn(input, format!("input {number} of the built-in generator")));
         }
+        let seed = generator_seed(self.seed, number);
+        let name = format!("what the generator makes of the seed {seed}");
+        Ok(self.drawn(self.programs.generate(seed)?, name))
     }
 
     /// A fresh input that may be smaller than `best`. `number` goes on from those that were drawn.
     pub(super) fn rival(&self, number: usize, best: &Candidate) -> Result<Candidate, Fault> {
         match self.source {
-            Source::BuiltIn(problem) => {
+            Some(Source::BuiltIn(problem)) => {
                 Ok(best.with_input(schedule::rival(problem, self.seed, number, &best.input)))
             }
             _ => Ok(self.draw(number)?.candidate),
@@ -90,35 +93,33 @@ impl<'a> Inputs<'a> {
     pub(super) fn named(&self, path: &Path) -> Result<Drawn, Fault> {
         let name = printable_path(path);
         if let Some(test) = self.programs.jury.package.tests.iter().find(|it| *it.name == name) {
-            return read(test);
+            return self.read(test);
         }
         let unknown = |error| Fault::usage(format!("{name} is neither a test nor a file: {error}"));
         let file = fs::read(path).map_err(unknown)?;
-        let input = if self.programs.built_in.is_some() { tidy(&file) } else { file };
-        Ok(self.drawn(input, name))
+        if !self.programs.can_judge_new_inputs() {
+            return Err(Fault::usage(NO_REFERENCE));
+        }
+        Ok(self.drawn(self.as_validated(&file), name))
+    }
+
+    fn read(&self, test: &Test) -> Result<Drawn, Fault> {
+        let mut like = test.clone();
+        like.answer.take_if(|answer| matches!(answer, Data::Solved));
+        let name = format!("the test {}", test.name);
+        let unreadable = |why| Fault::Jury { message: format!("{name}: {why}"), input: None };
+        let Loaded { input, answer, .. } = Loaded::read(&like).map_err(unreadable)?;
+        let (input, answer) = (self.as_validated(&input), answer.map(Vec::from));
+        Ok(Drawn { candidate: Candidate { input, answer, like: Arc::new(like) }, name })
+    }
+
+    fn as_validated(&self, file: &[u8]) -> Vec<u8> {
+        if self.programs.built_in.is_some() { tidy(file) } else { file.to_vec() }
     }
 
     fn drawn(&self, input: Vec<u8>, name: String) -> Drawn {
-        Drawn { candidate: Candidate { input, like: Arc::clone(&self.usual) }, name }
+        Drawn { candidate: Candidate { input, answer: None, like: Arc::clone(&self.usual) }, name }
     }
-}
-
-/// The size of an input that is there to be read.
-fn size(test: &Test) -> Option<u64> {
-    match &test.input {
-        Data::Stored(source) => Some(source.size()),
-        Data::Bytes(bytes) => Some(bytes.len() as u64),
-        Data::Generated(_) | Data::Solved => None,
-    }
-}
-
-fn read(test: &Test) -> Result<Drawn, Fault> {
-    let mut like = test.clone();
-    like.answer = None;
-    let name = format!("the test {}", test.name);
-    let unreadable = |why| Fault::Jury { message: format!("{name}: {why}"), input: None };
-    let input = Cow::into_owned(Loaded::read(&like).map_err(unreadable)?.input);
-    Ok(Drawn { candidate: Candidate { input, like: Arc::new(like) }, name })
 }
 
 /// A file as people save it, with the white space that a built-in validator asks for.

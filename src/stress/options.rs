@@ -19,6 +19,9 @@ pub(crate) trait Progress: Sync {
     /// The solution was run once more.
     fn ran(&self);
 
+    /// Something that the user should know now.
+    fn note(&self, note: &str);
+
     /// This is the smallest failing input so far.
     fn found(&self, input: &[u8]);
 }

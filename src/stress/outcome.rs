@@ -11,6 +11,8 @@ use crate::package::Verdict;
 pub(crate) struct Outcome {
     /// The inputs on which the solution passed before any failure was found.
     pub(crate) passed: Passed,
+    /// Whether every input that there is was tried.
+    pub(crate) is_exhausted: bool,
     pub(crate) found: Option<Found>,
 }
 
@@ -57,6 +59,10 @@ pub(crate) struct Failure {
 pub(crate) enum Caveat {
     /// The input was not edited, since nothing could tell whether the result is legal.
     NoValidator,
+    /// It was not edited, since nothing knows the answer to the result.
+    NoReference,
+    /// The generator gave another input for the same seed.
+    UnseededGenerator,
     OutOfTime,
     /// Run again on the same input, the solution got this verdict.
     OtherVerdict(Verdict),

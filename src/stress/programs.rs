@@ -18,6 +18,9 @@ use crate::sandbox::Scratch;
 use crate::text::printable_path;
 use crate::toolchain::{BuildError, Executable};
 
+pub(super) const NO_REFERENCE: &str =
+    "nothing knows the right answers to new inputs\nhelp: give a trusted solution with --against";
+
 /// The files that the command line names.
 pub(crate) struct Sources<'a> {
     pub(crate) solution: &'a Path,
@@ -61,14 +64,66 @@ impl Programs {
             BuildError::Rejected(errors) => Fault::NotCompiled(errors),
             other => io::Error::other(other).into(),
         })?;
-        Ok(Self {
+        let programs = Self {
             generator: generator.transpose()?.map(|it| jury.build(&it)).transpose()?,
             validators: Validators::build(config, &jury, built_in, validator.transpose()?)?,
             jury,
             built_in,
             solution,
             reference,
-        })
+        };
+        if !programs.can_judge_new_inputs() && (programs.has_generator() || !programs.has_answers())
+        {
+            return Err(Fault::usage(NO_REFERENCE));
+        }
+        Ok(programs)
+    }
+
+    /// Without a reference, the checker must do without an answer. If the tests have answers, it
+    /// probably does not.
+    pub(super) fn can_judge_new_inputs(&self) -> bool {
+        self.reference.is_some() || !(self.jury.needs_answers() || self.has_answers())
+    }
+
+    fn has_answers(&self) -> bool {
+        self.jury.package.tests.iter().flat_map(|test| &test.answer).any(|answer| size(answer) > 0)
+    }
+
+    /// What the user should know before the search begins.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let tests = &self.jury.package.tests;
+        let unmade = tests.iter().filter(|test| matches!(test.input, Data::Generated(_))).count();
+        let left_out = format!(
+            "{unmade} of the {} tests are left out: the package has only scripts for them",
+            tests.len()
+        );
+        let no_answers = "there is no reference, so the checker is given empty answers".to_owned();
+        let has_no_answers = self.reference.is_none() && self.can_judge_new_inputs();
+        [(unmade > 0).then_some(left_out), has_no_answers.then_some(no_answers)]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// Fails if the reference, asked again, gives an answer that its first one rules out.
+    pub(super) fn confirm_answer(&self, failure: &Failure) -> Result<(), Fault> {
+        let Candidate { input, like, .. } = &failure.candidate;
+        let Some(reference) =
+            self.reference.as_ref().filter(|_| failure.candidate.answer.is_none())
+        else {
+            return Ok(());
+        };
+        let answer = failure.answer.as_deref().map(Cow::Borrowed);
+        let test = Loaded { test: like, input: Cow::Borrowed(input), answer };
+        let again = reference.answer(&self.jury, &test)?;
+        if Some(&again) == failure.answer.as_ref()
+            || self.jury.check(&test, &again)?.verdict == Verdict::Accepted
+        {
+            return Ok(());
+        }
+        let message =
+            "the reference is not deterministic: it gave two answers that disagree".into();
+        Err(Fault::Jury { message, input: Some(input.clone()) })
     }
 
     pub(crate) fn jury(&self) -> &Jury {
@@ -95,15 +150,16 @@ impl Programs {
 
     /// Runs the solution on a legal input, with `slack` times the time limit.
     pub(super) fn run(&self, candidate: &Candidate, slack: f64) -> Result<Option<Failure>, Fault> {
-        let Candidate { input, like } = candidate;
-        let mut test = Loaded { test: like, input: Cow::Borrowed(input), answer: None };
+        let Candidate { input, like, answer } = candidate;
+        let answer = answer.as_deref().map(Cow::Borrowed);
+        let mut test = Loaded { test: like, input: Cow::Borrowed(input), answer };
         let answer = |test: &Loaded| {
             self.reference.as_ref().map(|it| it.answer(&self.jury, test)).transpose()
         };
         // A built-in checker needs no answer, so one is worked out only when it will be shown.
         let can_wait = matches!(self.jury.package.checker, Checker::BuiltIn(_))
             && matches!(self.reference, Some(Reference::BuiltIn(_)));
-        if !can_wait {
+        if !can_wait && test.answer.is_none() {
             test.answer = answer(&test)?.map(Cow::Owned);
         }
         let run = self.jury.run(&self.solution, &test, self.jury.time_limit().mul_f64(slack))?;
@@ -126,5 +182,14 @@ impl Programs {
     pub(super) fn usual_test(&self) -> Arc<Test> {
         let blank = || Test::new("input", String::new(), Data::Bytes(Arc::default()), None);
         Arc::new(self.jury.package.tests.last().cloned().unwrap_or_else(blank))
+    }
+}
+
+/// The size of an input or an answer, which is 0 if it is still to be made.
+pub(super) fn size(data: &Data) -> u64 {
+    match data {
+        Data::Stored(source) => source.size(),
+        Data::Bytes(bytes) => bytes.len() as u64,
+        Data::Generated(_) | Data::Solved => 0,
     }
 }

@@ -22,7 +22,6 @@ pub(super) enum Reference {
 }
 
 impl Reference {
-    /// There may be none only if the checker can do without answers.
     pub(super) fn find(
         config: &Config,
         jury: &Jury,
@@ -49,9 +48,6 @@ impl Reference {
                 }
                 Err(error) => Err(io::Error::other(error).into()),
             },
-            None if jury.needs_answers() => Err(Fault::usage(
-                "nothing knows the right answers\nhelp: give a trusted solution with --against",
-            )),
             None => Ok(None),
         }
     }

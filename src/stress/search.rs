@@ -1,6 +1,6 @@
 //! Tries inputs until the solution fails on one, and then ever simpler ones that fail alike.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -18,22 +18,42 @@ use crate::problems::edit::Edit;
 /// stuck at an input that is small, but not the smallest.
 const RIVALS: [usize; 2] = [60, 440];
 
+/// A user's generator may be slow, so where edits are possible they come first.
+const GENERATED_RIVALS: [usize; 2] = [0, 60];
+
+/// The factor for the time limit as it is.
+const PLAIN_LIMIT: f64 = 1.0;
+
 /// A smaller input must be too slow by this factor, so that it is still too slow on another day.
 const CLEARLY_SLOW: f64 = 1.25;
 
-/// How often the result is run again. A run that is too slow is repeated only once.
+/// The result is run again at least once, and then up to this often or for this long.
 const CONFIRMATIONS: usize = 10;
+const CONFIRMING_TIME: Duration = Duration::from_secs(2);
 
 pub(crate) fn search(
     programs: &Programs,
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Outcome, Fault> {
-    let (inputs, (settled, passed)) = (Inputs::new(programs, options.seed), Default::default());
-    let search = Search { programs, options, progress, inputs, settled, passed };
+    programs.warnings().iter().for_each(|warning| progress.note(warning));
+    let search = Search {
+        programs,
+        options,
+        progress,
+        inputs: Inputs::new(programs, options.seed),
+        settled: Mutex::default(),
+        passed: Mutex::default(),
+    };
     let first = search.first_failure()?;
-    let found = first.map(|(failure, next)| search.shrink(failure, next));
-    Ok(Outcome { passed: lock(&search.passed).clone(), found })
+    let found = first.map(|(failure, next)| search.shrink(failure, next)).transpose()?;
+    let passed = lock(&search.passed).clone();
+    if found.is_none() && passed.count == 0 && !options.stop.is_raised() {
+        return Err(Fault::usage(
+            "no input was tried\nhelp: give a longer --for, or a --generator",
+        ));
+    }
+    Ok(Outcome { is_exhausted: passed.count >= search.inputs.count(), passed, found })
 }
 
 struct Search<'a> {
@@ -49,10 +69,14 @@ struct Search<'a> {
 impl Search<'_> {
     /// The first failure, and the number of the first input after it.
     fn first_failure(&self) -> Result<Option<(Failure, usize)>, Fault> {
-        if let Some(path) = &self.options.from
-            && let Some(failure) = self.unless_stopped(self.try_drawn(self.inputs.named(path)?))
-        {
-            return Ok(Some((failure?, 0)));
+        if let Some(path) = &self.options.from {
+            let drawn = self.inputs.named(path)?;
+            let note = format!("the solution passes {}, so the search goes on", drawn.name);
+            match self.unless_stopped(self.try_drawn(drawn)) {
+                Some(failure) => return Ok(Some((failure?, 0))),
+                None if self.options.stop.is_raised() => {}
+                None => self.progress.note(&note),
+            }
         }
         let is_over = self.timer(self.options.search_time);
         let attempt = |number| {
@@ -63,7 +87,7 @@ impl Search<'_> {
     }
 
     fn try_drawn(&self, Drawn { candidate, name }: Drawn) -> Result<Option<Failure>, Fault> {
-        let (input, hash) = (&candidate.input, blake3::hash(&candidate.input));
+        let (input, hash) = (&candidate.input, candidate.fingerprint());
         if lock(&self.settled).contains(&hash) {
             return Ok(None);
         }
@@ -71,7 +95,7 @@ impl Search<'_> {
             let message = format!("{name} is not a legal input: {why}");
             return Err(Fault::Jury { message, input: Some(candidate.input) });
         }
-        let failure = self.run(&candidate, 1.0)?;
+        let failure = self.run(&candidate, PLAIN_LIMIT)?;
         if failure.is_none() && lock(&self.settled).insert(hash) {
             let size = self.programs.built_in.and_then(|_| schedule::size_of(input));
             lock(&self.passed).add(input.len(), size);
@@ -79,32 +103,48 @@ impl Search<'_> {
         Ok(failure)
     }
 
-    fn shrink(&self, failure: Failure, next: usize) -> Found {
+    fn shrink(&self, failure: Failure, next: usize) -> Result<Found, Fault> {
         self.progress.found(&failure.candidate.input);
+        let no_edits = match self.programs {
+            it if !it.can_judge_new_inputs() => Some(Caveat::NoReference),
+            it if it.validators.is_empty() => Some(Caveat::NoValidator),
+            _ => None,
+        };
+        let is_unseeded = next.checked_sub(1).is_some_and(|number| {
+            let differs = |again: Drawn| again.candidate.input != failure.candidate.input;
+            self.inputs.is_generated(number) && self.inputs.draw(number).is_ok_and(differs)
+        });
         let is_over = &self.timer(self.options.shrink_time);
-        let can_edit = !self.programs.validators.is_empty();
         let mut shrinker = Shrinker { search: self, best: failure, next, is_over, fault: None };
-        for rivals in RIVALS {
+        let edits_first = no_edits.is_none() && self.programs.has_generator();
+        for rivals in if edits_first { GENERATED_RIVALS } else { RIVALS } {
             shrinker.try_rivals(rivals);
-            if can_edit {
+            if no_edits.is_none() {
                 shrink::shrink(&mut shrinker);
             }
         }
-        let Shrinker { best, fault, .. } = shrinker;
+        let Shrinker { best: mut failure, fault, .. } = shrinker;
+        if let Some(Fault::Setup(error)) = fault {
+            return Err(error.into());
+        }
         let is_out_of_time = is_over() && !self.options.stop.is_raised();
-        let (failure, on_rerun) = self.confirm(best);
+        let on_rerun = match self.options.stop.is_raised() {
+            true => None,
+            false => self.unless_stopped(self.confirm(&mut failure)).transpose()?,
+        };
         let caveats = [
             on_rerun,
-            (!can_edit).then_some(Caveat::NoValidator),
+            no_edits,
+            is_unseeded.then_some(Caveat::UnseededGenerator),
             is_out_of_time.then_some(Caveat::OutOfTime),
             fault.map(Caveat::PassedOver),
         ];
-        Found { failure, caveats: caveats.into_iter().flatten().collect() }
+        Ok(Found { failure, caveats: caveats.into_iter().flatten().collect() })
     }
 
     /// Runs a candidate that may be illegal, to see whether it is simpler than `best` and fails alike.
     fn try_instead(&self, candidate: &Candidate, best: &Failure) -> Result<Option<Failure>, Fault> {
-        let hash = blake3::hash(&candidate.input);
+        let hash = candidate.fingerprint();
         if !is_simpler(&candidate.input, &best.candidate.input)
             || lock(&self.settled).contains(&hash)
         {
@@ -112,7 +152,7 @@ impl Search<'_> {
         }
         let mut failure = None;
         if self.objection(candidate)?.is_none() {
-            let slack = if best.verdict == Verdict::TimeLimit { CLEARLY_SLOW } else { 1.0 };
+            let slack = if best.verdict == Verdict::TimeLimit { CLEARLY_SLOW } else { PLAIN_LIMIT };
             failure = self.run(candidate, slack)?.filter(|it| it.verdict == best.verdict);
         }
         if failure.is_none() {
@@ -122,35 +162,34 @@ impl Search<'_> {
     }
 
     /// Runs the solution on the same input again, and says if it does something else.
-    fn confirm(&self, mut failure: Failure) -> (Failure, Option<Caveat>) {
-        let is_slow = failure.verdict == Verdict::TimeLimit;
+    fn confirm(&self, failure: &mut Failure) -> Result<Option<Caveat>, Fault> {
+        self.programs.confirm_answer(failure)?;
+        let answered = Candidate { answer: failure.answer.clone(), ..failure.candidate.clone() };
         // What a solution wrote before it was stopped differs from run to run.
         let has_whole_output =
             matches!(failure.verdict, Verdict::WrongAnswer | Verdict::PartialCredit);
-        for _ in 0..if is_slow { 1 } else { CONFIRMATIONS } {
-            let rerun = || self.run(&failure.candidate, 1.0);
-            let is_running = || !self.options.stop.is_raised();
-            let Some(again) = is_running().then(rerun).filter(|_| is_running()) else { break };
-            let caveat = match again {
-                Err(fault) => Caveat::PassedOver(fault),
-                Ok(None) => Caveat::OtherVerdict(Verdict::Accepted),
-                Ok(Some(it)) if it.verdict != failure.verdict => Caveat::OtherVerdict(it.verdict),
-                Ok(Some(it)) if has_whole_output && it.output != failure.output => {
-                    Caveat::OtherOutput
+        let is_over = self.timer(CONFIRMING_TIME);
+        for _ in 0..CONFIRMATIONS {
+            match self.run(&answered, PLAIN_LIMIT)? {
+                None => return Ok(Some(Caveat::OtherVerdict(Verdict::Accepted))),
+                Some(it) if it.verdict != failure.verdict => {
+                    return Ok(Some(Caveat::OtherVerdict(it.verdict)));
                 }
-                Ok(Some(again)) => {
-                    // This run had the real time limit, which its reason names.
-                    failure = again;
-                    continue;
+                Some(it) if has_whole_output && it.output != failure.output => {
+                    return Ok(Some(Caveat::OtherOutput));
                 }
-            };
-            return (failure, Some(caveat));
+                // This run had the real time limit, which its reason names.
+                Some(again) => failure.reason = again.reason,
+            }
+            if is_over() {
+                break;
+            }
         }
-        (failure, None)
+        Ok(None)
     }
 
     fn objection(&self, candidate: &Candidate) -> Result<Option<String>, Fault> {
-        Ok(self.programs.validators.objection(&self.programs.jury, candidate)?)
+        self.programs.validators.objection(&self.programs.jury, candidate)
     }
 
     fn run(&self, candidate: &Candidate, slack: f64) -> Result<Option<Failure>, Fault> {
@@ -196,13 +235,24 @@ impl Shrinker<'_> {
         count: usize,
         candidate: impl Fn(usize, &Candidate) -> Result<Candidate, Fault> + Sync,
     ) -> Option<usize> {
-        let (search, best, fault) = (self.search, &self.best, Mutex::new(&mut self.fault));
+        let (search, best, faults) = (self.search, &self.best, Mutex::new(BTreeMap::new()));
         let attempt = |number| {
-            let failure =
+            let tried =
                 candidate(number, &best.candidate).and_then(|it| search.try_instead(&it, best));
-            search.unless_stopped(failure)?.map_err(|it| _ = lock(&fault).get_or_insert(it)).ok()
+            match search.unless_stopped(tried)? {
+                Ok(failure) => Some(failure),
+                Err(fault) => {
+                    lock(&faults).insert(number, fault);
+                    None
+                }
+            }
         };
-        let (number, better) = race::first(search.options.workers, count, self.is_over, attempt)?;
+        let winner = race::first(search.options.workers, count, self.is_over, attempt);
+        // One worker would not have tried the candidates after the winner.
+        let end = winner.as_ref().map_or(count, |&(number, _)| number);
+        let fault = lock(&faults).pop_first().filter(|&(number, _)| number < end);
+        self.fault = self.fault.take().or(fault.map(|(_, fault)| fault));
+        let (number, better) = winner?;
         search.progress.found(&better.candidate.input);
         self.best = better;
         Some(number)

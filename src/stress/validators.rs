@@ -9,8 +9,8 @@ use crate::external::{self, JuryCommand};
 use crate::judge::Jury;
 use crate::package::JuryProgram;
 use crate::problems::Problem;
-use crate::protocol::{Callable, Protocol, Validity};
-use crate::sandbox::Scratch;
+use crate::protocol::Protocol;
+use crate::sandbox::{Ending, Scratch};
 use crate::toolchain::Executable;
 
 /// An input is legal if all of these accept it.
@@ -56,47 +56,54 @@ impl Validators {
         self.0.is_empty()
     }
 
-    /// Why `candidate` is not legal. A validator that crashes, as on a failed assertion, objects.
+    /// Why `candidate` is not legal. A validator objects by its exit code or by a failed assertion.
     pub(super) fn objection(
         &self,
         jury: &Jury,
         candidate: &Candidate,
-    ) -> io::Result<Option<String>> {
+    ) -> Result<Option<String>, Fault> {
         self.0.iter().find_map(|it| it.objection(jury, candidate).transpose()).transpose()
     }
 }
 
 impl Validator {
-    fn objection(&self, jury: &Jury, candidate: &Candidate) -> io::Result<Option<String>> {
+    fn objection(&self, jury: &Jury, candidate: &Candidate) -> Result<Option<String>, Fault> {
         let input = &candidate.input;
+        let broken = |message| Fault::Jury { message, input: Some(input.clone()) };
         Ok(match self {
             Self::BuiltIn(problem) => problem
                 .validate(input)
                 .err()
                 .map(|why| format!("as {} it fails {}", problem.name(), why.located())),
             Self::Configured(command) => {
-                let validity = command.validate(input).map_err(io::Error::other)?;
-                validity.err().map(|refusal| refusal.diagnostic.to_string())
+                match command.validate(input).map_err(io::Error::other)? {
+                    Err(refusal) if !refusal.cause.is_bad_input() => {
+                        return Err(broken(refusal.diagnostic.to_string()));
+                    }
+                    validity => validity.err().map(|refusal| refusal.diagnostic.to_string()),
+                }
             }
             Self::Program { executable, protocol, index } => {
                 let flags = index.and_then(|index| candidate.like.validator_args.get(index));
-                let (command, scratch) = (&jury.own_command(executable, &[]), Scratch::new()?);
-                executable.link_files(&scratch)?;
-                let callable = Callable {
-                    command,
-                    protocol: &**protocol,
-                    flags: flags.map_or(&[], Vec::as_slice),
+                let flags = flags.map_or(&[][..], Vec::as_slice);
+                let finished = jury.run_own(executable, flags, input, &Scratch::new()?)?;
+                let how = match finished.ending {
+                    Ending::Exit(code) if protocol.is_valid(code) => return Ok(None),
+                    Ending::Exit(42) => {
+                        "exited with code 42, which means legal only with --protocol kattis"
+                            .to_owned()
+                    }
+                    Ending::Exit(code) => format!("exited with code {code}"),
+                    ending => {
+                        ending.failure(jury.own_limits()).map(|(_, how)| how).unwrap_or_default()
+                    }
                 };
-                let (how, last_words) =
-                    match callable.validate(&jury.toolchain.launcher, &scratch, input)? {
-                        Validity::Valid => return Ok(None),
-                        Validity::Invalid { exit_code, last_words } => {
-                            (format!("exited with code {exit_code}"), last_words)
-                        }
-                        Validity::Failed { how, last_words } => (how, last_words),
-                    };
-                let lines = [vec![format!("the validator {how}")], last_words].concat();
-                Some(executable.with_own_names(&lines.join("\n")))
+                let lines = [vec![format!("the validator {how}")], finished.last_words()].concat();
+                let message = executable.with_own_names(&lines.join("\n"));
+                if !matches!(finished.ending, Ending::Exit(_) | Ending::Signal(libc::SIGABRT)) {
+                    return Err(broken(message));
+                }
+                Some(message)
             }
         })
     }

@@ -73,6 +73,7 @@ impl Format {
     #[cold]
     pub(crate) fn likely_mistake(self, text: &Text) -> Option<Diagnostic> {
         self.second_test(text)
+            .or_else(|| self.count_of_tests(text))
             .or_else(|| self.title_with_a_digit_first(text))
             .or_else(|| self.thousands_mark(text))
             .or_else(|| self.refuse_data_in_titles(text).err())
@@ -89,6 +90,17 @@ impl Format {
                 format!("the file holds more than one test: another begins on line {line}");
             let span = start..line_end(&text.bytes, start);
             Diagnostic::at(&text.bytes, span, message, "expected the end of the file")
+                .with_help("put each test in a file of its own")
+        })
+    }
+
+    fn count_of_tests(self, text: &Text) -> Option<Diagnostic> {
+        let line = text.start..line_end(&text.bytes, text.start);
+        let count = number::integer(text.bytes[line.clone()].trim_ascii()).ok()?;
+        let rest = Text::decode(&text.bytes[line.end..]).ok().filter(|_| count > 1)?;
+        self.second_test(&rest).map(|_| {
+            let message = "the file holds more than one test, and begins with their number";
+            Diagnostic::at(&text.bytes, line, message, "the format has no such number")
                 .with_help("put each test in a file of its own")
         })
     }

@@ -79,6 +79,7 @@ fn the_usual_mistakes_are_named() {
         }
     }
     is_refused("keys", "2\n0.4 0.5\n0.5 0.6\n", "the closing 0 is missing");
+    solve("clubs", "2\n3\n0\n0\n0\n2\n0\n0\n").fails(1, "begins with their number");
     is_refused("clubs", "4\n1 4\n0\n0\n", "one line short");
     is_refused("clubs", "5\n0\n0\n0\n", "2 lines short");
 }

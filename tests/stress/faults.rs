@@ -46,7 +46,7 @@ fn shrinking_has_its_own_time() {
 fn ctrl_c_prints_the_best_so_far() {
     let sandbox = adding("echo 0");
     // No input after the first is ever validated, so the shrinking cannot end by itself.
-    sandbox.script("valid", "read n; [ $n = 5 ] || { sleep 1; exit 3; }");
+    sandbox.script("valid", "read n; [ $n = 5 ] || { sleep 600; exit 3; }");
     let mut command = command(&sandbox, &format!("{ALL} --workers 1"));
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut stderr = BufReader::new(child.stderr.take().unwrap());
@@ -67,4 +67,21 @@ fn what_is_missing_is_wrong_usage() {
     stress(&sandbox, "mine --generator gen").fails(2, "--against");
     stress(&sandbox, "absent --against ref --generator gen").fails(2, "absent");
     stress(&sandbox, &format!("{ALL} --from absent.in")).fails(2, "neither a test nor a file");
+}
+
+#[test]
+fn a_program_of_the_jury_that_is_unsteady_is_not_taken_for_another() {
+    let random = "$(od -An -N4 -tu4 /dev/urandom)";
+    for (program, body, said) in [
+        ("ref", format!("echo {random}"), "the reference is not deterministic"),
+        ("gen", format!("echo 1; echo {random}"), "different inputs for one seed"),
+        ("valid", "kill -SEGV $$".to_owned(), "error: the validator was killed"),
+        ("valid", "exit 42".to_owned(), "--protocol kattis"),
+    ] {
+        let sandbox = adding("echo x");
+        sandbox.script(program, &body);
+        let ran = stress(&sandbox, ALL);
+        ran.exits(1);
+        assert_contains(&ran.stderr, said);
+    }
 }

@@ -66,7 +66,7 @@ fn finding_nothing_is_not_called_right() {
     let ran = stress(&sandbox, "mine --against ref --tests tests");
     ran.fails(0, "2 different inputs of 4 to 7 bytes");
     assert_contains(&ran.stderr, "does not show that the solution is right");
-    stress(&sandbox, &format!("{WITH_VALIDATOR} --for 300ms")).fails(0, "No failing input");
+    stress(&sandbox, &format!("{WITH_VALIDATOR} --for 1ns")).fails(2, "no input was tried");
 }
 
 #[test]
@@ -93,4 +93,19 @@ fn a_package_brings_its_tests_too() {
         sandbox.script(&format!("sum/{folder}/run"), &body);
     }
     assert_eq!(stress(&sandbox, "mine --tests sum").exits(1), "2\n0 1\n");
+}
+
+#[test]
+fn stored_tests_are_tried_first_and_with_their_own_answers() {
+    let sandbox = adding("read n; read a; [ $a = 7777 ] && echo 0 || echo $a");
+    sandbox.write("tests/1.in", "1\n7777\n");
+    sandbox.write("tests/1.ans", "7777\n");
+    sandbox.script("check", r#"cmp -s "$2" "$3""#);
+    stress(&sandbox, "ref --tests tests --checker check").fails(0, "These were all the tests");
+    let ran = stress(&sandbox, "mine --tests tests --validator valid");
+    assert_eq!(ran.exits(1), "1\n7777\n");
+    assert_contains(&ran.stderr, "--against");
+    stress(&sandbox, "ref --tests tests --checker check --generator gen").fails(2, "--against");
+    let ran = stress(&sandbox, "mine --tests tests --against ref --generator gen");
+    assert_eq!(ran.exits(1), "1\n7777\n");
 }

@@ -135,7 +135,8 @@ fn lines_that_name_vertices_follow_a_tree_as_it_shrinks() {
         let &[n, marks] = &rows.first()?[..] else { return None };
         let (edges, rest) = rows[1..].split_at_checked(usize::try_from(n - 1).ok()?)?;
         let is_path = edges.iter().zip(1..).all(|(edge, at)| *edge == [at, at + 1]);
-        let is_mark = |it: &Vec<i64>| matches!(it[..], [at, 100..] if (1..=n).contains(&at));
+        let is_mark =
+            |it: &Vec<i64>| matches!(it[..], [at, big] if (1..=n).contains(&at) && big >= 100);
         let is_legal = is_path && rest.len() as i64 == marks && rest.iter().all(is_mark);
         Some(is_legal && rest.iter().any(|mark| mark[0] != rest[0][0]))
     };

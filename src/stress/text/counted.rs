@@ -65,7 +65,8 @@ fn size_at(sheet: &Sheet, line: usize, word: usize) -> Option<usize> {
 
 /// The rest of the count's own line, or else the first lines below it that have the right length.
 fn rows(sheet: &Sheet, line: usize, word: usize, value: usize) -> Vec<Row> {
-    if sheet.lines[line].len() - (word + 1) == value && line > 0 || sheet.lines.len() == 1 {
+    let counts_its_own_line = line > 0 && sheet.lines[line].len() - (word + 1) == value;
+    if counts_its_own_line || sheet.lines.len() == 1 {
         let first = sheet.lines[line].len().saturating_sub(value);
         return Vec::from_iter((first > word).then_some(Row::Words { line, first }));
     }
@@ -94,6 +95,7 @@ fn lists(sheet: &Sheet, line: usize, value: usize) -> Vec<Vec<Range<usize>>> {
     }
     // Test cases fill the rest of the input. Their lengths are equal, or follow from their heads.
     lists.extend(cases(below..end, value, |_| Some((end - below) / value)));
+    // In those, the case has as many lines as one `word` of its head says, and some `extra` ones.
     for (word, extra) in [(0, 0), (0, 1), (0, 2), (1, 1), (1, 2)] {
         lists.extend(cases(below..end, value, |head| {
             size_at(sheet, head, word)?.checked_add(extra)

@@ -11,7 +11,7 @@ use crate::problems::edit::Edit;
 /// One guess at what a count counts.
 #[derive(Clone)]
 struct Guess {
-    count: Count,
+    count: Arc<Count>,
     rows: Vec<Row>,
     list: Vec<Range<usize>>,
     mending: Mending,
@@ -29,24 +29,23 @@ enum Mending {
     Tree,
 }
 
-pub(super) fn edits(sheet: &Arc<Sheet>, counts: &[Count]) -> Vec<Edit> {
+pub(super) fn edits(sheet: &Arc<Sheet>, counts: Vec<Count>) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for count in counts {
-        for guess in guesses(count) {
+    for count in counts.into_iter().map(Arc::new) {
+        for guess in guesses(&count) {
             let parts = if guess.list.is_empty() { count.value } else { guess.list.len() };
             let apply = move |sheet: &Sheet, run| sheet.edited(|it| guess.drop(it, run));
             edits.push(Edit::of_runs(sheet, parts, apply));
         }
-        let count = count.clone();
         let apply = move |sheet: &Sheet, _| sheet.edited(|it| drop_lone_vertices(it, &count));
         edits.push(Edit::of_each(sheet, 1, apply));
     }
     edits
 }
 
-fn guesses(count: &Count) -> Vec<Guess> {
+fn guesses(count: &Arc<Count>) -> Vec<Guess> {
     let guess = |rows: &[Row], list: &[Range<usize>], mending| Guess {
-        count: count.clone(),
+        count: Arc::clone(count),
         rows: rows.to_vec(),
         list: list.to_vec(),
         mending,
@@ -67,7 +66,7 @@ fn guesses(count: &Count) -> Vec<Guess> {
 
 impl Guess {
     fn drop(&self, sheet: &mut Sheet, run: Range<usize>) {
-        let Count { line, word, value, .. } = self.count;
+        let Count { line, word, value, .. } = *self.count;
         sheet.lines[line][word] = sheet::word((value - run.len()) as i64);
         for &row in &self.rows {
             match row {

@@ -20,9 +20,13 @@ pub(super) fn edits(input: &[u8]) -> Vec<Edit> {
     let lower = |to: fn(i64) -> i64| {
         Edit::of_runs(&sheet, words, move |sheet, run| with_numbers(sheet, run, to))
     };
-    let bits = i64::BITS as usize - 1;
+    let powers_within = |(index, word): (usize, &Vec<u8>)| {
+        let size = sheet::number(word).map_or(0, i64::saturating_abs);
+        (0..i64::BITS - size.leading_zeros()).map(move |bit| (index, 1_i64 << bit))
+    };
+    let steps: Vec<_> = sheet.words().enumerate().flat_map(powers_within).collect();
 
-    let mut edits = drop::edits(&sheet, &counted::counts(&sheet));
+    let mut edits = drop::edits(&sheet, counted::counts(&sheet));
     edits.extend([
         Edit::of_runs(&sheet, lines, |sheet, run| sheet.edited(|it| it.drop_lines(run))),
         Edit::of_runs(&sheet, words, without_words),
@@ -31,11 +35,9 @@ pub(super) fn edits(input: &[u8]) -> Vec<Edit> {
         lower(|value| value.signum().abs()),
         lower(i64::saturating_abs),
         // Taking away each power of two, the largest first, finds the least value that still fails.
-        Edit::of_each(&sheet, words * bits, move |sheet, part| {
-            let (word, step) = (part / bits, 1 << (part % bits));
-            with_numbers(sheet, word..word + 1, |value| {
-                if value.saturating_abs() >= step { value - value.signum() * step } else { value }
-            })
+        Edit::of_each(&sheet, steps.len(), move |sheet, part| {
+            let (word, step) = steps[part];
+            with_numbers(sheet, word..word + 1, |value| value - value.signum() * step)
         }),
     ]);
     edits
