@@ -83,7 +83,8 @@ impl Format {
     fn second_test(self, text: &Text) -> Option<Diagnostic> {
         let Fit::GoesOn(start) = self.fit(text) else { return None };
         let rest = Text::decode(&text.bytes[start..]).ok()?;
-        let is_test = rest.lexer().nth(1).is_some() && self.fit(&rest) != Fit::Not;
+        // A stray 0 is an input of keys, with no case, but nobody means it as a test.
+        let is_test = rest.lexer().next()?.bytes != b"0" && self.fit(&rest) != Fit::Not;
         is_test.then(|| {
             let (line, _) = line_of(&text.bytes, start);
             let message =
