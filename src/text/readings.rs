@@ -48,6 +48,11 @@ impl Format {
             last_runs.insert(0, run);
             last_runs.truncate(RUNS_TRIED);
         }
+        // Whole numbers with labels, as in `Round 1 test 1`, are too usual to be taken for data.
+        let has_fraction = last_runs.iter().any(|run| run.words().any(is_fraction));
+        if let Some(error) = has_fraction.then(|| self.labelled_data(text)).flatten() {
+            return Err(error);
+        }
         // The first number of a run may belong to the title, as in `Test 7 1 0.5`.
         let is_data = |run: &preamble::NumberRun| {
             let rest = run.numbers.split_once(' ').map(|(_, rest)| rest);

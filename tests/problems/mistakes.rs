@@ -21,6 +21,7 @@ fn a_title_that_holds_data_is_refused() {
         "Input: 2 0.4 0.5 0.5 0.6",
         "Input:1 0.5 (the first case)",
         "Test 7 1 0,5",
+        "N=1 p=0.5",
         "case,1,0.5,,",
         "N=1;0.5\nand so on",
         "Case 1: 2 0.4 0.5 0.5",
