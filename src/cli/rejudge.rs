@@ -1,6 +1,6 @@
 //! `solverd rejudge`: puts the archived solutions in the inbox again.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -27,13 +27,29 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         let why = "this inbox takes no solutions; set `watch.solutions = true` in the config";
         return Err(UsageError(why.to_owned()).into());
     }
-    let desk = Desk::new(&config, Vec::new()).map_err(|error| classify(global, error))?;
+    let desk = Desk::new(&config, spool.folders()).map_err(|error| classify(global, error))?;
     let problem = args.problem.map(|name| desk.problem_called(&name));
     let problem = problem.transpose().map_err(UsageError)?;
 
-    let mut paths = spool.archived_solutions(&Intake::new(&config)?)?;
-    paths.retain(|path| desk.problem_of(path).is_ok_and(|own| problem.is_none_or(|it| it == own)));
+    let intake = Intake::new(&config)?;
+    let is_wanted =
+        |path: &PathBuf| desk.problem_of(path).is_ok_and(|own| problem.is_none_or(|it| it == own));
+    let mut paths = spool.archived_solutions(&intake)?;
+    paths.retain(is_wanted);
     paths.sort_by_cached_key(|path| natural_key(&printable_path(path)));
+    // With tests that cannot be used, every solution would lose its verdict.
+    for name in paths.iter().flat_map(|path| desk.problem_of(path)).collect::<BTreeSet<_>>() {
+        let unusable = |why| UsageError(format!("the tests of {name} cannot be used: {why}"));
+        desk.check(name).map_err(unusable)?;
+    }
+    let judged = spool.verdict_files(&intake)?.into_iter().map(|it| it.path.with_extension(""));
+    for path in judged.filter(|path| is_wanted(path) && !paths.contains(path)) {
+        say(&format!(
+            "warning: {} is not in the archive, and keeps its verdict\n",
+            printable_path(&path)
+        ));
+    }
+
     let unjudged = spool.quarantined()?.into_iter().filter(|file| !file.is_superseded);
     let unjudged: HashMap<_, _> = unjudged.map(|file| (file.path(), file)).collect();
     for path in &paths {

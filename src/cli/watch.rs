@@ -8,9 +8,9 @@ use std::time::Instant;
 use super::setup::{self, Engines};
 use super::{Exit, Global, describe, say};
 use crate::batch;
-use crate::config::{Config, Folder};
+use crate::config::Config;
 use crate::daemon::{self, Hooks, Options, SetError, SetJob, Setup, Tally};
-use crate::judge::Desk;
+use crate::judge::{self, Desk};
 use crate::report::attempt::brief;
 use crate::report::set::{SetReport, TestResult};
 use crate::spool::Intake;
@@ -70,14 +70,28 @@ fn set_up(
 ) -> anyhow::Result<Setup> {
     let (engine, folders) = (engines.build(&config)?, config.folders(root)?);
     let (hooks, intake) = (Hooks::resolve(&config)?, Intake::new(&config)?);
-    let desk = Desk::new(&config, Folder::ALL.map(|folder| folders[folder].to_owned()).into())?;
+    let desk = Desk::new(&config, &folders).map_err(|error| match error {
+        judge::Error::Config(error) => error.into(),
+        other => anyhow::Error::from(other),
+    })?;
     let solve_set = Box::new({
         let (engines, config) = (Arc::clone(engines), config.clone());
         move |job| solve_set(&engines, &config, job)
     });
     let cpus = config.workers(workers.filter(|_| config.cluster.is_none()));
     let workers = setup::workers(&config, workers);
-    Ok(Setup { config, intake, engine, desk, solve_set, hooks, folders, workers, cpus })
+    Ok(Setup {
+        config,
+        intake,
+        engine,
+        desk,
+        solve_set,
+        hooks,
+        folders,
+        workers,
+        cpus,
+        is_replaced: false.into(),
+    })
 }
 
 /// Does what `solverd batch` does with no flags.

@@ -39,13 +39,15 @@ impl Decision {
     pub(super) fn prepare(
         self,
         spool: &Spool,
-        (name, kind): (&Name, Kind),
+        name: &Name,
+        kind: Kind,
         input: Input,
     ) -> Result<(Prepared, Record), TaskEnd> {
         let Self { outcome, hash, product, score } = self;
         let (file, size) = (name.shown_as(input.spelling().extension()), input.version().size());
         let time = Timestamp::now();
         let log = Attempt { time, file: &file, size, hash, outcome: &outcome }.to_string();
+        let summary = outcome.trace.notes.first().filter(|_| kind == Kind::Set).cloned();
         let prepare = |content: Content<'_>| spool.prepare(input, kind, content, log);
         let prepared = match (&outcome.result, product) {
             (Err(refusal), _) => prepare(Content::Reason(&refusal.diagnostic.render(&file))),
@@ -53,6 +55,6 @@ impl Decision {
             (Ok(text), Product::Verdict(json)) => prepare(Content::Files(&[text, json.as_bytes()])),
             (Ok(_), Product::Folder(folder)) => prepare(Content::Folder(folder)),
         };
-        Ok((prepared?, Record { score, ..Record::new(file, size, &outcome) }))
+        Ok((prepared?, Record { score, summary, ..Record::new(file, size, &outcome) }))
     }
 }

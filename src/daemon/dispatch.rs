@@ -1,6 +1,7 @@
 //! The daemon's loop. It alone changes the queue, and it never waits for a file.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, never, select};
@@ -208,6 +209,7 @@ impl Dispatcher {
                     warn!("a change of {key} needs a restart");
                 }
                 self.parts.finder.set_intake(new.intake.clone());
+                self.setup.is_replaced.store(true, Ordering::Relaxed);
                 self.setup = Arc::new(new);
                 info!("reloaded the config");
             }

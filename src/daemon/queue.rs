@@ -8,7 +8,7 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use super::holds::{HoldChange, Holds, Ticket};
-use super::rota::{Rota, Sender};
+use super::rota::{Rota, Submitter};
 use super::settling::Sighting;
 use super::task::{Hold, Task, TaskEnd, TaskResult};
 use crate::pool::Budget;
@@ -22,8 +22,9 @@ pub(super) const WINDOW: usize = 1024;
 /// The most of those that are for held files, so that a new drop finds few of them ahead of it.
 const RETRY_WINDOW: usize = 64;
 
-/// The most solutions and sets that are in hand at once, and the most of those from one sender.
+/// The most solutions and sets that are in hand at once: in all, of one group of submitters, and of one.
 const SEATS: usize = 32;
+const SEATS_OF_A_GROUP: usize = 24;
 const SEATS_OF_ONE: usize = 8;
 
 /// The kernel reports a close just before it counts the writer as gone, so look again soon.
@@ -48,7 +49,7 @@ pub(super) struct Queue {
     awaiting_memory: VecDeque<(Name, u64)>,
     awaiting_seat: Rota<Name>,
     /// The long jobs in hand.
-    seated: HashMap<Name, Sender>,
+    seated: HashMap<Name, Submitter>,
     timers: BTreeMap<Timer, Name>,
     timers_set: u64,
     holds: Holds,
@@ -185,9 +186,13 @@ impl Queue {
         if self.seated.len() >= SEATS {
             return None;
         }
-        let seats_of = |sender| self.seated.values().filter(|&&it| it == sender).count();
-        let (sender, name) = self.awaiting_seat.pop(|sender| seats_of(sender) < SEATS_OF_ONE)?;
-        self.seated.insert(name.clone(), sender);
+        let has_room = |submitter: Submitter| {
+            let of_group = self.seated.values().filter(|it| it.shares_group_with(submitter));
+            of_group.clone().count() < SEATS_OF_A_GROUP
+                && of_group.filter(|&&it| it == submitter).count() < SEATS_OF_ONE
+        };
+        let (submitter, name) = self.awaiting_seat.pop(has_room)?;
+        self.seated.insert(name.clone(), submitter);
         Some(name)
     }
 
@@ -215,9 +220,9 @@ impl Queue {
                 self.awaiting_memory.push_back((name, size));
                 return None;
             }
-            TaskEnd::NeedsSeat(sender) => {
+            TaskEnd::NeedsSeat(submitter) => {
                 entry.state = State::AwaitingSeat;
-                self.awaiting_seat.push(sender, name);
+                self.awaiting_seat.push(submitter, name);
                 return None;
             }
             TaskEnd::Held(hold) => {

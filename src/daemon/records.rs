@@ -73,7 +73,7 @@ impl Records {
                         info!("{name}: judged as {problem} in {took}: {score}");
                     }
                     (Some(problem), None) => info!("{name}: solved as {problem} in {took}"),
-                    (None, _) => info!("{name}: solved in {took}"),
+                    (None, _) => info!("{name}: {}", record.summary.as_deref().unwrap_or("solved")),
                 }
             } else {
                 self.tally.quarantined += 1;

@@ -64,6 +64,7 @@ pub(super) fn run_pass(spool: &Spool, retention: Retention) {
             pass.logs.entry(file.key()).or_default().push(file);
         }
     });
+    pass.delete_sets();
     let before = load(state);
     let (proven, mut logs_in_use) = pass.delete_files(&before);
     match if proven == before { Ok(()) } else { save(state, proven) } {
@@ -86,6 +87,29 @@ struct Pass<'s> {
 }
 
 impl Pass<'_> {
+    /// A set's log has the hash of its `report.json` as that of its answer.
+    fn delete_sets(&mut self) {
+        let mut reports = Vec::new();
+        if self.retention.outbox.is_some() {
+            self.spool.list_stored(Folder::Outbox, |file| {
+                if file.path.ends_with("report.json") && self.is_old(&file) {
+                    reports.push(file);
+                }
+            });
+        }
+        for report in reports {
+            let Ok(hash) = self.spool.hash_stored(&report) else { continue };
+            let logs = self.logs.get(&NameKey::of(&report.parent().with_extension("")));
+            let own = logs.into_iter().flatten();
+            let own = own.filter(|log| log.plain_path().with_extension("out") == report.parent());
+            let mut entries = own.filter_map(|log| self.entries(log)).flatten();
+            if entries.any(|entry| entry.answer.is_some_and(|answer| answer.hash == Some(hash))) {
+                let is_deleted = self.spool.delete_folder_of(&report).unwrap_or(false);
+                *self.deleted.entry(Folder::Outbox).or_default() += usize::from(is_deleted);
+            }
+        }
+    }
+
     /// Returns the files that will outlive their logs, and the keys of the logs that prove them.
     fn delete_files(&mut self, before: &Proven) -> (Proven, HashSet<NameKey>) {
         let (mut proven, mut logs_in_use) = (Proven::new(), HashSet::new());

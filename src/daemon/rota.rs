@@ -1,43 +1,50 @@
-//! A line in which senders take turns, however much each of them has put in it.
+//! A line in which submitters take turns, however much each of them has put in it.
 
 use std::collections::VecDeque;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// Whoever is taken to have dropped a long job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Sender(u64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Submitter {
+    /// The author's first word, which is a person's in `anna/fast2` and a whole class's in `pupil07`.
+    group: u64,
+    author: u64,
+}
 
-impl Sender {
-    /// The sender of an author's solutions. Only the first word counts, since `anna/try2` and
-    /// `anna-3` are most likely Anna too.
+impl Submitter {
     pub(super) fn of(author: &str) -> Self {
-        let mut words = author.split(|c: char| !c.is_alphabetic());
-        let mut hasher = DefaultHasher::new();
-        words.find(|word| !word.is_empty()).unwrap_or(author).to_lowercase().hash(&mut hasher);
-        Self(hasher.finish())
+        let author = author.to_lowercase();
+        let first = author.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
+        let hash = |text: &str| BuildHasherDefault::<DefaultHasher>::new().hash_one(text);
+        Self { group: hash(first.unwrap_or(&author)), author: hash(&author) }
+    }
+
+    pub(super) fn shares_group_with(self, other: Self) -> bool {
+        self.group == other.group
     }
 }
 
-/// Each sender's items in their order. The sender at the front is next.
-pub(super) struct Rota<T>(VecDeque<(Sender, VecDeque<T>)>);
+/// Each submitter's items in their order. The submitter at the front is next.
+pub(super) struct Rota<T>(VecDeque<(Submitter, VecDeque<T>)>);
 
 impl<T> Rota<T> {
-    pub(super) fn push(&mut self, sender: Sender, item: T) {
-        match self.0.iter_mut().find(|(other, _)| *other == sender) {
+    pub(super) fn push(&mut self, submitter: Submitter, item: T) {
+        match self.0.iter_mut().find(|(other, _)| *other == submitter) {
             Some((_, items)) => items.push_back(item),
-            None => self.0.push_back((sender, [item].into())),
+            None => self.0.push_back((submitter, [item].into())),
         }
     }
 
-    /// The first item of the first sender that `may_go`, who then goes to the back.
-    pub(super) fn pop(&mut self, may_go: impl Fn(Sender) -> bool) -> Option<(Sender, T)> {
-        let position = self.0.iter().position(|&(sender, _)| may_go(sender))?;
-        let (sender, mut items) = self.0.remove(position)?;
+    /// The first item of the first submitter that `may_go`, who then goes to the back with their group.
+    pub(super) fn pop(&mut self, may_go: impl Fn(Submitter) -> bool) -> Option<(Submitter, T)> {
+        let position = self.0.iter().position(|&(submitter, _)| may_go(submitter))?;
+        let (submitter, mut items) = self.0.remove(position)?;
         let item = items.pop_front()?;
         if !items.is_empty() {
-            self.0.push_back((sender, items));
+            self.0.push_back((submitter, items));
         }
-        Some((sender, item))
+        self.0.make_contiguous().sort_by_key(|(other, _)| other.shares_group_with(submitter));
+        Some((submitter, item))
     }
 }
 
@@ -51,13 +58,16 @@ impl<T> Default for Rota<T> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_flood_from_one_sender_puts_one_item_ahead_of_anothers() {
+    fn order<'a>(authors: &[&'a str]) -> Vec<&'a str> {
         let mut rota = Rota::default();
-        for author in ["max1", "Max/2", "max-3", "anna", "bob", "anna2"] {
-            rota.push(Sender::of(author), author);
-        }
-        let order: Vec<_> = std::iter::from_fn(|| Some(rota.pop(|_| true)?.1)).collect();
-        assert_eq!(order, ["max1", "anna", "bob", "Max/2", "anna2", "max-3"]);
+        authors.iter().for_each(|&author| rota.push(Submitter::of(author), author));
+        std::iter::from_fn(|| Some(rota.pop(|_| true)?.1)).collect()
+    }
+
+    #[test]
+    fn a_flood_from_one_submitter_puts_one_item_ahead_of_anothers() {
+        assert_eq!(order(&["max1", "Max/2", "anna"]), ["max1", "anna", "Max/2"]);
+        assert_eq!(order(&["max/a", "max/b", "anna"]), ["max/a", "anna", "max/b"]);
+        assert_eq!(order(&["pupil1", "pupil1", "pupil2"]), ["pupil1", "pupil2", "pupil1"]);
     }
 }

@@ -21,7 +21,8 @@ const STOP_DELAY: Duration = Duration::from_millis(20);
 
 /// `archive` is a private copy of the file that was dropped as `name`.
 pub(super) fn solve(
-    (name, archive): (&Path, &Path),
+    name: &Path,
+    archive: &Path,
     out: StagedFolder,
     setup: &Setup,
     turn: Turn,
@@ -32,7 +33,6 @@ pub(super) fn solve(
         Some(_) => (setup.workers, Arc::new(|| {})),
         None => (turn.threads(), Arc::new(move || turn.wait())),
     };
-    wait_for_turn();
     let mut trace = Trace::default();
     let solved = with_own_stop(stop, |stop| {
         let job = SetJob { archive: archive.into(), out: out.path(), workers, stop, wait_for_turn };
@@ -55,7 +55,8 @@ pub(super) fn solve(
             return Err(TaskEnd::held(HoldKind::Machine, in_own_words(why)));
         }
         Err(SetError::Unusable(why)) => {
-            let why = why.split("help: ").next().unwrap_or_default().trim_end().replace('\n', " ");
+            let why =
+                why.split("\nhelp: ").next().unwrap_or_default().trim_end().replace('\n', " ");
             Err(Refusal::new(Cause::Malformed, in_own_words(why)))
         }
     };

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::hooks::Hooks;
 use crate::config::{Config, Folders};
@@ -23,6 +24,8 @@ pub(crate) struct Setup {
     pub(crate) workers: usize,
     /// How many solutions and sets run at once. It is `workers`, unless those wait for a cluster.
     pub(crate) cpus: usize,
+    /// Set by a reload, for the jobs that still hold this one.
+    pub(crate) is_replaced: AtomicBool,
 }
 
 /// An archive of tests, and the empty folder for its answers and its report.

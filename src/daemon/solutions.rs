@@ -1,6 +1,7 @@
 //! Has one dropped solution judged. Any verdict on the solution itself makes it a job done.
 
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use super::decision::{Decision, Product};
 use super::setup::Setup;
@@ -25,7 +26,8 @@ pub(super) fn check_problem(desk: &Desk, name: &Path) -> Result<(), Refusal> {
 
 /// `source` is a private copy of the file that was dropped as `name`.
 pub(super) fn judge(
-    (name, source): (&Path, &Path),
+    name: &Path,
+    source: &Path,
     setup: &Setup,
     turn: &Turn,
     stop: &Stop,
@@ -35,16 +37,20 @@ pub(super) fn judge(
     let judged = trace.time("judge", || setup.desk.judge(name, source, schedule));
     let (mut product, mut score) = (Product::Answer, None);
     let result = match judged {
-        Ok(None) => return Err(TaskEnd::Undecided),
+        // A new config may have other limits, or keep more tests secret.
+        _ if setup.is_replaced.load(Ordering::Relaxed) => return Err(TaskEnd::Undecided),
+        Ok(None) if stop.is_raised() => return Err(TaskEnd::Undecided),
+        Ok(None) => {
+            let why = "a problem's tests changed while a solution was judged".to_owned();
+            return Err(TaskEnd::held(HoldKind::Temporary, why));
+        }
         Err(judge::Error::Machine(why)) => {
             let why = why.to_string().replace('\n', "; ");
             return Err(TaskEnd::held(HoldKind::Machine, format!("cannot judge: {why}")));
         }
         Err(mistake) => {
-            // The rest of the message names flags of `solverd judge`.
-            let why = mistake.to_string();
-            let why = why.split("\nhelp: ").next().unwrap_or_default();
-            Err(cannot_judge("the problem's `tests` or `package` cannot be used", why))
+            let what = "the problem's `tests` or `package` cannot be used";
+            Err(cannot_judge(what, &mistake.to_string()))
         }
         Ok(Some(judged)) => {
             trace.notes.push(score.insert(Score::of(&judged.solution)).to_string());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::rota::Sender;
+use super::rota::Submitter;
 use super::settling::{Sighting, Unsettled};
 use crate::job::Setback;
 use crate::pool::Permit;
@@ -20,7 +20,7 @@ pub(super) struct Task {
     /// A share of `limits.in_flight`, which a large file needs.
     pub(super) permit: Option<Permit>,
     /// Set if the task is one of the long jobs in hand, and so has a thread of its own.
-    pub(super) seat: Option<Sender>,
+    pub(super) seat: Option<Submitter>,
 }
 
 pub(super) struct TaskResult {
@@ -41,8 +41,8 @@ pub(super) enum TaskEnd {
     Unsettled(Box<Unsettled>),
     /// The file has this size, and needs a permit.
     NeedsMemory(u64),
-    /// The file is a solution or a set from this sender, and needs a seat.
-    NeedsSeat(Sender),
+    /// The file is a solution or a set from this submitter, and needs a seat.
+    NeedsSeat(Submitter),
     Held(Hold),
 }
 

@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::rota::{Rota, Sender};
+use super::rota::{Rota, Submitter};
 use crate::judge::Progress;
 
 /// Enough for most solutions to be compiled and judged in one turn.
@@ -27,7 +27,7 @@ struct State {
 /// One job's place among the others, which all of its threads share.
 pub(super) struct Turn {
     turns: Arc<Turns>,
-    sender: Sender,
+    submitter: Submitter,
     /// When its turn began, if it has had one.
     since: Mutex<Option<Instant>>,
 }
@@ -38,9 +38,9 @@ impl Turns {
         Arc::new(Self { cpus, state: Mutex::new(state) })
     }
 
-    pub(super) fn join(self: &Arc<Self>, sender: Sender) -> Turn {
+    pub(super) fn join(self: &Arc<Self>, submitter: Submitter) -> Turn {
         self.state().jobs += 1;
-        Turn { turns: Arc::clone(self), sender, since: Mutex::default() }
+        Turn { turns: Arc::clone(self), submitter, since: Mutex::default() }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -74,7 +74,7 @@ impl Turn {
             state.hand_on();
         }
         match state.free {
-            0 => state.waiting.push(self.sender, waker),
+            0 => state.waiting.push(self.submitter, waker),
             _ => {
                 state.free -= 1;
                 drop(waker);

@@ -110,8 +110,8 @@ impl Worker {
             task.spellings = task.spellings.without(spelling);
             return Err(TaskEnd::Undecided);
         };
-        let decision = self.decide(number, (task, kind), setup, &mut input)?;
-        let (prepared, record) = decision.prepare(&self.spool, (&task.name, kind), input)?;
+        let decision = self.decide(number, task, kind, setup, &mut input)?;
+        let (prepared, record) = decision.prepare(&self.spool, &task.name, kind, input)?;
         Ok(Written { prepared, spelling, kind, record })
     }
 
@@ -119,7 +119,8 @@ impl Worker {
     fn decide(
         &self,
         number: usize,
-        (task, kind): (&Task, Kind),
+        task: &Task,
+        kind: Kind,
         setup: &Setup,
         input: &mut Input,
     ) -> Result<Decision, TaskEnd> {
@@ -127,12 +128,13 @@ impl Worker {
         let evidence =
             Evidence { version, age, is_renamed: task.is_renamed, earlier: task.sighting };
         let settling = Settling::new(evidence, setup.config.watch.settle, self.clock.read());
-        if let Some(refusal) = self.reason_to_refuse((&task.name, kind), setup, input)? {
+        if let Some(refusal) = self.reason_to_refuse(&task.name, kind, setup, input)? {
             settling.allow_refusing(refusal.diagnostic.message())?;
             return Ok(Decision::unread(refusal));
         }
         if kind != Kind::Input {
-            return self.do_long_job((task, kind), setup, input, &settling);
+            let done = contain(|| self.do_long_job(task, kind, setup, input, &settling));
+            return done.unwrap_or_else(|panic| Ok(Decision::unread(panic)));
         } else if task.seat.is_some() {
             // An input has come in the place of the long job, and belongs in the pool.
             return Err(TaskEnd::Undecided);
@@ -154,7 +156,8 @@ impl Worker {
     /// What is wrong with the file's size or its name, if anything.
     fn reason_to_refuse(
         &self,
-        (name, kind): (&Name, Kind),
+        name: &Name,
+        kind: Kind,
         setup: &Setup,
         input: &Input,
     ) -> Result<Option<Refusal>, Trouble> {
@@ -170,15 +173,20 @@ impl Worker {
 
     fn do_long_job(
         &self,
-        (task, kind): (&Task, Kind),
+        task: &Task,
+        kind: Kind,
         setup: &Setup,
         input: &mut Input,
         settling: &Settling,
     ) -> Result<Decision, TaskEnd> {
         settling.allow_long_job()?;
         let name = task.name.path(input.spelling());
-        let sender = || TaskEnd::NeedsSeat(rota::Sender::of(&setup.desk.author_of(&name)));
-        let turn = self.turns.join(task.seat.ok_or_else(sender)?);
+        let submitter = || TaskEnd::NeedsSeat(rota::Submitter::of(&setup.desk.author_of(&name)));
+        let turn = self.turns.join(task.seat.ok_or_else(submitter)?);
+        if kind == Kind::Set && setup.config.cluster.is_none() {
+            // An archive may be large, so it is not copied before it can be worked on.
+            turn.wait();
+        }
 
         // The work is done on a copy, which no writer can change or replace with a link.
         let scratch = Scratch::new().map_err(|error| Trouble(error.to_string()))?;
@@ -186,9 +194,9 @@ impl Worker {
         let hash = self.spool.read_into(input, &copy)?.ok_or(TaskEnd::HasWriter)?;
         let decision = if kind == Kind::Set {
             let out = self.spool.stage_folder(&task.name)?;
-            sets::solve((&name, &copy), out, setup, turn, &self.stop)?
+            sets::solve(&name, &copy, out, setup, turn, &self.stop)?
         } else {
-            solutions::judge((&name, &copy), setup, &turn, &self.stop)?
+            solutions::judge(&name, &copy, setup, &turn, &self.stop)?
         };
         settling.allow(&decision.outcome)?;
         Ok(Decision { hash: Some(hash), ..decision })

@@ -6,19 +6,20 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use log::info;
 use walkdir::WalkDir;
 
-use super::assign::Assignment;
+use super::assign::{Assignment, Candidate};
 use super::author::author;
 use super::conclude::{Extent, conclude, describe};
 use super::hand_ins::HandIn;
-use super::jury::Jury;
+use super::jury::{Jury, Unready};
 use super::load::{Overrides, load_candidate};
 use super::record::{ProblemRecord, SolutionRecord};
 use super::schedule::{Entry, Schedule, run_all};
 use super::{Error, prepare};
-use crate::config::Config;
-use crate::package::Verdict;
+use crate::config::{Config, ConfigError, Folder, Folders};
+use crate::package::{Package, Verdict};
 use crate::problems;
 use crate::text::{printable, printable_path, quote};
 use crate::toolchain::{Program, Toolchain};
@@ -48,9 +49,13 @@ pub(crate) struct Judged {
 }
 
 impl Desk {
-    /// `secret` are the folders that hold other solutions and their verdicts.
-    pub(crate) fn new(config: &Config, mut secret: Vec<PathBuf>) -> Result<Self, Error> {
+    /// `folders` are those of the daemon, which hold other solutions and their verdicts.
+    pub(crate) fn new(config: &Config, folders: &Folders) -> Result<Self, Error> {
+        if config.watch.solutions {
+            keep_tests_apart(config, folders)?;
+        }
         let assignment = Assignment::new(config, None, None, &[])?;
+        let mut secret = Vec::from(Folder::ALL.map(|folder| folders[folder].to_owned()));
         secret.extend(assignment.candidates.iter().filter_map(|it| tests_of(config, &it.name)));
         secret.extend(config.path().map(PathBuf::from));
         let juries = assignment.candidates.iter().map(|_| Mutex::default()).collect();
@@ -73,6 +78,24 @@ impl Desk {
                 self.names()
             )
         })
+    }
+
+    /// The problems whose tests the config names.
+    pub(crate) fn configured_problems(&self) -> impl Iterator<Item = &str> {
+        let names = self.assignment.candidates.iter().map(|candidate| candidate.name.as_str());
+        names.filter(|name| tests_of(&self.config, name).is_some())
+    }
+
+    /// Reads a problem's tests and runs nothing. Returns their number, or why they cannot be used.
+    pub(crate) fn check(&self, problem: &str) -> Result<usize, String> {
+        let candidate = Candidate { name: self.problem_called(problem)?.to_owned(), tests: None };
+        let jury = self.load(&candidate).map_err(|error| error.to_string())?;
+        match jury.unready() {
+            Some(Unready::Faulty(it) | Unready::Machine(it)) => {
+                Err(format!("{}: {}", it.path, it.message))
+            }
+            None => Ok(jury.package.tests.len()),
+        }
     }
 
     pub(crate) fn author_of(&self, name: &Path) -> String {
@@ -119,19 +142,35 @@ impl Desk {
         let (mut kept, stamp) = (self.kept(index), self.stamp(index));
         if let Some(prepared) = kept.as_ref().filter(|prepared| prepared.stamp == stamp) {
             return Ok(Some(Arc::clone(prepared)));
+        } else if schedule.stop.is_raised() {
+            return Ok(None);
         }
-        let toolchain = Arc::new(Toolchain::new(&self.config, self.secret.clone())?);
-        let layers = toolchain.sandbox_layers()?.join(", ");
-        let candidate = &self.assignment.candidates[index];
-        let mut jury = load_candidate(&toolchain, &self.config, candidate, &Overrides::default())?;
-        jury.require_usable_tests()?;
-        prepare::complete(&mut jury, schedule)?;
-        let (name, tests) = (&jury.package.name, jury.package.tests.len());
+        let mut jury = self.load(&self.assignment.candidates[index])?;
+        let layers = jury.toolchain.sandbox_layers()?.join(", ");
         let layers = if layers.is_empty() { "off" } else { &layers };
-        log::info!("loaded the problem {name}; tests: {tests}; sandbox: {layers}");
-        let prepared = Prepared { record: Arc::new(describe(&jury)), jury, stamp };
-        *kept = (!schedule.stop.is_raised()).then(|| Arc::new(prepared));
+        let Package { name, tests, limits, .. } = &jury.package;
+        info!("loaded the problem {name}; tests: {}; sandbox: {layers}", tests.len());
+        if limits.time.is_none() && limits.timing.is_some() {
+            info!(
+                "timing the jury's solutions of {name} first; `cpu_time` in the config skips this"
+            );
+        }
+        prepare::complete(&mut jury, schedule)?;
+        let prepare = || Arc::new(Prepared { record: Arc::new(describe(&jury)), jury, stamp });
+        *kept = (!schedule.stop.is_raised()).then(prepare);
         Ok(kept.clone())
+    }
+
+    fn load(&self, candidate: &Candidate) -> Result<Jury, Error> {
+        let toolchain = Arc::new(Toolchain::new(&self.config, self.secret.clone())?);
+        let jury = load_candidate(&toolchain, &self.config, candidate, &Overrides::default());
+        jury.and_then(|jury| jury.require_usable_tests().map(|()| jury)).map_err(
+            |error| match error {
+                // The advice names flags of `solverd judge`.
+                Error::Usage(why) => Error::Usage(why.split("\nhelp: ").take(1).collect()),
+                other => other,
+            },
+        )
     }
 
     fn kept(&self, index: usize) -> MutexGuard<'_, Option<Arc<Prepared>>> {
@@ -160,6 +199,23 @@ impl Desk {
 fn tests_of(config: &Config, problem: &str) -> Option<PathBuf> {
     let (_, table) = config.problem(problem)?;
     Some(config.base().join(table.package.as_ref().or(table.tests.as_ref())?.as_ref()))
+}
+
+/// Refuses tests that pupils could read, or that would change with each file that is dropped.
+fn keep_tests_apart(config: &Config, folders: &Folders) -> Result<(), ConfigError> {
+    for written in config.problems.values().flat_map(|it| it.package.iter().chain(&it.tests)) {
+        let Ok(tests) = config.base().join(written.as_ref()).canonicalize() else { continue };
+        let overlaps = |&folder: &Folder| {
+            let is_shared = matches!(folder, Folder::Inbox | Folder::Outbox);
+            folders[folder].starts_with(&tests)
+                || (is_shared && tests.starts_with(&folders[folder]))
+        };
+        if let Some(folder) = Folder::ALL.into_iter().find(overlaps) {
+            let message = format!("these tests overlap the {}; keep them elsewhere", folder.key());
+            return Err(config.error(Some(written.span()), &message));
+        }
+    }
+    Ok(())
 }
 
 /// A hash that changes when a file at or below `path` is written, added or removed.

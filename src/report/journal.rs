@@ -37,6 +37,9 @@ pub(crate) struct Record {
     pub(crate) reason: Option<String>,
     pub(crate) bytes: u64,
     pub(crate) seconds: f64,
+    /// How the tests of a set fared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) summary: Option<String>,
     /// Only a solution has one.
     #[serde(flatten)]
     pub(crate) score: Option<Score>,
@@ -103,6 +106,7 @@ impl Record {
             reason: refusal.map(|refusal| refusal.diagnostic.to_string()),
             bytes,
             seconds: outcome.trace.total_time().as_nanos() as f64 / 1e9,
+            summary: None,
             score: None,
         }
     }

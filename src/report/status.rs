@@ -84,9 +84,10 @@ impl Display for Status {
         for record in &self.recent {
             let took = brief_seconds(record.seconds);
             let (result, problem) = (record.result.word(), record.problem());
-            let score = record.score.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+            let detail = record.score.as_ref().map(ToString::to_string).or(record.summary.clone());
+            let detail = detail.map(|it| format!(": {it}")).unwrap_or_default();
             let (time, name) = (record.time, &record.name);
-            line(f, format!("  {time:.0}  {result:<7}  {name} ({problem}, {took}){score}"))?;
+            line(f, format!("  {time:.0}  {result:<7}  {name} ({problem}, {took}){detail}"))?;
         }
         list(f, "in quarantine", &self.quarantine)
     }

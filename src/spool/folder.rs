@@ -10,7 +10,7 @@ use rustix::io::Errno;
 
 use super::dir::Dir;
 use super::stage::Staged;
-use super::{Name, Spool, Trouble, if_present};
+use super::{Name, NameKey, Spool, Stored, Trouble, Version, if_present};
 use crate::config::Folder;
 use crate::testset::STATE_FOLDER;
 
@@ -31,6 +31,19 @@ impl Spool {
         let made = self.make(Folder::Outbox, name.folder()).and_then(make);
         made.map_err(self.cannot_write(Folder::Outbox))?;
         Ok(StagedFolder(Staged::new(self, Folder::Outbox, name.folder(), temporary)))
+    }
+
+    /// Deletes the folder that `report` lies in, unless a later drop has replaced it since the listing.
+    pub(crate) fn delete_folder_of(&self, report: &Stored) -> io::Result<bool> {
+        let folder = report.parent();
+        let _alone = self.lock_name(NameKey::of(&folder.with_extension("")));
+        let now =
+            self.open(Folder::Outbox, folder)?.stat(report.path.file_name().unwrap_or_default())?;
+        if now.as_ref().map(Version::of) != Some(report.version) {
+            return Ok(false);
+        }
+        let dir = self.open(Folder::Outbox, folder.parent().unwrap_or(folder))?;
+        self.withdraw_folder(&dir, folder.file_name().unwrap_or_default()).map(|()| true)
     }
 
     /// Gives the folder `staged` the name `target`, in the place of an earlier result.

@@ -15,6 +15,8 @@ pub(crate) struct Ignored {
     pub(super) is_regular: bool,
     pub(super) is_source: bool,
     pub(super) is_archive: bool,
+    /// Whether this inbox takes solutions, so that the file was most likely meant as one.
+    pub(super) may_be_solution: bool,
 }
 
 impl Display for Ignored {
@@ -29,6 +31,11 @@ impl Display for Ignored {
             f.write_str("it is a source file; set `watch.solutions = true` to have it judged")
         } else if self.is_archive {
             f.write_str("it is an archive; unpack it, or set `watch.sets = true` if it holds tests")
+        } else if self.may_be_solution {
+            f.write_str(
+                "its extension is no language's; rename it, or add the extension to a \
+                 `[languages.NAME]` table for a solution, or to `watch.extensions` for an input",
+            )
         } else if Extensions::allows(&extension) {
             write!(f, "add \"{extension}\" to `watch.extensions` to have it taken, or rename it")
         } else {

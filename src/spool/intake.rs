@@ -13,8 +13,8 @@ const ARCHIVES: [&str; 12] =
     ["7z", "bz2", "gz", "tar", "tbz", "tbz2", "tgz", "txz", "tzst", "xz", "zip", "zst"];
 
 /// What uploaders and editors call a file that they are about to rename or remove.
-const TRANSIENT: [&str; 7] =
-    ["crdownload", "download", "filepart", "part", "partial", "swp", "tmp"];
+const TRANSIENT: [&str; 8] =
+    ["bak", "crdownload", "download", "filepart", "part", "partial", "swp", "tmp"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -82,7 +82,14 @@ impl Intake {
     pub(crate) fn ignore(&self, path: PathBuf, is_regular: bool) -> Ignored {
         let kind = self.possible_kind(&path);
         let (is_source, is_archive) = (kind == Some(Kind::Solution), kind == Some(Kind::Set));
-        Ignored { is_transient: is_transient(&path), path, is_regular, is_source, is_archive }
+        Ignored {
+            is_transient: is_transient(&path),
+            path,
+            is_regular,
+            is_source,
+            is_archive,
+            may_be_solution: self.solutions,
+        }
     }
 
     /// What the file would be with `watch.solutions` and `watch.sets`.

@@ -53,7 +53,7 @@ impl Stored {
         NameKey::of(&self.stem())
     }
 
-    fn parent(&self) -> &Path {
+    pub(crate) fn parent(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
     }
 }

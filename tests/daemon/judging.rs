@@ -223,3 +223,33 @@ fn the_example_config_for_a_class_is_valid() {
     let status = sandbox.run(&["status", "--json", "--root", "spool"]);
     assert_contains(status.exits(0), "\"config_error\":null");
 }
+
+#[test]
+fn rejudge_queues_nothing_while_the_tests_cannot_be_used() {
+    let sandbox = classroom("");
+    hand_in(&sandbox, "sum/anna.sh", RIGHT);
+    once(&sandbox).exits(0);
+    fs::remove_dir_all(sandbox.path("sum")).unwrap();
+    sandbox.run(&["rejudge"]).fails(2, "the tests of sum cannot be used");
+    assert_eq!(sandbox.files("spool/inbox"), NOTHING);
+}
+
+#[test]
+fn tests_that_overlap_a_shared_folder_are_a_config_error() {
+    for tests in [".", "spool/inbox/t", "spool/outbox/t"] {
+        let sandbox = classroom(&format!("problems.open.tests = '{tests}'"));
+        fs::create_dir_all(sandbox.path(tests)).unwrap();
+        once(&sandbox).fails(2, "these tests overlap the ");
+    }
+}
+
+#[test]
+fn a_solution_that_is_in_hand_at_a_reload_is_judged_by_the_new_config() {
+    let sandbox = classroom("");
+    let daemon = Daemon::start(&sandbox);
+    daemon.drop_file("sum/anna.sh", format!("sleep 2; {RIGHT}"));
+    daemon.wait_for_log("loaded the problem");
+    sandbox.write("config.toml", sandbox.read("config.toml") + "problems.sum.cpu_time = '7s'");
+    daemon.signal(Signal::HUP);
+    assert_contains(&daemon.answer("sum/anna.sh.txt"), "limits 7 s");
+}

@@ -103,3 +103,15 @@ fn a_result_is_the_old_folder_or_the_new_after_a_kill_at_each_step() {
         assert_eq!(sandbox.files("spool/inbox"), NOTHING);
     }
 }
+
+#[test]
+fn retention_deletes_a_sets_folder_but_not_a_copy_of_it() {
+    let sandbox = configured(WITH_SETS);
+    sandbox.write("spool/inbox/x.zip", zip(&[("1.in", CLUBS)]));
+    once(&sandbox).fails(0, "x.zip: 1 test in ");
+    finish(sandbox.program("cp").args(["-r", "spool/outbox/x.zip.out", "spool/outbox/kept"]), b"");
+    wait_for_age(&sandbox.path("spool/outbox/kept/report.json"), Duration::from_millis(100));
+    sandbox.write("config.toml", "retention.outbox = '10ms'");
+    once(&sandbox).exits(0);
+    assert_eq!(results(&sandbox), ["kept/report.html", "kept/report.json", "kept/x/1.out"]);
+}
