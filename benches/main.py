@@ -8,6 +8,7 @@ from pathlib import Path
 import bench as b
 import cluster
 import folders
+import hot_folder
 import judging
 import solving
 import verifying
@@ -24,6 +25,7 @@ GROUPS = {
     "class": judging.large_class,
     "stress": judging.stress,
     "verify": verifying.verifying,
+    "verdict": hot_folder.verdict_latency,
     "cluster": cluster.scaling,
 }
 

@@ -5,10 +5,12 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::judgement::classify;
 use super::{Exit, Global, describe, print, status};
 use crate::config::Config;
+use crate::judge::Desk;
 use crate::spool::Spool;
-use crate::text::printable_path;
+use crate::text::{printable, printable_path};
 use crate::toolchain::{BuildError, Toolchain};
 
 #[derive(clap::Args)]
@@ -28,6 +30,7 @@ pub(super) fn run(global: &Global, Args { root }: Args) -> anyhow::Result<ExitCo
         path.map_or("none was found, so the defaults hold".into(), |path| printable_path(&path));
     line("config", shown)?;
 
+    let tests_work = show_tests(&Desk::new(&config, &folders).map_err(|it| classify(global, it))?)?;
     let diagnoses = Spool::new(folders).diagnose();
     if diagnoses.is_empty() {
         line("folders", "all can be used")?;
@@ -48,8 +51,21 @@ pub(super) fn run(global: &Global, Args { root }: Args) -> anyhow::Result<ExitCo
     }
     let has_sandbox = show_sandbox(&toolchain)?;
     let languages_work = !has_sandbox || show_languages(&toolchain)?;
-    let is_well = has_sandbox && languages_work && !diagnoses.iter().any(|it| it.is_error);
+    let is_well =
+        tests_work && has_sandbox && languages_work && !diagnoses.iter().any(|it| it.is_error);
     Ok(if is_well { Exit::Success } else { Exit::Machine }.into())
+}
+
+/// Tells whether the tests of each configured problem can be used.
+fn show_tests(desk: &Desk) -> anyhow::Result<bool> {
+    let mut all_work = true;
+    for problem in desk.configured_problems() {
+        let checked = desk.check(problem);
+        all_work &= checked.is_ok();
+        let state = checked.map_or_else(|why| format!("error: {why}"), |it| format!("{it} found"));
+        line("tests", format!("{}: {state}", printable(problem.as_bytes())))?;
+    }
+    Ok(all_work)
 }
 
 /// Tells whether solutions can be run.

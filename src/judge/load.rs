@@ -128,10 +128,15 @@ fn without_input_extension(path: &Path) -> PathBuf {
     if path.extension().is_some_and(is_input) { path.with_extension("") } else { path.to_owned() }
 }
 
+/// A sample may be quoted to authors, so `counter-example` is none, and nor is `secret/example`.
 fn is_called_a_sample(name: &str) -> bool {
     let name = name.to_lowercase();
-    let mut words = name.split(|c: char| !c.is_alphabetic());
-    words.any(|word| ["sample", "samples", "example", "examples"].contains(&word))
+    let is_secret = ["secret", "hidden", "private"].iter().any(|word| name.contains(word));
+    let starts_like_a_sample = |part: &str| {
+        let first = part.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
+        matches!(first, Some("sample" | "samples" | "example" | "examples"))
+    };
+    !is_secret && name.split('/').any(starts_like_a_sample)
 }
 
 /// The tests that a built-in problem carries, with our answers for people to look at.
@@ -292,5 +297,20 @@ fn require_own_tests(problem: &dyn Problem, tests: &[Test]) -> Result<(), Error>
             test.path,
         ))),
         _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_starts_like_a_sample_is_one() {
+        for name in ["sample", "Samples/1", "00-example", "data/sample/a"] {
+            assert!(is_called_a_sample(name), "{name}");
+        }
+        for name in ["secret/example-big", "not_sample", "counter-example", "sampled", "1"] {
+            assert!(!is_called_a_sample(name), "{name}");
+        }
     }
 }

@@ -48,3 +48,12 @@ fn doctor_names_the_layers_and_the_languages_that_work() {
     sandbox.write("config.toml", "[languages.x]\nrun = ['cat']");
     doctor("").fails(2, "needs `extensions`");
 }
+
+#[test]
+fn doctor_finds_tests_that_are_missing() {
+    let config = "problems.sum.tests = 'sum'\nproblems.lost.tests = 'nowhere'";
+    let sandbox = with_sum(&[("config.toml", config)]);
+    let ran = finish(sandbox.command(&["doctor"]).env("PATH", ""), b"");
+    assert_contains(ran.exits(3), "sum: 3 found");
+    assert_contains(&ran.stdout, "lost: error: ");
+}
