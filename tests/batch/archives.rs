@@ -42,12 +42,12 @@ fn skipped(report: &Value) -> Vec<String> {
 #[test]
 fn every_format_is_known_by_its_content() {
     for format in FORMATS {
-        let sandbox = Sandbox::new();
-        sandbox.write("s.kpp", fixture(format));
+        let workdir = Workdir::new();
+        workdir.write("s.kpp", fixture(format));
         let expected = ["g1", "g2"].map(|group| {
             [format!("s.kpp/{group}/1.in match"), format!("s.kpp/{group}/2.in expected-wrong")]
         });
-        assert_eq!(verdicts(&batch(&sandbox, &["s.kpp"], 1)), expected.concat(), "{format}");
+        assert_eq!(verdicts(&batch(&workdir, &["s.kpp"], 1)), expected.concat(), "{format}");
     }
 }
 
@@ -68,9 +68,9 @@ fn an_archive_that_cannot_be_read_says_why() {
         cases.push((bytes[..bytes.len() - 30].to_vec(), "cannot read the"));
     }
     for (bytes, reason) in cases {
-        let sandbox = Sandbox::new();
-        sandbox.write("set", bytes);
-        let report = batch(&sandbox, &["set"], 1);
+        let workdir = Workdir::new();
+        workdir.write("set", bytes);
+        let report = batch(&workdir, &["set"], 1);
         assert_eq!(verdicts(&report), ["set refused"]);
         assert_contains(report["tests"][0]["reason"].as_str().unwrap(), reason);
     }
@@ -78,19 +78,19 @@ fn an_archive_that_cannot_be_read_says_why() {
 
 #[test]
 fn archives_are_opened_unless_they_lie_beside_tests() {
-    let sandbox = with_files(&[
+    let workdir = with_files(&[
         ("all/c/1.in", CLUBS),
         ("all/d/problem.yaml", ""),
         ("all/d/data/1.in", CLUBS),
     ]);
     let one = zip(&[("1.in", CLUBS)]);
-    sandbox.write("all/a/tests.tar", tar(&[("inner.zip", &one)]));
-    sandbox.write("all/b/in.zip", zip(&[("1.txt", CLUBS)]));
-    sandbox.write("all/b/out.zip", zip(&[("1.txt", CLUBS_ANSWER)]));
+    workdir.write("all/a/tests.tar", tar(&[("inner.zip", &one)]));
+    workdir.write("all/b/in.zip", zip(&[("1.txt", CLUBS)]));
+    workdir.write("all/b/out.zip", zip(&[("1.txt", CLUBS_ANSWER)]));
     for skipped in ["all/b/notes.docx", "all/c/backup.zip", "all/d/attachments/samples.zip"] {
-        sandbox.write(skipped, &one);
+        workdir.write(skipped, &one);
     }
-    let report = batch(&sandbox, &["all"], 0);
+    let report = batch(&workdir, &["all"], 0);
     let expected = [
         "all/a/tests.tar/inner.zip/1.in solved",
         "all/b/in.zip/1.txt match",
@@ -98,48 +98,48 @@ fn archives_are_opened_unless_they_lie_beside_tests() {
         "all/d/data/1.in solved",
     ];
     assert_eq!(verdicts(&report), expected);
-    assert_eq!(outputs(&sandbox)[0], "all/a/tests/inner/1.out");
+    assert_eq!(outputs(&workdir)[0], "all/a/tests/inner/1.out");
     assert_contains(&skipped(&report)[1], "all/c/backup.zip: a zip, which is opened only");
     assert_eq!(skipped(&report).len(), 4);
 }
 
 #[test]
 fn depth_and_unpacked_size_are_bounded() {
-    let sandbox = Sandbox::new();
+    let workdir = Workdir::new();
     let four_deep = (0..3).fold(zip(&[("1.in", CLUBS)]), |inner, _| tar(&[("x", &inner)]));
-    sandbox.write("4.tar", &four_deep);
-    sandbox.write("5.tar", tar(&[("x", &four_deep)]));
-    sandbox.run(&["batch", "4.tar"]).exits(0);
-    assert_contains(sandbox.run(&["batch", "5.tar"]).exits(1), "no more than 4 deep");
+    workdir.write("4.tar", &four_deep);
+    workdir.write("5.tar", tar(&[("x", &four_deep)]));
+    workdir.run(&["batch", "4.tar"]).exits(0);
+    assert_contains(workdir.run(&["batch", "5.tar"]).exits(1), "no more than 4 deep");
 
-    sandbox.write("set.tgz", fixture("set.tar.gz"));
-    let with_limit = |limit| sandbox.run(&["batch", "set.tgz", "--unpack-limit", limit]).stdout;
+    workdir.write("set.tgz", fixture("set.tar.gz"));
+    let with_limit = |limit| workdir.run(&["batch", "set.tgz", "--unpack-limit", limit]).stdout;
     assert_contains(&with_limit("1 KiB"), "unpacks to more than the limit of 1.0 KiB");
     assert_contains(&with_limit("1 MiB"), "2 match");
-    let mut homeless = sandbox.command(&["batch", "set.tgz"]);
-    finish(homeless.env("TMPDIR", sandbox.path("missing")), b"").fails(3, "TMPDIR");
+    let mut homeless = workdir.command(&["batch", "set.tgz"]);
+    finish(homeless.env("TMPDIR", workdir.path("missing")), b"").fails(3, "TMPDIR");
 }
 
 #[test]
 fn links_are_followed_inside_the_set_and_named_where_they_leave_or_loop() {
     let links = [("g2", "g1"), ("g1/up", ".."), ("away", "../other"), ("self.in", "self.in")];
-    let sandbox = with_files(&[("set/g1/1.in", CLUBS), ("other/1.in", CLUBS)]);
-    links.iter().for_each(|(at, to)| symlink(to, sandbox.path("set").join(at)).unwrap());
+    let workdir = with_files(&[("set/g1/1.in", CLUBS), ("other/1.in", CLUBS)]);
+    links.iter().for_each(|(at, to)| symlink(to, workdir.path("set").join(at)).unwrap());
     let targets = links.map(|(_, to)| format!("-> {to}"));
     let mut entries = vec![("g1/1.in", CLUBS)];
     entries.extend(links.iter().zip(&targets).map(|((at, _), to)| (*at, to.as_str())));
-    sandbox.write("set.zip", zip(&entries));
+    workdir.write("set.zip", zip(&entries));
 
     for set in ["set", "set.zip"] {
-        let report = batch(&sandbox, &[set], 1);
+        let report = batch(&workdir, &[set], 1);
         let tests = ["g1/1.in solved", "g2/1.in solved", "self.in refused"];
         assert_eq!(verdicts(&report), tests.map(|test| format!("{set}/{test}")));
         let left = [("away", "leaves the set"), ("g1/up", "loops"), ("g2/up", "loops")];
         let left = left.map(|(at, why)| format!("{set}/{at}: a symbolic link that {why}"));
         assert_eq!(skipped(&report), left);
     }
-    symlink("../../other/1.in", sandbox.path("set/g1/2.in")).unwrap();
-    assert_contains(sandbox.run(&["batch", "set/g1"]).exits(0), "g1/2.in is a link that leaves");
+    symlink("../../other/1.in", workdir.path("set/g1/2.in")).unwrap();
+    assert_contains(workdir.run(&["batch", "set/g1"]).exits(0), "g1/2.in is a link that leaves");
 }
 
 #[test]
@@ -150,27 +150,27 @@ fn names_are_decoded_before_they_are_split() {
     while let Some(at) = bytes.windows(8).position(|window| window == placeholder) {
         bytes[at..at + 8].copy_from_slice(&name);
     }
-    let sandbox = Sandbox::new();
-    sandbox.write("s.zip", bytes);
-    let report = batch(&sandbox, &["s.zip"], 0);
+    let workdir = Workdir::new();
+    workdir.write("s.zip", bytes);
+    let report = batch(&workdir, &["s.zip"], 0);
     assert_eq!(verdicts(&report), ["s.zip/テスト表1.in solved"]);
     assert_contains(&report["warnings"].to_string(), "Shift_JIS");
-    let told = batch(&sandbox, &["s.zip", "--names-encoding", "cp866"], 0);
+    let told = batch(&workdir, &["s.zip", "--names-encoding", "cp866"], 0);
     assert_eq!(verdicts(&told), ["s.zip/ГeГXГgХ/1.in solved"]);
 }
 
 #[test]
 fn links_that_multiply_are_followed_only_so_far() {
     let doubling = |steps: usize| {
-        let sandbox = with_files(&[(&format!("set/{steps}/1.in"), CLUBS)]);
+        let workdir = with_files(&[(&format!("set/{steps}/1.in"), CLUBS)]);
         for step in 0..steps {
-            let folder = sandbox.path(format!("set/{step}"));
+            let folder = workdir.path(format!("set/{step}"));
             fs::create_dir(&folder).unwrap();
             for name in ["x", "y"] {
                 symlink(format!("../{}", step + 1), folder.join(name)).unwrap();
             }
         }
-        sandbox.run(&["batch", "set"])
+        workdir.run(&["batch", "set"])
     };
     assert_contains(doubling(3).exits(0), "15 solved");
     doubling(12).fails(2, "more than 5000 ways through links");
@@ -179,17 +179,17 @@ fn links_that_multiply_are_followed_only_so_far() {
 #[test]
 fn zeros_may_follow_a_compressed_tar() {
     for format in FORMATS.iter().filter(|format| format.contains(".tar.")) {
-        let (sandbox, mut bytes) = (Sandbox::new(), fixture(format));
+        let (workdir, mut bytes) = (Workdir::new(), fixture(format));
         bytes.resize(10240, 0);
-        sandbox.write("set", bytes);
-        assert_eq!(batch(&sandbox, &["set"], 1)["summary"]["match"], 2, "{format}");
+        workdir.write("set", bytes);
+        assert_eq!(batch(&workdir, &["set"], 1)["summary"]["match"], 2, "{format}");
     }
 }
 
 #[test]
 fn an_output_folder_that_was_packed_with_its_set_is_ignored() {
-    let sandbox = Sandbox::new();
+    let workdir = Workdir::new();
     let files = [("1.in", CLUBS), ("old/.solverd/lock", ""), ("old/set/1.out", CLUBS_ANSWER)];
-    sandbox.write("set.zip", zip(&files));
-    assert_eq!(batch(&sandbox, &["set.zip"], 0)["answers_without_input"], json!([]));
+    workdir.write("set.zip", zip(&files));
+    assert_eq!(batch(&workdir, &["set.zip"], 0)["answers_without_input"], json!([]));
 }

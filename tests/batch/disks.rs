@@ -4,27 +4,27 @@ use super::*;
 
 #[test]
 fn an_error_at_close_publishes_nothing() {
-    let sandbox = with_files(&[("t/1.in", CLUBS)]);
+    let workdir = with_files(&[("t/1.in", CLUBS)]);
     // The first file to be closed is the probe for letter case.
-    let mut command = sandbox.command(&["batch", "t"]);
+    let mut command = workdir.command(&["batch", "t"]);
     finish(command.env("FAILPOINTS", "close=1*off->return"), b"").fails(3, "t/1.out: No space");
-    assert_eq!(sandbox.files("solverd-out"), [".solverd/lock"]);
+    assert_eq!(workdir.files("solverd-out"), [".solverd/lock"]);
 }
 
 #[test]
 fn what_killed_shards_left_unfinished_is_cleared() {
     let unfinished = "solverd-out/.solverd/staging-2-of-3/7";
-    let sandbox = with_files(&[("t/1.in", CLUBS), (unfinished, "half")]);
-    sandbox.run(&["batch", "t", "--shard", "1/3"]).exits(0);
-    assert!(sandbox.path(unfinished).exists(), "that shard might still be running");
-    sandbox.run(&["batch", "t"]).exits(0);
-    assert!(!sandbox.files("solverd-out").iter().any(|name| name.contains("staging")));
+    let workdir = with_files(&[("t/1.in", CLUBS), (unfinished, "half")]);
+    workdir.run(&["batch", "t", "--shard", "1/3"]).exits(0);
+    assert!(workdir.path(unfinished).exists(), "that shard might still be running");
+    workdir.run(&["batch", "t"]).exits(0);
+    assert!(!workdir.files("solverd-out").iter().any(|name| name.contains("staging")));
 }
 
 #[test]
 #[ignore = "needs root, exfat-fuse and exfatprogs"]
 fn on_exfat_namesakes_are_kept_apart_and_a_forbidden_name_costs_one_test() {
-    let sandbox = with_files(&[("t/A.in", CLUBS), ("t/a.in", KEYS), ("t/12:30.in", CLUBS)]);
+    let workdir = with_files(&[("t/A.in", CLUBS), ("t/a.in", KEYS), ("t/12:30.in", CLUBS)]);
     let script = format!(
         r#"set -e
         truncate -s 16M image && mkfs.exfat image >&2 && mkdir out
@@ -34,7 +34,7 @@ fn on_exfat_namesakes_are_kept_apart_and_a_forbidden_name_costs_one_test() {
         '{BINARY}' batch t --out out --logs || echo "exit $?"
         cat out/t/A.out out/t/a.in.out"#
     );
-    let ran = finish(sandbox.program("sh").args(["-c", &script]), b"");
+    let ran = finish(workdir.program("sh").args(["-c", &script]), b"");
     for part in [
         "2 solved, 1 refused",
         "not allowed in the output folder: 12:30.out",

@@ -16,16 +16,16 @@ use std::fs;
 use common::*;
 use serde_json::{Value, json};
 
-fn with_files(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    files.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
-    sandbox
+fn with_files(files: &[(&str, &str)]) -> Workdir {
+    let workdir = Workdir::new();
+    files.iter().for_each(|(name, text)| drop(workdir.write(name, text)));
+    workdir
 }
 
 /// The report of a run that must exit with `code`.
 #[track_caller]
-fn batch(sandbox: &Sandbox, args: &[&str], code: i32) -> Value {
-    serde_json::from_str(sandbox.run(&[&["batch", "--json"], args].concat()).exits(code)).unwrap()
+fn batch(workdir: &Workdir, args: &[&str], code: i32) -> Value {
+    serde_json::from_str(workdir.run(&[&["batch", "--json"], args].concat()).exits(code)).unwrap()
 }
 
 /// `NAME VERDICT` for each test.
@@ -36,8 +36,8 @@ fn verdicts(report: &Value) -> Vec<String> {
     report["tests"].as_array().unwrap().iter().map(line).collect()
 }
 
-fn outputs(sandbox: &Sandbox) -> Vec<String> {
-    let mut files = sandbox.files("solverd-out");
+fn outputs(workdir: &Workdir) -> Vec<String> {
+    let mut files = workdir.files("solverd-out");
     files.retain(|name| !name.starts_with(".solverd/") && !name.starts_with("report"));
     files
 }

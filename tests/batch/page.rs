@@ -6,11 +6,11 @@ use super::*;
 const PAGE: &str = "solverd-out/report.html";
 
 /// Opens the page on `report` in the place of the one that `batch` wrote it for.
-fn show_instead(browser: &mut Browser, sandbox: &Sandbox, report: &Value) {
-    let page = sandbox.read(PAGE);
+fn show_instead(browser: &mut Browser, workdir: &Workdir, report: &Value) {
+    let page = workdir.read(PAGE);
     let (head, rest) = page.split_once(r#"type="application/json">"#).unwrap();
     let (_, tail) = rest.split_once("</script>").unwrap();
-    sandbox
+    workdir
         .write("other.html", format!(r#"{head}type="application/json">{report}</script>{tail}"#));
     browser.visit("other.html");
 }
@@ -19,7 +19,7 @@ fn show_instead(browser: &mut Browser, sandbox: &Sandbox, report: &Value) {
 #[ignore = "needs Chromium"]
 fn filters_and_order_work_by_keyboard_and_live_in_the_url() {
     let markup = "<img src=x onerror=document.title=1><!--<script>&amp;.in";
-    let sandbox = with_files(&[
+    let workdir = with_files(&[
         ("t/10.in", CLUBS),
         ("t/2.in", BINCOIN),
         ("t/3.in", &format!("\u{feff}{CLUBS}")),
@@ -27,9 +27,9 @@ fn filters_and_order_work_by_keyboard_and_live_in_the_url() {
         ("t/4.ans", "1 2 3 4\n"),
     ]);
     let refused = format!("t/clubs/{markup}");
-    sandbox.write(&refused, "1\n</script><b>\n");
-    let report = batch(&sandbox, &["t"], 1);
-    let mut browser = Browser::open(&sandbox, PAGE);
+    workdir.write(&refused, "1\n</script><b>\n");
+    let report = batch(&workdir, &["t"], 1);
+    let mut browser = Browser::open(&workdir, PAGE);
     assert_eq!(browser.text("h1"), "5 tests, 1 compared, 2 failing");
     assert_eq!(browser.eval("names()"), json!([refused, "t/4.in", "t/2.in", "t/3.in", "t/10.in"]));
     let note = report["tests"][1]["notes"][0].as_str().unwrap();
@@ -71,9 +71,9 @@ fn filters_and_order_work_by_keyboard_and_live_in_the_url() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_failing_test_leads_to_its_files() {
-    let sandbox = with_files(&[("t/a #1?%20.in", CLUBS), ("t/a #1?%20.ans", "1 2 3 4\n")]);
-    batch(&sandbox, &["t"], 1);
-    let mut browser = Browser::open(&sandbox, PAGE);
+    let workdir = with_files(&[("t/a #1?%20.in", CLUBS), ("t/a #1?%20.ans", "1 2 3 4\n")]);
+    batch(&workdir, &["t"], 1);
+    let mut browser = Browser::open(&workdir, PAGE);
     assert_eq!(
         browser.eval("textsOf('.panes pre').map((it) => it.trim())"),
         json!([CLUBS.trim(), "4 1 2 3", "1 2 3 4"])
@@ -91,16 +91,16 @@ fn a_failing_test_leads_to_its_files() {
 #[ignore = "needs Chromium"]
 fn only_a_whole_run_that_compared_everything_has_none_failing() {
     const BOUNDS: &str = "that no test reaches";
-    let sandbox = with_files(&[("round/1.in", CLUBS), ("round/1.ans", CLUBS_ANSWER)]);
-    let whole = batch(&sandbox, &["round"], 0);
-    let mut browser = Browser::open(&sandbox, PAGE);
+    let workdir = with_files(&[("round/1.in", CLUBS), ("round/1.ans", CLUBS_ANSWER)]);
+    let whole = batch(&workdir, &["round"], 0);
+    let mut browser = Browser::open(&workdir, PAGE);
     assert_eq!(browser.eval("document.title"), "round: 1 test, all compared, none failing");
     assert_contains(&browser.text("header"), &whole["time"].as_str().unwrap()[..3]);
     assert_contains(&browser.text("main"), BOUNDS);
 
     let mut stopped = whole.clone();
     stopped["summary"]["unfinished"] = json!(4);
-    show_instead(&mut browser, &sandbox, &stopped);
+    show_instead(&mut browser, &workdir, &stopped);
     assert_eq!(browser.text("h1"), "Stopped: 1 of 5 tests run, 1 compared");
     assert!(!browser.text("main").contains(BOUNDS));
 
@@ -108,17 +108,17 @@ fn only_a_whole_run_that_compared_everything_has_none_failing() {
     for field in ["sets", "time", "compared", "patterns", "warnings", "fails"] {
         of_the_release.as_object_mut().unwrap().remove(field);
     }
-    show_instead(&mut browser, &sandbox, &of_the_release);
+    show_instead(&mut browser, &workdir, &of_the_release);
     assert_eq!(browser.eval("document.title"), "1 test, all compared, none failing");
 
-    fs::remove_file(sandbox.path("round/1.ans")).unwrap();
-    batch(&sandbox, &["round"], 0);
+    fs::remove_file(workdir.path("round/1.ans")).unwrap();
+    batch(&workdir, &["round"], 0);
     browser.visit(PAGE);
     assert_eq!(browser.text("h1"), "1 test, none compared");
 
-    (2..20).for_each(|i| drop(sandbox.write(format!("round/{i}.in"), CLUBS)));
-    batch(&sandbox, &["round", "--shard", "1/2", "--out", "part"], 0);
-    let page = sandbox.files("part").into_iter().find(|name| name.ends_with(".html")).unwrap();
+    (2..20).for_each(|i| drop(workdir.write(format!("round/{i}.in"), CLUBS)));
+    batch(&workdir, &["round", "--shard", "1/2", "--out", "part"], 0);
+    let page = workdir.files("part").into_iter().find(|name| name.ends_with(".html")).unwrap();
     browser.visit(&format!("part/{page}"));
     assert_contains(&browser.text("h1"), "Shard 1 of 2: ");
     assert!(!browser.text("main").contains(BOUNDS));
@@ -127,10 +127,10 @@ fn only_a_whole_run_that_compared_everything_has_none_failing() {
 #[test]
 #[ignore = "needs Chromium"]
 fn the_page_stays_small_at_a_hundred_thousand_tests_and_prints_every_row() {
-    let sandbox = with_files(&[("t/0.in", CLUBS)]);
-    (1..100_000).for_each(|i| drop(sandbox.write(format!("t/{i}.in"), free_clubs(1 + i % 50).0)));
-    batch(&sandbox, &["t"], 0);
-    let mut browser = Browser::open(&sandbox, PAGE);
+    let workdir = with_files(&[("t/0.in", CLUBS)]);
+    (1..100_000).for_each(|i| drop(workdir.write(format!("t/{i}.in"), free_clubs(1 + i % 50).0)));
+    batch(&workdir, &["t"], 0);
+    let mut browser = Browser::open(&workdir, PAGE);
     assert_eq!(browser.eval("document.querySelectorAll('*').length < 2000"), true);
     browser.press("Next");
     assert_eq!(browser.eval("names()[0]"), "t/100.in");

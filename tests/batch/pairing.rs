@@ -4,11 +4,11 @@ use super::*;
 
 const WRONG: &str = "2 3 4 1\n";
 
-/// A sandbox in which `c.toml` makes `cat` the solver of `p`, with these further lines.
-fn with_program(lines: &str, files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = with_files(files);
-    sandbox.write("c.toml", format!("[problems.p]\ncommand = ['cat']\n{lines}\n"));
-    sandbox
+/// A workdir in which `c.toml` makes `cat` the solver of `p`, with these further lines.
+fn with_program(lines: &str, files: &[(&str, &str)]) -> Workdir {
+    let workdir = with_files(files);
+    workdir.write("c.toml", format!("[problems.p]\ncommand = ['cat']\n{lines}\n"));
+    workdir
 }
 
 fn with_p<'a>(args: &[&'a str]) -> Vec<&'a str> {
@@ -17,7 +17,7 @@ fn with_p<'a>(args: &[&'a str]) -> Vec<&'a str> {
 
 #[test]
 fn the_pattern_is_inferred_shown_and_used_for_names() {
-    let sandbox = with_files(&[
+    let workdir = with_files(&[
         ("clubs/in/2", CLUBS),
         ("clubs/out/2", CLUBS_ANSWER),
         ("clubs/in/10", CLUBS),
@@ -25,25 +25,25 @@ fn the_pattern_is_inferred_shown_and_used_for_names() {
         ("clubs/in/11", CLUBS),
     ]);
     for _ in 0..2 {
-        let report = batch(&sandbox, &["clubs", "--layout-names"], 1);
+        let report = batch(&workdir, &["clubs", "--layout-names"], 1);
         let expected = ["clubs/in/2 match", "clubs/in/10 expected-wrong", "clubs/in/11 solved"];
         assert_eq!(verdicts(&report), expected);
     }
-    assert_eq!(outputs(&sandbox), ["clubs/out/10", "clubs/out/11", "clubs/out/2"]);
+    assert_eq!(outputs(&workdir), ["clubs/out/10", "clubs/out/11", "clubs/out/2"]);
     for paths in [&["clubs"][..], &["clubs/in"], &["clubs/in", "clubs/out"]] {
-        let ran = sandbox.run(&[&["batch"], paths].concat());
+        let ran = workdir.run(&[&["batch"], paths].concat());
         assert_contains(ran.exits(1), "\n2 of 3 compared, pairing in/* with out/*\n");
     }
-    sandbox.run(&["batch", "clubs", "--layout-names", "--out", "."]).fails(2, "another --out");
-    assert_eq!(sandbox.read("clubs/out/10"), WRONG);
+    workdir.run(&["batch", "clubs", "--layout-names", "--out", "."]).fails(2, "another --out");
+    assert_eq!(workdir.read("clubs/out/10"), WRONG);
 }
 
 #[test]
 fn a_tie_is_settled_by_the_flags_that_its_message_gives() {
-    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/1.ok", CLUBS_ANSWER), ("s/1.res", WRONG)]);
-    sandbox.run(&["batch", "s"]).fails(2, "--inputs '*.in' --answers '*.res'");
+    let workdir = with_files(&[("s/1.in", CLUBS), ("s/1.ok", CLUBS_ANSWER), ("s/1.res", WRONG)]);
+    workdir.run(&["batch", "s"]).fails(2, "--inputs '*.in' --answers '*.res'");
     let with_answers =
-        |answers| sandbox.run(&["batch", "s", "--inputs", "*.in", "--answers", answers]);
+        |answers| workdir.run(&["batch", "s", "--inputs", "*.in", "--answers", answers]);
     assert_contains(with_answers("*.ok").exits(0), "1 match");
     assert_contains(with_answers("*.res").exits(1), "1 expected-wrong");
     with_answers("*.typo").fails(2, "no test has an answer");
@@ -52,40 +52,40 @@ fn a_tie_is_settled_by_the_flags_that_its_message_gives() {
 
 #[test]
 fn lost_answers_fail_the_run_and_its_merge_unless_every_test_has_one() {
-    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/a.out", "\x7fELF")]);
-    assert_contains(sandbox.run(&["batch", "s"]).exits(0), "0 of 1 compared");
-    sandbox.write("s/jury/key-1.out", CLUBS_ANSWER);
-    let report = batch(&sandbox, &["s"], 1);
+    let workdir = with_files(&[("s/1.in", CLUBS), ("s/a.out", "\x7fELF")]);
+    assert_contains(workdir.run(&["batch", "s"]).exits(0), "0 of 1 compared");
+    workdir.write("s/jury/key-1.out", CLUBS_ANSWER);
+    let report = batch(&workdir, &["s"], 1);
     assert_eq!(json!([report["fails"], report["compared"]]), json!([true, 0]));
     for shard in ["1/2", "2/2"] {
-        sandbox.run(&["batch", "s", "--shard", shard]).exits(1);
+        workdir.run(&["batch", "s", "--shard", shard]).exits(1);
     }
-    assert_eq!(sandbox.run(&["merge"]).exits(1).matches("found no test").count(), 1);
-    sandbox.write("s/1.ans", CLUBS_ANSWER);
-    sandbox.run(&["batch", "s"]).exits(0);
+    assert_eq!(workdir.run(&["merge"]).exits(1).matches("found no test").count(), 1);
+    workdir.write("s/1.ans", CLUBS_ANSWER);
+    workdir.run(&["batch", "s"]).exits(0);
 }
 
 #[test]
 fn a_guessed_problem_is_doubted_before_the_jury_is() {
-    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/1.ans", WRONG)]);
-    let screen = sandbox.run(&["batch", "s", "--replace-answers"]).exits(1).to_owned();
+    let workdir = with_files(&[("s/1.in", CLUBS), ("s/1.ans", WRONG)]);
+    let screen = workdir.run(&["batch", "s", "--replace-answers"]).exits(1).to_owned();
     assert!(screen.find("another problem's set").unwrap() < screen.find("s/1.in").unwrap());
-    assert_eq!(sandbox.read("s/1.ans"), WRONG);
-    assert_eq!(batch(&sandbox, &["s", "--problem", "clubs"], 1)["warnings"], json!([]));
+    assert_eq!(workdir.read("s/1.ans"), WRONG);
+    assert_eq!(batch(&workdir, &["s", "--problem", "clubs"], 1)["warnings"], json!([]));
 }
 
 #[test]
 fn a_name_that_disagrees_with_its_folder_is_mentioned() {
-    let sandbox = with_files(&[("keys/clubs-1.in", CLUBS)]);
-    assert_contains(sandbox.run(&["batch", "keys"]).exits(0), "but its folder says keys");
+    let workdir = with_files(&[("keys/clubs-1.in", CLUBS)]);
+    assert_contains(workdir.run(&["batch", "keys"]).exits(0), "but its folder says keys");
 }
 
 #[test]
 fn a_failing_test_shows_where_its_files_are_and_where_they_part() {
-    let sandbox =
+    let workdir =
         with_program("", &[("s/1.in", "Yes\n1.0 2\n3\n"), ("s/1.ans", "YES 1.001\n2\n4 5\n")]);
     let test =
-        |flags: &[&str]| batch(&sandbox, &with_p(&[&["s"], flags].concat()), 1)["tests"][0].clone();
+        |flags: &[&str]| batch(&workdir, &with_p(&[&["s"], flags].concat()), 1)["tests"][0].clone();
     let exact = test(&[]);
     assert_eq!(exact["difference"], json!({"line": 1, "ours": "Yes", "expected": "YES 1.001"}));
     assert_eq!(exact["input_excerpt"], "Yes\n1.0 2\n3");
@@ -107,12 +107,12 @@ fn a_checker_is_run_or_its_absence_is_told() {
     let report = batch(&checker(""), &with_p(&["s"]), 0);
     assert_contains(&report["warnings"].to_string(), "the checker of p was not run");
 
-    let sandbox = checker(", needs_answer = false");
-    let report = batch(&sandbox, &with_p(&["s", "--zip", "--write-answers"]), 1);
+    let workdir = checker(", needs_answer = false");
+    let report = batch(&workdir, &with_p(&["s", "--zip", "--write-answers"]), 1);
     assert_eq!(json!([report["compared"], report["tests"][0]["score"]]), json!([1, 0.5]));
     assert_contains(&report["warnings"].to_string(), "no zip was made");
-    assert_eq!(outputs(&sandbox), ["s/1.out"]);
-    assert_eq!(sandbox.files("s"), ["1.in"]);
+    assert_eq!(outputs(&workdir), ["s/1.out"]);
+    assert_eq!(workdir.files("s"), ["1.in"]);
 }
 
 #[test]
@@ -126,48 +126,48 @@ fn missing_answers_are_written_as_the_set_names_them() {
         ("Test#/SUM.INP", "Test#/SUM.OUT"),
     ] {
         let path = |pattern: &str, number| format!("s/{}", pattern.replace('#', number));
-        let sandbox = with_program("", &[]);
-        sandbox.write(path(input, "1"), "1\n");
-        sandbox.write(path(answer, "1"), "old\n");
-        sandbox.write(path(input, "2"), "2\n");
-        let report = batch(&sandbox, &with_p(&["s", "--write-answers"]), 1);
+        let workdir = with_program("", &[]);
+        workdir.write(path(input, "1"), "1\n");
+        workdir.write(path(answer, "1"), "old\n");
+        workdir.write(path(input, "2"), "2\n");
+        let report = batch(&workdir, &with_p(&["s", "--write-answers"]), 1);
         assert_eq!(report["written"], json!([path(answer, "2")]));
-        assert_eq!(sandbox.read(path(answer, "1")), "old\n");
-        batch(&sandbox, &with_p(&["s", "--replace-answers"]), 0);
-        assert_eq!(batch(&sandbox, &with_p(&["s"]), 0)["summary"]["match"], 2);
-        assert_eq!(sandbox.files("s").len(), 4);
+        assert_eq!(workdir.read(path(answer, "1")), "old\n");
+        batch(&workdir, &with_p(&["s", "--replace-answers"]), 0);
+        assert_eq!(batch(&workdir, &with_p(&["s"]), 0)["summary"]["match"], 2);
+        assert_eq!(workdir.files("s").len(), 4);
     }
 }
 
 #[test]
 fn a_set_with_no_answers_gets_ones_that_pair() {
-    let sandbox = with_program("", &[("s/in/1.txt", "1"), ("s/x.in.2", "2"), ("s/3.inp", "3")]);
-    batch(&sandbox, &with_p(&["s", "--write-answers"]), 0);
+    let workdir = with_program("", &[("s/in/1.txt", "1"), ("s/x.in.2", "2"), ("s/3.inp", "3")]);
+    batch(&workdir, &with_p(&["s", "--write-answers"]), 0);
     assert_eq!(
-        sandbox.files("s"),
+        workdir.files("s"),
         ["3.inp", "3.out", "in/1.txt", "out/1.txt", "x.in.2", "x.out.2"]
     );
-    assert_eq!(batch(&sandbox, &with_p(&["s"]), 0)["summary"]["match"], 3);
+    assert_eq!(batch(&workdir, &with_p(&["s"]), 0)["summary"]["match"], 3);
 }
 
 #[test]
 fn writing_answers_overwrites_nothing_unasked() {
-    let sandbox = with_program("", &[("s/1.in", "1"), ("s/1.out/.keep", "")]);
-    let report = batch(&sandbox, &with_p(&["s", "--write-answers"]), 1);
+    let workdir = with_program("", &[("s/1.in", "1"), ("s/1.out/.keep", "")]);
+    let report = batch(&workdir, &with_p(&["s", "--write-answers"]), 1);
     assert_contains(&report["warnings"].to_string(), "s/1.out could not be written");
-    assert_eq!(sandbox.files("s"), ["1.in", "1.out/.keep"]);
+    assert_eq!(workdir.files("s"), ["1.in", "1.out/.keep"]);
 
-    sandbox.write("s.zip", zips::zip(&[("1.in", CLUBS)]));
-    sandbox.run(&["batch", "s.zip", "--write-answers"]).fails(2, "into an archive");
+    workdir.write("s.zip", zips::zip(&[("1.in", CLUBS)]));
+    workdir.run(&["batch", "s.zip", "--write-answers"]).fails(2, "into an archive");
 }
 
 #[test]
 fn validate_takes_sets_goes_on_and_sums_up() {
-    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/1.ans", "?"), ("s/clubs/2.in", BROKEN)]);
-    sandbox.write("z.zip", zips::zip(&[("in/1.txt", KEYS)]));
+    let workdir = with_files(&[("s/1.in", CLUBS), ("s/1.ans", "?"), ("s/clubs/2.in", BROKEN)]);
+    workdir.write("z.zip", zips::zip(&[("in/1.txt", KEYS)]));
     let expected = "s/1.in: valid clubs\nz.zip/in/1.txt: valid keys\n2 valid, 1 invalid";
-    assert_eq!(sandbox.run(&["validate", "s", "z.zip"]).exits(1), format!("{expected}\n"));
-    let ran = sandbox.run(&["validate", "s", "missing", "z.zip"]);
+    assert_eq!(workdir.run(&["validate", "s", "z.zip"]).exits(1), format!("{expected}\n"));
+    let ran = workdir.run(&["validate", "s", "missing", "z.zip"]);
     assert_eq!(ran.exits(2), format!("{expected}, 1 not read\n"));
     assert_contains(&ran.stderr, "cannot read missing");
 }
@@ -185,26 +185,26 @@ fn validate_asks_a_configured_validator() {
 #[test]
 fn answers_with_an_unknown_word_fail_the_run_and_name_the_flags_that_pair_them() {
     let files = [("s/1", CLUBS), ("s/1.clue", CLUBS_ANSWER), ("s/2", CLUBS), ("s/2.clue", WRONG)];
-    let sandbox = with_files(&files);
-    assert_contains(sandbox.run(&["batch", "s"]).exits(1), "--inputs '*' --answers '*.clue'");
-    let paired = batch(&sandbox, &["s", "--inputs", "*", "--answers", "*.clue"], 1);
+    let workdir = with_files(&files);
+    assert_contains(workdir.run(&["batch", "s"]).exits(1), "--inputs '*' --answers '*.clue'");
+    let paired = batch(&workdir, &["s", "--inputs", "*", "--answers", "*.clue"], 1);
     assert_eq!(verdicts(&paired), ["s/1 match", "s/2 expected-wrong"]);
 
-    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/2.in", CLUBS), ("s/1.x", ""), ("s/2.x", "")]);
-    sandbox.run(&["batch", "s"]).exits(1);
-    sandbox.run(&["batch", "s", "--inputs", "*.in"]).exits(0);
+    let workdir = with_files(&[("s/1.in", CLUBS), ("s/2.in", CLUBS), ("s/1.x", ""), ("s/2.x", "")]);
+    workdir.run(&["batch", "s"]).exits(1);
+    workdir.run(&["batch", "s", "--inputs", "*.in"]).exits(0);
 }
 
 #[test]
 fn a_closed_archive_of_answers_is_a_lost_answer() {
-    let sandbox = with_files(&[("s/1.in", CLUBS)]);
-    sandbox.write("s/answers.zip", zips::zip(&[("1.out", WRONG)]));
-    assert_eq!(batch(&sandbox, &["s"], 1)["answers_without_input"], json!(["s/answers.zip"]));
+    let workdir = with_files(&[("s/1.in", CLUBS)]);
+    workdir.write("s/answers.zip", zips::zip(&[("1.out", WRONG)]));
+    assert_eq!(batch(&workdir, &["s"], 1)["answers_without_input"], json!(["s/answers.zip"]));
 }
 
 #[test]
 fn files_that_are_named_get_the_answers_that_their_folder_would() {
-    let sandbox = with_files(&[
+    let workdir = with_files(&[
         ("a/in/1.in", CLUBS),
         ("a/out/1.out", WRONG),
         ("a/out/3.out", WRONG),
@@ -212,26 +212,26 @@ fn files_that_are_named_get_the_answers_that_their_folder_would() {
         ("b/2.ok", CLUBS_ANSWER),
         ("c/in/3.in", CLUBS),
     ]);
-    let report = batch(&sandbox, &["a/in/1.in", "b/2.in", "c/in/3.in"], 1);
+    let report = batch(&workdir, &["a/in/1.in", "b/2.in", "c/in/3.in"], 1);
     assert_eq!(verdicts(&report), ["1.in expected-wrong", "2.in match", "3.in solved"]);
 
-    sandbox.write("test.in", CLUBS);
-    sandbox.write("sol", "\x7fELF");
-    assert_eq!(verdicts(&batch(&sandbox, &["test.in"], 0)), ["test.in solved"]);
+    workdir.write("test.in", CLUBS);
+    workdir.write("sol", "\x7fELF");
+    assert_eq!(verdicts(&batch(&workdir, &["test.in"], 0)), ["test.in solved"]);
 
-    sandbox.run(&["batch", "a/in/1.in", "--out", "a/out"]).fails(2, "another --out");
-    assert_eq!(sandbox.read("a/out/1.out"), WRONG);
+    workdir.run(&["batch", "a/in/1.in", "--out", "a/out"]).fails(2, "another --out");
+    assert_eq!(workdir.read("a/out/1.out"), WRONG);
     for _ in 0..2 {
-        let report = batch(&sandbox, &["c/in/3.in", "--out", "c/out"], 0);
+        let report = batch(&workdir, &["c/in/3.in", "--out", "c/out"], 0);
         assert_eq!(verdicts(&report), ["3.in solved"]);
     }
 }
 
 #[test]
 fn nothing_is_written_into_a_set_that_may_be_another_problems() {
-    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/1.ans", WRONG), ("s/2.in", CLUBS)]);
-    assert_eq!(batch(&sandbox, &["s", "--write-answers"], 1)["written"], json!([]));
-    let told = batch(&sandbox, &["s", "--write-answers", "--problem", "clubs"], 1);
+    let workdir = with_files(&[("s/1.in", CLUBS), ("s/1.ans", WRONG), ("s/2.in", CLUBS)]);
+    assert_eq!(batch(&workdir, &["s", "--write-answers"], 1)["written"], json!([]));
+    let told = batch(&workdir, &["s", "--write-answers", "--problem", "clubs"], 1);
     assert_eq!(told["written"], json!(["s/2.ans"]));
 }
 
@@ -247,41 +247,41 @@ fn points_are_measured_by_those_of_the_sets_own_answer() {
         (kattis, "3\na", "7\nb", "mismatch", Some(3.0)),
     ] {
         let table = format!("checker = {{ command = ['./check'], protocol = '{protocol}' }}");
-        let sandbox = with_program(&table, &[("s/1.in", ours), ("s/1.ans", theirs)]);
-        sandbox.script("check", script);
-        let test = &batch(&sandbox, &with_p(&["s"]), i32::from(score.is_some()))["tests"][0];
+        let workdir = with_program(&table, &[("s/1.in", ours), ("s/1.ans", theirs)]);
+        workdir.script("check", script);
+        let test = &batch(&workdir, &with_p(&["s"]), i32::from(score.is_some()))["tests"][0];
         assert_eq!(json!([test["verdict"], test["score"]]), json!([verdict, score]), "{ours}");
     }
 }
 
 #[test]
 fn a_tolerance_that_changes_nothing_is_mentioned() {
-    let sandbox = with_program("", &[("s/1.in", CLUBS)]);
-    let built_in = batch(&sandbox, &["s", "--tolerance", "1"], 0);
+    let workdir = with_program("", &[("s/1.in", CLUBS)]);
+    let built_in = batch(&workdir, &["s", "--tolerance", "1"], 0);
     assert_contains(&built_in["warnings"].to_string(), "change nothing for clubs");
-    assert_eq!(batch(&sandbox, &with_p(&["s", "--tolerance", "1"]), 0)["warnings"], json!([]));
+    assert_eq!(batch(&workdir, &with_p(&["s", "--tolerance", "1"]), 0)["warnings"], json!([]));
 }
 
 #[test]
 fn answers_to_a_folder_of_inputs_go_into_a_folder_beside_it() {
-    let sandbox = with_program("", &[("s/in/1", "1"), ("s/in/2.in", "2")]);
-    batch(&sandbox, &with_p(&["s", "--write-answers"]), 0);
-    assert_eq!(sandbox.files("s"), ["in/1", "in/2.in", "out/1", "out/2.out"]);
-    fs::rename(sandbox.path("s/out"), sandbox.path("s/expected-output")).unwrap();
-    assert_eq!(batch(&sandbox, &with_p(&["s/in"]), 0)["summary"]["match"], 2);
+    let workdir = with_program("", &[("s/in/1", "1"), ("s/in/2.in", "2")]);
+    batch(&workdir, &with_p(&["s", "--write-answers"]), 0);
+    assert_eq!(workdir.files("s"), ["in/1", "in/2.in", "out/1", "out/2.out"]);
+    fs::rename(workdir.path("s/out"), workdir.path("s/expected-output")).unwrap();
+    assert_eq!(batch(&workdir, &with_p(&["s/in"]), 0)["summary"]["match"], 2);
 }
 
 #[test]
 fn a_zip_that_lacks_a_test_says_so() {
-    let sandbox = with_files(&[("s/1.in", CLUBS), ("s/2.in", BROKEN)]);
-    assert_contains(sandbox.run(&["batch", "s", "--zip"]).exits(1), "not answered: s/2.in");
+    let workdir = with_files(&[("s/1.in", CLUBS), ("s/2.in", BROKEN)]);
+    assert_contains(workdir.run(&["batch", "s", "--zip"]).exits(1), "not answered: s/2.in");
 }
 
 #[test]
 fn a_folder_of_answers_that_was_used_for_output_is_not_ignored_in_silence() {
-    let sandbox = with_files(&[("s/in/1.in", CLUBS)]);
-    batch(&sandbox, &["s/in", "--out", "s/out"], 0);
-    assert_eq!(batch(&sandbox, &["s"], 0)["skipped"], json!([]));
-    sandbox.write("s/out/1.out", WRONG);
-    assert_contains(sandbox.run(&["batch", "s"]).exits(0), "s/out: it was used as --out");
+    let workdir = with_files(&[("s/in/1.in", CLUBS)]);
+    batch(&workdir, &["s/in", "--out", "s/out"], 0);
+    assert_eq!(batch(&workdir, &["s"], 0)["skipped"], json!([]));
+    workdir.write("s/out/1.out", WRONG);
+    assert_contains(workdir.run(&["batch", "s"]).exits(0), "s/out: it was used as --out");
 }

@@ -7,10 +7,10 @@ use super::*;
 
 #[test]
 fn a_second_run_solves_only_what_changed_or_lacks_its_output() {
-    let sandbox =
+    let workdir =
         with_files(&[("t/1.in", CLUBS), ("t/2.in", CLUBS), ("t/3.in", CLUBS), ("t/4.in", CLUBS)]);
     let reused = |flags: &[&str], code| {
-        let report = batch(&sandbox, &[&["t"], flags].concat(), code);
+        let report = batch(&workdir, &[&["t"], flags].concat(), code);
         report["tests"]
             .as_array()
             .unwrap()
@@ -19,101 +19,101 @@ fn a_second_run_solves_only_what_changed_or_lacks_its_output() {
             .collect::<Vec<_>>()
     };
     assert_eq!(reused(&[], 0), [false; 4]);
-    sandbox.write("t/1.in", KEYS);
-    fs::remove_file(sandbox.path("solverd-out/t/2.out")).unwrap();
-    sandbox.write("solverd-out/t/3.out", "1 2 3 4\n");
-    sandbox.write("t/4.ans", "1 2 3 4\n");
+    workdir.write("t/1.in", KEYS);
+    fs::remove_file(workdir.path("solverd-out/t/2.out")).unwrap();
+    workdir.write("solverd-out/t/3.out", "1 2 3 4\n");
+    workdir.write("t/4.ans", "1 2 3 4\n");
     assert_eq!(reused(&[], 1), [false, false, false, true]);
     assert_eq!(reused(&[], 1), [true; 4]);
     assert_eq!(reused(&["--force"], 1), [false; 4]);
     assert_eq!(reused(&["--problem", "clubs"], 1), [false, true, true, true]);
-    assert_eq!(outputs(&sandbox), ["t/2.out", "t/3.out", "t/4.out"]);
+    assert_eq!(outputs(&workdir), ["t/2.out", "t/3.out", "t/4.out"]);
 }
 
 #[test]
 fn an_interrupted_run_carries_on() {
     for (signal, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
-        let sandbox = with_files(&[
+        let workdir = with_files(&[
             ("c.toml", "problems.p.command = ['./p']"),
             ("t/1", "1"),
             ("t/2", "2"),
             ("t/3", "3"),
         ]);
-        sandbox.script(
+        workdir.script(
             "p",
             r#"read n; until [ $n = 1 ] || [ -e "$HERE/go" ]; do sleep 0.01; done; echo $n"#,
         );
         let args = ["t", "--config", "c.toml", "--problem", "p", "--workers", "1"];
         let mut run = Daemon::spawn(
-            &sandbox,
-            sandbox.command(&["batch"]).args(args).stdout(std::process::Stdio::null()),
+            &workdir,
+            workdir.command(&["batch"]).args(args).stdout(std::process::Stdio::null()),
         );
         run.wait_for_file("solverd-out/t/1.out");
         run.signal(signal);
         if signal == Signal::INT {
             run.wait_for_log("finishing the tests in hand");
         }
-        sandbox.write("go", "");
+        workdir.write("go", "");
         assert_eq!(run.wait(), code);
-        let report = batch(&sandbox, &args, 0);
+        let report = batch(&workdir, &args, 0);
         assert_eq!(
             json!([report["tests"][0]["reused"], report["tests"][2]["reused"]]),
             json!([true, false])
         );
-        assert_eq!(outputs(&sandbox), ["t/1.out", "t/2.out", "t/3.out"]);
+        assert_eq!(outputs(&workdir), ["t/1.out", "t/2.out", "t/3.out"]);
     }
 }
 
 #[test]
 fn shards_merge_into_the_report_of_the_whole() {
-    let sandbox = with_files(&[("t/bad.in", BROKEN)]);
-    (1..=30).for_each(|n| drop(sandbox.write(format!("t/{n}.in"), free_clubs(n).0)));
-    let whole = batch(&sandbox, &["t", "--out", "whole"], 1);
-    let shard = |part: &str| sandbox.run(&["batch", "t", "--shard", part]).stdout;
+    let workdir = with_files(&[("t/bad.in", BROKEN)]);
+    (1..=30).for_each(|n| drop(workdir.write(format!("t/{n}.in"), free_clubs(n).0)));
+    let whole = batch(&workdir, &["t", "--out", "whole"], 1);
+    let shard = |part: &str| workdir.run(&["batch", "t", "--shard", part]).stdout;
     // The split is by name, and never changes.
     assert!(shard("1/3").starts_with("shard 1/3: 11 tests"), "{}", shard("1/3"));
     shard("3/3");
-    sandbox.run(&["merge"]).fails(2, "shard 2/3 is missing");
+    workdir.run(&["merge"]).fails(2, "shard 2/3 is missing");
     shard("2/3");
-    let merged: Value = serde_json::from_str(sandbox.run(&["merge", "--json"]).exits(1)).unwrap();
+    let merged: Value = serde_json::from_str(workdir.run(&["merge", "--json"]).exits(1)).unwrap();
     assert_eq!(verdicts(&merged), verdicts(&whole));
     assert_eq!(merged["problems"], whole["problems"]);
-    assert_eq!(outputs(&sandbox).len(), 30);
-    sandbox.run(&["batch", "t", "--shard", "4/3"]).fails(2, "K/N");
+    assert_eq!(outputs(&workdir).len(), 30);
+    workdir.run(&["batch", "t", "--shard", "4/3"]).fails(2, "K/N");
 }
 
 #[test]
 fn shards_from_before_and_after_an_edit_do_not_merge() {
     for (file, edited) in [("t/1.ans", "2 1\n"), ("t/1.in", "2 0\n0\n")] {
-        let sandbox = with_files(&[("t/1.in", "2\n0\n0\n"), ("t/1.ans", "1 2\n")]);
-        sandbox.run(&["batch", "t", "--shard", "1/2"]).exits(0);
-        sandbox.write(file, edited);
-        sandbox.run(&["batch", "t", "--shard", "2/2"]);
-        sandbox.run(&["merge"]).fails(2, "shards of different sets");
+        let workdir = with_files(&[("t/1.in", "2\n0\n0\n"), ("t/1.ans", "1 2\n")]);
+        workdir.run(&["batch", "t", "--shard", "1/2"]).exits(0);
+        workdir.write(file, edited);
+        workdir.run(&["batch", "t", "--shard", "2/2"]);
+        workdir.run(&["merge"]).fails(2, "shards of different sets");
     }
 }
 
 #[test]
 fn an_answer_is_recorded_under_the_program_that_gave_it() {
-    let sandbox =
+    let workdir =
         with_files(&[("c.toml", "problems.p.command = ['./p']"), ("t/1", "1"), ("t/2", "2")]);
-    sandbox.script("next", "echo new");
-    sandbox.script("p", r#"echo old; mv "$HERE/next" "$HERE/p""#);
+    workdir.script("next", "echo new");
+    workdir.script("p", r#"echo old; mv "$HERE/next" "$HERE/p""#);
     let args = ["t", "--config", "c.toml", "--problem", "p", "--workers", "1"];
-    assert_contains(&batch(&sandbox, &args, 0)["warnings"].to_string(), "changed during the run");
-    assert_eq!(sandbox.read("solverd-out/t/1.out"), "old\n");
-    assert_eq!(batch(&sandbox, &args, 0)["summary"]["reused"], 1);
-    assert_eq!(sandbox.read("solverd-out/t/1.out"), "new\n");
+    assert_contains(&batch(&workdir, &args, 0)["warnings"].to_string(), "changed during the run");
+    assert_eq!(workdir.read("solverd-out/t/1.out"), "old\n");
+    assert_eq!(batch(&workdir, &args, 0)["summary"]["reused"], 1);
+    assert_eq!(workdir.read("solverd-out/t/1.out"), "new\n");
 }
 
 #[test]
 fn an_answer_of_the_first_release_is_not_reused_if_its_input_was_misread() {
     let (misread, answer) = ("Test: 1 0.5\n1 0.5\n0\n", "0.5\n");
-    let sandbox = Sandbox::new();
+    let workdir = Workdir::new();
     let mut state = String::new();
     for (name, input) in [("keys/1", "1 0.5\n0\n"), ("keys/2", misread)] {
-        sandbox.write(format!("{name}.in"), input);
-        sandbox.write(format!("solverd-out/{name}.out"), answer);
+        workdir.write(format!("{name}.in"), input);
+        workdir.write(format!("solverd-out/{name}.out"), answer);
         let hash = |text: &str| blake3::hash(text.as_bytes()).to_string();
         let line = json!({
             "result": {"name": format!("{name}.in"), "problem": "keys", "blake3": hash(input)},
@@ -122,8 +122,8 @@ fn an_answer_of_the_first_release_is_not_reused_if_its_input_was_misread() {
         });
         state += &format!("{line}\n");
     }
-    sandbox.write("solverd-out/.solverd/resume-v1.jsonl", state);
-    let report = batch(&sandbox, &["keys"], 1);
+    workdir.write("solverd-out/.solverd/resume-v1.jsonl", state);
+    let report = batch(&workdir, &["keys"], 1);
     assert_eq!(verdicts(&report), ["keys/1.in solved", "keys/2.in refused"]);
     assert_eq!(report["summary"]["reused"], 1);
 }

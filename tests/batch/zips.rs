@@ -37,14 +37,14 @@ fn a_zip_is_read_like_a_folder_and_can_be_made_for_upload() {
     while let Some(at) = bytes.windows(4).position(|window| window == b"XXXX") {
         bytes[at..at + 4].copy_from_slice(b"\xe2\xa5\xe1\xe2");
     }
-    let sandbox = Sandbox::new();
-    sandbox.write("set.zip", bytes);
-    let report = batch(&sandbox, &["set.zip", "--zip", "--layout-names"], 0);
+    let workdir = Workdir::new();
+    workdir.write("set.zip", bytes);
+    let report = batch(&workdir, &["set.zip", "--zip", "--layout-names"], 0);
     assert_eq!(verdicts(&report), ["set.zip/top/тест/01 match"]);
-    let again = batch(&sandbox, &["solverd-out/upload.zip", "--out", "again"], 0);
+    let again = batch(&workdir, &["solverd-out/upload.zip", "--out", "again"], 0);
     assert_eq!(verdicts(&again), ["upload.zip/top/тест/01 match"]);
     assert_contains(
-        &sandbox.run(&["batch", "set.zip"]).stderr,
+        &workdir.run(&["batch", "set.zip"]).stderr,
         "upload.zip is from an earlier run",
     );
 }
@@ -63,16 +63,16 @@ fn a_bad_entry_is_refused_and_the_others_finish() {
         (with("1.in", &large), "larger than the limit"),
         (patch(with("1.in", &large), 22, &[9, 0, 0, 0]), "corrupt"),
     ] {
-        let sandbox = with_files(&[("small.toml", "limits.input_size = '1 KiB'")]);
-        sandbox.write("set.zip", bytes);
-        let report = batch(&sandbox, &["set.zip", "--config", "small.toml"], 1);
+        let workdir = with_files(&[("small.toml", "limits.input_size = '1 KiB'")]);
+        workdir.write("set.zip", bytes);
+        let report = batch(&workdir, &["set.zip", "--config", "small.toml"], 1);
         assert_eq!(
             json!([report["summary"]["refused"], report["summary"]["solved"]]),
             json!([1, 1])
         );
         assert_contains(&report["tests"].to_string(), reason);
-        assert_eq!(outputs(&sandbox), ["set/good.out"]);
+        assert_eq!(outputs(&workdir), ["set/good.out"]);
     }
-    let sandbox = with_files(&[("cut.zip", "PK")]);
-    assert_contains(sandbox.run(&["batch", "cut.zip"]).exits(1), "cannot read the zip");
+    let workdir = with_files(&[("cut.zip", "PK")]);
+    assert_contains(workdir.run(&["batch", "cut.zip"]).exits(1), "cannot read the zip");
 }

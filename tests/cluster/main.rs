@@ -6,10 +6,10 @@ mod common;
 #[cfg(not(feature = "cluster"))]
 #[test]
 fn a_build_without_the_feature_says_so() {
-    let sandbox = common::Sandbox::new();
-    sandbox.write("config.toml", "cluster.url = 'nats://127.0.0.1:1'");
+    let workdir = common::Workdir::new();
+    workdir.write("config.toml", "cluster.url = 'nats://127.0.0.1:1'");
     for command in [&["watch"][..], &["worker"], &["batch", ".", "--config", "config.toml"]] {
-        sandbox.run(command).fails(2, "--features cluster");
+        workdir.run(command).fails(2, "--features cluster");
     }
 }
 

@@ -16,12 +16,12 @@ pub(crate) struct Server<'a> {
 
 impl<'a> Server<'a> {
     /// Port `-1` is any free one.
-    pub(crate) fn start(sandbox: &'a Sandbox, port: &str, flags: &[&str]) -> Self {
-        let mut command = sandbox.program("nats-server");
+    pub(crate) fn start(workdir: &'a Workdir, port: &str, flags: &[&str]) -> Self {
+        let mut command = workdir.program("nats-server");
         command
             .args(["-a", "127.0.0.1", "-p", port, "-m", "-1", "-js", "-sd", "store"])
             .args(flags);
-        let process = Daemon::spawn(sandbox, &mut command);
+        let process = Daemon::spawn(workdir, &mut command);
         process.wait_for_log("Server is ready");
         let log = process.log();
         let port = |label| log.split(label).nth(1).unwrap().lines().next().unwrap().to_owned();
@@ -33,18 +33,18 @@ impl<'a> Server<'a> {
     }
 
     /// A machine that has the problem `p`, if it has a `script` for it.
-    pub(crate) fn machine(&self, script: Option<&str>, keys: &str) -> Sandbox {
-        let sandbox = Sandbox::new();
+    pub(crate) fn machine(&self, script: Option<&str>, keys: &str) -> Workdir {
+        let workdir = Workdir::new();
         let command = script.map_or("", |script| {
-            sandbox.script("p", script);
+            workdir.script("p", script);
             "command = ['./p']"
         });
         let cluster = format!("[cluster]\nurl = 'nats://127.0.0.1:{}'\n{keys}", self.port);
-        sandbox.write(
+        workdir.write(
             "config.toml",
             format!("watch.settle = '50ms'\n[problems.p]\n{command}\n{cluster}"),
         );
-        sandbox
+        workdir
     }
 
     pub(crate) fn streams(&self) -> Value {
@@ -62,7 +62,7 @@ impl<'a> Server<'a> {
     }
 }
 
-pub(crate) fn worker<'a>(machine: &'a Sandbox, slots: &str) -> Daemon<'a> {
+pub(crate) fn worker<'a>(machine: &'a Workdir, slots: &str) -> Daemon<'a> {
     Daemon::start_with(
         machine,
         &mut machine.command(&["worker", "--config", "config.toml", "--workers", slots]),

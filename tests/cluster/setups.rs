@@ -7,11 +7,11 @@ use super::common::*;
 use super::server::{Server, worker};
 
 /// A machine on which `p` copies its input, with `keys` as its whole `[cluster]` table.
-fn machine(keys: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.script("p", "sleep 0.05; cat");
-    sandbox.write("config.toml", format!("problems.p.command = ['./p']\n[cluster]\n{keys}"));
-    sandbox
+fn machine(keys: &str) -> Workdir {
+    let workdir = Workdir::new();
+    workdir.script("p", "sleep 0.05; cat");
+    workdir.write("config.toml", format!("problems.p.command = ['./p']\n[cluster]\n{keys}"));
+    workdir
 }
 
 /// The value of `key` in the config of each stream.
@@ -25,7 +25,7 @@ fn of_streams(server: &Server, key: &str) -> Vec<i64> {
 #[test]
 #[ignore = "needs nats-server"]
 fn a_password_in_the_url_is_decoded() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let server = Server::start(&home, "-1", &["--user", "m@e", "--pass", "p@ss/w:rd^%"]);
     let both =
         machine(&format!("url = 'nats://m%40e:p%40ss%2Fw%3Ard^%25@127.0.0.1:{}'", server.port));
@@ -37,7 +37,7 @@ fn a_password_in_the_url_is_decoded() {
 #[test]
 #[ignore = "needs nats-server"]
 fn three_servers_carry_on_when_one_is_killed() {
-    let homes = [(); 3].map(|()| Sandbox::new());
+    let homes = [(); 3].map(|()| Workdir::new());
     let routes = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     let routes = routes.map(|port| format!("nats://{}", port.local_addr().unwrap()));
     let start = |n: usize| {
@@ -71,7 +71,7 @@ fn three_servers_carry_on_when_one_is_killed() {
 #[test]
 #[ignore = "needs nats-server"]
 fn an_account_that_demands_a_size_for_streams_gets_one() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let limits = "jetstream: { max_file: 20MB, max_bytes_required: true }";
     home.write(
         "strict.conf",
@@ -91,7 +91,7 @@ fn an_account_that_demands_a_size_for_streams_gets_one() {
 #[ignore = "needs nats-server"]
 fn a_full_server_or_stream_only_slows_the_sender() {
     for (room, keys) in [("4MB", ""), ("1GB", "max_bytes = '4 MiB'")] {
-        let home = Sandbox::new();
+        let home = Workdir::new();
         home.write("small.conf", format!("jetstream {{ max_file_store: {room} }}"));
         let server = Server::start(&home, "-1", &["-c", "small.conf"]);
         let both = machine(&format!("url = 'nats://127.0.0.1:{}'\n{keys}", server.port));

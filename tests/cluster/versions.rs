@@ -7,14 +7,14 @@ use super::common::*;
 use super::server::{Server, worker};
 
 /// Answers `word`, once both machines that share `folder` have a job in hand.
-fn in_step(folder: &Sandbox, word: &str) -> String {
+fn in_step(folder: &Workdir, word: &str) -> String {
     let folder = folder.path("").display().to_string();
     format!(
         "cd {folder}; touch {word}; until [ -e old -a -e new ]; do sleep 0.05; done; echo {word}"
     )
 }
 
-fn batch(front: &Sandbox, flags: &[&str]) -> (Ran, Vec<Value>) {
+fn batch(front: &Workdir, flags: &[&str]) -> (Ran, Vec<Value>) {
     let ran = front.run(&[&["batch", "p", "--config", "config.toml", "--json"], flags].concat());
     let report: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
     (ran, report["tests"].as_array().unwrap().clone())
@@ -23,7 +23,7 @@ fn batch(front: &Sandbox, flags: &[&str]) -> (Ran, Vec<Value>) {
 #[test]
 #[ignore = "needs nats-server"]
 fn each_answer_is_stored_under_the_version_that_gave_it() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
     let front = server.machine(None, "");
     let [old, new] = ["old", "new"].map(|word| server.machine(Some(&in_step(&home, word)), ""));
@@ -44,7 +44,7 @@ fn each_answer_is_stored_under_the_version_that_gave_it() {
 #[test]
 #[ignore = "needs nats-server"]
 fn with_same_version_a_worker_whose_program_differs_declines() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
     server.machine(None, "same_version = true").run(&["watch"]).fails(2, "`command` on this");
 
@@ -65,10 +65,10 @@ fn with_same_version_a_worker_whose_program_differs_declines() {
 #[test]
 #[ignore = "needs nats-server"]
 fn the_senders_tolerance_applies_unless_the_worker_has_a_checker() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
     let (front, back) = (server.machine(None, ""), server.machine(Some("cat"), ""));
-    let add_key = |machine: &Sandbox, key: &str| {
+    let add_key = |machine: &Workdir, key: &str| {
         let config = machine.read("config.toml").replace("[cluster]", &format!("{key}\n[cluster]"));
         machine.write("config.toml", config);
     };

@@ -9,7 +9,7 @@ use super::server::{Server, worker};
 #[test]
 #[ignore = "needs nats-server"]
 fn files_wait_for_the_server_and_a_worker_and_then_end_as_they_would_here() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
     let (front, plain, special) =
         (server.machine(None, ""), server.machine(None, ""), server.machine(Some("cat"), ""));
@@ -39,7 +39,7 @@ fn files_wait_for_the_server_and_a_worker_and_then_end_as_they_would_here() {
 #[test]
 #[ignore = "needs nats-server"]
 fn every_input_ends_with_one_answer_whatever_is_killed() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
     let (front, back) =
         (server.machine(None, "jobs = 8"), server.machine(Some("sleep 0.1; cat"), ""));
@@ -73,7 +73,7 @@ fn every_input_ends_with_one_answer_whatever_is_killed() {
 #[test]
 #[ignore = "needs nats-server"]
 fn a_long_job_runs_once_and_a_late_result_is_harmless() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
     let front = server.machine(None, "");
     let slow = server.machine(Some(r#"echo run >>"$HERE/runs"; sleep 7; echo slow"#), "");
@@ -96,7 +96,7 @@ fn a_long_job_runs_once_and_a_late_result_is_harmless() {
 #[test]
 #[ignore = "needs nats-server"]
 fn only_the_job_that_kills_its_workers_is_quarantined() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
     let script = r#"if grep -q killer; then kill -9 $(cat "$HERE/pid"); fi; sleep 0.5; echo fine"#;
     let (front, back) = (server.machine(None, ""), server.machine(Some(script), ""));
@@ -116,7 +116,7 @@ fn only_the_job_that_kills_its_workers_is_quarantined() {
 #[test]
 #[ignore = "needs nats-server"]
 fn a_server_with_no_room_for_an_answer_is_not_the_fault_of_the_file() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     home.write("small.conf", "jetstream { max_file_store: 2MB }");
     let server = Server::start(&home, "-1", &["-c", "small.conf"]);
     let (front, back) =
@@ -132,7 +132,7 @@ fn a_server_with_no_room_for_an_answer_is_not_the_fault_of_the_file() {
 #[test]
 #[ignore = "needs nats-server"]
 fn a_batch_and_a_daemon_share_a_server() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
     let (set, front, back) =
         (server.machine(None, ""), server.machine(None, ""), server.machine(Some("cat"), ""));
@@ -153,7 +153,7 @@ fn a_batch_and_a_daemon_share_a_server() {
 #[test]
 #[ignore = "needs nats-server and openssl"]
 fn credentials_and_tls_work_and_no_secret_is_shown() {
-    let home = Sandbox::new();
+    let home = Workdir::new();
     let request = "req -x509 -newkey rsa:2048 -nodes -days 2";
     let leaf = "-CA ca.pem -CAkey ca.key \
         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
@@ -195,9 +195,9 @@ fn a_config_error_shows_no_secret() {
         "url = 'x'\npassword = hunter2",
         "url = 'x'\ntoken = 22222",
     ] {
-        let sandbox = Sandbox::new();
-        sandbox.write("config.toml", format!("[cluster]\n{keys}\n"));
-        let ran = sandbox.run(&["watch"]);
+        let workdir = Workdir::new();
+        workdir.write("config.toml", format!("[cluster]\n{keys}\n"));
+        let ran = workdir.run(&["watch"]);
         ran.fails(2, "config.toml");
         assert!(!ran.stderr.contains("hunter") && !ran.stderr.contains("22222"), "{}", ran.stderr);
     }

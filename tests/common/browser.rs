@@ -9,7 +9,7 @@ use std::time::Duration;
 use crossbeam_channel::Receiver;
 use serde_json::{Value, json};
 
-use super::{Sandbox, wait_until};
+use super::{Workdir, wait_until};
 
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -33,7 +33,7 @@ const PROBES: &str = r#"
 "#;
 
 pub(crate) struct Browser<'a> {
-    sandbox: &'a Sandbox,
+    workdir: &'a Workdir,
     chromium: Child,
     messages: Receiver<Value>,
     session: Option<Value>,
@@ -42,8 +42,8 @@ pub(crate) struct Browser<'a> {
 
 impl<'a> Browser<'a> {
     /// Starts Chromium on the file `page` of the sandbox.
-    pub(crate) fn open(sandbox: &'a Sandbox, page: &str) -> Self {
-        let mut command = sandbox.program("sh");
+    pub(crate) fn open(workdir: &'a Workdir, page: &str) -> Self {
+        let mut command = workdir.program("sh");
         // Chromium reads commands from descriptor 3, and answers on 4.
         command.args(["-c", r#"exec chromium "$@" 3<&0 4>&1 </dev/null >chromium.log 2>&1"#, "sh"]);
         command.args(["--headless", "--remote-debugging-pipe", "--user-data-dir=profile"]);
@@ -52,7 +52,7 @@ impl<'a> Browser<'a> {
         command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let mut chromium = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let messages = messages_from(chromium.stdout.take().unwrap());
-        let mut browser = Self { sandbox, chromium, messages, session: None, last_id: 0 };
+        let mut browser = Self { workdir, chromium, messages, session: None, last_id: 0 };
 
         let target = browser.call("Target.createTarget", json!({"url": "about:blank"}));
         let attach = json!({"targetId": target["targetId"], "flatten": true});
@@ -65,7 +65,7 @@ impl<'a> Browser<'a> {
 
     /// Loads a file of the sandbox afresh. `page` may end in a fragment.
     pub(crate) fn visit(&mut self, page: &str) {
-        let file = format!("file://{}", self.sandbox.path(page).display());
+        let file = format!("file://{}", self.workdir.path(page).display());
         for (url, protocol) in [("about:blank", "about:"), (&file, "file:")] {
             self.call("Page.navigate", json!({"url": url}));
             self.wait_for(&format!(
@@ -202,7 +202,7 @@ impl<'a> Browser<'a> {
         pipe.write_all(format!("{request}\0").as_bytes()).ok();
         loop {
             let Ok(message) = self.messages.recv_timeout(PATIENCE) else {
-                panic!("no reply to {method}:\n{}", self.sandbox.read("chromium.log"));
+                panic!("no reply to {method}:\n{}", self.workdir.read("chromium.log"));
             };
             assert_ne!(message["method"], "Runtime.exceptionThrown", "{message}");
             if message["id"] == self.last_id {

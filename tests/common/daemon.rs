@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{Sandbox, eventually};
+use super::{Workdir, eventually};
 
 /// Killed when it is dropped.
 pub(crate) struct Daemon<'a> {
-    sandbox: &'a Sandbox,
+    workdir: &'a Workdir,
     child: Child,
     stderr: PathBuf,
 }
@@ -19,24 +19,24 @@ pub(crate) struct Daemon<'a> {
 impl<'a> Daemon<'a> {
     /// Starts `solverd watch`, which reads the sandbox's `config.toml` if there is one.
     #[track_caller]
-    pub(crate) fn start(sandbox: &'a Sandbox) -> Self {
-        Self::start_with(sandbox, &mut sandbox.command(&["watch"]))
+    pub(crate) fn start(workdir: &'a Workdir) -> Self {
+        Self::start_with(workdir, &mut workdir.command(&["watch"]))
     }
 
     /// Starts `command` and waits until it watches.
     #[track_caller]
-    pub(crate) fn start_with(sandbox: &'a Sandbox, command: &mut Command) -> Self {
-        let daemon = Self::spawn(sandbox, command);
+    pub(crate) fn start_with(workdir: &'a Workdir, command: &mut Command) -> Self {
+        let daemon = Self::spawn(workdir, command);
         daemon.wait_for_log("ready, with");
         daemon
     }
 
     /// Starts `command` and does not wait for anything.
-    pub(crate) fn spawn(sandbox: &'a Sandbox, command: &mut Command) -> Self {
+    pub(crate) fn spawn(workdir: &'a Workdir, command: &mut Command) -> Self {
         static RUNS: AtomicUsize = AtomicUsize::new(0);
-        let stderr = sandbox.path(format!("stderr-{}", RUNS.fetch_add(1, Ordering::Relaxed)));
+        let stderr = workdir.path(format!("stderr-{}", RUNS.fetch_add(1, Ordering::Relaxed)));
         let child = command.stderr(File::create(&stderr).unwrap()).spawn().unwrap();
-        Self { sandbox, child, stderr }
+        Self { workdir, child, stderr }
     }
 
     pub(crate) fn pid(&self) -> u32 {
@@ -45,13 +45,13 @@ impl<'a> Daemon<'a> {
 
     /// Writes a file straight into the inbox, as `cp` does.
     pub(crate) fn drop_file(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
-        self.sandbox.write(Path::new("spool/inbox").join(name), bytes);
+        self.workdir.write(Path::new("spool/inbox").join(name), bytes);
     }
 
     /// Writes a file elsewhere and moves it into the inbox, as `mv` does.
     pub(crate) fn move_in(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        let finished = self.sandbox.write("upload", bytes);
-        fs::rename(finished, self.sandbox.path("spool/inbox").join(name)).unwrap();
+        let finished = self.workdir.write("upload", bytes);
+        fs::rename(finished, self.workdir.path("spool/inbox").join(name)).unwrap();
     }
 
     /// Waits for a file in the outbox, and reads it.
@@ -71,19 +71,19 @@ impl<'a> Daemon<'a> {
     pub(crate) fn quarantined(&self, name: impl AsRef<Path>) -> String {
         let input = Path::new("spool/quarantine").join(name);
         self.wait_for_file(&input);
-        self.sandbox.read(input.with_extension("err"))
+        self.workdir.read(input.with_extension("err"))
     }
 
     #[track_caller]
     pub(crate) fn wait_for_file(&self, name: impl AsRef<Path>) -> String {
-        let path = self.sandbox.path(name);
+        let path = self.workdir.path(name);
         self.wait_until(&format!("{path:?} exists"), || path.is_file());
-        self.sandbox.read(path)
+        self.workdir.read(path)
     }
 
     /// What `solverd status --json` says.
     pub(crate) fn status(&self) -> serde_json::Value {
-        let ran = self.sandbox.run(&["status", "--json"]);
+        let ran = self.workdir.run(&["status", "--json"]);
         serde_json::from_str(&ran.stdout).unwrap_or_else(|error| panic!("{error}: {ran:?}"))
     }
 

@@ -36,7 +36,7 @@ pub(crate) fn free_clubs(n: usize) -> (String, String) {
 }
 
 /// An empty working directory, removed when it is dropped.
-pub(crate) struct Sandbox(tempfile::TempDir);
+pub(crate) struct Workdir(tempfile::TempDir);
 
 /// What a finished command left behind.
 #[derive(Debug)]
@@ -47,7 +47,7 @@ pub(crate) struct Ran {
     pub(crate) stderr: String,
 }
 
-impl Sandbox {
+impl Workdir {
     pub(crate) fn new() -> Self {
         Self(tempfile::Builder::new().prefix("solverd-test-").tempdir().unwrap())
     }
@@ -100,7 +100,7 @@ impl Sandbox {
         command
     }
 
-    /// Any program, set up as [`Sandbox::command`] sets up solverd.
+    /// Any program, set up as [`Workdir::command`] sets up solverd.
     pub(crate) fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).stdin(Stdio::null());

@@ -4,27 +4,27 @@ use serde_json::{Value, json};
 
 use super::*;
 
-fn with_hook(more_config: &str, script: &str) -> Sandbox {
+fn with_hook(more_config: &str, script: &str) -> Workdir {
     let hooks = "[hooks]\nsolved = ['./hook']\nrefused = ['./hook', '$HOME; x']";
-    let sandbox = configured(&format!("watch.settle = '20ms'\n{hooks}\n{more_config}"));
-    sandbox.script("hook", script);
-    sandbox
+    let workdir = configured(&format!("watch.settle = '20ms'\n{hooks}\n{more_config}"));
+    workdir.script("hook", script);
+    workdir
 }
 
 #[test]
 fn a_hook_hears_of_each_file_once_its_result_is_on_disk() {
-    let sandbox = with_hook(
+    let workdir = with_hook(
         "",
         r#"cat >>"$HERE/events"; echo "$* $TOKEN" >>"$HERE/arguments"
         cd "$HERE/spool"; find archive outbox quarantine -type f ! -name '.*' | sort >"$HERE/seen""#,
     );
     for (name, text) in [("$(id)\".in", CLUBS), ("clubs-bad.in", BROKEN)] {
-        sandbox.write(format!("spool/inbox/{name}"), text);
-        finish(sandbox.command(&["watch", "--once"]).env("TOKEN", "secret"), b"");
-        assert_contains(&sandbox.read("seen"), &format!("/{name}\n"));
+        workdir.write(format!("spool/inbox/{name}"), text);
+        finish(workdir.command(&["watch", "--once"]).env("TOKEN", "secret"), b"");
+        assert_contains(&workdir.read("seen"), &format!("/{name}\n"));
     }
     let events: Vec<Value> =
-        sandbox.read("events").lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+        workdir.read("events").lines().map(|it| serde_json::from_str(it).unwrap()).collect();
     let fields = |event: &Value| json!(["version", "event", "name", "result"].map(|it| &event[it]));
     assert_eq!(
         events.iter().map(fields).collect::<Vec<_>>(),
@@ -33,9 +33,9 @@ fn a_hook_hears_of_each_file_once_its_result_is_on_disk() {
             json!([1, "refused", "clubs-bad.in", "refused"])
         ]
     );
-    assert_eq!(sandbox.read(events[0]["answer"].as_str().unwrap()), CLUBS_ANSWER);
+    assert_eq!(workdir.read(events[0]["answer"].as_str().unwrap()), CLUBS_ANSWER);
     assert_contains(events[1]["reason"].as_str().unwrap(), "club 9");
-    assert_eq!(sandbox.read("arguments"), " secret\n$HOME; x secret\n");
+    assert_eq!(workdir.read("arguments"), " secret\n$HOME; x secret\n");
 }
 
 #[test]
@@ -48,11 +48,11 @@ fn a_hook_that_fails_or_hangs_is_logged_and_counted() {
         ),
         ("sleep 600", "50ms", "x.in: the `solved` hook went over the time limit of 50ms"),
     ] {
-        let sandbox = with_hook(&format!("time = '{time}'"), script);
-        sandbox.write("spool/inbox/x.in", CLUBS);
-        once(&sandbox).fails(0, message);
+        let workdir = with_hook(&format!("time = '{time}'"), script);
+        workdir.write("spool/inbox/x.in", CLUBS);
+        once(&workdir).fails(0, message);
         assert_contains(
-            &sandbox.read("spool/state/solverd.prom"),
+            &workdir.read("spool/state/solverd.prom"),
             "\nsolverd_hook_failures_total 1\n",
         );
     }
@@ -60,28 +60,28 @@ fn a_hook_that_fails_or_hangs_is_logged_and_counted() {
 
 #[test]
 fn a_slow_hook_holds_up_no_file_and_a_stop_lets_it_end() {
-    let sandbox = with_hook(
+    let workdir = with_hook(
         "time = '1h'",
         r#"until [ -e "$HERE/go" ]; do sleep 0.01; done; cat >>"$HERE/events""#,
     );
-    let mut daemon = Daemon::start(&sandbox);
+    let mut daemon = Daemon::start(&workdir);
     for name in ["1.in", "2.in", "3.in"] {
         daemon.drop_file(name, CLUBS);
         daemon.archived(name);
     }
     daemon.signal(Signal::TERM);
     daemon.wait_for_log("stopping");
-    sandbox.write("go", "");
+    workdir.write("go", "");
     assert_eq!(daemon.wait(), Some(0));
-    assert_eq!(sandbox.read("events").lines().count(), 3);
+    assert_eq!(workdir.read("events").lines().count(), 3);
 }
 
 #[test]
 fn a_stop_does_not_wait_for_a_long_line_of_events() {
-    let sandbox = with_hook("time = '1s'", "sleep 600");
-    (0..200).for_each(|i| drop(sandbox.write(format!("spool/inbox/{i}.in"), CLUBS)));
-    let mut daemon = Daemon::start(&sandbox);
-    daemon.wait_until("all are archived", || sandbox.files("spool/archive").len() == 200);
+    let workdir = with_hook("time = '1s'", "sleep 600");
+    (0..200).for_each(|i| drop(workdir.write(format!("spool/inbox/{i}.in"), CLUBS)));
+    let mut daemon = Daemon::start(&workdir);
+    daemon.wait_until("all are archived", || workdir.files("spool/archive").len() == 200);
     daemon.stop();
     assert_contains(&daemon.log(), "the hooks are too slow, and miss their last");
 }
@@ -89,13 +89,13 @@ fn a_stop_does_not_wait_for_a_long_line_of_events() {
 #[test]
 fn a_kill_repeats_no_event() {
     for step in super::crashes::STEPS {
-        let sandbox = with_hook("", r#"cat >>"$HERE/events""#);
-        sandbox.write("events", "");
-        sandbox.write("spool/inbox/x.in", CLUBS);
-        super::crashes::kill_at(&sandbox, step);
-        once(&sandbox).exits(0);
+        let workdir = with_hook("", r#"cat >>"$HERE/events""#);
+        workdir.write("events", "");
+        workdir.write("spool/inbox/x.in", CLUBS);
+        super::crashes::kill_at(&workdir, step);
+        once(&workdir).exits(0);
         assert_eq!(
-            sandbox.read("events").lines().count(),
+            workdir.read("events").lines().count(),
             usize::from(step != "retired"),
             "{step}"
         );
@@ -105,8 +105,8 @@ fn a_kill_repeats_no_event() {
 #[test]
 fn a_hook_that_is_not_there_is_a_config_error() {
     for hook in ["['./missing']", "[]"] {
-        let sandbox = configured(&format!("hooks.solved = {hook}"));
-        once(&sandbox).fails(2, "config.toml:1");
-        sandbox.run(&["status"]).exits(2);
+        let workdir = configured(&format!("hooks.solved = {hook}"));
+        once(&workdir).fails(2, "config.toml:1");
+        workdir.run(&["status"]).exits(2);
     }
 }

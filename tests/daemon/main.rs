@@ -29,26 +29,26 @@ use common::daemon::Daemon;
 use common::*;
 use rustix::process::Signal;
 
-/// A sandbox with this `config.toml`.
-fn configured(config: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("config.toml", config);
-    sandbox
+/// A workdir with this `config.toml`.
+fn configured(config: &str) -> Workdir {
+    let workdir = Workdir::new();
+    workdir.write("config.toml", config);
+    workdir
 }
 
-/// A sandbox in which a bad file is not waited for.
-fn hasty() -> Sandbox {
+/// A workdir in which a bad file is not waited for.
+fn hasty() -> Workdir {
     configured("watch.settle = '20ms'")
 }
 
-fn once(sandbox: &Sandbox) -> Ran {
-    sandbox.run(&["watch", "--once"])
+fn once(workdir: &Workdir) -> Ran {
+    workdir.run(&["watch", "--once"])
 }
 
 /// A daemon that stops itself, as by SIGSTOP, when it first reaches the fail point `step`.
-fn stopping_at<'a>(sandbox: &'a Sandbox, step: &str) -> Daemon<'a> {
+fn stopping_at<'a>(workdir: &'a Workdir, step: &str) -> Daemon<'a> {
     let action = format!("{step}=1*return");
-    Daemon::start_with(sandbox, sandbox.command(&["watch"]).env("FAILPOINTS", action))
+    Daemon::start_with(workdir, workdir.command(&["watch"]).env("FAILPOINTS", action))
 }
 
 /// Waits until the daemon is stopped, calls `act`, and lets the daemon go on.
@@ -67,13 +67,13 @@ fn wait_for_age(path: &Path, age: Duration) {
 
 /// The contents of the files in `folder` whose names start with `prefix`, the plain name first and
 /// then the oldest.
-fn versions(sandbox: &Sandbox, folder: &str, prefix: &str) -> Vec<String> {
-    let names = sandbox.files(folder).into_iter().filter(|name| name.starts_with(prefix));
-    names.map(|name| sandbox.read(format!("{folder}/{name}"))).collect()
+fn versions(workdir: &Workdir, folder: &str, prefix: &str) -> Vec<String> {
+    let names = workdir.files(folder).into_iter().filter(|name| name.starts_with(prefix));
+    names.map(|name| workdir.read(format!("{folder}/{name}"))).collect()
 }
 
 #[track_caller]
-fn assert_nothing_hidden(sandbox: &Sandbox) {
-    let hidden: Vec<_> = sandbox.files("").into_iter().filter(|name| name.contains("/.")).collect();
+fn assert_nothing_hidden(workdir: &Workdir) {
+    let hidden: Vec<_> = workdir.files("").into_iter().filter(|name| name.contains("/.")).collect();
     assert_eq!(hidden, NOTHING);
 }

@@ -13,39 +13,39 @@ pub(super) struct Mount {
 
 impl Mount {
     /// A small tmpfs on `spool/FOLDER`.
-    pub(super) fn tmpfs(sandbox: &Sandbox, folder: &str) -> Self {
-        Self::by(sandbox, folder, &["mount", "-t", "tmpfs", "-o", "size=256k", "tmpfs"])
+    pub(super) fn tmpfs(workdir: &Workdir, folder: &str) -> Self {
+        Self::by(workdir, folder, &["mount", "-t", "tmpfs", "-o", "size=256k", "tmpfs"])
     }
 
     /// An empty exFAT, which ignores letter case and forbids some characters.
-    pub(super) fn exfat(sandbox: &Sandbox, folder: &str) -> Self {
+    pub(super) fn exfat(workdir: &Workdir, folder: &str) -> Self {
         let run = |args: &[&str]| {
-            finish(sandbox.program(args[0]).args(&args[1..]), b"").exits(0).to_owned()
+            finish(workdir.program(args[0]).args(&args[1..]), b"").exits(0).to_owned()
         };
         let image = format!("{folder}.img");
         run(&["truncate", "-s", "8M", &image]);
         run(&["mkfs.exfat", &image]);
         let device = run(&["losetup", "--find", "--show", &image]).trim().to_owned();
-        let mut mount = Self::by(sandbox, folder, &["mount.exfat-fuse", &device]);
+        let mut mount = Self::by(workdir, folder, &["mount.exfat-fuse", &device]);
         mount.loop_device = Some(device);
         mount
     }
 
     /// The folder of `far` through sshfs, whose server is a child process and not on any network.
-    pub(super) fn sshfs(sandbox: &Sandbox, folder: &str, far: &Self) -> Self {
-        sandbox.script("ssh", "exec /usr/lib/openssh/sftp-server 2>/dev/null");
-        let option = format!("ssh_command={}", sandbox.path("ssh").display());
+    pub(super) fn sshfs(workdir: &Workdir, folder: &str, far: &Self) -> Self {
+        workdir.script("ssh", "exec /usr/lib/openssh/sftp-server 2>/dev/null");
+        let option = format!("ssh_command={}", workdir.path("ssh").display());
         Self::by(
-            sandbox,
+            workdir,
             folder,
             &["sshfs", "-o", &option, &format!("none:{}", far.path.display())],
         )
     }
 
-    fn by(sandbox: &Sandbox, folder: &str, command: &[&str]) -> Self {
-        let path = sandbox.path(format!("spool/{folder}"));
+    fn by(workdir: &Workdir, folder: &str, command: &[&str]) -> Self {
+        let path = workdir.path(format!("spool/{folder}"));
         fs::create_dir_all(&path).unwrap();
-        let status = sandbox.program(command[0]).args(&command[1..]).arg(&path).status();
+        let status = workdir.program(command[0]).args(&command[1..]).arg(&path).status();
         assert!(status.unwrap().success(), "{command:?}");
         Self { path, loop_device: None }
     }
@@ -70,11 +70,11 @@ pub(super) fn chmod(path: PathBuf, mode: u32) {
 }
 
 /// A daemon that runs as `nobody`, and so cannot see root's writers or read root's private files.
-pub(super) fn unprivileged_daemon(sandbox: &Sandbox) -> Daemon<'_> {
-    fs::create_dir_all(sandbox.path("spool/inbox")).unwrap();
-    ["", "spool", "spool/inbox"].into_iter().for_each(|it| chmod(sandbox.path(it), 0o777));
-    finish(sandbox.program("cp").args([BINARY, "solverd"]), b"").exits(0);
-    let mut command = sandbox.program("setpriv");
+pub(super) fn unprivileged_daemon(workdir: &Workdir) -> Daemon<'_> {
+    fs::create_dir_all(workdir.path("spool/inbox")).unwrap();
+    ["", "spool", "spool/inbox"].into_iter().for_each(|it| chmod(workdir.path(it), 0o777));
+    finish(workdir.program("cp").args([BINARY, "solverd"]), b"").exits(0);
+    let mut command = workdir.program("setpriv");
     command.args(["--reuid=65534", "--regid=65534", "--clear-groups", "./solverd", "watch"]);
-    Daemon::start_with(sandbox, &mut command)
+    Daemon::start_with(workdir, &mut command)
 }

@@ -17,46 +17,46 @@ pub(super) fn zip(files: &[(&str, &str)]) -> Vec<u8> {
 }
 
 /// The files of the outbox, but for the records that `batch` keeps for itself.
-fn results(sandbox: &Sandbox) -> Vec<String> {
-    sandbox.files("spool/outbox").into_iter().filter(|name| !name.contains("/.solverd/")).collect()
+fn results(workdir: &Workdir) -> Vec<String> {
+    workdir.files("spool/outbox").into_iter().filter(|name| !name.contains("/.solverd/")).collect()
 }
 
 #[test]
 fn an_archive_gives_the_folder_that_batch_would_write() {
-    let sandbox = configured(WITH_SETS);
+    let workdir = configured(WITH_SETS);
     let set = zip(&[("1.in", CLUBS), ("1.ans", CLUBS_ANSWER), ("2.in", CLUBS), ("2.ans", "1\n")]);
-    sandbox.write("round1.zip", &set);
-    sandbox.run(&["batch", "round1.zip"]).exits(1);
-    sandbox.write("spool/inbox/a/round1.zip", &set);
-    once(&sandbox).exits(0);
+    workdir.write("round1.zip", &set);
+    workdir.run(&["batch", "round1.zip"]).exits(1);
+    workdir.write("spool/inbox/a/round1.zip", &set);
+    once(&workdir).exits(0);
 
-    assert_eq!(sandbox.files("spool/outbox/a/round1.zip.out"), sandbox.files("solverd-out"));
-    assert_eq!(sandbox.read("spool/outbox/a/round1.zip.out/round1/2.out"), CLUBS_ANSWER);
-    assert_contains(&sandbox.read("spool/outbox/a/round1.zip.out/report.json"), "round1.zip/2.in");
-    assert_eq!(fs::read(sandbox.path("spool/archive/a/round1.zip")).unwrap(), set);
-    assert_contains(&sandbox.read("spool/logs/a/round1.zip.log"), "2 tests");
+    assert_eq!(workdir.files("spool/outbox/a/round1.zip.out"), workdir.files("solverd-out"));
+    assert_eq!(workdir.read("spool/outbox/a/round1.zip.out/round1/2.out"), CLUBS_ANSWER);
+    assert_contains(&workdir.read("spool/outbox/a/round1.zip.out/report.json"), "round1.zip/2.in");
+    assert_eq!(fs::read(workdir.path("spool/archive/a/round1.zip")).unwrap(), set);
+    assert_contains(&workdir.read("spool/logs/a/round1.zip.log"), "2 tests");
 }
 
 #[test]
 fn an_archive_that_is_cut_short_or_empty_is_quarantined_and_withdraws_the_result() {
     let set = zip(&[("1.in", CLUBS)]);
     for bad in [&set[..set.len() / 2], &zip(&[("README.md", "hello")]), CLUBS.as_bytes()] {
-        let sandbox = configured(WITH_SETS);
-        sandbox.write("spool/inbox/x.zip", &set);
-        once(&sandbox).exits(0);
-        sandbox.write("spool/inbox/x.zip", bad);
-        once(&sandbox).exits(1);
-        assert_eq!(sandbox.files("spool/quarantine"), ["x.zip", "x.zip.err"]);
-        assert!(!sandbox.read("spool/quarantine/x.zip.err").contains("solverd-run"));
-        assert_eq!(fs::read_dir(sandbox.path("spool/outbox")).unwrap().count(), 0);
+        let workdir = configured(WITH_SETS);
+        workdir.write("spool/inbox/x.zip", &set);
+        once(&workdir).exits(0);
+        workdir.write("spool/inbox/x.zip", bad);
+        once(&workdir).exits(1);
+        assert_eq!(workdir.files("spool/quarantine"), ["x.zip", "x.zip.err"]);
+        assert!(!workdir.read("spool/quarantine/x.zip.err").contains("solverd-run"));
+        assert_eq!(fs::read_dir(workdir.path("spool/outbox")).unwrap().count(), 0);
     }
 }
 
 #[test]
 fn no_program_of_a_dropped_package_is_run() {
-    let sandbox =
+    let workdir =
         configured(&format!("{WITH_SETS}\nwatch.solutions = true\njudge.sandbox = 'off'"));
-    let program = format!("#!/bin/sh\ntouch '{}'\n", sandbox.path("ran").display());
+    let program = format!("#!/bin/sh\ntouch '{}'\n", workdir.path("ran").display());
     let package = zip(&[
         ("problem.yaml", "validation: custom\n"),
         ("config.toml", "[problems.clubs2]\ncommand = ['./submissions/accepted/run']"),
@@ -66,52 +66,52 @@ fn no_program_of_a_dropped_package_is_run() {
         ("output_validators/v/run", &program),
         ("submissions/accepted/run", &program),
     ]);
-    sandbox.write("spool/inbox/clubs.zip", package);
-    once(&sandbox).exits(0);
-    assert_eq!(sandbox.read("spool/outbox/clubs.zip.out/clubs/data/secret/1.out"), CLUBS_ANSWER);
-    assert!(!sandbox.path("ran").exists());
+    workdir.write("spool/inbox/clubs.zip", package);
+    once(&workdir).exits(0);
+    assert_eq!(workdir.read("spool/outbox/clubs.zip.out/clubs/data/secret/1.out"), CLUBS_ANSWER);
+    assert!(!workdir.path("ran").exists());
 }
 
 #[test]
 fn a_folder_in_the_way_that_is_not_a_result_is_set_aside() {
-    let sandbox = configured(WITH_SETS);
-    sandbox.write("spool/outbox/x.zip.out/notes", "mine");
-    sandbox.write("spool/inbox/x.zip", zip(&[("1.in", CLUBS)]));
-    once(&sandbox).exits(0);
-    assert_eq!(versions(&sandbox, "spool/outbox", "x.zip.out."), ["mine"]);
+    let workdir = configured(WITH_SETS);
+    workdir.write("spool/outbox/x.zip.out/notes", "mine");
+    workdir.write("spool/inbox/x.zip", zip(&[("1.in", CLUBS)]));
+    once(&workdir).exits(0);
+    assert_eq!(versions(&workdir, "spool/outbox", "x.zip.out."), ["mine"]);
 }
 
 #[test]
 fn a_result_is_the_old_folder_or_the_new_after_a_kill_at_each_step() {
     let whole = |test| ["report.html", "report.json", test].map(|it| format!("x.zip.out/{it}"));
     for step in STEPS.into_iter().chain(["swapped", "set-aside"]) {
-        let sandbox = configured(WITH_SETS);
-        sandbox.write("spool/inbox/x.zip", zip(&[("old.in", CLUBS)]));
-        once(&sandbox).exits(0);
-        sandbox.write("spool/inbox/x.zip", zip(&[("new.in", CLUBS)]));
-        kill_at(&sandbox, step);
+        let workdir = configured(WITH_SETS);
+        workdir.write("spool/inbox/x.zip", zip(&[("old.in", CLUBS)]));
+        once(&workdir).exits(0);
+        workdir.write("spool/inbox/x.zip", zip(&[("new.in", CLUBS)]));
+        kill_at(&workdir, step);
         let visible: Vec<_> =
-            results(&sandbox).into_iter().filter(|it| !it.starts_with('.')).collect();
+            results(&workdir).into_iter().filter(|it| !it.starts_with('.')).collect();
         assert!(
             visible == whole("x/old.out") || visible == whole("x/new.out"),
             "{step}: {visible:?}"
         );
-        once(&sandbox).exits(0);
-        assert_eq!(results(&sandbox), whole("x/new.out"), "{step}");
-        assert_eq!(fs::read_dir(sandbox.path("spool/outbox")).unwrap().count(), 1);
-        assert_eq!(sandbox.files("spool/archive").len(), 2);
-        assert_eq!(sandbox.files("spool/inbox"), NOTHING);
+        once(&workdir).exits(0);
+        assert_eq!(results(&workdir), whole("x/new.out"), "{step}");
+        assert_eq!(fs::read_dir(workdir.path("spool/outbox")).unwrap().count(), 1);
+        assert_eq!(workdir.files("spool/archive").len(), 2);
+        assert_eq!(workdir.files("spool/inbox"), NOTHING);
     }
 }
 
 #[test]
 fn retention_deletes_a_sets_folder_but_not_a_copy_of_it() {
-    let sandbox = configured(WITH_SETS);
-    sandbox.write("spool/inbox/x.zip", zip(&[("1.in", CLUBS)]));
-    once(&sandbox).fails(0, "x.zip: 1 test in ");
-    finish(sandbox.program("cp").args(["-r", "spool/outbox/x.zip.out", "spool/outbox/kept"]), b"");
-    wait_for_age(&sandbox.path("spool/outbox/kept/report.json"), Duration::from_millis(100));
-    sandbox.write("config.toml", "retention.outbox = '10ms'");
-    once(&sandbox).exits(0);
-    assert_eq!(results(&sandbox), ["kept/report.html", "kept/report.json", "kept/x/1.out"]);
+    let workdir = configured(WITH_SETS);
+    workdir.write("spool/inbox/x.zip", zip(&[("1.in", CLUBS)]));
+    once(&workdir).fails(0, "x.zip: 1 test in ");
+    finish(workdir.program("cp").args(["-r", "spool/outbox/x.zip.out", "spool/outbox/kept"]), b"");
+    wait_for_age(&workdir.path("spool/outbox/kept/report.json"), Duration::from_millis(100));
+    workdir.write("config.toml", "retention.outbox = '10ms'");
+    once(&workdir).exits(0);
+    assert_eq!(results(&workdir), ["kept/report.html", "kept/report.json", "kept/x/1.out"]);
 }

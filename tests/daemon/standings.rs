@@ -6,88 +6,88 @@ use super::*;
 
 #[test]
 fn the_newest_drop_of_a_name_counts_and_the_better_of_two_names() {
-    let sandbox = classroom("");
-    hand_in(&sandbox, "sum/anna.sh", RIGHT);
-    hand_in(&sandbox, "sum/bob.sh", RIGHT);
-    once(&sandbox).exits(0);
-    hand_in(&sandbox, "sum/anna.sh", WRONG);
-    hand_in(&sandbox, "bob-sum.sh", WRONG);
-    once(&sandbox).exits(0);
-    assert_eq!(standings(&sandbox), ["author,sum,total", "bob,100,100", "anna,25,25"]);
-    assert_contains(&sandbox.read("spool/outbox/standings.html"), "\"refresh_seconds\":5");
+    let workdir = classroom("");
+    hand_in(&workdir, "sum/anna.sh", RIGHT);
+    hand_in(&workdir, "sum/bob.sh", RIGHT);
+    once(&workdir).exits(0);
+    hand_in(&workdir, "sum/anna.sh", WRONG);
+    hand_in(&workdir, "bob-sum.sh", WRONG);
+    once(&workdir).exits(0);
+    assert_eq!(standings(&workdir), ["author,sum,total", "bob,100,100", "anna,25,25"]);
+    assert_contains(&workdir.read("spool/outbox/standings.html"), "\"refresh_seconds\":5");
 }
 
 #[test]
 fn the_standings_are_made_again_from_the_verdicts_that_are_there() {
-    let sandbox = classroom("");
-    ["sum/anna.sh", "sum/bob.sh"].iter().for_each(|name| hand_in(&sandbox, name, RIGHT));
-    once(&sandbox).exits(0);
-    let outbox = sandbox.path("spool/outbox");
+    let workdir = classroom("");
+    ["sum/anna.sh", "sum/bob.sh"].iter().for_each(|name| hand_in(&workdir, name, RIGHT));
+    once(&workdir).exits(0);
+    let outbox = workdir.path("spool/outbox");
     fs::rename(outbox.join("sum/bob.sh.json"), outbox.join("sum/copy.sh.json")).unwrap();
-    sandbox.write("spool/outbox/sum/torn.sh.json", "{\"version\": 1");
+    workdir.write("spool/outbox/sum/torn.sh.json", "{\"version\": 1");
     fs::remove_file(outbox.join("standings.csv")).unwrap();
-    once(&sandbox).exits(0);
-    assert_eq!(standings(&sandbox), ["author,sum,total", "anna,100,100"]);
+    once(&workdir).exits(0);
+    assert_eq!(standings(&workdir), ["author,sum,total", "anna,100,100"]);
 }
 
 #[test]
 fn a_verdict_and_the_standings_survive_a_kill_at_each_step() {
     for step in STEPS.into_iter().chain(["result-named", "standings-staged", "set-aside"]) {
-        let sandbox = classroom("");
-        hand_in(&sandbox, "sum/anna.sh", WRONG);
-        once(&sandbox).exits(0);
-        hand_in(&sandbox, "sum/anna.sh", RIGHT);
-        kill_at(&sandbox, step);
-        assert!(["anna,25,25", "anna,100,100"].contains(&&*standings(&sandbox)[1]), "{step}");
-        assert_eq!(verdict(&sandbox, "sum/anna.sh")["author"], "anna");
+        let workdir = classroom("");
+        hand_in(&workdir, "sum/anna.sh", WRONG);
+        once(&workdir).exits(0);
+        hand_in(&workdir, "sum/anna.sh", RIGHT);
+        kill_at(&workdir, step);
+        assert!(["anna,25,25", "anna,100,100"].contains(&&*standings(&workdir)[1]), "{step}");
+        assert_eq!(verdict(&workdir, "sum/anna.sh")["author"], "anna");
 
-        once(&sandbox).exits(0);
-        assert_eq!(standings(&sandbox)[1..], ["anna,100,100"], "{step}");
-        assert_contains(&sandbox.read("spool/outbox/sum/anna.sh.txt"), ": AC");
-        assert_eq!(versions(&sandbox, "spool/archive", ""), [RIGHT, WRONG], "{step}");
-        assert_eq!(sandbox.files("spool/inbox"), NOTHING);
-        assert_nothing_hidden(&sandbox);
+        once(&workdir).exits(0);
+        assert_eq!(standings(&workdir)[1..], ["anna,100,100"], "{step}");
+        assert_contains(&workdir.read("spool/outbox/sum/anna.sh.txt"), ": AC");
+        assert_eq!(versions(&workdir, "spool/archive", ""), [RIGHT, WRONG], "{step}");
+        assert_eq!(workdir.files("spool/inbox"), NOTHING);
+        assert_nothing_hidden(&workdir);
     }
 }
 
 #[test]
 fn a_refused_drop_withdraws_the_verdict_across_a_kill_at_each_step() {
     for step in STEPS.into_iter().chain(["answer-withdrawn", "standings-staged"]) {
-        let sandbox = classroom("limits.input_size = '100 B'");
-        hand_in(&sandbox, "sum/anna.sh", RIGHT);
-        once(&sandbox).exits(0);
-        hand_in(&sandbox, "sum/anna.sh", &RIGHT.repeat(10));
-        kill_at(&sandbox, step);
-        once(&sandbox).exits(i32::from(step != "retired"));
-        assert_eq!(sandbox.files("spool/outbox"), ["standings.csv", "standings.html"], "{step}");
-        assert_eq!(standings(&sandbox), ["author,total"]);
-        assert_eq!(sandbox.files("spool/quarantine"), ["sum/anna.sh", "sum/anna.sh.err"]);
+        let workdir = classroom("limits.input_size = '100 B'");
+        hand_in(&workdir, "sum/anna.sh", RIGHT);
+        once(&workdir).exits(0);
+        hand_in(&workdir, "sum/anna.sh", &RIGHT.repeat(10));
+        kill_at(&workdir, step);
+        once(&workdir).exits(i32::from(step != "retired"));
+        assert_eq!(workdir.files("spool/outbox"), ["standings.csv", "standings.html"], "{step}");
+        assert_eq!(standings(&workdir), ["author,total"]);
+        assert_eq!(workdir.files("spool/quarantine"), ["sum/anna.sh", "sum/anna.sh.err"]);
     }
 }
 
 #[test]
 fn a_drop_that_comes_while_an_older_one_is_judged_wins() {
-    let sandbox = classroom("");
-    let daemon = stopping_at(&sandbox, "staged");
+    let workdir = classroom("");
+    let daemon = stopping_at(&workdir, "staged");
     daemon.drop_file("sum/anna.sh", RIGHT);
     while_stopped(&daemon, || daemon.drop_file("sum/anna.sh", WRONG));
     assert_eq!(daemon.archived("sum/anna.sh"), WRONG);
-    assert_eq!(standings(&sandbox)[1..], ["anna,25,25"]);
+    assert_eq!(standings(&workdir)[1..], ["anna,25,25"]);
 }
 
 #[test]
 fn kills_at_any_moment_lose_no_solution() {
-    let sandbox = classroom("");
+    let workdir = classroom("");
     let mut expected = vec!["author,sum,total".to_owned()];
     for kill in 0..20 {
-        hand_in(&sandbox, &format!("sum/p{kill}.sh"), &format!("{RIGHT}# {kill}\n"));
+        hand_in(&workdir, &format!("sum/p{kill}.sh"), &format!("{RIGHT}# {kill}\n"));
         expected.push(format!("p{kill},100,100"));
-        let _killed_when_dropped = Daemon::start(&sandbox);
+        let _killed_when_dropped = Daemon::start(&workdir);
         // This chooses the instant of the kill; nothing depends on it.
         std::thread::sleep(Duration::from_millis(kill * 37 % 150));
     }
-    once(&sandbox).exits(0);
-    assert_eq!(standings(&sandbox), expected);
-    assert_eq!(sandbox.files("spool/archive").len(), 20);
-    assert_nothing_hidden(&sandbox);
+    once(&workdir).exits(0);
+    assert_eq!(standings(&workdir), expected);
+    assert_eq!(workdir.files("spool/archive").len(), 20);
+    assert_nothing_hidden(&workdir);
 }

@@ -7,22 +7,22 @@ use super::*;
 const TESTS: usize = 1000;
 
 /// A classroom with one CPU, where the problem `long` has many tests and its program is slow.
-fn crowded() -> Sandbox {
-    let sandbox = classroom(
+fn crowded() -> Workdir {
+    let workdir = classroom(
         "watch.sets = true\nwork.workers = 1
          problems.long = { tests = 'long', command = ['sh', '-c', 'sleep 0.3; echo 0'] }",
     );
     for test in 0..TESTS {
-        sandbox.write(format!("long/{test}.in"), format!("{test}\n"));
-        sandbox.write(format!("long/{test}.out"), "0\n");
+        workdir.write(format!("long/{test}.in"), format!("{test}\n"));
+        workdir.write(format!("long/{test}.out"), "0\n");
     }
-    sandbox
+    workdir
 }
 
 #[test]
 fn a_flood_of_slow_solutions_holds_up_neither_an_input_nor_another_author_nor_a_stop() {
-    let sandbox = crowded();
-    let mut daemon = Daemon::start(&sandbox);
+    let workdir = crowded();
+    let mut daemon = Daemon::start(&workdir);
     for copy in 0..100 {
         daemon.drop_file(format!("max/long-{copy}.sh"), format!("sleep 0.3; echo 0 # {copy}"));
     }
@@ -34,14 +34,14 @@ fn a_flood_of_slow_solutions_holds_up_neither_an_input_nor_another_author_nor_a_
     daemon.drop_file("anna/sum.sh", RIGHT);
     daemon.archived("anna/sum.sh");
     daemon.stop();
-    assert_eq!(sandbox.files("spool/inbox").len(), 100);
-    assert_eq!(sandbox.files("spool/quarantine"), NOTHING);
+    assert_eq!(workdir.files("spool/inbox").len(), 100);
+    assert_eq!(workdir.files("spool/quarantine"), NOTHING);
 }
 
 #[test]
 fn a_long_set_holds_up_neither_a_short_one_nor_a_stop() {
-    let sandbox = crowded();
-    let mut daemon = Daemon::start(&sandbox);
+    let workdir = crowded();
+    let mut daemon = Daemon::start(&workdir);
     let names: Vec<_> = (0..TESTS).map(|test| format!("long-{test}.in")).collect();
     let tests: Vec<_> = names.iter().map(|name| (name.as_str(), name.as_str())).collect();
     daemon.drop_file("set1.zip", zip(&tests));
@@ -49,6 +49,6 @@ fn a_long_set_holds_up_neither_a_short_one_nor_a_stop() {
     daemon.drop_file("set2.zip", zip(&[("1.in", CLUBS)]));
     assert_eq!(daemon.answer("set2.zip.out/set2/1.out"), CLUBS_ANSWER);
     daemon.stop();
-    assert_eq!(sandbox.files("spool/inbox"), ["set1.zip"]);
-    assert_eq!(fs::read_dir(sandbox.path("spool/outbox")).unwrap().count(), 1);
+    assert_eq!(workdir.files("spool/inbox"), ["set1.zip"]);
+    assert_eq!(fs::read_dir(workdir.path("spool/outbox")).unwrap().count(), 1);
 }

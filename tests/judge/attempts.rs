@@ -44,14 +44,14 @@ const ON_A_PROCESS: [&str; 5] =
 
 /// Makes every attempt as the user that `prefix` becomes. Returns those that worked, and all.
 fn attempt_all(prefix: &[&str], fail_points: &str, config: &str) -> (Vec<String>, Vec<String>) {
-    let sandbox = with_sum(&[("attempts.c", include_str!("attempts.c")), ("c.toml", config)]);
+    let workdir = with_sum(&[("attempts.c", include_str!("attempts.c")), ("c.toml", config)]);
     let as_user = |program: &[&str]| {
         let argv = [prefix, program].concat();
-        let mut command = sandbox.program(argv[0]);
+        let mut command = workdir.program(argv[0]);
         command.args(&argv[1..]).env("FAILPOINTS", fail_points).env("PATH", "/usr/bin:/bin");
         command
     };
-    let path = |name: &str| sandbox.path(name).display().to_string();
+    let path = |name: &str| workdir.path(name).display().to_string();
     // It ends when its standard input does, which is when this function returns.
     let mut bystander = as_user(&["cat"]).stdin(Stdio::piped()).spawn().unwrap();
     let (tcp, udp) =
@@ -85,18 +85,18 @@ fn attempt_all(prefix: &[&str], fail_points: &str, config: &str) -> (Vec<String>
     ];
     attempts.extend(
         ON_FILES.map(|what| {
-            (what, sandbox.write(format!("mine/{what}"), "mine").display().to_string())
+            (what, workdir.write(format!("mine/{what}"), "mine").display().to_string())
         }),
     );
     attempts.extend(ON_A_PROCESS.map(|what| (what, bystander.id().to_string())));
     for (number, (what, target)) in attempts.iter().enumerate() {
-        sandbox.write(format!("set/{number}-{what}.in"), format!("{what} {target}\n"));
-        sandbox.write(format!("set/{number}-{what}.ans"), "done\n");
+        workdir.write(format!("set/{number}-{what}.in"), format!("{what} {target}\n"));
+        workdir.write(format!("set/{number}-{what}.ans"), "done\n");
     }
-    finish(sandbox.program("cp").args([BINARY, "solverd"]), b"").exits(0);
+    finish(workdir.program("cp").args([BINARY, "solverd"]), b"").exits(0);
     if !prefix.is_empty() {
-        finish(sandbox.program("chown").args(["-R", "65534:65534", "."]), b"").exits(0);
-        fs::set_permissions(sandbox.path(""), fs::Permissions::from_mode(0o755)).unwrap();
+        finish(workdir.program("chown").args(["-R", "65534:65534", "."]), b"").exits(0);
+        fs::set_permissions(workdir.path(""), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
     let judge = "exec 7<sum/1.out; exec ./solverd judge attempts.c --tests set --config c.toml --json --time 20s";
@@ -133,51 +133,51 @@ fn every_attempt_is_stopped_for_an_ordinary_user() {
 
 #[test]
 fn a_compiler_cannot_include_an_answer() {
-    let sandbox = with_sum(&[("off.toml", "judge.sandbox = 'off'")]);
-    let answer = sandbox.path("sum/1.out").display().to_string();
-    sandbox.write(
+    let workdir = with_sum(&[("off.toml", "judge.sandbox = 'off'")]);
+    let answer = workdir.path("sum/1.out").display().to_string();
+    workdir.write(
         "a.c",
         format!("#include <stdio.h>\nint main() {{ printf(\"%d\",\n#include \"{answer}\"\n); }}"),
     );
     let args = "a.c --tests sum/1.in";
-    assert_eq!(verdicts(&judge(&sandbox, &format!("{args} --config off.toml"), 0)), ["a.c AC"]);
+    assert_eq!(verdicts(&judge(&workdir, &format!("{args} --config off.toml"), 0)), ["a.c AC"]);
     // What was built with the sandbox off must not come back from the cache.
-    assert_contains(reason(&judge(&sandbox, args, 1), "a.c"), "Permission denied");
+    assert_contains(reason(&judge(&workdir, args, 1), "a.c"), "Permission denied");
 }
 
 #[test]
 fn a_link_that_a_solution_leaves_is_not_its_output() {
-    let sandbox = with_sum(&[]);
-    sandbox.write(
+    let workdir = with_sum(&[]);
+    workdir.write(
         "a.sh",
-        format!("#!/bin/sh\nln -s '{}' output.txt", sandbox.path("sum/1.out").display()),
+        format!("#!/bin/sh\nln -s '{}' output.txt", workdir.path("sum/1.out").display()),
     );
-    assert_eq!(verdicts(&judge(&sandbox, "a.sh --tests sum/1.in", 1)), ["a.sh WA"]);
+    assert_eq!(verdicts(&judge(&workdir, "a.sh --tests sum/1.in", 1)), ["a.sh WA"]);
 }
 
 #[test]
 fn a_verdict_is_its_own_whatever_a_solution_does_to_its_parent() {
     let script = "#!/bin/sh\nkill -KILL $PPID; kill -STOP $PPID; kill -TERM $PPID; read a b; echo $((a + b))";
-    let sandbox = with_sum(&[("a.sh", script), ("off.toml", "judge.sandbox = 'off'")]);
+    let workdir = with_sum(&[("a.sh", script), ("off.toml", "judge.sandbox = 'off'")]);
     for fail_points in LAYERS {
-        judgement(command(&sandbox, "a.sh --tests sum --force").env("FAILPOINTS", fail_points), 0);
+        judgement(command(&workdir, "a.sh --tests sum --force").env("FAILPOINTS", fail_points), 0);
     }
-    finish(&mut command(&sandbox, "a.sh --tests sum --config off.toml"), b"")
+    finish(&mut command(&workdir, "a.sh --tests sum --config off.toml"), b"")
         .fails(3, "was killed");
 }
 
 #[test]
 fn threads_children_and_its_own_folder_work_with_any_layers() {
-    let sandbox = with_sum(&[("attempts.c", include_str!("attempts.c"))]);
+    let workdir = with_sum(&[("attempts.c", include_str!("attempts.c"))]);
     for (name, input) in
         [("1", "processes 20"), ("2", "threads 100"), ("3", "create x"), ("4", "read /dev/stdin")]
     {
-        sandbox.write(format!("set/{name}.in"), input);
-        sandbox.write(format!("set/{name}.ans"), "done");
+        workdir.write(format!("set/{name}.in"), input);
+        workdir.write(format!("set/{name}.ans"), "done");
     }
     for fail_points in LAYERS {
         judgement(
-            command(&sandbox, "attempts.c --tests set --force").env("FAILPOINTS", fail_points),
+            command(&workdir, "attempts.c --tests set --force").env("FAILPOINTS", fail_points),
             0,
         );
     }
@@ -185,9 +185,9 @@ fn threads_children_and_its_own_folder_work_with_any_layers() {
 
 #[test]
 fn without_the_base_nothing_runs_unless_the_config_says_so() {
-    let sandbox = with_sum(&[("a.sh", RIGHT), ("off.toml", "judge.sandbox = 'off'")]);
+    let workdir = with_sum(&[("a.sh", RIGHT), ("off.toml", "judge.sandbox = 'off'")]);
     let without_landlock = |args| {
-        let mut command = command(&sandbox, args);
+        let mut command = command(&workdir, args);
         command.env("FAILPOINTS", "sandbox-landlock=return(0)");
         command
     };
@@ -196,6 +196,6 @@ fn without_the_base_nothing_runs_unless_the_config_says_so() {
         judgement(&mut without_landlock("a.sh --tests sum --config off.toml"), 0)["sandbox"],
         json!([])
     );
-    let base = judgement(command(&sandbox, "a.sh --tests sum").env("FAILPOINTS", LAYERS[3]), 0);
+    let base = judgement(command(&workdir, "a.sh --tests sum").env("FAILPOINTS", LAYERS[3]), 0);
     assert_eq!(base["sandbox"], json!(["landlock", "seccomp", "rlimits"]));
 }

@@ -4,9 +4,9 @@ use super::*;
 
 /// The verdict, score and reason of a right solution, with this script as the checker.
 fn checked_by(script: &str, protocol: &str, code: i32) -> (String, Option<f64>, String) {
-    let sandbox = with_sum(&[("a.sh", RIGHT), ("check.sh", &format!("#!/bin/sh\n{script}"))]);
+    let workdir = with_sum(&[("a.sh", RIGHT), ("check.sh", &format!("#!/bin/sh\n{script}"))]);
     let judgement = judge(
-        &sandbox,
+        &workdir,
         &format!("a.sh --tests sum --checker check.sh --protocol {protocol}"),
         code,
     );
@@ -35,8 +35,8 @@ fn a_checker_of_each_protocol_decides() {
 
 #[test]
 fn a_checker_that_hangs_is_the_jurys_error_and_is_not_tried_on_each_test() {
-    let sandbox = with_sum(&[("a.sh", RIGHT), ("check.sh", "#!/bin/sh\nsleep 600")]);
-    let judgement = judge(&sandbox, "a.sh --tests sum --checker check.sh", 1);
+    let workdir = with_sum(&[("a.sh", RIGHT), ("check.sh", "#!/bin/sh\nsleep 600")]);
+    let judgement = judge(&workdir, "a.sh --tests sum --checker check.sh", 1);
     assert_eq!(each(&judgement["solutions"][0]["tests"], "verdict"), ["JE", "SKIP", "SKIP"]);
     assert_contains(reason(&judgement, "a.sh"), "the jury's checker went over the time limit");
 }
@@ -44,14 +44,14 @@ fn a_checker_that_hangs_is_the_jurys_error_and_is_not_tried_on_each_test() {
 #[test]
 fn a_checker_is_compiled_with_the_headers_beside_it() {
     let checker = "#include \"lib.h\"\nint main() { return VERDICT; }";
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("a.sh", WRONG),
         ("jury/check.c", checker),
         ("jury/lib.h", "#define VERDICT 0"),
     ]);
-    judge(&sandbox, "a.sh --tests sum --checker jury/check.c", 0);
-    sandbox.write("jury/lib.h", "");
-    let judgement = judge(&sandbox, "a.sh --tests sum --checker jury/check.c", 1);
+    judge(&workdir, "a.sh --tests sum --checker jury/check.c", 0);
+    workdir.write("jury/lib.h", "");
+    let judgement = judge(&workdir, "a.sh --tests sum --checker jury/check.c", 1);
     assert_eq!(verdicts(&judgement), ["a.sh JE"]);
     assert_contains(&judgement["problems"][0]["findings"].to_string(), "VERDICT");
 }
@@ -59,16 +59,16 @@ fn a_checker_is_compiled_with_the_headers_beside_it() {
 #[test]
 fn the_configs_checker_is_used_and_a_change_to_it_is_seen() {
     let config = "[problems.sum]\ntests = 'sum'\nchecker = { command = ['sh', 'check.sh'], protocol = 'testlib' }";
-    let sandbox = with_sum(&[("sum.sh", WRONG), ("c.toml", config), ("check.sh", "exit 0")]);
-    judge(&sandbox, "sum.sh --config c.toml", 0);
-    sandbox.write("check.sh", "exit 1");
-    judge(&sandbox, "sum.sh --config c.toml", 1);
+    let workdir = with_sum(&[("sum.sh", WRONG), ("c.toml", config), ("check.sh", "exit 0")]);
+    judge(&workdir, "sum.sh --config c.toml", 0);
+    workdir.write("check.sh", "exit 1");
+    judge(&workdir, "sum.sh --config c.toml", 1);
 }
 
 #[test]
 fn numbers_may_be_equal_within_a_tolerance() {
-    let sandbox = with_sum(&[("a.sh", "#!/bin/sh\nread a b; echo $((a + b)).0000001")]);
-    judge(&sandbox, "a.sh --tests sum", 1);
-    judge(&sandbox, "a.sh --tests sum --tolerance 1e-6", 0);
-    judge(&sandbox, "a.sh --tests sum --tolerance 1e-9", 1);
+    let workdir = with_sum(&[("a.sh", "#!/bin/sh\nread a b; echo $((a + b)).0000001")]);
+    judge(&workdir, "a.sh --tests sum", 1);
+    judge(&workdir, "a.sh --tests sum --tolerance 1e-6", 0);
+    judge(&workdir, "a.sh --tests sum --tolerance 1e-9", 1);
 }

@@ -4,14 +4,14 @@ use super::*;
 
 #[test]
 fn a_class_gets_verdicts_scores_and_standings() {
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("class/anna/sum.sh", WRONG),
         ("class/sum/anna.sh", RIGHT),
         ("class/bob-sum.sh", WRONG),
         ("class/cid.sh", "#!/bin/sh\necho out of ideas >&2; exit 7"),
         ("class/dan.c", "int main() { oops }"),
     ]);
-    let judgement = judge(&sandbox, "class --tests sum", 1);
+    let judgement = judge(&workdir, "class --tests sum", 1);
     let expected = ["anna/sum.sh WA", "bob-sum.sh WA", "cid.sh RTE", "dan.c CE", "sum/anna.sh AC"];
     assert_eq!(verdicts(&judgement), expected);
     assert_eq!(each(&judgement["solutions"], "author"), ["anna", "bob", "cid", "dan", "anna"]);
@@ -26,16 +26,16 @@ fn a_class_gets_verdicts_scores_and_standings() {
         .map(|key| &problem[key]);
     assert_eq!(json!(limits), json!(["sum", 2.0, 268_435_456, 3, 100.0]));
     assert_eq!(
-        serde_json::from_str::<Value>(&sandbox.read("solverd-judged/judge.json")).unwrap(),
+        serde_json::from_str::<Value>(&workdir.read("solverd-judged/judge.json")).unwrap(),
         judgement
     );
-    assert_contains(&sandbox.read("solverd-judged/standings.csv"), "anna,100,100");
-    assert_contains(&sandbox.read("solverd-judged/solutions/dan.c.txt"), "oops");
+    assert_contains(&workdir.read("solverd-judged/standings.csv"), "anna,100,100");
+    assert_contains(&workdir.read("solverd-judged/solutions/dan.c.txt"), "oops");
 }
 
 #[test]
 fn bad_input_costs_one_row_with_a_reason() {
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("class/empty.c", ""),
         ("class/escapes.sh", "#!/bin/sh\nprintf '\\033[2J\\377'; printf '\\033[2J' >&2; exit 1"),
         ("class/notes.txt", "dear teacher"),
@@ -45,8 +45,8 @@ fn bad_input_costs_one_row_with_a_reason() {
         ("class/zeros.cpp", "\x01\0\0\x02\0\0\0"),
         ("class/.DS_Store", ""),
     ]);
-    std::os::unix::fs::symlink("../sum/1.out", sandbox.path("class/thief.c")).unwrap();
-    let judgement = judge(&sandbox, "class --tests sum", 1);
+    std::os::unix::fs::symlink("../sum/1.out", workdir.path("class/thief.c")).unwrap();
+    let judgement = judge(&workdir, "class --tests sum", 1);
     assert_eq!(
         verdicts(&judgement),
         ["empty.c CE", "escapes.sh RTE", "right.sh AC", "word.cpp CE", "zeros.cpp CE"]
@@ -60,13 +60,13 @@ fn bad_input_costs_one_row_with_a_reason() {
         assert_contains(reason(&judgement, name), part);
     }
     assert_eq!(each(&judgement["skipped"], "name"), ["notes.txt", "thief.c", "work.docx"]);
-    let ran = sandbox.run(&["judge", "class", "--tests", "sum"]);
+    let ran = workdir.run(&["judge", "class", "--tests", "sum"]);
     assert!(ran.exits(1).contains("work.docx") && !ran.stdout.contains('\x1b'), "{ran:?}");
 }
 
 #[test]
 fn archives_and_folders_with_scripts_are_handed_in_too() {
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("anna/sum.sh", RIGHT),
         ("class/bob/build", "#!/bin/sh\r\nset -e\r\ncc -o sum sum.c\r\necho 'exec ./sum' >run\r\n"),
         (
@@ -77,9 +77,9 @@ fn archives_and_folders_with_scripts_are_handed_in_too() {
         ("class/cid/inner.sh", WRONG),
     ]);
     let pack = "tar czf class/anna.tar.gz anna && tar cf class.tar -C class .";
-    finish(sandbox.program("sh").args(["-c", pack]), b"").exits(0);
+    finish(workdir.program("sh").args(["-c", pack]), b"").exits(0);
     for given in ["class", "class.tar"] {
-        let judgement = judge(&sandbox, &format!("{given} --tests sum"), 1);
+        let judgement = judge(&workdir, &format!("{given} --tests sum"), 1);
         assert_eq!(verdicts(&judgement), ["anna.tar.gz/anna/sum.sh AC", "bob AC", "cid WA"]);
         assert_eq!(each(&judgement["solutions"], "author"), ["anna", "bob", "cid"]);
     }
@@ -87,23 +87,23 @@ fn archives_and_folders_with_scripts_are_handed_in_too() {
 
 #[test]
 fn namesakes_are_told_apart_and_the_jurys_files_are_no_hand_ins() {
-    let sandbox =
+    let workdir =
         with_sum(&[("anna/sum.sh", RIGHT), ("bob/sum.sh", WRONG), ("sum/generate.sh", RIGHT)]);
     let expected = ["anna/sum.sh AC", "bob/sum.sh WA"];
-    assert_eq!(verdicts(&judge(&sandbox, "anna/sum.sh bob/sum.sh --tests sum", 1)), expected);
-    assert_eq!(verdicts(&judge(&sandbox, "anna bob --tests sum", 1)), expected);
-    assert_eq!(verdicts(&judge(&sandbox, ". --tests sum", 1)), expected);
+    assert_eq!(verdicts(&judge(&workdir, "anna/sum.sh bob/sum.sh --tests sum", 1)), expected);
+    assert_eq!(verdicts(&judge(&workdir, "anna bob --tests sum", 1)), expected);
+    assert_eq!(verdicts(&judge(&workdir, ". --tests sum", 1)), expected);
 }
 
 #[test]
 fn the_verdict_is_that_of_the_first_failing_test_at_any_number_of_workers() {
     let script =
         "#!/bin/sh\nread a b; case $a in 1) echo 3;; 2) sleep 0.3; echo 0;; 3) exit 1;; esac";
-    let sandbox = with_sum(&[("a.sh", script)]);
+    let workdir = with_sum(&[("a.sh", script)]);
     for workers in [1, 3] {
         let tests = |flag: &str| {
             let judgement =
-                judge(&sandbox, &format!("a.sh --tests sum --force --workers {workers} {flag}"), 1);
+                judge(&workdir, &format!("a.sh --tests sum --force --workers {workers} {flag}"), 1);
             assert_eq!(verdicts(&judgement), ["a.sh WA"]);
             let solution = &judgement["solutions"][0];
             (
@@ -118,57 +118,57 @@ fn the_verdict_is_that_of_the_first_failing_test_at_any_number_of_workers() {
 
 #[test]
 fn a_solution_may_use_files_in_the_place_of_its_streams() {
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("class/named.sh", "#!/bin/sh\nread a b <sum.in; echo noise; echo $((a + b)) >sum.out"),
         ("class/usual.sh", "#!/bin/sh\nread a b <input.txt; echo $((a + b)) >output.txt"),
     ]);
-    assert_eq!(verdicts(&judge(&sandbox, "class --tests sum", 1)), ["named.sh WA", "usual.sh AC"]);
-    judge(&sandbox, "class --tests sum --files sum.in,sum.out", 0);
-    finish(&mut command(&sandbox, "class --files ../in,out"), b"").fails(2, "no folders");
+    assert_eq!(verdicts(&judge(&workdir, "class --tests sum", 1)), ["named.sh WA", "usual.sh AC"]);
+    judge(&workdir, "class --tests sum --files sum.in,sum.out", 0);
+    finish(&mut command(&workdir, "class --files ../in,out"), b"").fails(2, "no folders");
 }
 
 #[test]
 fn shards_with_other_inputs_or_another_reference_are_not_merged() {
     for (changed, text) in [("sum/1.in", "7 7\n"), ("reference.sh", WRONG)] {
-        let sandbox = with_sum(&[("class/a.sh", RIGHT), ("reference.sh", RIGHT)]);
-        fs::remove_file(sandbox.path("sum/1.out")).unwrap();
+        let workdir = with_sum(&[("class/a.sh", RIGHT), ("reference.sh", RIGHT)]);
+        fs::remove_file(workdir.path("sum/1.out")).unwrap();
         let args = "class --tests sum --against reference.sh --shard";
-        finish(&mut command(&sandbox, &format!("{args} 1/2")), b"");
-        sandbox.write(changed, text);
-        finish(&mut command(&sandbox, &format!("{args} 2/2")), b"");
-        sandbox.run(&["merge"]).fails(2, "different solutions, tests or limits");
+        finish(&mut command(&workdir, &format!("{args} 1/2")), b"");
+        workdir.write(changed, text);
+        finish(&mut command(&workdir, &format!("{args} 2/2")), b"");
+        workdir.run(&["merge"]).fails(2, "different solutions, tests or limits");
     }
 }
 
 #[test]
 fn shards_take_whole_solutions_and_merge() {
-    let sandbox = with_sum(&[("class/wrong.sh", WRONG)]);
-    (0..8).for_each(|number| drop(sandbox.write(format!("class/{number}.sh"), RIGHT)));
-    let whole = judge(&sandbox, "class --tests sum --out whole", 1);
+    let workdir = with_sum(&[("class/wrong.sh", WRONG)]);
+    (0..8).for_each(|number| drop(workdir.write(format!("class/{number}.sh"), RIGHT)));
+    let whole = judge(&workdir, "class --tests sum --out whole", 1);
     let shard =
-        |flags: &str| finish(&mut command(&sandbox, &format!("class --tests sum {flags}")), b"");
+        |flags: &str| finish(&mut command(&workdir, &format!("class --tests sum {flags}")), b"");
     shard("--shard 1/2");
-    sandbox.run(&["merge"]).fails(2, "shard 2/2 is missing");
+    workdir.run(&["merge"]).fails(2, "shard 2/2 is missing");
     shard("--shard 2/2 --time 3s");
-    sandbox.run(&["merge"]).fails(2, "different solutions, tests or limits");
+    workdir.run(&["merge"]).fails(2, "different solutions, tests or limits");
     shard("--shard 2/2");
     assert_eq!(
-        verdicts(&judgement(&mut sandbox.command(&["merge", "--json"]), 1)),
+        verdicts(&judgement(&mut workdir.command(&["merge", "--json"]), 1)),
         verdicts(&whole)
     );
-    assert_eq!(sandbox.read("solverd-judged/standings.csv"), sandbox.read("whole/standings.csv"));
+    assert_eq!(workdir.read("solverd-judged/standings.csv"), workdir.read("whole/standings.csv"));
 }
 
 #[test]
 fn files_in_capitals_work_and_other_files_get_a_hint() {
     let script = |input, output| format!("#!/bin/sh\nread a b <{input}; echo $((a + b)) >{output}");
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("class/anna.sh", &script("INPUT.TXT", "OUTPUT.TXT")),
         ("class/bob.sh", &script("input.txt", "sum.out")),
         ("class/cid/venv/pyvenv.cfg", ""),
         ("class/cid/venv/six.sh", WRONG),
     ]);
-    let ran = sandbox.run(&["judge", "class", "--tests", "sum"]);
+    let ran = workdir.run(&["judge", "class", "--tests", "sum"]);
     assert_contains(ran.exits(1), "1 of 2 solutions accepted");
     assert_contains(&ran.stdout, "1 solution printed nothing");
     assert_contains(&ran.stdout, "cid/venv: a folder that a tool has made");

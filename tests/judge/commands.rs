@@ -4,9 +4,9 @@ use super::*;
 
 #[test]
 fn problems_lists_them_and_shows_one() {
-    let sandbox = with_sum(&[("c.toml", "[problems.sum]\ntests = 'sum'\ncpu_time = '1s'")]);
+    let workdir = with_sum(&[("c.toml", "[problems.sum]\ntests = 'sum'\ncpu_time = '1s'")]);
     let problems =
-        |args: &[&str]| sandbox.run(&[&["problems", "--config", "c.toml"], args].concat());
+        |args: &[&str]| workdir.run(&[&["problems", "--config", "c.toml"], args].concat());
     let list = problems(&[]);
     let names: Vec<_> = list.exits(0).lines().flat_map(|line| line.split(' ').next()).collect();
     assert_eq!(names, ["keys", "bincoin", "clubs", "sum"]);
@@ -21,39 +21,39 @@ fn problems_lists_them_and_shows_one() {
         .1
         .split_once("Sample output:\n")
         .unwrap();
-    assert_eq!(sandbox.run_with_stdin(&["solve", "--problem", "clubs"], input).exits(0), output);
+    assert_eq!(workdir.run_with_stdin(&["solve", "--problem", "clubs"], input).exits(0), output);
 }
 
 #[test]
 fn doctor_names_the_layers_and_the_languages_that_work() {
-    let sandbox = with_sum(&[(
+    let workdir = with_sum(&[(
         "config.toml",
         "[languages.x]\nextensions = ['x']\nrun = ['no-such-x', '{source}']",
     )]);
     let link = r#"mkdir bin && ln -s "$(command -v cc)" /bin/false bin"#;
-    finish(sandbox.program("sh").args(["-c", link]), b"").exits(0);
+    finish(workdir.program("sh").args(["-c", link]), b"").exits(0);
     let doctor = |fail_points| {
-        let mut command = sandbox.command(&["doctor"]);
-        finish(command.env("FAILPOINTS", fail_points).env("PATH", sandbox.path("bin")), b"")
+        let mut command = workdir.command(&["doctor"]);
+        finish(command.env("FAILPOINTS", fail_points).env("PATH", workdir.path("bin")), b"")
     };
     let ran = doctor("");
     for part in ["config.toml", "landlock, seccomp, rlimits", "\nc: ", "\nmissing:    x"] {
         assert_contains(ran.exits(0), part);
     }
-    assert!(!sandbox.path("spool").exists());
+    assert!(!workdir.path("spool").exists());
     assert_contains(doctor("sandbox-landlock=return(0)").exits(3), "Landlock is missing");
 
-    sandbox.write("config.toml", "languages.c.compile = ['false']");
+    workdir.write("config.toml", "languages.c.compile = ['false']");
     assert_contains(doctor("").exits(3), "it is installed, but does not work");
-    sandbox.write("config.toml", "[languages.x]\nrun = ['cat']");
+    workdir.write("config.toml", "[languages.x]\nrun = ['cat']");
     doctor("").fails(2, "needs `extensions`");
 }
 
 #[test]
 fn doctor_finds_tests_that_are_missing() {
     let config = "problems.sum.tests = 'sum'\nproblems.lost.tests = 'nowhere'";
-    let sandbox = with_sum(&[("config.toml", config)]);
-    let ran = finish(sandbox.command(&["doctor"]).env("PATH", ""), b"");
+    let workdir = with_sum(&[("config.toml", config)]);
+    let ran = finish(workdir.command(&["doctor"]).env("PATH", ""), b"");
     assert_contains(ran.exits(3), "sum: 3 found");
     assert_contains(&ran.stdout, "lost: error: ");
 }

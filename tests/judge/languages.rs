@@ -14,9 +14,9 @@ fn exercise(file: &str, saved_as: &str, language: &str, config: &str) {
     let source =
         fs::read_to_string(format!("{}/tests/judge/languages/{file}", env!("CARGO_MANIFEST_DIR")))
             .unwrap();
-    let sandbox = with_sum(&[("c.toml", config)]);
-    sandbox.write(format!("class/{saved_as}"), &source);
-    sandbox.write(
+    let workdir = with_sum(&[("c.toml", config)]);
+    workdir.write(format!("class/{saved_as}"), &source);
+    workdir.write(
         format!("class/broken-{saved_as}"),
         format!("{source}\n}}) oops (").replacen("(", "((", 3),
     );
@@ -27,10 +27,10 @@ fn exercise(file: &str, saved_as: &str, language: &str, config: &str) {
         ("throw", 0, "RTE"),
     ];
     for (number, (word, amount, _)) in behaviours.iter().enumerate() {
-        sandbox.write(format!("set/{number}.in"), format!("{word}\n{amount}\n"));
-        sandbox.write(format!("set/{number}.ans"), amount.to_string());
+        workdir.write(format!("set/{number}.in"), format!("{word}\n{amount}\n"));
+        workdir.write(format!("set/{number}.ans"), amount.to_string());
     }
-    let judgement = judge(&sandbox, "class --tests set --time 20s --config c.toml", 1);
+    let judgement = judge(&workdir, "class --tests set --time 20s --config c.toml", 1);
     let mut solutions = judgement["solutions"].as_array().unwrap().iter();
     let sound = solutions.clone().find(|solution| solution["name"] == saved_as).unwrap();
     assert_eq!(
@@ -70,34 +70,34 @@ languages! {
 #[test]
 fn a_source_is_taken_as_it_was_meant_in_any_encoding() {
     let source = "// Відповідь\r\n#include <stdio.h>\r\nint main() { puts(\"Так\"); }\r\n";
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("set/1.in", ""),
         ("set/1.ans", "Так"),
         ("class/bom.c", &format!("\u{feff}{source}")),
     ]);
-    sandbox.write("class/1251.c", encoding_rs::WINDOWS_1251.encode(source).0);
-    sandbox.write(
+    workdir.write("class/1251.c", encoding_rs::WINDOWS_1251.encode(source).0);
+    workdir.write(
         "class/16.c",
         format!("\u{feff}{source}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
     );
-    assert_eq!(verdicts(&judge(&sandbox, "class --tests set", 0)).len(), 3);
+    assert_eq!(verdicts(&judge(&workdir, "class --tests set", 0)).len(), 3);
 }
 
 #[test]
 fn a_missing_compiler_is_the_machines_fault_and_the_others_are_judged() {
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("class/a.c", "int main() {}"),
         ("class/b.sh", WRONG),
         ("c.toml", "languages.c.compile = ['no-such-cc']"),
     ]);
-    let judgement = judge(&sandbox, "class --tests sum --config c.toml", 3);
+    let judgement = judge(&workdir, "class --tests sum --config c.toml", 3);
     assert_eq!(verdicts(&judgement), ["a.c SKIP", "b.sh WA"]);
     assert_eq!(reason(&judgement, "a.c"), "no-such-cc is not installed on this machine");
 }
 
 #[test]
 fn a_compiler_has_limits_too() {
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("a.x", "x"),
         (
             "c.toml",
@@ -105,7 +105,7 @@ fn a_compiler_has_limits_too() {
         ),
     ]);
     assert_contains(
-        reason(&judge(&sandbox, "a.x --tests sum --config c.toml", 1), "a.x"),
+        reason(&judge(&workdir, "a.x --tests sum --config c.toml", 1), "a.x"),
         "the compiler went over the output limit",
     );
 }
@@ -113,36 +113,36 @@ fn a_compiler_has_limits_too() {
 #[test]
 fn a_version_managers_shim_is_resolved_and_its_home_stays_closed() {
     let config = "[languages.x]\nextensions = ['x']\nrun = ['runx', '{source}']";
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("c.toml", config),
         (".xenv/secret", "3"),
         (".xenv/versions/1/lib/prelude", "read a b"),
     ]);
-    fs::create_dir_all(sandbox.path(".xenv/versions/1/bin"))
-        .and(fs::create_dir_all(sandbox.path(".xenv/shims")))
-        .and(fs::create_dir(sandbox.path(".xenv/bin")))
+    fs::create_dir_all(workdir.path(".xenv/versions/1/bin"))
+        .and(fs::create_dir_all(workdir.path(".xenv/shims")))
+        .and(fs::create_dir(workdir.path(".xenv/bin")))
         .unwrap();
-    sandbox.script(".xenv/shims/runx", "exit 9");
-    sandbox.script(".xenv/bin/xenv", r#"[ "$1" = which ] && echo "$HERE/.xenv/versions/1/bin/$2""#);
-    sandbox
+    workdir.script(".xenv/shims/runx", "exit 9");
+    workdir.script(".xenv/bin/xenv", r#"[ "$1" = which ] && echo "$HERE/.xenv/versions/1/bin/$2""#);
+    workdir
         .script(".xenv/versions/1/bin/runx", r#". "$HERE/.xenv/versions/1/lib/prelude"; . "$1""#);
-    sandbox.write("class/a.x", "echo $((a + b))");
-    sandbox.write("class/b.x", r#"cat "$HERE/.xenv/secret""#);
-    let mut command = command(&sandbox, "class --tests sum/1.in --config c.toml");
-    command.env("PATH", format!("{}:/usr/bin:/bin", sandbox.path(".xenv/shims").display()));
+    workdir.write("class/a.x", "echo $((a + b))");
+    workdir.write("class/b.x", r#"cat "$HERE/.xenv/secret""#);
+    let mut command = command(&workdir, "class --tests sum/1.in --config c.toml");
+    command.env("PATH", format!("{}:/usr/bin:/bin", workdir.path(".xenv/shims").display()));
     assert_eq!(verdicts(&judgement(&mut command, 1)), ["a.x AC", "b.x RTE"]);
 }
 
 #[test]
 fn a_program_that_cannot_be_started_costs_only_its_own_row() {
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("class/a", "#!/usr/bin/env no-such-ruby"),
         ("class/b.sh", RIGHT),
         ("class/c/run", "#!/no/such/shell"),
     ]);
-    sandbox.script("class/d", "");
-    sandbox.write("class/e/run", format!("#!{}\n", sandbox.path("class/d").display()));
-    let judgement = judge(&sandbox, "class --tests sum", 3);
+    workdir.script("class/d", "");
+    workdir.write("class/e/run", format!("#!{}\n", workdir.path("class/d").display()));
+    let judgement = judge(&workdir, "class --tests sum", 3);
     assert_eq!(verdicts(&judgement), ["a SKIP", "b.sh AC", "c RTE", "d WA", "e RTE"]);
     assert_contains(reason(&judgement, "c"), "could not be started");
 }
@@ -151,11 +151,11 @@ fn a_program_that_cannot_be_started_costs_only_its_own_row() {
 #[ignore = "needs Python"]
 fn a_new_library_outdates_a_cached_verdict() {
     let config = "languages.python.run = ['./venv/bin/python3', '{source}']";
-    let sandbox = with_sum(&[("a.py", "import three"), ("c.toml", config)]);
-    finish(sandbox.program("python3").args(["-m", "venv", "--without-pip", "venv"]), b"").exits(0);
+    let workdir = with_sum(&[("a.py", "import three"), ("c.toml", config)]);
+    finish(workdir.program("python3").args(["-m", "venv", "--without-pip", "venv"]), b"").exits(0);
     let args = "a.py --tests sum/1.in --config c.toml";
-    assert_eq!(verdicts(&judge(&sandbox, args, 1)), ["a.py RTE"]);
-    let version = fs::read_dir(sandbox.path("venv/lib")).unwrap().next().unwrap().unwrap().path();
-    sandbox.write(version.join("site-packages/three.py"), "print(3)");
-    judge(&sandbox, args, 0);
+    assert_eq!(verdicts(&judge(&workdir, args, 1)), ["a.py RTE"]);
+    let version = fs::read_dir(workdir.path("venv/lib")).unwrap().next().unwrap().unwrap().path();
+    workdir.write(version.join("site-packages/three.py"), "print(3)");
+    judge(&workdir, args, 0);
 }

@@ -7,12 +7,12 @@ use super::*;
 
 /// The test records of `limits.c` on `inputs`, with these flags and fail points.
 fn run(inputs: &[&str], flags: &str, fail_points: &str) -> Value {
-    let sandbox = with_sum(&[("limits.c", include_str!("limits.c"))]);
+    let workdir = with_sum(&[("limits.c", include_str!("limits.c"))]);
     for (number, input) in inputs.iter().enumerate() {
-        sandbox.write(format!("set/{number}.in"), input);
-        sandbox.write(format!("set/{number}.ans"), "ok");
+        workdir.write(format!("set/{number}.in"), input);
+        workdir.write(format!("set/{number}.ans"), "ok");
     }
-    let mut command = command(&sandbox, &format!("limits.c --tests set {flags}"));
+    let mut command = command(&workdir, &format!("limits.c --tests set {flags}"));
     let ran = finish(command.env("FAILPOINTS", fail_points), b"");
     let judgement: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
     judgement["solutions"][0]["tests"].clone()
@@ -78,8 +78,8 @@ fn memory_is_limited_for_all_processes_and_recursion_may_use_it() {
 fn output_is_limited_in_a_stream_and_in_a_file() {
     assert_eq!(each(&run(&["print 63", "print 65"], "--time 20s", ""), "verdict"), ["AC", "OLE"]);
     let config = "[problems.sum]\ntests = 'sum'\noutput = '1 KiB'";
-    let sandbox = with_sum(&[("sum.sh", "#!/bin/sh\nseq 1000 >output.txt"), ("c.toml", config)]);
-    assert_eq!(verdicts(&judge(&sandbox, "sum.sh --config c.toml", 1)), ["sum.sh OLE"]);
+    let workdir = with_sum(&[("sum.sh", "#!/bin/sh\nseq 1000 >output.txt"), ("c.toml", config)]);
+    assert_eq!(verdicts(&judge(&workdir, "sum.sh --config c.toml", 1)), ["sum.sh OLE"]);
 }
 
 /// A solution that counts its runs, and uses the CPU time that the test has written for each.
@@ -97,28 +97,28 @@ int main(void) {
 
 #[test]
 fn a_close_call_is_run_again() {
-    let sandbox = with_sum(&[("off.toml", "judge.sandbox = 'off'")]);
-    sandbox.write("a.c", format!("#define HERE {:?}\n{TIMED}", sandbox.path("")));
-    judge(&sandbox, "a.c --tests sum/1.in --time 1s --config off.toml", 0);
-    assert_eq!(sandbox.read("runs"), "..");
+    let workdir = with_sum(&[("off.toml", "judge.sandbox = 'off'")]);
+    workdir.write("a.c", format!("#define HERE {:?}\n{TIMED}", workdir.path("")));
+    judge(&workdir, "a.c --tests sum/1.in --time 1s --config off.toml", 0);
+    assert_eq!(workdir.read("runs"), "..");
 }
 
 #[test]
 fn a_pause_of_everything_is_no_time_of_the_solution() {
-    let sandbox = with_sum(&[("off.toml", "judge.sandbox = 'off'")]);
-    sandbox.script(
+    let workdir = with_sum(&[("off.toml", "judge.sandbox = 'off'")]);
+    workdir.script(
         "a.sh",
         r#"echo $PPID >"$HERE/id"; mv "$HERE/id" "$HERE/started"; read word <"$HERE/go"; echo 3"#,
     );
-    rustix::fs::mkfifoat(rustix::fs::CWD, sandbox.path("go"), 0o600.into()).unwrap();
-    let mut command = command(&sandbox, "a.sh --tests sum/1.in --time 500ms --config off.toml");
+    rustix::fs::mkfifoat(rustix::fs::CWD, workdir.path("go"), 0o600.into()).unwrap();
+    let mut command = command(&workdir, "a.sh --tests sum/1.in --time 500ms --config off.toml");
     let mut judge =
-        common::daemon::Daemon::spawn(&sandbox, command.stdout(std::process::Stdio::null()));
+        common::daemon::Daemon::spawn(&workdir, command.stdout(std::process::Stdio::null()));
     let supervisor = Pid::from_raw(judge.wait_for_file("started").trim().parse().unwrap()).unwrap();
     kill_process(supervisor, Signal::STOP).unwrap();
     // The pause is what is being tested: it is longer than the 3 s that the solution may be idle.
     std::thread::sleep(std::time::Duration::from_secs(4));
     kill_process(supervisor, Signal::CONT).unwrap();
-    fs::write(sandbox.path("go"), "go\n").unwrap();
-    assert_eq!(judge.wait(), Some(0), "{}", sandbox.read("solverd-judged/judge.json"));
+    fs::write(workdir.path("go"), "go\n").unwrap();
+    assert_eq!(judge.wait(), Some(0), "{}", workdir.read("solverd-judged/judge.json"));
 }

@@ -28,21 +28,21 @@ const RIGHT: &str = "#!/bin/sh\nread a b; echo $((a + b))\n";
 const WRONG: &str = "#!/bin/sh\nread a b; echo $((a * b))\n";
 
 /// A folder with the set `sum`, whose three tests ask for the sum of two numbers, and with `files`.
-fn with_sum(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
+fn with_sum(files: &[(&str, &str)]) -> Workdir {
+    let workdir = Workdir::new();
     for test in 1..=3 {
-        sandbox.write(format!("sum/{test}.in"), format!("{test} 2\n"));
-        sandbox.write(format!("sum/{test}.out"), format!("{}\n", test + 2));
+        workdir.write(format!("sum/{test}.in"), format!("{test} 2\n"));
+        workdir.write(format!("sum/{test}.out"), format!("{}\n", test + 2));
     }
-    files.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
-    sandbox
+    files.iter().for_each(|(name, text)| drop(workdir.write(name, text)));
+    workdir
 }
 
 /// `solverd judge --json ARGS`, with its scratch folders under `tmp/`.
-fn command(sandbox: &Sandbox, args: &str) -> Command {
-    fs::create_dir_all(sandbox.path("tmp")).unwrap();
-    let mut command = sandbox.command(&["judge", "--json"]);
-    command.args(args.split_whitespace()).env("TMPDIR", sandbox.path("tmp"));
+fn command(workdir: &Workdir, args: &str) -> Command {
+    fs::create_dir_all(workdir.path("tmp")).unwrap();
+    let mut command = workdir.command(&["judge", "--json"]);
+    command.args(args.split_whitespace()).env("TMPDIR", workdir.path("tmp"));
     command
 }
 
@@ -53,9 +53,9 @@ fn judgement(command: &mut Command, code: i32) -> Value {
 }
 
 #[track_caller]
-fn judge(sandbox: &Sandbox, args: &str, code: i32) -> Value {
-    let judgement = judgement(&mut command(sandbox, args), code);
-    assert_eq!(fs::read_dir(sandbox.path("tmp")).unwrap().count(), 0);
+fn judge(workdir: &Workdir, args: &str, code: i32) -> Value {
+    let judgement = judgement(&mut command(workdir, args), code);
+    assert_eq!(fs::read_dir(workdir.path("tmp")).unwrap().count(), 0);
     judgement
 }
 

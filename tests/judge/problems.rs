@@ -6,7 +6,7 @@ const CLUBS_BY_HAND: &str = "#!/bin/sh\necho 4 1 2 3\n";
 
 #[test]
 fn sub_folders_are_problems_only_if_solutions_name_them() {
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("tests/add/1.in", "1 2"),
         ("tests/add/1.ans", "3"),
         ("tests/2/1.in", "2 3"),
@@ -16,60 +16,60 @@ fn sub_folders_are_problems_only_if_solutions_name_them() {
         ("class/bob/main.sh", RIGHT),
         ("try2.sh", RIGHT),
     ]);
-    let judgement = judge(&sandbox, "class --tests tests", 1);
+    let judgement = judge(&workdir, "class --tests tests", 1);
     assert_eq!(verdicts(&judgement), ["anna/2.sh AC", "anna/add.sh AC", "bob/main.sh SKIP"]);
     assert_contains(reason(&judgement, "bob/main.sh"), "names no problem");
-    assert_contains(&sandbox.read("solverd-judged/standings.csv"), "anna,100,100,200");
-    assert_eq!(judge(&sandbox, "try2.sh --tests tests", 1)["problems"][0]["tests"], 2);
+    assert_contains(&workdir.read("solverd-judged/standings.csv"), "anna,100,100,200");
+    assert_eq!(judge(&workdir, "try2.sh --tests tests", 1)["problems"][0]["tests"], 2);
     assert_eq!(
-        judge(&sandbox, "try2.sh --tests tests --problem add", 0)["problems"][0]["tests"],
+        judge(&workdir, "try2.sh --tests tests --problem add", 0)["problems"][0]["tests"],
         1
     );
 }
 
 #[test]
 fn a_built_in_problem_brings_its_tests_and_its_checker() {
-    let sandbox = with_sum(&[("anna-clubs.sh", CLUBS_BY_HAND), ("set/1.in", CLUBS)]);
-    judge(&sandbox, "anna-clubs.sh --tests set", 0);
-    let judgement = judge(&sandbox, "anna-clubs.sh --first-failure", 1);
+    let workdir = with_sum(&[("anna-clubs.sh", CLUBS_BY_HAND), ("set/1.in", CLUBS)]);
+    judge(&workdir, "anna-clubs.sh --tests set", 0);
+    let judgement = judge(&workdir, "anna-clubs.sh --first-failure", 1);
     assert!(judgement["problems"][0]["tests"].as_u64().unwrap() >= 15);
     assert_eq!(verdicts(&judgement), ["anna-clubs.sh WA"]);
 
-    sandbox.write("set/1.ans", "2 3 4 1");
+    workdir.write("set/1.ans", "2 3 4 1");
     assert_contains(
-        reason(&judge(&sandbox, "anna-clubs.sh --tests set", 1), "anna-clubs.sh"),
+        reason(&judge(&workdir, "anna-clubs.sh --tests set", 1), "anna-clubs.sh"),
         "the jury's answer is wrong",
     );
-    finish(&mut command(&sandbox, "anna-clubs.sh --tests sum"), b"")
+    finish(&mut command(&workdir, "anna-clubs.sh --tests sum"), b"")
         .fails(2, "not tests of the built-in problem clubs");
 }
 
 #[test]
 fn content_never_picks_a_checker_and_no_answers_is_an_error() {
-    let sandbox = with_sum(&[("a.sh", CLUBS_BY_HAND), ("set/1.in", CLUBS)]);
-    finish(&mut command(&sandbox, "a.sh --tests set"), b"").fails(2, "have no answer");
-    finish(&mut command(&sandbox, "a.sh"), b"").fails(2, "cannot tell which problem");
-    finish(&mut command(&sandbox, "a.sh --problem chess"), b"").fails(2, "unknown problem");
-    finish(&mut command(&sandbox, "a.sh --tests tmp"), b"").fails(2, "no tests found");
-    finish(&mut command(&sandbox, "set --tests sum"), b"").fails(2, "no solutions found");
-    assert!(!sandbox.path("solverd-judged").exists());
+    let workdir = with_sum(&[("a.sh", CLUBS_BY_HAND), ("set/1.in", CLUBS)]);
+    finish(&mut command(&workdir, "a.sh --tests set"), b"").fails(2, "have no answer");
+    finish(&mut command(&workdir, "a.sh"), b"").fails(2, "cannot tell which problem");
+    finish(&mut command(&workdir, "a.sh --problem chess"), b"").fails(2, "unknown problem");
+    finish(&mut command(&workdir, "a.sh --tests tmp"), b"").fails(2, "no tests found");
+    finish(&mut command(&workdir, "set --tests sum"), b"").fails(2, "no solutions found");
+    assert!(!workdir.path("solverd-judged").exists());
 }
 
 #[test]
 fn a_trusted_solution_supplies_the_answers_that_are_missing() {
-    let sandbox = with_sum(&[
+    let workdir = with_sum(&[
         ("ref.sh", RIGHT),
         ("class/a.sh", RIGHT),
         ("class/b.sh", WRONG),
         ("bad.sh", "#!/bin/sh\nexit 1"),
     ]);
-    fs::remove_file(sandbox.path("sum/1.out")).unwrap();
+    fs::remove_file(workdir.path("sum/1.out")).unwrap();
     assert_eq!(
-        verdicts(&judge(&sandbox, "class --tests sum --against ref.sh", 1)),
+        verdicts(&judge(&workdir, "class --tests sum --against ref.sh", 1)),
         ["a.sh AC", "b.sh WA"]
     );
     assert_eq!(
-        verdicts(&judge(&sandbox, "class --tests sum --against bad.sh", 1)),
+        verdicts(&judge(&workdir, "class --tests sum --against bad.sh", 1)),
         ["a.sh JE", "b.sh JE"]
     );
 }
@@ -77,34 +77,34 @@ fn a_trusted_solution_supplies_the_answers_that_are_missing() {
 #[test]
 fn flags_win_over_the_config_which_is_read_only_when_named() {
     let config = "[problems.sum]\ntests = 'sum'\ntime = '7s'\nmemory = '99 MiB'";
-    let sandbox = with_sum(&[("sum.sh", RIGHT), ("config.toml", config)]);
+    let workdir = with_sum(&[("sum.sh", RIGHT), ("config.toml", config)]);
     let limits = |flags: &str| {
         let problem =
-            &judge(&sandbox, &format!("sum.sh --config config.toml {flags}"), 0)["problems"][0];
+            &judge(&workdir, &format!("sum.sh --config config.toml {flags}"), 0)["problems"][0];
         (
             problem["time_limit_seconds"].as_f64().unwrap(),
             problem["memory_limit_bytes"].as_u64().unwrap() >> 20,
         )
     };
     assert_eq!([limits(""), limits("--time 1500ms --memory 64MiB")], [(7.0, 99), (1.5, 64)]);
-    sandbox.write("config.toml", format!("{config}\ncpu_time = '3s'"));
+    workdir.write("config.toml", format!("{config}\ncpu_time = '3s'"));
     assert_eq!(limits(""), (3.0, 99));
-    finish(&mut command(&sandbox, "sum.sh"), b"").fails(2, "./config.toml was not read");
+    finish(&mut command(&workdir, "sum.sh"), b"").fails(2, "./config.toml was not read");
 }
 
 #[test]
 fn a_failure_on_a_large_test_comes_with_a_command_that_shrinks_it() {
-    let sandbox = Sandbox::new();
+    let workdir = Workdir::new();
     let (input, answer) = free_clubs(150);
-    sandbox.write("set/big.in", input);
-    sandbox.write("set/big.out", answer);
-    sandbox.write("my clubs.sh", "#!/bin/sh\nread n; seq $n -1 1");
-    let ran = sandbox.run(&["judge", "my clubs.sh", "--tests", "set", "--time", "5s", "--json"]);
+    workdir.write("set/big.in", input);
+    workdir.write("set/big.out", answer);
+    workdir.write("my clubs.sh", "#!/bin/sh\nread n; seq $n -1 1");
+    let ran = workdir.run(&["judge", "my clubs.sh", "--tests", "set", "--time", "5s", "--json"]);
     let judgement: Value = serde_json::from_str(ran.exits(1)).unwrap();
     let note = judgement["solutions"][0]["notes"][0].as_str().unwrap();
     let (_, arguments) = note.split_once("solverd ").unwrap();
     assert_contains(arguments, "--time 5000ms");
-    let mut shell = sandbox.program("sh");
+    let mut shell = workdir.program("sh");
     shell.args(["-c", &format!("\"$0\" {arguments} --shrink-for 5m"), BINARY]);
     assert_eq!(finish(&mut shell, b"").exits(1), "2\n0\n0\n");
 }

@@ -7,7 +7,7 @@ const TALK: &str = r#"cat $1; read got; [ "$got" = "$(cat $2)" ] && exit 42; exi
 
 /// The verdict of `solution` on one loose test, with a Kattis `interactor`.
 fn verdict(interactor: &str, solution: &str) -> String {
-    let setter = Setter(Sandbox::new());
+    let setter = Setter(Workdir::new());
     setter.test("1", 3, 4).script("talk.sh", interactor).script("solution.sh", solution);
     let args = ["judge", "sum/solution.sh", "--tests", "sum/data", "--time", "0.5s"];
     let interactor = ["--interactor", "sum/talk.sh", "--protocol", "kattis"];

@@ -13,7 +13,7 @@ mod running;
 
 use std::os::unix::fs::symlink;
 
-use common::{Ran, Sandbox, assert_contains, finish};
+use common::{Ran, Workdir, assert_contains, finish};
 use serde_json::Value;
 
 /// The problem is to add two numbers.
@@ -27,7 +27,7 @@ const IS_VALID: &str = r#"cat > in; [ $(wc -l < in) = 1 ] && grep -qax '[0-9]* [
 const CURRENT: &str = "problem_format_version: 2025-09\n";
 
 /// A folder with a package called `sum`.
-struct Setter(Sandbox);
+struct Setter(Workdir);
 
 /// What `verify --json` or `judge --json` gave.
 struct Report {
@@ -38,7 +38,7 @@ struct Report {
 impl Setter {
     /// A Kattis package that holds, with a sample, a validator and a solution, but no secret tests.
     fn kattis(problem_yaml: &str) -> Self {
-        let setter = Self(Sandbox::new());
+        let setter = Self(Workdir::new());
         setter.file("problem.yaml", problem_yaml).test("sample/1", 1, 2);
         setter.script("input_validators/valid.sh", &format!("{IS_VALID} && exit 42; exit 43"));
         setter.script("submissions/accepted/add.sh", ADD);

@@ -50,7 +50,7 @@ const PROBLEM: &str = r#"<?xml version="1.0" encoding="utf-8"?>
 
 /// A standard package, made on Windows.
 fn standard(problem_xml: &str) -> Setter {
-    let setter = Setter(Sandbox::new());
+    let setter = Setter(Workdir::new());
     setter.file("problem.xml", &problem_xml.replace('\n', "\r\n")).file("tests/01", "1 2\r\n");
     setter.file("files/tests/1", "one two\r\n");
     setter.script("files/gen.sh", "[ $1 = 5 ] && echo $1 $2 > 04 || echo $1 $2");

@@ -14,27 +14,27 @@ const WRONG_ON_TEST_2: &str = "read a b; [ $a = 2 ] && echo '</script><b>' || ec
 const MARKUP: &str = "=<img src=x onerror=alert(1)>";
 
 /// Judges `solutions` to the problem `sum`, whose test `i` adds `i` and 10.
-fn judged(solutions: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("shell.toml", SHELL);
+fn judged(solutions: &[(&str, &str)]) -> Workdir {
+    let workdir = Workdir::new();
+    workdir.write("shell.toml", SHELL);
     for i in 1..=4 {
-        sandbox.write(format!("sum/{i}.in"), format!("{i} 10\n"));
-        sandbox.write(format!("sum/{i}.ans"), format!("{}\n", i + 10));
+        workdir.write(format!("sum/{i}.in"), format!("{i} 10\n"));
+        workdir.write(format!("sum/{i}.ans"), format!("{}\n", i + 10));
     }
     for (name, source) in solutions {
-        sandbox.write(format!("class/{name}"), source);
+        workdir.write(format!("class/{name}"), source);
     }
-    judge(&sandbox, &[]);
-    sandbox
+    judge(&workdir, &[]);
+    workdir
 }
 
-fn judge(sandbox: &Sandbox, flags: &[&str]) {
+fn judge(workdir: &Workdir, flags: &[&str]) {
     let mut command =
-        sandbox.command(&["judge", "class", "--tests", "sum", "--config", "shell.toml"]);
-    finish(command.args(flags).env("XDG_CACHE_HOME", sandbox.path("cache")), b"").exits(1);
+        workdir.command(&["judge", "class", "--tests", "sum", "--config", "shell.toml"]);
+    finish(command.args(flags).env("XDG_CACHE_HOME", workdir.path("cache")), b"").exits(1);
 }
 
-fn class() -> Sandbox {
+fn class() -> Workdir {
     judged(&[
         ("anna/sum.sh", RIGHT),
         ("Олена.sh", WRONG_ON_TEST_2),
@@ -52,19 +52,19 @@ fn the_spreadsheet_ranks_the_authors_and_holds_no_formula() {
 
 #[test]
 fn an_authors_text_quotes_a_secret_test_only_on_request() {
-    let sandbox = class();
-    let text = || sandbox.read("solverd-judged/solutions/Олена.sh.txt");
+    let workdir = class();
+    let text = || workdir.read("solverd-judged/solutions/Олена.sh.txt");
     assert_contains(&text(), "Олена.sh: WA (wrong answer) on test 2, score 75 of 100\n");
     assert!(!text().contains("2 10") && !text().contains("<b>"), "{}", text());
-    judge(&sandbox, &["--feedback", "all"]);
+    judge(&workdir, &["--feedback", "all"]);
     assert_contains(&text(), "input:\n  2 10\noutput:\n  </script><b>\nanswer:\n  12\n");
 }
 
 #[test]
 #[ignore = "needs Chromium"]
 fn a_cell_of_the_report_opens_its_test_by_keyboard_and_by_url() {
-    let sandbox = class();
-    let mut browser = Browser::open(&sandbox, REPORT);
+    let workdir = class();
+    let mut browser = Browser::open(&workdir, REPORT);
     assert_eq!(browser.text("h1"), "1 of 3 solutions accepted with full marks");
     for part in ["sum: 4 tests, compared by", "sandbox: ", "notes.docx", MARKUP, "partial credit"] {
         assert_contains(&browser.text("main"), part);
@@ -96,8 +96,8 @@ fn a_cell_of_the_report_opens_its_test_by_keyboard_and_by_url() {
 #[test]
 #[ignore = "needs Chromium"]
 fn the_standings_rank_sort_and_filter() {
-    let sandbox = class();
-    let mut browser = Browser::open(&sandbox, "solverd-judged/standings.html");
+    let workdir = class();
+    let mut browser = Browser::open(&workdir, "solverd-judged/standings.html");
     assert_eq!(
         browser.eval("all('tr.row').map((row) => [...row.cells].map((it) => it.textContent))"),
         json!([
@@ -117,9 +117,9 @@ fn the_standings_rank_sort_and_filter() {
 #[ignore = "needs Chromium"]
 fn a_long_report_prints_every_solution_and_its_times() {
     let names: Vec<_> = (0..60).map(|i| format!("pupil{i}.sh")).collect();
-    let sandbox =
+    let workdir =
         judged(&names.iter().map(|name| (name.as_str(), "echo 11\n")).collect::<Vec<_>>());
-    let mut browser = Browser::open(&sandbox, REPORT);
+    let mut browser = Browser::open(&workdir, REPORT);
     let shown = "[names().length, all('.times svg').length]";
     assert_eq!(browser.eval(shown), json!([50, 50]));
     assert_eq!(browser.on_paper(shown), json!([60, 60]));

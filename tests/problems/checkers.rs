@@ -9,7 +9,7 @@ const SHAPES: [(&str, &[&str]); 3] = [
 ];
 
 fn generate(args: &[&str]) -> Ran {
-    Sandbox::new().run(&[&["generate"], args].concat())
+    Workdir::new().run(&[&["generate"], args].concat())
 }
 
 #[test]
@@ -33,49 +33,49 @@ fn check_speaks_both_protocols() {
         ("keys", KEYS, "2 1", "1 2", 3, "the jury's answer is wrong"),
         ("clubs", "1\n1 1\n", "1", "1", 3, "needs itself"),
     ] {
-        let sandbox = Sandbox::new();
+        let workdir = Workdir::new();
         for (name, text) in [("in", input), ("out", output), ("ans", answer), ("feedback/x", "")] {
-            sandbox.write(name, text);
+            workdir.write(name, text);
         }
-        sandbox
+        workdir
             .run(&["check", "--problem", problem, "in", "out", "ans", "report"])
             .fails(testlib, reason);
-        assert_contains(&sandbox.read("report"), reason);
+        assert_contains(&workdir.read("report"), reason);
 
         let kattis =
             ["check", "--problem", problem, "--protocol", "kattis", "in", "ans", "feedback"];
-        sandbox.run_with_stdin(&kattis, output).exits([42, 43, 43, 3][testlib as usize]);
-        assert_contains(&sandbox.read("feedback/judgemessage.txt"), reason);
+        workdir.run_with_stdin(&kattis, output).exits([42, 43, 43, 3][testlib as usize]);
+        assert_contains(&workdir.read("feedback/judgemessage.txt"), reason);
     }
 }
 
 #[test]
 fn check_takes_the_arguments_that_judging_systems_add() {
-    let sandbox = Sandbox::new();
+    let workdir = Workdir::new();
     for (name, text) in [("in", CLUBS), ("-ok", CLUBS_ANSWER), ("bad", "1 2 3 4"), ("fb/none", "")]
     {
-        sandbox.write(name, text);
+        workdir.write(name, text);
     }
     let check = |line: &str| {
         let args: Vec<_> = ["check"].into_iter().chain(line.split(' ')).collect();
-        sandbox.run_with_stdin(&args, CLUBS_ANSWER)
+        workdir.run_with_stdin(&args, CLUBS_ANSWER)
     };
     check("--problem clubs --testset tests --group 1 in bad ./-ok report -appes").exits(1);
-    assert_contains(&sandbox.read("report"), r#"<result outcome = "wrong-answer">"#);
+    assert_contains(&workdir.read("report"), r#"<result outcome = "wrong-answer">"#);
     check("in - --problem=clubs").exits(0);
     check("--problem clubs -- in -ok").exits(0);
     check("--problem clubs --tsetset tests in -").fails(3, "unexpected argument `--tsetset`");
     assert_contains(check("--help").exits(0), "--protocol cms");
 
     check("--problem clubs --protocol kattis in fb/none fb/ --any case_sensitive").exits(42);
-    assert_eq!(sandbox.files("fb"), ["judgemessage.txt", "none"]);
-    sandbox
+    assert_eq!(workdir.files("fb"), ["judgemessage.txt", "none"]);
+    workdir
         .run_with_stdin(
             &["check", "--problem", "clubs", "--protocol", "kattis", "in", "fb/none", "fb"],
             "1",
         )
         .exits(43);
-    assert_eq!(sandbox.read("fb/teammessage.txt"), "wrong output format\n");
+    assert_eq!(workdir.read("fb/teammessage.txt"), "wrong output format\n");
 
     assert_eq!(check("--problem clubs --protocol cms in fb/none ./-ok").exits(0), "1.0\n");
     assert_eq!(check("--problem clubs --protocol cms in ./-ok bad").exits(0), "0.0\n");
@@ -84,12 +84,12 @@ fn check_takes_the_arguments_that_judging_systems_add() {
 
 #[test]
 fn a_checker_that_is_called_wrongly_blames_no_contestant() {
-    let sandbox = Sandbox::new();
-    sandbox
+    let workdir = Workdir::new();
+    workdir
         .run(&["--config", "c", "check", "--problem", "chess", "a", "b"])
         .fails(3, "keys, bincoin, clubs");
-    sandbox.run(&["check", "--problem", "keys", "a"]).fails(3, "wrong number of files");
-    sandbox.run(&["check", "--problem", "keys", "a", "b"]).fails(3, "cannot read a");
+    workdir.run(&["check", "--problem", "keys", "a"]).fails(3, "wrong number of files");
+    workdir.run(&["check", "--problem", "keys", "a", "b"]).fails(3, "cannot read a");
 }
 
 #[test]
@@ -114,14 +114,14 @@ fn validate_holds_to_the_statement() {
             [(&[][..], 1), (&["--protocol", "testlib"], 3), (&["--protocol", "kattis"], 43)]
         {
             let args = [&["validate", "--problem", problem], flags].concat();
-            Sandbox::new().run_with_stdin(&args, input).fails(code, reason);
+            Workdir::new().run_with_stdin(&args, input).fails(code, reason);
         }
     }
-    let sandbox = Sandbox::new();
-    sandbox.run_with_stdin(&["validate", "--protocol", "kattis"], fifty("3 2 1")).exits(42);
-    sandbox.write("a", BROKEN);
-    sandbox.write("b", KEYS);
-    assert_eq!(sandbox.run(&["validate", "a", "b"]).exits(1), "b: valid keys\n");
+    let workdir = Workdir::new();
+    workdir.run_with_stdin(&["validate", "--protocol", "kattis"], fifty("3 2 1")).exits(42);
+    workdir.write("a", BROKEN);
+    workdir.write("b", KEYS);
+    assert_eq!(workdir.run(&["validate", "a", "b"]).exits(1), "b: valid keys\n");
 }
 
 #[test]
@@ -133,10 +133,10 @@ fn what_is_generated_is_valid_and_never_changes() {
                 let ran = generate(&[&[problem, "--seed", "7", "--shape", shape], size].concat());
                 assert_eq!(ran.stderr, "", "{problem} {shape} {size:?}");
                 let input = ran.exits(0);
-                let sandbox = Sandbox::new();
-                sandbox.run_with_stdin(&["validate", "--problem", problem], input).exits(0);
+                let workdir = Workdir::new();
+                workdir.run_with_stdin(&["validate", "--problem", problem], input).exits(0);
                 all.update(input.as_bytes());
-                all.update(sandbox.run_with_stdin(&["solve"], input).exits(0).as_bytes());
+                all.update(workdir.run_with_stdin(&["solve"], input).exits(0).as_bytes());
             }
         }
     }
@@ -156,18 +156,18 @@ fn generate_says_what_is_beyond_the_statement() {
 
 /// Writes `FOLDER/SHAPE.in` and its answer, for each shape of `problem`.
 fn write_tests(
-    sandbox: &Sandbox,
+    workdir: &Workdir,
     folder: &str,
     (problem, shapes): (&str, &[&str]),
     extension: &str,
 ) {
     for shape in shapes {
         let input = generate(&[problem, "--seed", "3", "--shape", shape, "--size", "51"]).stdout;
-        sandbox.write(
+        workdir.write(
             format!("{folder}/{shape}.{extension}"),
-            sandbox.run_with_stdin(&["solve"], &input).exits(0),
+            workdir.run_with_stdin(&["solve"], &input).exits(0),
         );
-        sandbox.write(format!("{folder}/{shape}.in"), input);
+        workdir.write(format!("{folder}/{shape}.in"), input);
     }
 }
 
@@ -175,18 +175,18 @@ fn write_tests(
 #[ignore = "needs online-judge-tools"]
 fn oj_takes_check_as_its_judge() {
     for (problem, shapes) in SHAPES {
-        let sandbox = Sandbox::new();
-        write_tests(&sandbox, "test", (problem, shapes), "out");
+        let workdir = Workdir::new();
+        write_tests(&workdir, "test", (problem, shapes), "out");
         // Otherwise it asks the network whether it is up to date.
         let now = jiff::Timestamp::now().as_second();
         let current = format!(r#"{{"time": {now}, "version": "0.0.0"}}"#);
         let cache =
             format!(r#"{{"online-judge-tools": {current}, "online-judge-api-client": {current}}}"#);
-        sandbox.write("cache/online-judge-tools/pypi.json", cache);
+        workdir.write("cache/online-judge-tools/pypi.json", cache);
         let judge = format!("{BINARY} check --problem {problem}");
         let oj = |solution: &str| {
-            let mut oj = sandbox.program("oj");
-            oj.env("XDG_CACHE_HOME", sandbox.path("cache"));
+            let mut oj = workdir.program("oj");
+            oj.env("XDG_CACHE_HOME", workdir.path("cache"));
             finish(oj.args(["test", "--command", solution, "--judge-command", &judge]), b"")
         };
         assert_contains(
@@ -201,32 +201,32 @@ fn oj_takes_check_as_its_judge() {
 #[ignore = "needs problemtools"]
 fn verifyproblem_takes_both_validators() {
     for (problem, shapes) in SHAPES {
-        let sandbox = Sandbox::new();
-        write_tests(&sandbox, &format!("{problem}/data/secret"), (problem, &shapes[1..]), "ans");
-        write_tests(&sandbox, &format!("{problem}/data/sample"), (problem, &shapes[..1]), "ans");
+        let workdir = Workdir::new();
+        write_tests(&workdir, &format!("{problem}/data/secret"), (problem, &shapes[1..]), "ans");
+        write_tests(&workdir, &format!("{problem}/data/sample"), (problem, &shapes[..1]), "ans");
         let metadata = "name: Test\nvalidation: custom\nlicense: cc0\nrights_owner: solverd\n";
-        sandbox.write(format!("{problem}/problem.yaml"), metadata);
-        sandbox
+        workdir.write(format!("{problem}/problem.yaml"), metadata);
+        workdir
             .write(format!("{problem}/problem_statement/problem.en.tex"), "\\problemname{Test}\n");
         for (folder, command) in [("input_validators", "validate"), ("output_validators", "check")]
         {
             let folder = format!("{problem}/{folder}/solverd");
-            std::fs::create_dir_all(sandbox.path(&folder)).unwrap();
-            sandbox.script(&format!("{folder}/build"), "true");
+            std::fs::create_dir_all(workdir.path(&folder)).unwrap();
+            workdir.script(&format!("{folder}/build"), "true");
             let run =
                 format!(r#"exec {BINARY} {command} --problem {problem} --protocol kattis "$@""#);
-            sandbox.script(&format!("{folder}/run"), &run);
+            workdir.script(&format!("{folder}/run"), &run);
         }
         let program = |body: &str| format!("#include <unistd.h>\nint main() {{ {body}; }}\n");
         let solve = format!(r#"execl("{BINARY}", "solverd", "solve", (char*)0)"#);
-        sandbox.write(format!("{problem}/submissions/accepted/right.cc"), program(&solve));
-        sandbox.write(
+        workdir.write(format!("{problem}/submissions/accepted/right.cc"), program(&solve));
+        workdir.write(
             format!("{problem}/submissions/wrong_answer/wrong.cc"),
             program(r#"return write(1, "1\n", 2) < 0"#),
         );
 
         let parts = ["-p", "config", "validators", "data", "submissions"];
-        let ran = finish(sandbox.program("verifyproblem").arg(problem).args(parts), b"");
+        let ran = finish(workdir.program("verifyproblem").arg(problem).args(parts), b"");
         for part in ["0 errors", "right.cc (C++) OK: AC", "wrong.cc (C++) OK: WA"] {
             assert_contains(ran.exits(0), part);
         }

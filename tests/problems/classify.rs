@@ -3,10 +3,10 @@
 use super::common::*;
 
 fn solve(path: &str, input: &str, flags: &[&str]) -> Ran {
-    let sandbox = Sandbox::new();
-    sandbox.write("rules.toml", "[[rules]]\nglob = 'ruled/**'\nproblem = 'гуртки'");
-    sandbox.write(path, input);
-    sandbox.run(&[&["solve", "-v", "--config", "rules.toml", path], flags].concat())
+    let workdir = Workdir::new();
+    workdir.write("rules.toml", "[[rules]]\nglob = 'ruled/**'\nproblem = 'гуртки'");
+    workdir.write(path, input);
+    workdir.run(&[&["solve", "-v", "--config", "rules.toml", path], flags].concat())
 }
 
 #[test]
@@ -46,12 +46,12 @@ fn a_misnamed_file_is_told_what_it_would_fit() {
 
 #[test]
 fn a_config_that_was_not_named_is_not_read_but_is_mentioned() {
-    let sandbox = Sandbox::new();
-    sandbox.write("config.toml", "not even TOML");
-    assert_eq!(sandbox.run_with_stdin(&["solve"], CLUBS).exits(0), CLUBS_ANSWER);
-    sandbox.run_with_stdin(&["solve"], "1 2 3\n").fails(1, "./config.toml was not read");
+    let workdir = Workdir::new();
+    workdir.write("config.toml", "not even TOML");
+    assert_eq!(workdir.run_with_stdin(&["solve"], CLUBS).exits(0), CLUBS_ANSWER);
+    workdir.run_with_stdin(&["solve"], "1 2 3\n").fails(1, "./config.toml was not read");
     for command in ["solve", "batch"] {
-        sandbox.run(&[command, "x", "--problem", "sum"]).fails(2, "./config.toml was not read");
+        workdir.run(&[command, "x", "--problem", "sum"]).fails(2, "./config.toml was not read");
     }
 }
 

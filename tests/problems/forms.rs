@@ -3,7 +3,7 @@
 use super::common::*;
 
 fn solve(problem: &str, input: impl AsRef<[u8]>) -> Ran {
-    Sandbox::new().run_with_stdin(&["solve", "--verbose", "--problem", problem], input)
+    Workdir::new().run_with_stdin(&["solve", "--verbose", "--problem", problem], input)
 }
 
 fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -47,7 +47,7 @@ fn every_form_gives_the_answer_of_the_clean_file() {
             let ran = solve(problem, &form);
             assert_eq!(ran.exits(0), expected.exits(0), "{}", form.escape_ascii());
             assert_contains(&ran.stderr, note);
-            assert_eq!(Sandbox::new().run_with_stdin(&["solve"], &form).exits(0), expected.stdout);
+            assert_eq!(Workdir::new().run_with_stdin(&["solve"], &form).exits(0), expected.stdout);
         }
     }
 }
@@ -62,9 +62,9 @@ fn a_probability_has_many_spellings() {
 
 #[test]
 fn an_error_shows_its_place() {
-    let sandbox = Sandbox::new();
-    sandbox.write("week3/clubs-07.in", BROKEN);
-    let ran = sandbox.run(&["solve", "week3/clubs-07.in"]);
+    let workdir = Workdir::new();
+    workdir.write("week3/clubs-07.in", BROKEN);
+    let ran = workdir.run(&["solve", "week3/clubs-07.in"]);
     let expected = "\
 error: club 2 needs club 9, but there are only 4 clubs
  --> week3/clubs-07.in:3:3
@@ -115,10 +115,10 @@ fn a_comma_that_can_be_read_both_ways_is_refused() {
 
 #[test]
 fn the_limits_of_the_config_hold() {
-    let sandbox = Sandbox::new();
+    let workdir = Workdir::new();
     let solve = |limit: &str| {
-        sandbox.write("limits.toml", format!("[limits]\n{limit}"));
-        sandbox.run_with_stdin(&["solve", "--config", "limits.toml"], KEYS)
+        workdir.write("limits.toml", format!("[limits]\n{limit}"));
+        workdir.run_with_stdin(&["solve", "--config", "limits.toml"], KEYS)
     };
     solve("input_size = 10").fails(1, "larger than the limit of 10 B");
     solve("time = '1ns'").fails(1, "stopped at the time limit");

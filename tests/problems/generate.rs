@@ -4,7 +4,7 @@ use super::common::*;
 
 fn generate(line: &str) -> Ran {
     let args: Vec<_> = ["generate", "--seed", "5"].into_iter().chain(line.split(' ')).collect();
-    Sandbox::new().run(&args)
+    Workdir::new().run(&args)
 }
 
 /// The lines of an input that must be legal, as words.

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use solverd::keys;
 
-use super::common::{Sandbox, assert_contains};
+use super::common::{Workdir, assert_contains};
 use super::{all_orders, seeded};
 
 const STEPS: u128 = 100_000;
@@ -109,7 +109,7 @@ fn a_thousand_keys_are_solved() {
 
 #[test]
 fn a_sure_explosion_is_answered_and_noted() {
-    let ran = Sandbox::new().run_with_stdin(&["solve", "-v"], "2\n1 1\n0.5 0.5\n0\n");
+    let ran = Workdir::new().run_with_stdin(&["solve", "-v"], "2\n1 1\n0.5 0.5\n0\n");
     assert_eq!(ran.exits(0).lines().count(), 2);
     assert_contains(&ran.stderr, "every assignment is sure to explode");
 }

@@ -3,14 +3,14 @@
 use super::common::*;
 
 fn solve(problem: &str, input: &str) -> Ran {
-    Sandbox::new().run_with_stdin(&["solve", "--problem", problem], input)
+    Workdir::new().run_with_stdin(&["solve", "--problem", problem], input)
 }
 
 /// Expects `input` to be refused for `reason`, whether or not its problem is named.
 #[track_caller]
 fn is_refused(problem: &str, input: &str, reason: &str) {
     solve(problem, input).fails(1, reason);
-    let unnamed = Sandbox::new().run_with_stdin(&["solve"], input);
+    let unnamed = Workdir::new().run_with_stdin(&["solve"], input);
     assert_contains(unnamed.stderr.lines().next().unwrap_or_default(), reason);
     unnamed.exits(1);
 }
@@ -87,27 +87,27 @@ fn the_usual_mistakes_are_named() {
 
 #[test]
 fn a_bad_case_is_the_fault_of_the_jury_even_after_a_wrong_answer() {
-    let sandbox = Sandbox::new();
-    sandbox.write("in", "2\n0.4 0.5\n0.5 0.6\n1\n7\n0\n");
-    sandbox.write("out", "1 2 1");
-    sandbox.run(&["check", "--problem", "keys", "in", "out"]).fails(3, "from 0 to 1");
+    let workdir = Workdir::new();
+    workdir.write("in", "2\n0.4 0.5\n0.5 0.6\n1\n7\n0\n");
+    workdir.write("out", "1 2 1");
+    workdir.run(&["check", "--problem", "keys", "in", "out"]).fails(3, "from 0 to 1");
 }
 
 #[test]
 fn checking_many_small_cases_holds_one_at_a_time() {
-    let sandbox = Sandbox::new();
-    sandbox.write("in", "1\n0\n".repeat(200_000) + "0\n");
-    sandbox.write("out", "1\n".repeat(200_000));
+    let workdir = Workdir::new();
+    workdir.write("in", "1\n0\n".repeat(200_000) + "0\n");
+    workdir.write("out", "1\n".repeat(200_000));
     // All the cases together would take 35 MiB.
     let script = "ulimit -d 20000; exec \"$0\" check --problem keys in out";
-    finish(sandbox.program("sh").args(["-c", script, BINARY]), b"").exits(0);
+    finish(workdir.program("sh").args(["-c", script, BINARY]), b"").exits(0);
 }
 
 #[test]
 #[ignore = "needs util-linux's script"]
 fn solve_says_that_it_reads_the_terminal() {
-    let sandbox = Sandbox::new();
-    let mut terminal = sandbox.program("script");
+    let workdir = Workdir::new();
+    let mut terminal = workdir.program("script");
     terminal.args(["-qec", &format!("'{BINARY}' solve"), "/dev/null"]);
     let ran = finish(&mut terminal, format!("{CLUBS}\x04").as_bytes());
     assert_contains(ran.exits(0), "End it with Ctrl-D");

@@ -5,10 +5,10 @@ use super::common::*;
 #[test]
 #[ignore = "needs g++ and python3"]
 fn the_built_in_tests_reject_every_wrong_solution() {
-    let sandbox = Sandbox::new();
+    let workdir = Workdir::new();
     let solutions = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/solutions");
-    let mut judge = sandbox.command(&["judge", solutions, "--first-failure", "--json"]);
-    let ran = finish(judge.env("XDG_CACHE_HOME", sandbox.path("cache")), b"");
+    let mut judge = workdir.command(&["judge", solutions, "--first-failure", "--json"]);
+    let ran = finish(judge.env("XDG_CACHE_HOME", workdir.path("cache")), b"");
     let judgement: serde_json::Value = serde_json::from_str(ran.exits(1)).unwrap();
     let solutions = judgement["solutions"].as_array().unwrap();
     assert_eq!(solutions.len(), 3 * (1 + 12));

@@ -13,12 +13,12 @@ const JUDGE: &str = r#"
 "#;
 
 /// Runs a set in which every input is `1 2`, with one test for each of `answers`.
-fn batch(sandbox: &Sandbox, answers: &[&str]) -> (i32, Vec<Value>) {
+fn batch(workdir: &Workdir, answers: &[&str]) -> (i32, Vec<Value>) {
     for (number, answer) in answers.iter().enumerate() {
-        sandbox.write(format!("set/{number}.in"), "problem: sum\n1 2\n");
-        sandbox.write(format!("set/{number}.ans"), answer);
+        workdir.write(format!("set/{number}.in"), "problem: sum\n1 2\n");
+        workdir.write(format!("set/{number}.ans"), answer);
     }
-    let ran = finish(&mut solverd(sandbox, &["batch", "set", "--json"]), b"");
+    let ran = finish(&mut solverd(workdir, &["batch", "set", "--json"]), b"");
     let report: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
     (ran.code, report["tests"].as_array().unwrap().clone())
 }
@@ -37,14 +37,14 @@ fn without_a_checker_tokens_are_compared() {
 #[test]
 fn a_tolerance_and_any_letter_case_make_answers_equivalent() {
     let answers = ["3 yes\r\n\x1a", "3.001 yes", "3 YES", "3.1 yes"];
-    let sandbox = problem("echo 3 yes", "");
+    let workdir = problem("echo 3 yes", "");
     assert_eq!(
-        verdicts(&batch(&sandbox, &answers).1),
+        verdicts(&batch(&workdir, &answers).1),
         ["match", "mismatch", "mismatch", "mismatch"]
     );
-    sandbox
-        .write("config.toml", sandbox.read("config.toml") + "tolerance = 1e-3\nignore_case = true");
-    let (_, tests) = batch(&sandbox, &answers);
+    workdir
+        .write("config.toml", workdir.read("config.toml") + "tolerance = 1e-3\nignore_case = true");
+    let (_, tests) = batch(&workdir, &answers);
     assert_eq!(verdicts(&tests), ["match", "equivalent", "equivalent", "mismatch"]);
 }
 
@@ -54,11 +54,11 @@ fn the_report_has_the_cpu_time_and_the_memory_that_a_program_used() {
         dd if=/dev/zero of=/dev/null bs=40000000 count=1 2>/dev/null
         (ulimit -t 1; while :; do :; done) 2>/dev/null
         sleep 1; times >"$HERE/times"; echo 3"#;
-    let sandbox = problem(script, "");
-    let (_, tests) = batch(&sandbox, &["3"]);
+    let workdir = problem(script, "");
+    let (_, tests) = batch(&workdir, &["3"]);
     // The shell's own account of itself and its children, in four words such as `0m0.83s`.
     let seconds = |word: &str| word["0m".len()..word.len() - 1].parse::<f64>().unwrap();
-    let spent: f64 = sandbox.read("times").split_whitespace().map(seconds).sum();
+    let spent: f64 = workdir.read("times").split_whitespace().map(seconds).sum();
     let value = |key| tests[0][key].as_f64().unwrap();
     assert!(spent > 0.3 && (value("cpu_seconds") - spent).abs() < 0.1, "{spent} {}", tests[0]);
     assert!((40e6..60e6).contains(&value("peak_memory_bytes")), "{}", tests[0]);
@@ -80,9 +80,9 @@ fn partial_credit_is_a_mismatch_that_shows_its_score() {
         ("kattis", "kill -SEGV $$", "failed", "the checker was killed by signal 11"),
     ] {
         let keys = format!("checker = {{ command = ['./check'], protocol = '{protocol}' }}");
-        let sandbox = problem(SUM, &keys);
-        sandbox.script("check", script);
-        let (_, tests) = batch(&sandbox, &["3\n"]);
+        let workdir = problem(SUM, &keys);
+        workdir.script("check", script);
+        let (_, tests) = batch(&workdir, &["3\n"]);
         assert_eq!(verdicts(&tests), [verdict], "{script}");
         assert_contains(&tests[0]["reason"].to_string(), reason);
     }
@@ -90,10 +90,10 @@ fn partial_credit_is_a_mismatch_that_shows_its_score() {
 
 #[test]
 fn the_answer_of_a_program_that_was_replaced_as_it_ran_is_not_reused() {
-    let sandbox = problem(r#"mv "$HERE/next" "$HERE/sum"; echo 4"#, "");
-    sandbox.script("next", "echo 3");
+    let workdir = problem(r#"mv "$HERE/next" "$HERE/sum"; echo 4"#, "");
+    workdir.script("next", "echo 3");
     let result = || {
-        let test = batch(&sandbox, &["3\n"]).1.remove(0);
+        let test = batch(&workdir, &["3\n"]).1.remove(0);
         format!("{} {}", test["verdict"].as_str().unwrap(), test["reused"])
     };
     assert_eq!([result(), result(), result()], ["mismatch false", "match false", "match true"]);
@@ -106,9 +106,9 @@ fn a_checker_of_either_protocol_decides() {
         ("kattis", r#"input=$1 answer=$2 right=42 wrong=43; exec 3>"$3"judgemessage.txt"#),
     ] {
         let keys = format!("command = ['./check'], protocol = '{protocol}', flags = ['last']");
-        let sandbox = problem(SUM, &format!("checker = {{ {keys} }}"));
-        sandbox.script("check", &format!(r#"[ "$4" = last ] || exit 9; {opening} {JUDGE}"#));
-        let (_, tests) = batch(&sandbox, &["3\n", "03\n", "4\n", "?\n"]);
+        let workdir = problem(SUM, &format!("checker = {{ {keys} }}"));
+        workdir.script("check", &format!(r#"[ "$4" = last ] || exit 9; {opening} {JUDGE}"#));
+        let (_, tests) = batch(&workdir, &["3\n", "03\n", "4\n", "?\n"]);
         assert_eq!(verdicts(&tests), ["match", "equivalent", "mismatch", "failed"], "{protocol}");
         assert_contains(&tests[2].to_string(), "expected 4, found 3");
         assert_contains(&tests[3].to_string(), "the checker failed with exit code 3: no jury");
@@ -118,31 +118,31 @@ fn a_checker_of_either_protocol_decides() {
 #[test]
 fn a_change_to_any_part_of_the_program_invalidates_results() {
     let keys = "depends = ['lib']\nchecker = { command = ['./check'], protocol = 'testlib' }";
-    let sandbox = problem(r#"echo >>"$HERE/runs"; cat "$HERE/lib/answer""#, keys);
-    sandbox.write("lib/answer", "3\n");
-    sandbox.script("check", r#"cmp -s "$2" "$3""#);
-    let verdict = || batch(&sandbox, &["3\n"]).1[0]["verdict"].clone();
+    let workdir = problem(r#"echo >>"$HERE/runs"; cat "$HERE/lib/answer""#, keys);
+    workdir.write("lib/answer", "3\n");
+    workdir.script("check", r#"cmp -s "$2" "$3""#);
+    let verdict = || batch(&workdir, &["3\n"]).1[0]["verdict"].clone();
     assert_eq!([verdict(), verdict()], ["match", "match"]);
-    assert_eq!(sandbox.read("runs"), "\n");
+    assert_eq!(workdir.read("runs"), "\n");
 
-    sandbox.write("lib/answer", "4\n");
+    workdir.write("lib/answer", "4\n");
     assert_eq!(verdict(), "mismatch");
-    sandbox.script("check", "exit 0");
+    workdir.script("check", "exit 0");
     assert_eq!(verdict(), "equivalent");
-    sandbox.script("sum", "echo 3");
+    workdir.script("sum", "echo 3");
     assert_eq!(verdict(), "match");
-    sandbox.write("config.toml", sandbox.read("config.toml") + "output = 1");
+    workdir.write("config.toml", workdir.read("config.toml") + "output = 1");
     assert_eq!(verdict(), "failed");
 }
 
 #[test]
 fn a_checkers_message_is_kept_whole() {
-    let sandbox = problem(SUM, "checker = { command = ['./check'], protocol = 'kattis' }");
-    sandbox.script(
+    let workdir = problem(SUM, "checker = { command = ['./check'], protocol = 'kattis' }");
+    workdir.script(
         "check",
         "(echo first; echo; seq -f '  line %g' 500) >$3/judgemessage.txt; exit 43",
     );
-    let test = batch(&sandbox, &["3\n"]).1.remove(0);
+    let test = batch(&workdir, &["3\n"]).1.remove(0);
     let [reason, excerpt] = ["reason", "excerpt"].map(|key| test[key].as_str().unwrap());
     assert!(reason.contains("answer: first line 1 line 2") && !reason.contains('\n'), "{reason}");
     assert!(excerpt.contains("first\n\n  line 1\n") && excerpt.contains("line 500"), "{excerpt}");
@@ -153,18 +153,18 @@ fn where_a_test_has_no_answer_the_checker_runs_or_is_said_to_be_left_out() {
     for (needs_answer, code, said) in [(true, 0, "checker"), (false, 1, "not 4")] {
         let keys =
             format!("command = ['./check'], protocol = 'testlib', needs_answer = {needs_answer}");
-        let sandbox = problem(SUM, &format!("checker = {{ {keys} }}"));
-        sandbox.script("check", r#"[ -s "$3" ] && exit 3; echo not 4 >&2; exit 1"#);
-        sandbox.write("set/sum-1.in", "1 2\n");
-        assert_contains(finish(&mut solverd(&sandbox, &["batch", "set"]), b"").exits(code), said);
+        let workdir = problem(SUM, &format!("checker = {{ {keys} }}"));
+        workdir.script("check", r#"[ -s "$3" ] && exit 3; echo not 4 >&2; exit 1"#);
+        workdir.write("set/sum-1.in", "1 2\n");
+        assert_contains(finish(&mut solverd(&workdir, &["batch", "set"]), b"").exits(code), said);
     }
 }
 
 #[test]
 fn a_validators_crash_is_not_the_programs() {
-    let sandbox = problem(SUM, "validator = { command = ['./validate'], protocol = 'testlib' }");
-    sandbox.script("validate", "kill -SEGV $$");
-    let test = batch(&sandbox, &["3\n"]).1.remove(0);
+    let workdir = problem(SUM, "validator = { command = ['./validate'], protocol = 'testlib' }");
+    workdir.script("validate", "kill -SEGV $$");
+    let test = batch(&workdir, &["3\n"]).1.remove(0);
     assert_eq!(test["verdict"], "failed");
     assert_eq!(test["reason"], "the validator was killed by signal 11 (SIGSEGV)");
     assert_eq!((&test["cause"], test["seconds"].as_f64()), (&Value::Null, Some(0.0)));

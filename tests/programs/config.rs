@@ -4,8 +4,8 @@ use super::*;
 
 #[test]
 fn a_mistake_is_reported_with_its_line() {
-    let sandbox = problem(SUM, "");
-    sandbox.write("plain", "");
+    let workdir = problem(SUM, "");
+    workdir.write("plain", "");
     for (table, reason) in [
         ("sum]\ncommand = ['./gone']", "cannot find the program"),
         ("sum]\ncommand = ['no-such-program']", "on PATH"),
@@ -33,8 +33,8 @@ fn a_mistake_is_reported_with_its_line() {
         ("keys]\ncommand = ['./sum']", "the name `keys` is taken"),
         ("Treasure]\ncommand = ['./sum']", "the name `Treasure` is taken"),
     ] {
-        sandbox.write("config.toml", format!("[problems.{table}\n"));
-        let ran = solve(&sandbox, "1 2\n");
+        workdir.write("config.toml", format!("[problems.{table}\n"));
+        let ran = solve(&workdir, "1 2\n");
         ran.fails(2, "config.toml:");
         // The lines below the first quote the config, and so hold any word of it.
         assert_contains(ran.stderr.lines().next().unwrap(), reason);
@@ -43,26 +43,26 @@ fn a_mistake_is_reported_with_its_line() {
 
 #[test]
 fn a_table_with_tests_needs_no_command_and_may_bear_a_built_in_name() {
-    let sandbox = problem(SUM, "[problems.clubs]\ntests = '.'\n[problems.guess]\npackage = '.'");
-    let solve = |name| finish(&mut solverd(&sandbox, &["solve", "--problem", name]), b"1\n0\n");
+    let workdir = problem(SUM, "[problems.clubs]\ntests = '.'\n[problems.guess]\npackage = '.'");
+    let solve = |name| finish(&mut solverd(&workdir, &["solve", "--problem", name]), b"1\n0\n");
     assert_eq!(solve("clubs").exits(0), "1\n");
     solve("guess").fails(2, "unknown problem");
 }
 
 #[test]
 fn paths_start_at_the_config_wherever_solverd_runs() {
-    let sandbox = Sandbox::new();
-    sandbox.write("etc/sum.sh", SUM);
-    sandbox.write("etc/config.toml", "[problems.sum]\ncommand = ['sh', 'sum.sh']");
+    let workdir = Workdir::new();
+    workdir.write("etc/sum.sh", SUM);
+    workdir.write("etc/config.toml", "[problems.sum]\ncommand = ['sh', 'sum.sh']");
     let args = ["solve", "--config", "etc/config.toml", "--problem", "sum"];
-    assert_eq!(sandbox.run_with_stdin(&args, "1 2\n").stdout, "3\n");
+    assert_eq!(workdir.run_with_stdin(&args, "1 2\n").stdout, "3\n");
 }
 
 #[test]
 fn a_config_that_came_with_a_test_set_runs_nothing_unasked() {
-    let sandbox = problem(r#"touch "$HERE/ran""#, "");
-    sandbox.write("set/sum-1.in", "1 2\n");
-    assert_eq!(sandbox.run(&["solve", "set/sum-1.in"]).code, 1);
-    assert_eq!(sandbox.run(&["batch", "set"]).code, 1);
-    assert!(!sandbox.path("ran").exists());
+    let workdir = problem(r#"touch "$HERE/ran""#, "");
+    workdir.write("set/sum-1.in", "1 2\n");
+    assert_eq!(workdir.run(&["solve", "set/sum-1.in"]).code, 1);
+    assert_eq!(workdir.run(&["batch", "set"]).code, 1);
+    assert!(!workdir.path("ran").exists());
 }

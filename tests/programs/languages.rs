@@ -51,66 +51,66 @@ public class Sum {
 }"#;
 
 /// Holds `command` to each limit in turn.
-fn exercise(sandbox: &Sandbox, command: &str) {
+fn exercise(workdir: &Workdir, command: &str) {
     let limit = |time| {
         let limits = format!("time = '{time}'\nmemory = '256 MiB'\noutput = '1 MiB'");
-        sandbox.write("config.toml", format!("[problems.sum]\ncommand = {command}\n{limits}"));
+        workdir.write("config.toml", format!("[problems.sum]\ncommand = {command}\n{limits}"));
     };
     limit("1s");
-    solve(sandbox, "spin 0").fails(1, "time limit");
+    solve(workdir, "spin 0").fails(1, "time limit");
     limit("90s");
-    assert_eq!(answer(sandbox, "hold 128"), "128\n");
-    assert_eq!(answer(sandbox, "churn 2000"), "2000\n");
-    solve(sandbox, "hold 1000").fails(1, "memory limit");
-    solve(sandbox, "print 0").fails(1, "output limit");
-    solve(sandbox, "throw 0").fails(1, "out of ideas");
+    assert_eq!(answer(workdir, "hold 128"), "128\n");
+    assert_eq!(answer(workdir, "churn 2000"), "2000\n");
+    solve(workdir, "hold 1000").fails(1, "memory limit");
+    solve(workdir, "print 0").fails(1, "output limit");
+    solve(workdir, "throw 0").fails(1, "out of ideas");
 }
 
-fn compile(sandbox: &Sandbox, compiler: &str, args: &[&str]) {
-    let ran = finish(sandbox.program(compiler).args(args), b"");
+fn compile(workdir: &Workdir, compiler: &str, args: &[&str]) {
+    let ran = finish(workdir.program(compiler).args(args), b"");
     assert_eq!(ran.code, 0, "{ran:?}");
 }
 
 #[test]
 #[ignore = "needs g++"]
 fn cpp() {
-    let sandbox = Sandbox::new();
-    sandbox.write("sum.cpp", CPP);
-    compile(&sandbox, "g++", &["sum.cpp", "-o", "sum"]);
-    exercise(&sandbox, "['./sum']");
-    assert_eq!(answer(&sandbox, "recurse 1000000"), "1000000\n");
+    let workdir = Workdir::new();
+    workdir.write("sum.cpp", CPP);
+    compile(&workdir, "g++", &["sum.cpp", "-o", "sum"]);
+    exercise(&workdir, "['./sum']");
+    assert_eq!(answer(&workdir, "recurse 1000000"), "1000000\n");
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn python() {
-    let sandbox = Sandbox::new();
-    sandbox.write("sum.py", PYTHON);
-    exercise(&sandbox, "['python3', 'sum.py']");
-    sandbox.write("config.toml", sandbox.read("config.toml") + "\nsandbox = true");
-    assert_eq!(answer(&sandbox, "hold 8"), "8\n");
+    let workdir = Workdir::new();
+    workdir.write("sum.py", PYTHON);
+    exercise(&workdir, "['python3', 'sum.py']");
+    workdir.write("config.toml", workdir.read("config.toml") + "\nsandbox = true");
+    assert_eq!(answer(&workdir, "hold 8"), "8\n");
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn memory_that_forked_children_share_counts_once() {
-    let sandbox = Sandbox::new();
+    let workdir = Workdir::new();
     let script = "import os, time\nheld = b'x' * (100 << 20)\nos.fork(); os.fork(); time.sleep(1)";
-    sandbox.write("sum.py", script);
+    workdir.write("sum.py", script);
     let table = "[problems.sum]\ncommand = ['python3', 'sum.py']\nmemory = '200 MiB'";
-    sandbox.write("config.toml", table);
-    assert_eq!(answer(&sandbox, ""), "");
+    workdir.write("config.toml", table);
+    assert_eq!(answer(&workdir, ""), "");
 }
 
 #[test]
 #[ignore = "needs a JDK"]
 fn java() {
-    let sandbox = Sandbox::new();
-    sandbox.write("Sum.java", JAVA);
-    compile(&sandbox, "javac", &["Sum.java"]);
-    exercise(&sandbox, "['java', '-cp', '.', 'Sum']");
-    assert_eq!(answer(&sandbox, "recurse 1000000"), "1000000\n");
-    assert!(!solve(&sandbox, "throw 0").stderr.contains("Picked up"));
-    sandbox.write("config.toml", sandbox.read("config.toml") + "\nsandbox = true");
-    assert_eq!(answer(&sandbox, "hold 8"), "8\n");
+    let workdir = Workdir::new();
+    workdir.write("Sum.java", JAVA);
+    compile(&workdir, "javac", &["Sum.java"]);
+    exercise(&workdir, "['java', '-cp', '.', 'Sum']");
+    assert_eq!(answer(&workdir, "recurse 1000000"), "1000000\n");
+    assert!(!solve(&workdir, "throw 0").stderr.contains("Picked up"));
+    workdir.write("config.toml", workdir.read("config.toml") + "\nsandbox = true");
+    assert_eq!(answer(&workdir, "hold 8"), "8\n");
 }

@@ -43,9 +43,9 @@ fn a_brief_peak_of_memory_counts() {
 
 #[test]
 fn output_may_reach_its_limit_and_not_pass_it() {
-    let sandbox = problem("cat", "output = 1000");
-    assert_eq!(answer(&sandbox, [b'x'; 1000]).len(), 1000);
-    solve(&sandbox, [b'x'; 1001]).fails(1, "output limit of 1000 B");
+    let workdir = problem("cat", "output = 1000");
+    assert_eq!(answer(&workdir, [b'x'; 1000]).len(), 1000);
+    solve(&workdir, [b'x'; 1001]).fails(1, "output limit of 1000 B");
     solve(&problem("yes & wait", "output = '1 MiB'"), "").fails(1, "output limit");
 }
 

@@ -16,40 +16,40 @@ mod watch;
 use std::fs;
 use std::process::Command;
 
-use common::{Ran, Sandbox, assert_contains, finish};
+use common::{Ran, Workdir, assert_contains, finish};
 
 const SUM: &str = "read a b; echo $((a + b))";
 
-/// A sandbox whose config has the problem `sum`, solved by `script`, with `keys` in its table.
-fn problem(script: &str, keys: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.script("sum", script);
-    sandbox.write("config.toml", format!("[problems.sum]\ncommand = ['./sum']\n{keys}\n"));
-    sandbox
+/// A workdir whose config has the problem `sum`, solved by `script`, with `keys` in its table.
+fn problem(script: &str, keys: &str) -> Workdir {
+    let workdir = Workdir::new();
+    workdir.script("sum", script);
+    workdir.write("config.toml", format!("[problems.sum]\ncommand = ['./sum']\n{keys}\n"));
+    workdir
 }
 
-/// `solverd ARGS` with the sandbox's config, and with its scratch folders under `tmp/`.
-fn solverd(sandbox: &Sandbox, args: &[&str]) -> Command {
-    fs::create_dir_all(sandbox.path("tmp")).unwrap();
-    let mut command = sandbox.command(args);
-    command.env("SOLVERD_CONFIG", "config.toml").env("TMPDIR", sandbox.path("tmp"));
+/// `solverd ARGS` with the workdir's config, and with its scratch folders under `tmp/`.
+fn solverd(workdir: &Workdir, args: &[&str]) -> Command {
+    fs::create_dir_all(workdir.path("tmp")).unwrap();
+    let mut command = workdir.command(args);
+    command.env("SOLVERD_CONFIG", "config.toml").env("TMPDIR", workdir.path("tmp"));
     command
 }
 
-fn scratch_folders(sandbox: &Sandbox) -> usize {
-    fs::read_dir(sandbox.path("tmp")).unwrap().count()
+fn scratch_folders(workdir: &Workdir) -> usize {
+    fs::read_dir(workdir.path("tmp")).unwrap().count()
 }
 
 #[track_caller]
-fn solve(sandbox: &Sandbox, input: impl AsRef<[u8]>) -> Ran {
-    let ran = finish(&mut solverd(sandbox, &["solve", "--problem", "sum"]), input.as_ref());
-    assert_eq!(scratch_folders(sandbox), 0, "{ran:?}");
+fn solve(workdir: &Workdir, input: impl AsRef<[u8]>) -> Ran {
+    let ran = finish(&mut solverd(workdir, &["solve", "--problem", "sum"]), input.as_ref());
+    assert_eq!(scratch_folders(workdir), 0, "{ran:?}");
     ran
 }
 
 #[track_caller]
-fn answer(sandbox: &Sandbox, input: impl AsRef<[u8]>) -> String {
-    let ran = solve(sandbox, input);
+fn answer(workdir: &Workdir, input: impl AsRef<[u8]>) -> String {
+    let ran = solve(workdir, input);
     assert_eq!(ran.code, 0, "{ran:?}");
     ran.stdout
 }

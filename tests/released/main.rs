@@ -6,11 +6,11 @@ mod common;
 use common::*;
 use serde_json::{Value, json};
 
-fn copy_of(folder: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
+fn copy_of(folder: &str) -> Workdir {
+    let workdir = Workdir::new();
     let files = format!("{}/tests/released/v1/{folder}/.", env!("CARGO_MANIFEST_DIR"));
-    finish(sandbox.program("cp").args(["-r", &files, "."]), b"").exits(0);
-    sandbox
+    finish(workdir.program("cp").args(["-r", &files, "."]), b"").exits(0);
+    workdir
 }
 
 fn json_of(text: &str) -> Value {
@@ -50,28 +50,28 @@ fn status_reads_a_released_spool() {
 
 #[test]
 fn status_reads_the_reasons_that_a_released_daemon_shows() {
-    let sandbox = copy_of("daemon");
-    let lock = std::fs::File::options().write(true).open(sandbox.path("spool/state/lock")).unwrap();
+    let workdir = copy_of("daemon");
+    let lock = std::fs::File::options().write(true).open(workdir.path("spool/state/lock")).unwrap();
     rustix::fs::fcntl_lock(&lock, rustix::fs::FlockOperation::NonBlockingLockExclusive).unwrap();
-    assert_contains(sandbox.run(&["status"]).exits(0), "open.in: a writer has it open");
+    assert_contains(workdir.run(&["status"]).exits(0), "open.in: a writer has it open");
 }
 
 #[test]
 fn the_daemon_finishes_what_a_killed_release_left() {
-    let sandbox = copy_of("daemon");
-    sandbox.write("config.toml", "watch.settle = '20ms'\nproblems.slow.command = ['cat']");
-    sandbox.run(&["watch", "--once"]).fails(0, "3 solved");
-    assert_eq!(sandbox.read("spool/outbox/c132.out"), CLUBS_ANSWER);
-    assert_eq!(json_of(sandbox.run(&["status", "--json"]).exits(0))["solved"], 6);
-    assert_contains(sandbox.run(&["retry", "--all"]).exits(0), "later.in: skipped");
+    let workdir = copy_of("daemon");
+    workdir.write("config.toml", "watch.settle = '20ms'\nproblems.slow.command = ['cat']");
+    workdir.run(&["watch", "--once"]).fails(0, "3 solved");
+    assert_eq!(workdir.read("spool/outbox/c132.out"), CLUBS_ANSWER);
+    assert_eq!(json_of(workdir.run(&["status", "--json"]).exits(0))["solved"], 6);
+    assert_contains(workdir.run(&["retry", "--all"]).exits(0), "later.in: skipped");
 }
 
 #[test]
 fn batch_reuses_released_answers_and_keeps_every_field_of_the_report() {
-    let sandbox = copy_of("batch");
-    let released = json_of(&sandbox.read("whole/report.json"));
+    let workdir = copy_of("batch");
+    let released = json_of(&workdir.read("whole/report.json"));
     for out in ["whole", "shards"] {
-        let ran = sandbox.run(&["batch", "set", "--config", "config.toml", "--json", "--out", out]);
+        let ran = workdir.run(&["batch", "set", "--config", "config.toml", "--json", "--out", out]);
         let report = json_of(ran.exits(1));
         assert_eq!(report["summary"]["reused"], 5, "{out}");
         assert_kept(&released["summary"], &report["summary"]);
@@ -83,17 +83,17 @@ fn batch_reuses_released_answers_and_keeps_every_field_of_the_report() {
 
 #[test]
 fn released_shards_merge_with_each_other_and_with_new_ones() {
-    let sandbox = copy_of("batch");
-    let whole = json_of(&sandbox.read("whole/report.json"));
-    let merged = || json_of(sandbox.run(&["merge", "--json", "--out", "shards"]).exits(1));
+    let workdir = copy_of("batch");
+    let whole = json_of(&workdir.read("whole/report.json"));
+    let merged = || json_of(workdir.run(&["merge", "--json", "--out", "shards"]).exits(1));
     assert_kept(&whole["summary"], &merged()["summary"]);
 
     let shard = ["batch", "set", "--config", "config.toml", "--out", "shards", "--shard", "2/2"];
-    sandbox.run(&[&shard[..], &["--force"]].concat()).exits(1);
+    workdir.run(&[&shard[..], &["--force"]].concat()).exits(1);
     assert_kept(&whole["summary"], &merged()["summary"]);
 
     // The released `merge` takes any other key of `summary` for a verdict, and rejects it.
     let keys = |summary: &Value| summary.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
-    let new = json_of(&sandbox.read("shards/report-2-of-2.json"));
+    let new = json_of(&workdir.read("shards/report-2-of-2.json"));
     assert_eq!(keys(&new["summary"]), keys(&whole["summary"]));
 }

@@ -7,9 +7,9 @@ const IN_ORDER: &str = "read n; seq $n";
 
 #[test]
 fn the_problem_is_named_by_the_path_and_the_input_is_the_smallest() {
-    let sandbox = Sandbox::new();
-    sandbox.script("clubs", IN_ORDER);
-    let ran = stress(&sandbox, "clubs");
+    let workdir = Workdir::new();
+    workdir.script("clubs", IN_ORDER);
+    let ran = stress(&workdir, "clubs");
     assert_eq!(ran.exits(1), "2\n1 2\n0\n");
     assert_contains(&ran.stderr, "club 1 is attended before club 2");
     assert_contains(&ran.stderr, "answer:\n  2 1\n");
@@ -17,12 +17,12 @@ fn the_problem_is_named_by_the_path_and_the_input_is_the_smallest() {
 
 #[test]
 fn a_search_can_start_from_a_test_or_from_a_file() {
-    let sandbox = Sandbox::new();
-    sandbox.script("mine", "read n; [ $n -lt 20 ]");
-    sandbox.write("big.in", free_clubs(500).0.replace('\n', " \r\n"));
+    let workdir = Workdir::new();
+    workdir.script("mine", "read n; [ $n -lt 20 ]");
+    workdir.write("big.in", free_clubs(500).0.replace('\n', " \r\n"));
     for from in ["secret/14-random", "big.in"] {
         // Any smaller input is a wrong answer, which is another kind of failure.
-        let ran = stress(&sandbox, &format!("mine --problem clubs --from {from}"));
+        let ran = stress(&workdir, &format!("mine --problem clubs --from {from}"));
         assert_eq!(ran.exits(1), free_clubs(20).0);
         assert_contains(&ran.stderr, "RTE");
     }
@@ -31,7 +31,7 @@ fn a_search_can_start_from_a_test_or_from_a_file() {
 #[test]
 #[ignore = "needs g++ and python3"]
 fn wrong_solutions_get_the_smallest_inputs_that_are_known() {
-    let sandbox = Sandbox::new();
+    let workdir = Workdir::new();
     for (solution, size) in [
         ("keys/sum_of_probabilities.cpp", 2),
         ("keys/rows_and_columns_swapped.cpp", 3),
@@ -44,10 +44,10 @@ fn wrong_solutions_get_the_smallest_inputs_that_are_known() {
         ("clubs/short_counters.cpp", 258),
     ] {
         let path = format!("{}/tests/solutions/{solution}", env!("CARGO_MANIFEST_DIR"));
-        sandbox.write(solution, std::fs::read(path).unwrap());
-        let ran = stress(&sandbox, solution);
+        workdir.write(solution, std::fs::read(path).unwrap());
+        let ran = stress(&workdir, solution);
         let found: usize = ran.exits(1).split_whitespace().next().unwrap().parse().unwrap();
         assert!(found <= size + size / 5, "{solution}: {found}");
-        sandbox.run_with_stdin(&["validate"], &ran.stdout).exits(0);
+        workdir.run_with_stdin(&["validate"], &ran.stdout).exits(0);
     }
 }

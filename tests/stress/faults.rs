@@ -17,10 +17,10 @@ fn a_program_of_the_jury_that_fails_is_blamed_itself() {
         ("valid", "", "is not a legal input: the validator exited with code 7"),
         ("check", " --checker check", "checker failed with exit code 7"),
     ] {
-        let sandbox = adding(SUM);
+        let workdir = adding(SUM);
         let code = if program == "check" { 9 } else { 7 };
-        sandbox.script(program, &format!("echo out of order >&2; exit {code}"));
-        let ran = stress(&sandbox, &format!("{ALL}{flags}"));
+        workdir.script(program, &format!("echo out of order >&2; exit {code}"));
+        let ran = stress(&workdir, &format!("{ALL}{flags}"));
         ran.fails(1, &blame.replace('7', &code.to_string()));
         assert_contains(&ran.stderr, "out of order");
         assert_contains(&ran.stderr, "not the solution's fault");
@@ -44,10 +44,10 @@ fn shrinking_has_its_own_time() {
 
 #[test]
 fn ctrl_c_prints_the_best_so_far() {
-    let sandbox = adding("echo 0");
+    let workdir = adding("echo 0");
     // No input after the first is ever validated, so the shrinking cannot end by itself.
-    sandbox.script("valid", "read n; [ $n = 5 ] || { sleep 600; exit 3; }");
-    let mut command = command(&sandbox, &format!("{ALL} --workers 1"));
+    workdir.script("valid", "read n; [ $n = 5 ] || { sleep 600; exit 3; }");
+    let mut command = command(&workdir, &format!("{ALL} --workers 1"));
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut stderr = BufReader::new(child.stderr.take().unwrap());
     assert!((&mut stderr).lines().any(|line| line.unwrap().contains("Shrinking")));
@@ -62,11 +62,11 @@ fn ctrl_c_prints_the_best_so_far() {
 
 #[test]
 fn what_is_missing_is_wrong_usage() {
-    let sandbox = adding(SUM);
-    stress(&sandbox, "mine").fails(2, "--generator");
-    stress(&sandbox, "mine --generator gen").fails(2, "--against");
-    stress(&sandbox, "absent --against ref --generator gen").fails(2, "absent");
-    stress(&sandbox, &format!("{ALL} --from absent.in")).fails(2, "neither a test nor a file");
+    let workdir = adding(SUM);
+    stress(&workdir, "mine").fails(2, "--generator");
+    stress(&workdir, "mine --generator gen").fails(2, "--against");
+    stress(&workdir, "absent --against ref --generator gen").fails(2, "absent");
+    stress(&workdir, &format!("{ALL} --from absent.in")).fails(2, "neither a test nor a file");
 }
 
 #[test]
@@ -78,9 +78,9 @@ fn a_program_of_the_jury_that_is_unsteady_is_not_taken_for_another() {
         ("valid", "kill -SEGV $$".to_owned(), "error: the validator was killed"),
         ("valid", "exit 42".to_owned(), "--protocol kattis"),
     ] {
-        let sandbox = adding("echo x");
-        sandbox.script(program, &body);
-        let ran = stress(&sandbox, ALL);
+        let workdir = adding("echo x");
+        workdir.script(program, &body);
+        let ran = stress(&workdir, ALL);
         ran.exits(1);
         assert_contains(&ran.stderr, said);
     }

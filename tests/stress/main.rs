@@ -23,25 +23,25 @@ const OVERFLOWS: &str =
     "read n; read line; s=0; for x in $line; do s=$(((s + x) % 2048)); done; echo $s";
 
 /// A folder with the scripts `gen`, `valid` and `ref` of the problem of adding numbers, and `mine`.
-fn adding(solution: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
+fn adding(solution: &str) -> Workdir {
+    let workdir = Workdir::new();
     for (name, body) in [("gen", GENERATOR), ("valid", VALIDATOR), ("ref", SUM), ("mine", solution)]
     {
-        sandbox.script(name, body);
+        workdir.script(name, body);
     }
-    sandbox
+    workdir
 }
 
 /// `solverd stress` with the words of `line`. Unless they say otherwise, no time runs out.
-fn command(sandbox: &Sandbox, line: &str) -> std::process::Command {
-    let mut command = sandbox.command(&["stress"]);
-    command.args(line.split(' ')).env("XDG_CACHE_HOME", sandbox.path("cache"));
+fn command(workdir: &Workdir, line: &str) -> std::process::Command {
+    let mut command = workdir.command(&["stress"]);
+    command.args(line.split(' ')).env("XDG_CACHE_HOME", workdir.path("cache"));
     for flag in ["--for", "--shrink-for"].into_iter().filter(|flag| !line.contains(flag)) {
         command.args([flag, "10m"]);
     }
     command
 }
 
-fn stress(sandbox: &Sandbox, line: &str) -> Ran {
-    finish(&mut command(sandbox, line), b"")
+fn stress(workdir: &Workdir, line: &str) -> Ran {
+    finish(&mut command(workdir, line), b"")
 }

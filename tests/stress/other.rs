@@ -10,35 +10,35 @@ fn numbers(input: &str) -> Vec<u32> {
 
 #[test]
 fn an_input_shrinks_until_no_number_can_be_lower_or_go() {
-    let sandbox = adding(OVERFLOWS);
-    let ran = stress(&sandbox, &format!("{WITH_VALIDATOR} --out saved"));
+    let workdir = adding(OVERFLOWS);
+    let ran = stress(&workdir, &format!("{WITH_VALIDATOR} --out saved"));
     let input = numbers(ran.exits(1));
     assert_eq!((input[0], input[1..].iter().sum::<u32>()), (3, 2048), "{input:?}");
     for part in ["WA", "output:\n  0\n", "answer:\n  2048\n", "solverd stress mine", "--seed 1"] {
         assert_contains(&ran.stderr, part);
     }
-    assert_eq!(sandbox.read("saved/stress-1.in"), ran.stdout);
+    assert_eq!(workdir.read("saved/stress-1.in"), ran.stdout);
     let judge = |solution| {
-        let mut judge = sandbox.command(&["judge", solution, "--tests", "saved"]);
-        finish(judge.env("XDG_CACHE_HOME", sandbox.path("cache")), b"").code
+        let mut judge = workdir.command(&["judge", solution, "--tests", "saved"]);
+        finish(judge.env("XDG_CACHE_HOME", workdir.path("cache")), b"").code
     };
     assert_eq!((judge("ref"), judge("mine")), (0, 1));
 }
 
 #[test]
 fn a_saved_test_never_replaces_another() {
-    let sandbox = adding("echo 0");
-    sandbox.write("saved/stress-1.ans", "mine\n");
-    stress(&sandbox, &format!("{WITH_VALIDATOR} --out saved")).exits(1);
-    assert_eq!(sandbox.files("saved"), ["stress-1.ans", "stress-2.ans", "stress-2.in"]);
-    assert_eq!(sandbox.read("saved/stress-1.ans"), "mine\n");
+    let workdir = adding("echo 0");
+    workdir.write("saved/stress-1.ans", "mine\n");
+    stress(&workdir, &format!("{WITH_VALIDATOR} --out saved")).exits(1);
+    assert_eq!(workdir.files("saved"), ["stress-1.ans", "stress-2.ans", "stress-2.in"]);
+    assert_eq!(workdir.read("saved/stress-1.ans"), "mine\n");
 }
 
 #[test]
 fn a_seed_finds_the_same_input_at_any_number_of_workers() {
-    let sandbox = adding(OVERFLOWS);
+    let workdir = adding(OVERFLOWS);
     let found =
-        |workers| stress(&sandbox, &format!("{WITH_VALIDATOR} --seed 9 --workers {workers}"));
+        |workers| stress(&workdir, &format!("{WITH_VALIDATOR} --seed 9 --workers {workers}"));
     assert_eq!(found(1).exits(1), found(5).exits(1));
 }
 
@@ -60,52 +60,52 @@ fn a_wrong_answer_does_not_drift_into_a_crash() {
 
 #[test]
 fn finding_nothing_is_not_called_right() {
-    let sandbox = adding(SUM);
-    sandbox.write("tests/1.in", "1\n5\n");
-    sandbox.write("tests/2.in", "2\n5 10\n");
-    let ran = stress(&sandbox, "mine --against ref --tests tests");
+    let workdir = adding(SUM);
+    workdir.write("tests/1.in", "1\n5\n");
+    workdir.write("tests/2.in", "2\n5 10\n");
+    let ran = stress(&workdir, "mine --against ref --tests tests");
     ran.fails(0, "2 different inputs of 4 to 7 bytes");
     assert_contains(&ran.stderr, "does not show that the solution is right");
-    stress(&sandbox, &format!("{WITH_VALIDATOR} --for 1ns")).fails(2, "no input was tried");
+    stress(&workdir, &format!("{WITH_VALIDATOR} --for 1ns")).fails(2, "no input was tried");
 }
 
 #[test]
 fn a_configured_problem_brings_its_reference_and_validator() {
-    let sandbox = adding("read n; read a b; echo $a");
+    let workdir = adding("read n; read a b; echo $a");
     let table = "[problems.sum]\ncommand = ['./ref']\n\
         validator = { command = ['./valid'], protocol = 'testlib' }";
-    sandbox.write("c.toml", table);
-    let ran = stress(&sandbox, "mine --config c.toml --problem sum --generator gen");
+    workdir.write("c.toml", table);
+    let ran = stress(&workdir, "mine --config c.toml --problem sum --generator gen");
     assert_eq!(ran.exits(1), "2\n0 1\n");
 }
 
 #[test]
 fn a_package_brings_its_tests_too() {
-    let sandbox = adding("read n; read a b; echo $a");
-    sandbox.write("sum/problem.yaml", "name: Sum\n");
-    sandbox.write("sum/data/secret/1.in", "5\n8 1 4 0 9\n");
-    sandbox.write("sum/data/secret/1.ans", "22\n");
+    let workdir = adding("read n; read a b; echo $a");
+    workdir.write("sum/problem.yaml", "name: Sum\n");
+    workdir.write("sum/data/secret/1.in", "5\n8 1 4 0 9\n");
+    workdir.write("sum/data/secret/1.ans", "22\n");
     for (folder, body) in [
         ("submissions/accepted/sum", SUM.to_owned()),
         ("input_validators/valid", format!("{VALIDATOR}; exit 42")),
     ] {
-        std::fs::create_dir_all(sandbox.path("sum").join(folder)).unwrap();
-        sandbox.script(&format!("sum/{folder}/run"), &body);
+        std::fs::create_dir_all(workdir.path("sum").join(folder)).unwrap();
+        workdir.script(&format!("sum/{folder}/run"), &body);
     }
-    assert_eq!(stress(&sandbox, "mine --tests sum").exits(1), "2\n0 1\n");
+    assert_eq!(stress(&workdir, "mine --tests sum").exits(1), "2\n0 1\n");
 }
 
 #[test]
 fn stored_tests_are_tried_first_and_with_their_own_answers() {
-    let sandbox = adding("read n; read a; [ $a = 7777 ] && echo 0 || echo $a");
-    sandbox.write("tests/1.in", "1\n7777\n");
-    sandbox.write("tests/1.ans", "7777\n");
-    sandbox.script("check", r#"cmp -s "$2" "$3""#);
-    stress(&sandbox, "ref --tests tests --checker check").fails(0, "These were all the tests");
-    let ran = stress(&sandbox, "mine --tests tests --validator valid");
+    let workdir = adding("read n; read a; [ $a = 7777 ] && echo 0 || echo $a");
+    workdir.write("tests/1.in", "1\n7777\n");
+    workdir.write("tests/1.ans", "7777\n");
+    workdir.script("check", r#"cmp -s "$2" "$3""#);
+    stress(&workdir, "ref --tests tests --checker check").fails(0, "These were all the tests");
+    let ran = stress(&workdir, "mine --tests tests --validator valid");
     assert_eq!(ran.exits(1), "1\n7777\n");
     assert_contains(&ran.stderr, "--against");
-    stress(&sandbox, "ref --tests tests --checker check --generator gen").fails(2, "--against");
-    let ran = stress(&sandbox, "mine --tests tests --against ref --generator gen");
+    stress(&workdir, "ref --tests tests --checker check --generator gen").fails(2, "--against");
+    let ran = stress(&workdir, "mine --tests tests --against ref --generator gen");
     assert_eq!(ran.exits(1), "1\n7777\n");
 }
