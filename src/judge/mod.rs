@@ -1,7 +1,8 @@
 //! Judges solutions on packages.
 //!
-//! The unit of work is one executable on one test, which a [`Jury`] runs and decides. [`run_all`]
-//! schedules that unit over many solutions, and [`conclude`] turns a solution's runs into its record.
+//! The unit of work is one executable on one test, which a [`Jury`] runs and decides.
+//! [`schedule`] spreads that unit over the workers, and [`conclude`] turns a solution's runs into
+//! its record.
 //! [`Class`] does all of this for the files that a teacher was handed.
 
 mod assign;

@@ -8,7 +8,7 @@ const PAGE: Page = Page {
     script: include_str!("page.js"),
 };
 
-/// The page for a report, given as [`Report::to_json`](super::Report::to_json) wrote it.
+/// The page for a report, given as [`super::SetReport::to_json`] wrote it.
 pub(crate) fn page(json: &str) -> String {
     PAGE.showing(json)
 }
