@@ -60,6 +60,7 @@ const JAVA: Row = Row {
               -encoding UTF-8 -proc:none -d . {sources}",
     run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xss{stack}m -Xmx{heap}m -Xmn{young}m \
           -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -cp {folder} {class}",
+    compile_seconds: 120,
     settings: "java",
     out_of_memory: &["java.lang.OutOfMemoryError", "java.lang.StackOverflowError"],
     ..PLAIN
