@@ -8,6 +8,7 @@ use crate::config::{Config, Limits};
 use crate::protocol::Tokens;
 use crate::report::set::{OutError, Shard};
 use crate::testset;
+pub(crate) use crate::testset::Error;
 
 pub(crate) struct Options {
     pub(crate) paths: Vec<PathBuf>,
@@ -65,26 +66,8 @@ pub(crate) enum WriteAnswers {
     All,
 }
 
-/// Why a run has no report. What is wrong with a test is a verdict, never one of these.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
-    #[error("{0}")]
-    Usage(String),
-    #[error("{0}")]
-    Machine(String),
-}
-
 impl From<OutError> for Error {
     fn from(error: OutError) -> Self {
         Self::Machine(error.to_string())
-    }
-}
-
-impl From<testset::Error> for Error {
-    fn from(error: testset::Error) -> Self {
-        match error {
-            testset::Error::Usage(message) => Self::Usage(message),
-            testset::Error::Machine(message) => Self::Machine(message),
-        }
     }
 }

@@ -1,8 +1,8 @@
-//! Why a set cannot be read at all.
+//! Why a set cannot be read, or run, at all.
 
 use super::archive::Fault;
 
-/// What is wrong with one file is never one of these: it is told when that file is read.
+/// What is wrong with one file is never one of these: it is told with that file's test.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     /// The paths or the options must change.
