@@ -50,7 +50,7 @@ fn a_link_that_leaves_the_package_is_refused() {
 fn links_within_the_package_are_followed_unless_they_loop() {
     let setter = Setter::kattis("");
     setter.test("secret/a/1", 3, 4).link("data/secret/b", "a");
-    setter.script("shared/add", ADD).link("submissions/accepted/linked/run", "../../../shared/add");
+    setter.script("common/add", ADD).link("submissions/accepted/linked/run", "../../../common/add");
     assert_eq!(setter.verify().holds().problem()["tests"], 3);
     setter.link("data/secret/a/again", "..");
     setter.verify().finds(&["error data/secret/a/again: is a link to a folder that holds it"]);
