@@ -12,15 +12,13 @@ use super::test_run::{Cost, Decided, EXCERPT_CHARACTERS, EXCERPT_LINES, TestRun}
 use crate::job::Cause;
 use crate::package::Verdict;
 use crate::protocol::NEXT_PASS;
-use crate::sandbox::{Command, Ending, Finished, Limits, Scratch, Streams};
+use crate::sandbox::{Blob, Command, Ending, Finished, INPUT_FILE, Limits, Scratch, Streams};
 use crate::text::excerpt;
 use crate::toolchain::Executable;
 
-/// Any solution may use these names in the place of its streams.
-const INPUT_FILE: &str = "input.txt";
+/// Any solution may write this in the place of its standard output.
 const OUTPUT_FILE: &str = "output.txt";
-/// Statements from judges that run Windows spell them so.
-const CAPITAL_INPUT_FILE: &str = "INPUT.TXT";
+/// Statements from judges that run Windows spell it so.
 const CAPITAL_OUTPUT_FILE: &str = "OUTPUT.TXT";
 
 /// A run may go on for this many times its limit, which shows whether it was a close call.
@@ -123,20 +121,18 @@ impl Jury {
 
     /// Its output is in `stdout` afterwards, even if it wrote that to a file.
     fn run_alone(&self, pass: Pass) -> io::Result<Finished> {
-        let scratch = Scratch::new()?;
-        scratch.write(INPUT_FILE, pass.input)?;
+        let folder = pass.solution.folders.take(&Blob::from(pass.input))?;
+        let scratch = &folder.scratch;
         if let Some(name) = self.package.input_file.as_deref().filter(|&name| name != INPUT_FILE) {
             scratch.write(name, pass.input)?;
         }
-        let _ =
-            fs::hard_link(scratch.path().join(INPUT_FILE), scratch.path().join(CAPITAL_INPUT_FILE));
         // The test's own files may have any name, and win.
-        pass.copy_test_files(&scratch)?;
+        pass.copy_test_files(scratch)?;
         let streams = Streams::reading(match pass.test.test.files {
             Some(_) => scratch.unnamed(pass.input)?,
             None => scratch.open(INPUT_FILE)?,
         });
-        let command = pass.command(&scratch)?;
+        let command = pass.command(scratch)?;
         let names = self
             .package
             .output_file
@@ -149,13 +145,19 @@ impl Jury {
         let limit = pass.limits.output;
         let mut files = names.filter_map(|name| scratch.read(name, limit.saturating_add(1)));
         let given: Vec<_> = pass.test.test.files.iter().flat_map(|_| files.clone()).collect();
-        let mut finished = self.toolchain.launcher.run(&command, &scratch, streams)?;
+        let (mut finished, out) =
+            self.toolchain.launcher.run_for_blob(&command, scratch, streams)?;
+        finished.stdout = out.into_vec()?;
 
         if let Some(file) = files.find(|file| !file.is_empty() && !given.contains(file)) {
             finished.stdout = file;
         }
         if finished.stdout.len() as u64 > limit {
             finished.ending = Ending::OverOutput;
+        }
+        // An unconfined program has more ways to change a folder than are looked for.
+        if command.access.is_some() {
+            pass.solution.folders.give_back(folder);
         }
         Ok(finished)
     }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +19,14 @@ const SYSTEM: &str = "
 
 /// The files and folders that a program may read and execute.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Access(Vec<OsString>);
+pub(crate) struct Access(Arc<[OsString]>);
+
+/// Only a clone is equal. The same paths, found at another time, may lead to other files.
+impl PartialEq for Access {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
 
 impl Access {
     /// The system's software and `readable`, less any of the `secret` paths that lie inside those.
@@ -31,7 +38,7 @@ impl Access {
         let secret = [real(secret), real([std::env::temp_dir()])].concat();
         let mut granted = Vec::new();
         roots.into_iter().for_each(|root| grant(root, &secret, &mut granted));
-        Self(granted)
+        Self(granted.into())
     }
 
     pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::access::Access;
 
 /// A program with all that it is given, apart from its scratch folder and its streams.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Command {
     /// The first is an absolute path, or one that starts with `./` for the scratch folder.
     pub(crate) argv: Vec<OsString>,

@@ -3,7 +3,7 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use landlock::{
     ABI, Access as _, AccessFs, BitFlags, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
@@ -24,11 +24,23 @@ use crate::sys::trace;
 const NEWEST_LANDLOCK: i32 = 6;
 const OPEN_FILES: u64 = 1024;
 
+/// Each run adds a rule for its own folder in `/proc`, which is dead weight once it has ended.
+const RUNS_PER_RULESET: u32 = 32;
+/// A rule holds for a file and not for its name, and an upgrade may replace the file.
+const OLDEST_RULESET: Duration = Duration::from_secs(1);
+
 /// What a supervisor prepares once, for all the programs that it confines.
 pub(super) struct Confinement {
     pub(super) layers: Layers,
     pub(super) cgroup: Option<Cgroup>,
-    filter: Arc<BpfProgram>,
+    filter: BpfProgram,
+}
+
+/// Landlock's rules for one command in one scratch folder.
+pub(super) struct FileRules {
+    ruleset: RulesetCreated,
+    made_at: Instant,
+    runs: u32,
 }
 
 impl Confinement {
@@ -45,32 +57,43 @@ impl Confinement {
         seccompiler::apply_filter(&calls::existing()?)
             .map_err(|error| io::Error::other(format!("seccomp is missing: {error}")))?;
         let layers = Layers { tracer: layers.tracer && trace::works(), ..layers };
-        Ok(Self { layers, cgroup, filter: Arc::new(calls::guarded(layers)?) })
+        Ok(Self { layers, cgroup, filter: calls::guarded(layers)? })
     }
 
-    /// What the child must do between `fork` and `exec` in order to be confined.
-    pub(super) fn steps(
+    /// The rules for one run. Those of the `last` run with the same `access` and `scratch` may do.
+    pub(super) fn rules(
         &self,
+        last: Option<FileRules>,
         access: &Access,
         scratch: &Path,
-        limits: Limits,
-    ) -> io::Result<impl FnMut() -> io::Result<()> + Send + Sync + use<>> {
-        let abi = ABI::from(self.layers.landlock.min(NEWEST_LANDLOCK));
-        let mut rules = Some(file_rules(abi, access, scratch).map_err(io::Error::other)?);
-        let (filter, is_traced) = (Arc::clone(&self.filter), self.layers.tracer);
-        Ok(move || {
-            set_hard_limits(limits)?;
-            if is_traced {
-                trace::be_traced_by_parent()?;
+    ) -> io::Result<FileRules> {
+        match last.filter(|it| it.runs < RUNS_PER_RULESET && it.made_at.elapsed() < OLDEST_RULESET)
+        {
+            Some(last) => Ok(FileRules { runs: last.runs + 1, ..last }),
+            None => {
+                let ruleset = file_rules(self.abi(), access, scratch).map_err(io::Error::other)?;
+                Ok(FileRules { ruleset, made_at: Instant::now(), runs: 1 })
             }
-            // Only the child can name its own folder in `/proc`.
-            let own = path_beneath_rules(["/proc/self"], AccessFs::from_read(abi));
-            let status = rules.take().map(|rules| rules.add_rules(own)?.restrict_self());
-            if !matches!(status, Some(Ok(it)) if it.ruleset != RulesetStatus::NotEnforced) {
-                return Err(rustix::io::Errno::NOSYS.into());
-            }
-            seccompiler::apply_filter(&filter).map_err(|_| io::Error::last_os_error())
-        })
+        }
+    }
+
+    /// Confines the calling child, which is about to call `exec`. It allocates nothing.
+    pub(super) fn enter(&self, rules: &FileRules, limits: Limits) -> io::Result<()> {
+        // Only the child can name its own folder in `/proc`.
+        let own = path_beneath_rules(["/proc/self"], AccessFs::from_read(self.abi()));
+        let status = rules.ruleset.try_clone()?.add_rules(own).and_then(|it| it.restrict_self());
+        if !matches!(status, Ok(it) if it.ruleset != RulesetStatus::NotEnforced) {
+            return Err(rustix::io::Errno::NOSYS.into());
+        }
+        set_hard_limits(limits)?;
+        if self.layers.tracer {
+            trace::be_traced_by_parent()?;
+        }
+        seccompiler::apply_filter(&self.filter).map_err(|_| io::Error::last_os_error())
+    }
+
+    fn abi(&self) -> ABI {
+        ABI::from(self.layers.landlock.min(NEWEST_LANDLOCK))
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Finished {
     /// Cut off just past the output limit.
     #[serde(skip)]
     pub(crate) stdout: Vec<u8>,
+    /// How many bytes of standard output the supervisor has captured.
+    pub(super) captured: u64,
     /// The first 64 KiB of standard error.
     pub(crate) stderr_start: Vec<u8>,
     /// The last 2 KiB, which may overlap the first.
@@ -85,6 +87,7 @@ impl Finished {
             wall_time,
             ended_at,
             stdout,
+            captured: 0,
             stderr_start,
             stderr_end,
         }

@@ -3,7 +3,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -14,12 +14,17 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::Pid;
 
+use super::blob::{Blob, read_range};
 use super::command::{Command, Streams};
 use super::finished::Finished;
 use super::layers::Layers;
 use super::scratch::{self, Scratch};
-use super::wire::{self, Reply, Request, Setup};
-use super::{cgroup, tree};
+use super::wire::{self, Reply, Request, Setup, Task};
+use super::{cgroup, disk, tree};
+
+/// Output is captured on the disk of the scratch folders if that has this much room, and else in
+/// memory, where it cannot take the room of a program's own files.
+const ROOM_FOR_OUTPUT: u64 = 4 << 30;
 
 /// Runs programs, for any number of threads at once. Dropping it ends its supervisors.
 #[derive(Default)]
@@ -47,14 +52,35 @@ impl Launcher {
         streams: Streams,
         cancel: Option<BorrowedFd>,
     ) -> io::Result<Finished> {
+        let (finished, stdout) = self.launch(command, scratch, streams, cancel)?;
+        Ok(Finished { stdout: stdout.into_vec()?, ..finished })
+    }
+
+    /// The same as [`Self::run`], but the output comes apart, and is not read if it is large.
+    pub(crate) fn run_for_blob(
+        &self,
+        command: &Command,
+        scratch: &Scratch,
+        streams: Streams,
+    ) -> io::Result<(Finished, Blob<'static>)> {
+        self.launch(command, scratch, streams, None)
+    }
+
+    fn launch(
+        &self,
+        command: &Command,
+        scratch: &Scratch,
+        streams: Streams,
+        cancel: Option<BorrowedFd>,
+    ) -> io::Result<(Finished, Blob<'static>)> {
         let layers = command.access.as_ref().map(|_| self.layers()).transpose()?;
-        let mut supervisor = match self.take_idle(layers.is_some()) {
+        let mut supervisor = match self.take_idle(layers.is_some(), scratch) {
             Some(supervisor) => supervisor,
             None => Supervisor::start(layers)?,
         };
-        let finished = supervisor.run(command, scratch, streams, cancel)?;
+        let ran = supervisor.run(command, scratch, streams, cancel)?;
         self.idle().push(supervisor);
-        Ok(finished)
+        Ok(ran)
     }
 
     /// The layers that confine programs here. The error says why the base is missing.
@@ -77,10 +103,12 @@ impl Launcher {
         Ok(*self.layers.get_or_init(|| found))
     }
 
-    fn take_idle(&self, is_confining: bool) -> Option<Supervisor> {
+    /// Prefers the one that last ran in `scratch`, which may have the command ready.
+    fn take_idle(&self, is_confining: bool, scratch: &Scratch) -> Option<Supervisor> {
         let mut idle = self.idle();
         idle.retain_mut(Supervisor::is_alive);
-        let position = idle.iter().rposition(|it| it.layers.is_some() == is_confining)?;
+        let fitting = idle.iter().enumerate().filter(|(_, it)| it.layers.is_some() == is_confining);
+        let (position, _) = fitting.max_by_key(|(_, it)| it.last_command_in(scratch).is_some())?;
         Some(idle.swap_remove(position))
     }
 
@@ -94,6 +122,10 @@ struct Supervisor {
     /// Its end tells the supervisor that solverd is gone.
     socket: UnixStream,
     layers: Option<Layers>,
+    /// What it has been told to run last.
+    last: Option<Task>,
+    /// The file to which it copies standard output. Only a large output takes that away.
+    capture: Option<File>,
 }
 
 impl Supervisor {
@@ -111,7 +143,7 @@ impl Supervisor {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        let mut supervisor = Self { process, socket, layers };
+        let mut supervisor = Self { process, socket, layers, last: None, capture: None };
         wire::send(&supervisor.socket, &Setup { layers, cgroup: cgroup.map(OsString::from) }, &[])?;
         match supervisor.reply()? {
             Reply::Ready(layers) => supervisor.layers = layers,
@@ -126,24 +158,39 @@ impl Supervisor {
         scratch: &Scratch,
         Streams { stdin, stdout }: Streams,
         cancel: Option<BorrowedFd>,
-    ) -> io::Result<Finished> {
+    ) -> io::Result<(Finished, Blob<'static>)> {
         let stdin = stdin.map_or_else(|| File::open("/dev/null").map(OwnedFd::from), Ok)?;
         let captures = stdout.is_none();
-        let stdout = stdout.map_or_else(|| memfd_create("output", MemfdFlags::CLOEXEC), Ok)?;
-        let request = Request { command, scratch: scratch.path().into(), captures };
+        let stdout = match stdout {
+            Some(stdout) => stdout.into(),
+            None => self.capture.take().map_or_else(|| new_capture(scratch), Ok)?,
+        };
+        let is_new = self.last_command_in(scratch) != Some(command);
+        if is_new {
+            self.last = Some(Task { command: command.clone(), scratch: scratch.path().into() });
+        }
+        let request = Request::Run { task: self.last.as_ref().filter(|_| is_new), captures };
         let descriptors: Vec<_> =
             [stdin.as_fd(), stdout.as_fd()].into_iter().chain(cancel).collect();
         wire::send(&self.socket, &request, &descriptors)?;
         // The other end of a pipe must see it close when the program ends.
-        let captured = captures.then_some(File::from(stdout));
+        let capture = captures.then_some(stdout);
         drop(stdin);
 
-        let mut finished = self.wait()?;
-        if let Some(mut captured) = captured {
-            captured.rewind()?;
-            captured.read_to_end(&mut finished.stdout)?;
-        }
-        Ok(finished)
+        let finished = self.wait()?;
+        let output = match (capture, finished.captured) {
+            (None, _) => Blob::EMPTY,
+            (Some(file), length @ ..=Blob::SMALL) => {
+                read_range(self.capture.insert(file), 0..length)?.into()
+            }
+            (Some(file), length) => Blob::File { file, length },
+        };
+        Ok((finished, output))
+    }
+
+    fn last_command_in(&self, scratch: &Scratch) -> Option<&Command> {
+        let last = self.last.as_ref().filter(|last| last.scratch == scratch.path().as_os_str());
+        last.map(|last| &last.command)
     }
 
     fn wait(&mut self) -> io::Result<Finished> {
@@ -177,7 +224,17 @@ impl Supervisor {
 
 impl Drop for Supervisor {
     fn drop(&mut self) {
+        let _ = wire::send(&self.socket, &Request::<Task>::End, &[]);
         let _ = self.socket.shutdown(Shutdown::Both);
         let _ = self.process.wait();
+    }
+}
+
+/// A file with no name, outside of `scratch`.
+fn new_capture(scratch: &Scratch) -> io::Result<File> {
+    let roomy = scratch.path().parent().filter(|folder| disk::room(folder) >= ROOM_FOR_OUTPUT);
+    match roomy.and_then(|folder| tempfile::tempfile_in(folder).ok()) {
+        Some(file) => Ok(file),
+        None => Ok(memfd_create("output", MemfdFlags::CLOEXEC)?.into()),
     }
 }

@@ -5,17 +5,20 @@
 //! A command with an [`Access`] is also confined by the layers that work on this machine.
 
 mod access;
+mod blob;
 mod calls;
 mod cgroup;
 mod command;
 mod confine;
 mod disk;
 mod finished;
+mod input_folder;
 mod launcher;
 mod layers;
 mod meter;
 mod namespaces;
 mod output;
+mod prepared;
 mod run;
 mod scratch;
 mod supervisor;
@@ -24,8 +27,10 @@ mod tree;
 mod wire;
 
 pub(crate) use access::Access;
+pub(crate) use blob::Blob;
 pub(crate) use command::{Command, Limits, Streams, search_path};
 pub(crate) use finished::{Ending, Finished};
+pub(crate) use input_folder::{INPUT_FILE, InputFolders};
 pub(crate) use launcher::Launcher;
 pub(crate) use scratch::Scratch;
 pub(crate) use supervisor::supervise_if_asked;

@@ -3,10 +3,13 @@
 //! They are pipes, since a program that opens `/dev/stdout` again would empty a file.
 
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Write};
+use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::FileExt;
 
 use rustix::io::Errno;
+
+use super::scratch::unwritable;
 
 const STDERR_START: usize = 64 << 10;
 const STDERR_END: usize = 2048;
@@ -16,7 +19,7 @@ pub(super) struct Stdout {
     pipe: Pipe,
     file: File,
     limit: u64,
-    length: u64,
+    pub(super) length: u64,
 }
 
 pub(super) struct Stderr {
@@ -41,7 +44,7 @@ impl Stdout {
     pub(super) fn read_some(&mut self, buffer: &mut [u8]) -> io::Result<bool> {
         let bytes = self.pipe.read(buffer)?;
         if !self.is_over_its_limit() {
-            self.file.write_all(bytes)?;
+            self.file.write_all_at(bytes, self.length).map_err(unwritable)?;
             self.length += bytes.len() as u64;
         }
         Ok(!bytes.is_empty())

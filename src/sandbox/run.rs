@@ -1,32 +1,36 @@
 //! One run, in the supervisor: start the program, watch it, kill what is left, and say why it ended.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::Duration;
-use std::{process, thread};
 
+use libc::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGTERM, SIGXFSZ};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{fstat, stat};
 use rustix::io::Errno;
-use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
+use rustix::process::Pid;
 use rustix::time::{ClockId, clock_gettime};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGXFSZ};
 
-use super::command::{Command, Limits, search_path};
+use super::command::Limits;
 use super::confine::Confinement;
 use super::finished::{Ending, Finished};
 use super::layers::Layers;
 use super::meter::Meter;
 use super::output::{Stderr, Stdout};
+use super::prepared::Prepared;
 use super::tracer::Tracer;
-use super::wire::{self, Reply, Request};
+use super::wire::{self, Reply, Task};
 use super::{disk, scratch, tree};
+use crate::sys::signals;
 use crate::sys::spawn::{self, Change};
+
+/// With these, somebody asks the supervisor to end, as a machine that shuts down does.
+const SHUTDOWN: [i32; 3] = [SIGHUP, SIGINT, SIGTERM];
 
 /// The scratch folder is measured at every fifth sample.
 const SAMPLES_PER_DISK_CHECK: u32 = 5;
@@ -39,10 +43,17 @@ const SAMPLES_TO_BE_CLOSED: u32 = 5;
 pub(super) struct Runner {
     confinement: Option<Confinement>,
     /// Readable whenever a child has ended or stopped.
-    children: UnixStream,
-    /// Whether somebody has asked the supervisor to end, as a machine that shuts down does.
-    is_shutting_down: Arc<AtomicBool>,
+    children: File,
     buffer: Vec<u8>,
+}
+
+/// The descriptors that solverd has sent for one run.
+pub(super) struct Given {
+    pub(super) stdin: OwnedFd,
+    pub(super) output: OwnedFd,
+    /// Whether `output` is a file to copy the standard output to.
+    pub(super) captures: bool,
+    pub(super) cancel: Option<OwnedFd>,
 }
 
 /// A program under way. Dropping it kills the program and all that it has started.
@@ -68,14 +79,8 @@ struct Run<'a> {
 
 impl Runner {
     pub(super) fn new(confinement: Option<Confinement>) -> io::Result<Self> {
-        let (children, on_change) = UnixStream::pair()?;
-        children.set_nonblocking(true)?;
-        signal_hook::low_level::pipe::register(SIGCHLD, on_change)?;
-        let is_shutting_down = Arc::new(AtomicBool::new(false));
-        for signal in [SIGHUP, SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, Arc::clone(&is_shutting_down))?;
-        }
-        Ok(Self { confinement, children, is_shutting_down, buffer: vec![0; 1 << 16] })
+        signals::set_blocked(&[&SHUTDOWN[..], &[SIGCHLD, SIGPIPE]].concat());
+        Ok(Self { confinement, children: signals::file_for(SIGCHLD)?, buffer: vec![0; 1 << 16] })
     }
 
     pub(super) fn layers(&self) -> Option<Layers> {
@@ -86,14 +91,14 @@ impl Runner {
     pub(super) fn run(
         &mut self,
         solverd: &UnixStream,
-        request: &Request<Command>,
-        streams: [OwnedFd; 2],
-        cancel: Option<OwnedFd>,
+        task: &Task,
+        prepared: &mut Prepared,
+        Given { stdin, output, captures, cancel }: Given,
     ) -> io::Result<Finished> {
-        let command = &request.command;
+        let command = &task.command;
         let kills_before = self.kills_at_the_ceiling();
         let started_at = now();
-        let mut run = match self.start(request, &streams) {
+        let mut run = match self.start(task, prepared, stdin.as_fd(), output, captures) {
             Ok(run) => run,
             Err(error) => {
                 return match error.raw_os_error() {
@@ -113,8 +118,6 @@ impl Runner {
         if self.layers().is_none_or(|layers| !layers.namespaces) {
             wire::send(solverd, &Reply::Started { group: run.root.as_raw_pid() }, &[])?;
         }
-        let [stdin, output] = streams;
-        run.held_output = (!request.captures).then_some(output);
         let ending = self.watch(&mut run, solverd, cancel.as_ref().map(AsFd::as_fd))?;
         let ended_at = now();
         drop((stdin, run.held_output.take()));
@@ -127,6 +130,7 @@ impl Runner {
             wall_time: ended_at - started_at,
             ended_at,
             stdout: Vec::new(),
+            captured: run.stdout.as_ref().map_or(0, |stdout| stdout.length),
             stderr_start: std::mem::take(&mut run.stderr.start),
             stderr_end: std::mem::take(&mut run.stderr.end),
         };
@@ -145,43 +149,28 @@ impl Runner {
 
     fn start<'a>(
         &mut self,
-        request: &'a Request<Command>,
-        [stdin, output]: &[OwnedFd; 2],
+        task: &'a Task,
+        prepared: &mut Prepared,
+        stdin: BorrowedFd,
+        output: OwnedFd,
+        captures: bool,
     ) -> io::Result<Run<'a>> {
-        let (command, scratch) = (&request.command, Path::new(&request.scratch));
-        let limits = command.limits;
-        let (program, arguments) = command.argv.split_first().ok_or(Errno::INVAL)?;
+        let (limits, scratch) = (task.command.limits, task.scratch());
         let (stderr, stderr_end) = Stderr::new()?;
-        let (stdout, stdout_end) = match request.captures {
-            true => Stdout::new(output.try_clone()?.into(), limits.output)
+        let (stdout, stdout_end) = match captures {
+            true => Stdout::new(output.into(), limits.output)
                 .map(|(stdout, end)| (Some(stdout), OwnedFd::from(end)))?,
-            false => (None, output.try_clone()?),
+            false => (None, output),
         };
-        let mut process = process::Command::new(scratch.join(program));
-        process
-            .args(arguments)
-            .current_dir(scratch)
-            .env_clear()
-            .envs([("PATH", search_path()), ("LANG", "C.UTF-8".into())])
-            .envs([("HOME", scratch), ("TMPDIR", scratch)])
-            .envs(command.env.iter().cloned())
-            .stdin(stdin.try_clone()?)
-            .stdout(stdout_end)
-            .stderr(stderr_end);
-
-        let (mut confine, mut disk_limit) = (None, None);
-        if let Some((confinement, access)) = self.confinement.as_mut().zip(command.access.as_ref())
-        {
+        let mut disk_limit = None;
+        if let Some(confinement) = &mut self.confinement {
             confinement.cgroup.iter_mut().try_for_each(|cgroup| cgroup.set_ceiling(limits))?;
-            confine = Some(confinement.steps(access, scratch, limits)?);
             disk_limit = Some(limits.disk().saturating_add(disk::size(scratch)));
         }
         let tracer = self.layers().filter(|layers| layers.tracer).map(|_| Tracer::new(scratch));
         let meter = Meter::start(limits);
-        let root = spawn::spawn(process, move || {
-            prepare_child(limits)?;
-            confine.as_mut().map_or(Ok(()), |confine| confine())
-        })?;
+        let streams = [stdin, stdout_end.as_fd(), stderr_end.as_fd()];
+        let root = prepared.spawn(task, self.confinement.as_ref(), streams)?;
         let (samples, ending) = (0, None);
         Ok(Run {
             root,
@@ -192,7 +181,7 @@ impl Runner {
             samples,
             tracer,
             stdout,
-            held_output: None,
+            held_output: (!captures).then_some(stdout_end),
             samples_without_output: 0,
             stderr,
             ending,
@@ -250,7 +239,7 @@ impl Runner {
             _ => return Ok(()),
         };
         // Whoever signals every process of a service has hit the program too.
-        if has_failed && self.is_shutting_down.load(Ordering::Relaxed) {
+        if has_failed && SHUTDOWN.into_iter().any(signals::is_pending) {
             return Err(io::Error::other("it was interrupted by a shutdown"));
         }
         // A program may ignore a failed write, or remove the file afterwards.
@@ -350,22 +339,6 @@ impl Drop for Run<'_> {
     fn drop(&mut self) {
         self.kill();
     }
-}
-
-/// What every program's first process does between `fork` and `exec`.
-fn prepare_child(limits: Limits) -> io::Result<()> {
-    rustix::process::setsid()?;
-    rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-    for (resource, limit) in [
-        (Resource::Core, 0),
-        (Resource::Stack, limits.stack()),
-        (Resource::Fsize, limits.file_size()),
-    ] {
-        let maximum = getrlimit(resource).maximum;
-        let current = Some(limit.min(maximum.unwrap_or(u64::MAX)));
-        setrlimit(resource, Rlimit { current, maximum })?;
-    }
-    Ok(())
 }
 
 fn now() -> Duration {

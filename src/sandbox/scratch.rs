@@ -6,7 +6,7 @@ use std::ffi::{CStr, CString};
 use std::fs::{self, DirBuilder, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Seek, Write};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Once;
@@ -14,6 +14,7 @@ use std::sync::Once;
 use rustix::fs::{AtFlags, CWD, Dir, Mode, OFlags, chmodat, openat, renameat, unlinkat};
 use rustix::io::Errno;
 
+use super::blob::Blob;
 use crate::sys::durable;
 use crate::text::printable_path;
 
@@ -53,13 +54,23 @@ impl Scratch {
         &self.path
     }
 
+    pub(super) fn folder(&self) -> BorrowedFd<'_> {
+        self.folder.as_fd()
+    }
+
     /// Makes the file `name`, and the folders that lead to it. Call it before any program has run.
     pub(crate) fn write(&self, name: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
+        self.copy(name, &bytes.into())
+    }
+
+    /// The same for bytes that may be in a file.
+    pub(crate) fn copy(&self, name: impl AsRef<Path>, blob: &Blob) -> io::Result<()> {
         let path = self.path.join(inside(name.as_ref())?);
         if let Some(folder) = path.parent().filter(|&folder| folder != self.path) {
             fs::create_dir_all(folder).map_err(unwritable)?;
         }
-        durable::write(path, bytes).map_err(unwritable)
+        let mut file = File::create(path).map_err(unwritable)?;
+        blob.copy_to(&mut file).and_then(|()| durable::close(file)).map_err(unwritable)
     }
 
     /// A file with no name that holds `bytes`. As standard input it can be mapped or rewound, and

@@ -1,19 +1,25 @@
 //! The process between solverd and its programs. It runs one at a time, and leaves no process and
 //! no file behind, whether the program ends or solverd does.
 
-use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
+use std::{io, thread};
+
+use rustix::io::Errno;
 
 use super::cgroup::Cgroup;
 use super::confine::Confinement;
 use super::layers::Layers;
-use super::run::Runner;
-use super::wire::{self, Reply, Request, Setup};
+use super::prepared::Prepared;
+use super::run::{Given, Runner};
+use super::wire::{self, Reply, Request, Setup, Task};
 use super::{namespaces, scratch};
-use crate::sys::spawn;
+use crate::sys::{signals, spawn};
+
+/// A killed solverd may lose its socket a moment before the locks on its scratch folders.
+const UNTIL_LOCKS_ARE_GONE: Duration = Duration::from_millis(20);
 
 /// Acts as a supervisor until solverd is gone, if this process was started as one.
 pub(crate) fn supervise_if_asked() -> Option<ExitCode> {
@@ -30,23 +36,31 @@ pub(crate) fn supervise_if_asked() -> Option<ExitCode> {
 fn serve(socket: &UnixStream) -> io::Result<()> {
     let mut runner = set_up(wire::receive(socket)?.0)?;
     wire::send(socket, &Reply::Ready(runner.layers()), &[])?;
-    while let Ok((request, mut descriptors)) = wire::receive::<Request<_>>(socket) {
+    let mut last = None;
+    while let Ok((request, mut descriptors)) = wire::receive::<Request<Task>>(socket) {
+        let Request::Run { task, captures } = request else { return Ok(()) };
+        if let Some(task) = task {
+            last = Some((Prepared::new(&task)?, task));
+        }
+        let (prepared, task) = last.as_mut().ok_or(Errno::INVAL)?;
         let cancel = (descriptors.len() > 2).then(|| descriptors.remove(2));
-        let streams = descriptors.try_into().map_err(|_| rustix::io::Errno::MFILE)?;
-        let reply = match runner.run(socket, &request, streams, cancel) {
+        let [stdin, output] = descriptors.try_into().map_err(|_| Errno::MFILE)?;
+        let given = Given { stdin, output, captures, cancel };
+        let reply = match runner.run(socket, task, prepared, given) {
             Ok(finished) => Reply::Finished(finished),
             Err(error) => Reply::Failed(error.to_string()),
         };
         if wire::send(socket, &reply, &[]).is_err() {
-            scratch::remove(Path::new(&request.scratch));
-            scratch::sweep();
+            scratch::remove(task.scratch());
         }
     }
+    thread::sleep(UNTIL_LOCKS_ARE_GONE);
+    scratch::sweep();
     Ok(())
 }
 
 fn set_up(Setup { layers, cgroup }: Setup) -> io::Result<Runner> {
-    spawn::restore_signals();
+    signals::restore_defaults();
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     // A set-user-ID program would be beyond the reach of our signals.
     rustix::thread::set_no_new_privs(true)?;

@@ -21,8 +21,8 @@ use crate::sys::trace::{self, Call, Stop};
 
 pub(super) struct Tracer<'a> {
     scratch: &'a Path,
-    /// The kernel's record of the program's peak starts at this, which the supervisor's copy of
-    /// itself held before `exec`. It is `None` until the first stop.
+    /// The kernel's record of the program's peak starts at this, which is the supervisor's own.
+    /// It is `None` until the first stop.
     inherited_peak: Option<u64>,
     /// The most that one of the program's processes has held by its own account.
     own_peak: u64,

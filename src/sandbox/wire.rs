@@ -7,7 +7,9 @@ use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 
+use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
@@ -16,6 +18,7 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::command::Command;
 use super::finished::Finished;
 use super::layers::Layers;
 
@@ -31,13 +34,31 @@ pub(super) struct Setup {
     pub(super) cgroup: Option<OsString>,
 }
 
-/// It comes with the program's standard input and output, and perhaps a pipe that cancels the run.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Request<C> {
-    pub(super) command: C,
+pub(super) enum Request<T> {
+    /// It comes with the program's standard input and output, and perhaps a pipe that cancels the
+    /// run.
+    Run {
+        /// `None` is the last one again.
+        task: Option<T>,
+        /// Whether the second descriptor is a file for the supervisor to copy the output to.
+        captures: bool,
+    },
+    /// solverd is alive, and has no more use for the supervisor.
+    End,
+}
+
+/// What to run, and where.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Task {
+    pub(super) command: Command,
     pub(super) scratch: OsString,
-    /// Whether the second descriptor is a file for the supervisor to copy the output to.
-    pub(super) captures: bool,
+}
+
+impl Task {
+    pub(super) fn scratch(&self) -> &Path {
+        self.scratch.as_ref()
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,6 +92,8 @@ pub(super) fn send(
 pub(super) fn receive<T: DeserializeOwned>(
     mut socket: &UnixStream,
 ) -> io::Result<(T, Vec<OwnedFd>)> {
+    // Waiting in `recvmsg` would also wake us in vain when the other end reads our last message.
+    retry_on_intr(|| poll(&mut [PollFd::new(socket, PollFlags::IN)], None))?;
     let mut length = [0; size_of::<usize>()];
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
     let mut control = RecvAncillaryBuffer::new(&mut space);

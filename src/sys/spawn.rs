@@ -1,9 +1,9 @@
-//! Starts and waits for processes. These are for a supervisor, which has only one thread.
+//! Waits for processes and measures them. These are for a supervisor, which has only one thread.
 
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::time::Duration;
-use std::{fs, io, mem, ptr};
+use std::{fs, io, mem};
 
 use rustix::process::Pid;
 
@@ -22,18 +22,6 @@ pub(crate) enum Change {
     },
     None,
     NoChildren,
-}
-
-/// Starts `command` in a child that first runs `prepare`.
-///
-/// It forks: after a `vfork`, the kernel would count all our memory in the program's peak.
-pub(crate) fn spawn(
-    mut command: Command,
-    prepare: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
-) -> io::Result<Pid> {
-    // SAFETY: the caller has one thread, so no lock is held at the fork.
-    let child = unsafe { command.pre_exec(prepare) }.spawn()?;
-    Ok(Pid::from_child(&child))
 }
 
 /// Collects one change without waiting. `before_end` sees a process that has ended, while its id
@@ -90,20 +78,6 @@ pub(crate) fn cpu_time_of_children() -> Duration {
     };
     let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
     time(usage.ru_utime) + time(usage.ru_stime)
-}
-
-/// Gives signals their defaults, since one that is ignored or blocked would stay so in a program.
-/// The standard library sees to `SIGPIPE`.
-pub(crate) fn restore_signals() {
-    // SAFETY: these calls install no handler, and get a set that `sigemptyset` has filled in.
-    unsafe {
-        for signal in (1..=libc::SIGSYS).filter(|&signal| signal != libc::SIGPIPE) {
-            libc::signal(signal, libc::SIG_DFL);
-        }
-        let mut none: libc::sigset_t = mem::zeroed();
-        libc::sigemptyset(&mut none);
-        libc::sigprocmask(libc::SIG_SETMASK, &none, ptr::null_mut());
-    }
 }
 
 /// Keeps the descriptors that solverd's own parent left open from reaching a program.

@@ -60,6 +60,7 @@ impl Toolchain {
             id,
             runner: self.first_word(&prepared.language.run)?,
             search_path: tools.search_path(),
+            folders: Default::default(),
             access: self.access(&[&tools.readable[..], &[home.path().to_owned()]].concat()),
             file_name: file_name.map(OsString::from),
             is_alone: file_name.is_some() && program.extra.is_empty(),

@@ -7,7 +7,7 @@ use std::{fs, io};
 use super::Language;
 use super::cache::Entry;
 use super::template::{Layout, Template};
-use crate::sandbox::{Access, Command, Limits, Scratch};
+use crate::sandbox::{Access, Command, InputFolders, Limits, Scratch};
 use crate::text::printable_path;
 
 pub(crate) struct Executable {
@@ -24,6 +24,8 @@ pub(crate) struct Executable {
     pub(super) file_name: Option<OsString>,
     /// Whether it is one file, with nothing laid beside it.
     pub(super) is_alone: bool,
+    /// The folders in which it runs as a solution.
+    pub(crate) folders: InputFolders,
 }
 
 /// The folder that holds an executable's files.

@@ -16,6 +16,7 @@ mod lifetime;
 mod limits;
 mod problems;
 mod recipes;
+mod traces;
 
 use std::fs;
 use std::process::Command;
