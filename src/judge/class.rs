@@ -106,6 +106,8 @@ impl Class {
         let mut judgement = Judgement::new(self.toolchain.sandbox_layers()?);
         self.juries.values_mut().try_for_each(|jury| prepare::complete(jury, schedule))?;
         self.hand_ins.solutions.retain(|solution| wanted(&printable_path(&solution.name)));
+        let programs = self.hand_ins.solutions.iter().map(|hand_in| &hand_in.program);
+        self.toolchain.expect(programs, schedule.workers);
 
         let extent = self.extent;
         let entries = self.hand_ins.solutions.iter().filter_map(|hand_in| {

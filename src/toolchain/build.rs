@@ -1,26 +1,23 @@
 //! Compiles a program in the sandbox, unless the cache has it.
 
-use std::env;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use bytesize::ByteSize;
 use walkdir::WalkDir;
 
+use super::compiler::Tools;
 use super::executable::{Executable, Home, with_own_name};
+use super::header::{self, Header};
 use super::recognise::Prepared;
-use super::template::Template;
-use super::{BuildError, Program, Tool, Toolchain, tool};
-use crate::sandbox::{Command, Ending, Finished, Limits, Scratch, Streams};
+use super::{BuildError, Program, Toolchain, cpp, tool};
+use crate::sandbox::{Ending, Finished, Scratch, Streams};
 use crate::sys::durable;
 use crate::text::excerpt;
-
-const COMPILER_MEMORY: u64 = 2 << 30;
-const COMPILER_OUTPUT: u64 = 128 << 20;
 
 /// The one file of a cached entry whose program the compiler rejected.
 const ERRORS: &str = ".solverd-errors";
@@ -31,10 +28,11 @@ const ERROR_CHARACTERS: usize = 2000;
 const PASSING_FAULTS: [&str; 4] =
     ["Killed", "No space left", "Resource temporarily unavailable", "Cannot allocate memory"];
 
-/// The tools of one program.
-struct Tools {
-    all: Vec<Arc<Tool>>,
-    readable: Vec<PathBuf>,
+/// What a compiler has made of a program.
+enum Compiled {
+    Built(Scratch),
+    /// It found these errors, and would find them again.
+    Errors(String),
 }
 
 impl Toolchain {
@@ -44,7 +42,7 @@ impl Toolchain {
         let id = identify(&prepared, &tools, self.is_confining());
         let home = match self.cache.get(id) {
             Some(entry) => Home::Cached(entry),
-            None => self.keep(id, self.compile(&prepared, &tools).map_err(blame_odd_names)?),
+            None => self.keep(id, self.compile(&prepared, &tools).map_err(blame_odd_names)?)?,
         };
         let file_name = program.path.file_name().filter(|_| !program.path.is_dir());
         if let Some(errors) = cached_errors(home.path()) {
@@ -70,92 +68,107 @@ impl Toolchain {
         })
     }
 
-    fn tools_for(&self, prepared: &Prepared) -> Result<Tools, BuildError> {
-        let mut tools = Tools { all: Vec::new(), readable: Vec::new() };
-        let mut add = |language| {
-            tools.all.extend(self.tools_of(language)?);
-            tools.readable.extend(language.readable());
-            Ok::<_, BuildError>(())
-        };
-        if prepared.is_scripted {
-            // Naming an interpreter must not give a script the right to read any folder it likes.
-            self.tools_of(&prepared.language)?;
-            self.languages.iter().for_each(|language| drop(add(language)));
-        } else {
-            add(&prepared.language)?;
+    /// Announces what `workers` are about to build, so that a header is precompiled only if it pays.
+    pub(crate) fn expect<'a>(&self, programs: impl Iterator<Item = &'a Program>, workers: usize) {
+        let mut by_language = HashMap::new();
+        for prepared in programs.filter_map(|program| self.as_user_of_header(program)) {
+            let Ok(tools) = self.tools_for(&prepared) else { continue };
+            let id = identify(&prepared, &tools, self.is_confining());
+            if self.cache.get(id).is_none() {
+                let builds = by_language.entry(prepared.language.name.clone());
+                builds.or_insert((prepared.language, tools, HashSet::new())).2.insert(id);
+            }
         }
-        tools.readable.extend(tools.all.iter().flat_map(|tool| tool.readable.iter().cloned()));
-        Ok(tools)
+        for (language, tools, ids) in by_language.values() {
+            Header::of(self, language, tools).expect(ids.len(), workers);
+        }
     }
 
-    /// The installed program that a command starts with, unless it starts with a placeholder.
-    fn first_word(&self, words: &[String]) -> Result<Option<PathBuf>, BuildError> {
-        let name = words.first().filter(|word| !word.contains('{'));
-        name.map(|name| Ok(self.tool(name)?.path.clone())).transpose()
+    /// Whether a precompiled header would shorten the build of `program`.
+    pub(crate) fn can_use_header(&self, program: &Program) -> bool {
+        self.as_user_of_header(program).is_some()
     }
 
-    /// A folder with the built program, or with only the compiler's errors.
-    fn compile(&self, prepared: &Prepared, tools: &Tools) -> Result<Scratch, BuildError> {
+    fn as_user_of_header(&self, program: &Program) -> Option<Prepared> {
+        // The language is asked first, since that seldom needs the files to be read.
+        let name = self.language_of(program)?;
+        self.languages.iter().find(|it| it.name == name && cpp::has_plain_cpp_compiler(it))?;
+        self.prepare(program).ok().filter(cpp::can_use_precompiled_header)
+    }
+
+    /// A quicker way counts only if it succeeds, so every error is that of the plain command.
+    fn compile(&self, prepared: &Prepared, tools: &Tools) -> Result<Compiled, BuildError> {
+        let header = cpp::can_use_precompiled_header(prepared)
+            .then(|| Header::of(self, &prepared.language, tools).get())
+            .flatten();
+        let quickly = match &header {
+            Some(header) => {
+                let mut tools = tools.clone();
+                tools.readable.push(header.path.clone());
+                Some(self.run_compiler(prepared, &tools, &header::flags(header)))
+            }
+            // Half of such a build goes on functions that are never called, which this leaves out.
+            None => cpp::is_lone_testlib_program(prepared)
+                .then(|| self.run_compiler(prepared, tools, &["-fwhole-program".into()])),
+        };
+        if let Some(Ok(built @ Compiled::Built(_))) = quickly {
+            return Ok(built);
+        }
+        let compiled = self.run_compiler(prepared, tools, &[])?;
+        // Only the header can have been at fault then.
+        if let (Some(header), Compiled::Built(_)) = (header, &compiled) {
+            header.discard();
+        }
+        Ok(compiled)
+    }
+
+    /// A failure that another try might not repeat is an `Err`, and so stays out of the cache.
+    fn run_compiler(
+        &self,
+        prepared: &Prepared,
+        tools: &Tools,
+        flags: &[OsString],
+    ) -> Result<Compiled, BuildError> {
         let Prepared { language, files, layout, .. } = prepared;
         let scratch = Scratch::new()?;
         files.write_to(&scratch)?;
         if language.compile.is_empty() {
-            return Ok(scratch);
+            return Ok(Compiled::Built(scratch));
         }
-        let time = language.compile_time();
-        let limits =
-            Limits { time, cpu_time: None, memory: COMPILER_MEMORY, output: COMPILER_OUTPUT };
-        let template = Template { layout, folder: ".".as_ref(), memory: limits.memory };
-        let mut argv = template.argv(&language.compile);
-        if let Some(compiler) = self.first_word(&language.compile)? {
-            argv[0] = compiler.into();
-        }
-        let command = Command {
-            env: template
-                .env(language.row.env)
-                .chain([("PATH".into(), tools.search_path())])
-                .collect(),
-            access: self.access(&tools.readable),
-            may_not_start: language.is_as_handed_in(),
-            ..Command::new(argv, limits)
-        };
+        let command = self.compiler_command(language, layout, tools, flags)?;
+        let limits = command.limits;
         let finished = self.launcher.run(&command, &scratch, Streams::default())?;
         match (finished.ending, finished.ending.failure(limits)) {
             (_, None) if apparent_size(scratch.path()) > limits.disk() => {
                 let most = ByteSize(limits.disk());
                 Err(BuildError::Rejected(format!("what it builds is larger than {most}")))
             }
-            (_, None) => Ok(scratch),
+            (_, None) => Ok(Compiled::Built(scratch)),
             (Ending::Exit(_), Some((_, what))) => {
                 let said = first_errors(&finished, &what);
-                if PASSING_FAULTS.iter().any(|fault| said.contains(fault)) {
-                    return Err(BuildError::Rejected(said));
+                match PASSING_FAULTS.iter().any(|fault| said.contains(fault)) {
+                    true => Err(BuildError::Rejected(said)),
+                    false => Ok(Compiled::Errors(said)),
                 }
-                let errors = Scratch::new()?;
-                errors.write(ERRORS, said.as_bytes())?;
-                Ok(errors)
             }
-            // Another try may go better, so this is not cached.
             (_, Some((_, what))) => Err(BuildError::Rejected(format!("the compiler {what}"))),
         }
     }
 
-    /// A cache that is missing or full costs only time.
-    fn keep(&self, id: blake3::Hash, built: Scratch) -> Home {
-        match self.cache.put(id, |folder| copy_out(&built, folder)) {
+    /// Caches the built program, or the compiler's errors. A missing or full cache costs only time.
+    fn keep(&self, id: blake3::Hash, compiled: Compiled) -> io::Result<Home> {
+        let scratch = match compiled {
+            Compiled::Built(scratch) => scratch,
+            Compiled::Errors(said) => {
+                let scratch = Scratch::new()?;
+                scratch.write(ERRORS, said.as_bytes())?;
+                scratch
+            }
+        };
+        Ok(match self.cache.put(id, |folder| copy_out(&scratch, folder)) {
             Ok(entry) => Home::Cached(entry),
-            Err(_) => Home::Temporary(built),
-        }
-    }
-}
-
-impl Tools {
-    /// It has no shims on it, which would not work in the sandbox.
-    fn search_path(&self) -> OsString {
-        let system = tool::SYSTEM_FOLDERS.map(Path::new);
-        let own = self.all.iter().filter_map(|tool| tool.path.parent());
-        let folders = own.filter(|folder| !system.contains(folder)).chain(system);
-        env::join_paths(folders).unwrap_or_default()
+            Err(_) => Home::Temporary(scratch),
+        })
     }
 }
 
@@ -169,7 +182,7 @@ fn identify(prepared: &Prepared, tools: &Tools, is_confined: bool) -> blake3::Ha
         "is_confined": is_confined,
         "source": layout.source.to_string_lossy(),
         "class": layout.class,
-        "tools": tools.all.iter().map(|tool| tool.identity()).collect::<Vec<_>>(),
+        "tools": tools.identity(),
         "files": language.named_files().map(tool::identity).collect::<Vec<_>>(),
     });
     let mut hasher = blake3::Hasher::new();

@@ -36,6 +36,15 @@ pub(super) struct Entry {
     _lock: File,
 }
 
+impl Entry {
+    /// Removes it from the cache, unless somebody else is using it.
+    pub(super) fn discard(self) {
+        let Self { path, _lock: lock } = self;
+        drop(lock);
+        remove_if_unused(&path);
+    }
+}
+
 impl Cache {
     pub(super) fn open(limit: u64) -> Self {
         Self { folder: make_folder(), limit, added: AtomicU64::new(0) }
@@ -44,6 +53,11 @@ impl Cache {
     /// Where it is. The error says why nothing can be cached.
     pub(crate) fn folder(&self) -> Result<&Path, &str> {
         self.folder.as_deref().map_err(String::as_str)
+    }
+
+    /// The size in bytes that it is held to.
+    pub(super) fn limit(&self) -> u64 {
+        self.limit
     }
 
     pub(super) fn get(&self, key: blake3::Hash) -> Option<Entry> {

@@ -3,10 +3,13 @@
 
 mod build;
 mod cache;
+mod compiler;
+mod cpp;
 mod decode;
 mod executable;
 mod extensions;
 mod files;
+mod header;
 mod java;
 mod language;
 mod languages;
@@ -76,6 +79,7 @@ pub(crate) struct Toolchain {
     /// What no program may read even if it lies among installed software. It is `None` when the
     /// sandbox is off.
     secret: Option<Vec<PathBuf>>,
+    headers: header::Headers,
     pub(crate) cache: Cache,
     pub(crate) launcher: Launcher,
 }
@@ -89,6 +93,7 @@ impl Toolchain {
             languages: Language::all(config)?,
             tools: Mutex::default(),
             secret: (config.judge.sandbox == SandboxMode::Required).then_some(secret),
+            headers: header::Headers::default(),
             cache,
             launcher: Launcher::default(),
         })

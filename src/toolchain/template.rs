@@ -26,6 +26,12 @@ pub(super) struct Layout {
     pub(super) class: String,
 }
 
+impl Layout {
+    pub(super) fn of_one(source: &str) -> Self {
+        Self { source: source.into(), sources: vec![source.into()], class: String::new() }
+    }
+}
+
 pub(super) struct Template<'a> {
     pub(super) layout: &'a Layout,
     pub(super) folder: &'a Path,
