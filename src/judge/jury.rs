@@ -100,11 +100,15 @@ impl Jury {
 
     /// Builds a solution, together with the code that the package includes in each.
     pub(crate) fn build_solution(&self, solution: &Program) -> Result<Executable, BuildError> {
+        self.toolchain.build(&self.with_included(solution))
+    }
+
+    pub(super) fn with_included(&self, solution: &Program) -> Program {
         let language = self.toolchain.language_of(solution);
         let included = self.package.included(language.as_deref().unwrap_or_default());
         let mut solution = solution.clone();
         solution.extra.extend(included.map(Into::into));
-        self.toolchain.build(&solution)
+        solution
     }
 
     /// The CPU time for one test.

@@ -7,27 +7,26 @@ mod junk;
 mod memo;
 mod solutions;
 mod validator;
+mod verification;
 
-use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use bytesize::ByteSize;
-use walkdir::WalkDir;
-
-use super::conclude::describe;
-use super::jury::{Jury, Loaded, Unready};
+use super::Error;
+use super::jury::{Jury, Loaded};
 use super::packages::packages_in;
-use super::record::{Judgement, ProblemRecord};
+use super::record::Judgement;
 use super::schedule::{Schedule, run_all};
-use super::{Error, prepare, time_limit};
 use crate::config::Config;
-use crate::package::{Finding, JurySolution, Verdict};
 use crate::text::printable_path;
 use crate::toolchain::Toolchain;
-use solutions::Trial;
+use verification::Verification;
+
+/// So many packages share each step, which keeps the workers busy to its end. There is a bound
+/// because each holds open files and the tests that were made for it.
+const PACKAGES_AT_ONCE: usize = 16;
 
 /// Packages that have been read. Nothing has been run yet.
 pub(crate) struct Contest {
@@ -94,8 +93,14 @@ impl Contest {
         let start = Instant::now();
         let mut judgement = Judgement::new(self.toolchain.sandbox_layers()?);
         judgement.is_verification = true;
-        for jury in self.juries {
-            judgement.add_verified(jury, &wanted, schedule)?;
+        let mut packages =
+            self.juries.into_iter().map(|jury| Verification::new(jury, &wanted)).peekable();
+        while packages.peek().is_some() {
+            let mut batch: Vec<_> = packages.by_ref().take(PACKAGES_AT_ONCE).collect();
+            build_ahead(&self.toolchain, &batch, schedule)?;
+            batch.iter_mut().try_for_each(|it| it.prepare(schedule))?;
+            run_solutions(&mut batch, schedule)?;
+            batch.into_iter().try_for_each(|it| it.conclude(&mut judgement))?;
         }
         judgement.stopped = schedule.stop.is_raised();
         judgement.seconds = start.elapsed().as_secs_f64();
@@ -103,88 +108,35 @@ impl Contest {
     }
 }
 
-impl Judgement {
-    fn add_verified(
-        &mut self,
-        mut jury: Jury,
-        wanted: impl Fn(&str) -> bool,
-        schedule: Schedule,
-    ) -> io::Result<()> {
-        let name = jury.package.name.clone();
-        let is_wanted = |solution: &JurySolution| wanted(&format!("{name}/{}", solution.name));
-        let own: Vec<_> = jury.package.solutions.iter().map(is_wanted).collect();
-        build_ahead(&jury, &own, schedule)?;
-        prepare::make_tests(&mut jury, schedule)?;
-        let mut findings = match wanted(&name) && !schedule.stop.is_raised() {
-            true if jury.ready().is_ok() => inspection::inspect(&jury, schedule)?,
-            true => inspection::inspect_inputs(&jury, schedule)?,
-            false => Vec::new(),
-        };
-        let timed = time_limit::infer(&mut jury, schedule)?;
-
-        let jury = &jury;
-        let trials = jury.package.solutions.iter().map(|solution| Trial { jury, solution });
-        let trials: Vec<_> =
-            trials.zip(timed).zip(own).filter_map(|(it, own)| own.then_some(it)).collect();
-        let untimed = trials.iter().filter(|(_, runs)| runs.is_none());
-        let entries: Vec<_> = untimed.map(|(trial, _)| trial.entry()).collect();
-        let mut later = run_all(&entries, schedule)?.into_iter();
-        let (mut skipped, mut blamed) = (Vec::new(), HashSet::new());
-        for (trial, runs) in trials {
-            let Some(runs) = runs.or_else(|| later.next().flatten()) else {
-                self.unfinished += 1;
-                continue;
-            };
-            let (record, found) = trial.conclude(runs)?;
-            skipped.extend((record.verdict == Verdict::Skipped).then_some(&trial.solution.name));
-            self.solutions.push(record);
-            // Every solution may meet the same fault of a checker or a group, which is said once.
-            let is_news =
-                |it: &Finding| it.path == trial.solution.path || blamed.insert(it.path.clone());
-            findings
-                .extend(found.into_iter().filter(is_news).chain(oversize(jury, trial.solution)));
-        }
-
-        let mut accepted = jury.package.solutions.iter().filter(|it| it.is_accepted()).peekable();
-        let first = accepted.peek().copied().filter(|_| jury.unready().is_none());
-        if let Some(first) = first.filter(|_| accepted.all(|it| skipped.contains(&&it.name))) {
-            findings.push(Finding::error(
-                &first.path,
-                "no accepted solution can be run on this machine",
-            ));
-            self.machine_failed = true;
-        }
-        self.machine_failed |= matches!(jury.unready(), Some(Unready::Machine(_)));
-        let described = describe(jury);
-        let findings = [described.findings, findings].concat();
-        self.problems.push(ProblemRecord { findings, ..described });
-        Ok(())
-    }
-}
-
-/// Compiles a package's programs into the cache all at once, so that no worker waits for another
-/// at the start of each step. Whoever needs a program hears of its errors.
-fn build_ahead(jury: &Jury, own: &[bool], schedule: Schedule) -> io::Result<()> {
-    if jury.toolchain.cache.folder().is_err() {
+/// Compiles the programs of all `packages` into the cache, so that no worker waits for another's build
+/// at the start of each step. Whoever needs a program later hears of its errors.
+fn build_ahead(
+    toolchain: &Toolchain,
+    packages: &[Verification],
+    schedule: Schedule,
+) -> io::Result<()> {
+    if toolchain.cache.folder().is_err() {
         return Ok(());
     }
-    type Build<'a> = Box<dyn Fn() -> bool + Sync + 'a>;
-    let mut builds: Vec<Build> = vec![Box::new(|| jury.ready().is_ok())];
-    for validator in &jury.package.validators {
-        builds.push(Box::new(|| jury.build(validator).is_ok()));
+    let mut programs: Vec<_> = packages.iter().flat_map(Verification::programs).collect();
+    toolchain.expect(programs.iter(), schedule.workers);
+    // The first build that can use a precompiled header makes it. So that one leads, and is
+    // followed by those which would gain nothing by waiting for it.
+    programs.sort_by_cached_key(|program| toolchain.can_use_header(program));
+    if let Some(leader) = programs.pop_if(|program| toolchain.can_use_header(program)) {
+        programs.insert(0, leader);
     }
-    for (solution, _) in jury.package.solutions.iter().zip(own).filter(|(_, own)| **own) {
-        builds.push(Box::new(|| jury.build_solution(&solution.source).is_ok()));
-    }
-    schedule.each(&builds, |build| Ok(build())).map(drop)
+    schedule.each(&programs, |program| Ok(toolchain.build(program).is_ok())).map(drop)
 }
 
-/// An error if `solution` is larger than the package allows.
-fn oversize(jury: &Jury, solution: &JurySolution) -> Option<Finding> {
-    let files = WalkDir::new(&solution.source.path).into_iter().flatten();
-    let size =
-        files.flat_map(|file| file.path().metadata()).filter(|it| it.is_file()).map(|it| it.len());
-    let limit = jury.package.limits.code_bytes.filter(|&limit| size.sum::<u64>() > limit)?;
-    let limit = ByteSize(limit).display().iec();
-    Some(Finding::error(&solution.path, format!("is larger than the code limit of {limit}")))
+/// Runs the solutions of all `packages` that have not been run to infer a time limit.
+fn run_solutions(packages: &mut [Verification], schedule: Schedule) -> io::Result<()> {
+    let mut due: Vec<_> = packages.iter_mut().flat_map(Verification::due).collect();
+    // Those that should be too slow take longest, and the others can fill the time beside them.
+    due.sort_by_key(|(trial, _)| !trial.should_be_too_slow());
+    let entries: Vec<_> = due.iter().map(|(trial, _)| trial.entry()).collect();
+    for ((_, place), runs) in due.into_iter().zip(run_all(&entries, schedule)?) {
+        *place = runs;
+    }
+    Ok(())
 }

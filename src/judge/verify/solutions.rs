@@ -15,20 +15,28 @@ use crate::package::{Checker, Demand, Finding, JurySolution, Level, Scorecard, V
 /// One of a package's solutions, before its jury.
 #[derive(Clone, Copy)]
 pub(super) struct Trial<'a> {
-    pub(super) jury: &'a Jury,
+    jury: &'a Jury,
     pub(super) solution: &'a JurySolution,
 }
 
 impl<'a> Trial<'a> {
+    /// The solution with this index in the package.
+    pub(super) fn new(jury: &'a Jury, index: usize) -> Self {
+        Self { jury, solution: &jury.package.solutions[index] }
+    }
+
     /// A solution that should be too slow runs past the limit, to show by how much it is.
     pub(super) fn entry(self) -> Entry<'a> {
         let Self { jury, solution } = self;
-        let is_slow = solution.expectations.iter().any(|it| it.demand == Demand::TooSlow);
-        let time = if is_slow { self.too_slow() } else { jury.time_limit() };
+        let time = if self.should_be_too_slow() { self.too_slow() } else { jury.time_limit() };
         let needed = Box::new(move |runs: &[Option<TestRun>]| {
             needed_to_verify(jury, solution, &self.held_to_limit(runs), runs)
         });
         Entry { jury, solution: &solution.source, time, needed }
+    }
+
+    pub(super) fn should_be_too_slow(self) -> bool {
+        self.solution.expectations.iter().any(|it| it.demand == Demand::TooSlow)
     }
 
     /// The solution's record, and what is wrong with it.
