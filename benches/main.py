@@ -7,6 +7,7 @@ from pathlib import Path
 
 import bench as b
 import cluster
+import compiling
 import folders
 import hot_folder
 import judging
@@ -24,6 +25,7 @@ GROUPS = {
     "judge": judging.trivial_tests,
     "class": judging.large_class,
     "stress": judging.stress,
+    "compile": compiling.compiling,
     "verify": verifying.verifying,
     "verdict": hot_folder.verdict_latency,
     "cluster": cluster.scaling,

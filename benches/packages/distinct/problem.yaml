@@ -1,0 +1,2 @@
+# Count the different numbers in a list.
+name: Distinct

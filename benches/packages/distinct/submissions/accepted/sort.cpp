@@ -1,0 +1,13 @@
+// Sorting, in O(n log n).
+#include <bits/stdc++.h>
+using namespace std;
+
+int main() {
+    ios::sync_with_stdio(false);
+    int n;
+    cin >> n;
+    vector<int> a(n);
+    for (int &x : a) cin >> x;
+    sort(a.begin(), a.end());
+    cout << unique(a.begin(), a.end()) - a.begin() << '\n';
+}
