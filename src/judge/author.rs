@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::hand_ins::HandIn;
+use crate::testset::has_archive_extension;
 use crate::text::{printable, readable};
 
 const SEPARATORS: [char; 4] = [' ', '-', '_', '.'];
-const ARCHIVE_EXTENSIONS: [&str; 9] = ["zip", "7z", "tar", "tgz", "gz", "xz", "zst", "bz2", "txz"];
 /// What a file in an author's own folder is often called.
 const NOBODY: [&str; 6] = ["main", "solution", "sol", "program", "task", "source"];
 
@@ -37,8 +37,8 @@ pub(super) fn author(hand_in: &HandIn, names_problem: impl Fn(&str) -> bool) -> 
 }
 
 fn without_archive_extension(mut name: &str) -> String {
-    while let Some((stem, extension)) = name.rsplit_once('.')
-        && ARCHIVE_EXTENSIONS.contains(&&*extension.to_lowercase())
+    while let Some((stem, _)) = name.rsplit_once('.')
+        && has_archive_extension(name.as_ref())
     {
         name = stem;
     }

@@ -7,10 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::ignored::Ignored;
 use super::name::{Name, Spelling};
 use crate::config::{Config, ConfigError, Extensions};
+use crate::testset::has_archive_extension;
 use crate::toolchain::Toolchain;
-
-const ARCHIVES: [&str; 12] =
-    ["7z", "bz2", "gz", "tar", "tbz", "tbz2", "tgz", "txz", "tzst", "xz", "zip", "zst"];
 
 /// What uploaders and editors call a file that they are about to rename or remove.
 const TRANSIENT: [&str; 8] =
@@ -100,7 +98,7 @@ impl Intake {
         } else if self.sources.contains(&extension) {
             Some(Kind::Solution)
         } else {
-            ARCHIVES.contains(&&*extension).then_some(Kind::Set)
+            has_archive_extension(path).then_some(Kind::Set)
         }
     }
 }

@@ -14,7 +14,7 @@ mod set;
 mod source;
 mod unpack;
 
-pub(crate) use archive::{NamesEncoding, is_document};
+pub(crate) use archive::{NamesEncoding, has_archive_extension, is_document};
 pub(crate) use discover::discover;
 pub(crate) use error::Error;
 pub(crate) use layout::STATE_FOLDER;
