@@ -27,9 +27,11 @@ pub(super) fn sift(cli: fn() -> clap::Command, line: Vec<OsString>) -> Vec<OsStr
         Some(name @ "validate") if has_protocol() => name,
         _ => return line,
     };
-    let mut cli = cli();
-    cli.build();
-    let options = || cli.find_subcommand(name).into_iter().flat_map(clap::Command::get_arguments);
+    let cli = cli();
+    // Building the whole of `cli` would build every command, and a checker starts once a test.
+    let Some(mut command) = cli.find_subcommand(name).cloned() else { return line };
+    command.build();
+    let options = || command.get_arguments().chain(cli.get_arguments());
 
     let (mut ours, mut theirs) = (line[..=at].to_vec(), vec![OsString::from("--")]);
     let mut words = line[at + 1..].iter().cloned();

@@ -56,7 +56,9 @@ struct Global {
     config: Option<PathBuf>,
 }
 
+// Only the chosen command's options are built. A doc comment on its `Args` would replace these.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Answer the files that are dropped in the inbox
     Watch(watch::Args),
