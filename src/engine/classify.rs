@@ -11,28 +11,25 @@ use crate::job::{Cause, Choice, ChosenBy, Job, Outcome, contain};
 use crate::problems;
 use crate::text::{Diagnostic, Label, Labels, Text, readable};
 
-/// The job's solver, and what chose it.
-pub(super) fn classify(engine: &Engine, job: &Job) -> Result<(SolverId, ChosenBy), Diagnostic> {
+/// The job's solver and what chose it, unless only its content can tell. It parses no data.
+pub(super) fn by_naming(
+    engine: &Engine,
+    job: &Job,
+) -> Result<Option<(SolverId, ChosenBy)>, Diagnostic> {
     if let Some(name) = job.problem {
-        return Ok((engine.find(name).map_err(Diagnostic::new)?, ChosenBy::Flag));
+        return Ok(Some((engine.find(name).map_err(Diagnostic::new)?, ChosenBy::Flag)));
     }
     let labels = Labels::of(job.bytes);
     let placed = by_rule(engine, job.name).or_else(|| by_path(engine, job.name));
     // A line that only looks like a header is data, if something else names the problem.
     let headers = labels.headers().filter(|it| placed.is_none() || may_name_a_problem(engine, it));
     if let Some(solver) = by_header(engine, &labels, headers)? {
-        return Ok((solver, ChosenBy::Header));
+        return Ok(Some((solver, ChosenBy::Header)));
     }
-    if let Some(chosen) = placed {
-        return Ok(chosen);
-    }
-    let titled = labels.title().and_then(|title| engine.names.find(&title));
-    if let Some(solver) =
-        titled.filter(|&solver| engine.built_in.iter().any(|&(id, _)| id == solver))
-    {
-        return Ok((solver, ChosenBy::Title));
-    }
-    Ok((by_content(engine, job.bytes)?, ChosenBy::Content))
+    Ok(placed.or_else(|| {
+        let titled = engine.names.find(&labels.title()?)?;
+        engine.is_built_in(titled).then_some((titled, ChosenBy::Title))
+    }))
 }
 
 /// If a name chose the problem and the input is malformed, says which other problem it would fit.
@@ -115,18 +112,26 @@ fn named_in(engine: &Engine, name: &OsStr) -> Option<SolverId> {
     engine.names.find_word(&readable(name.as_bytes()))
 }
 
-fn by_content(engine: &Engine, file: &[u8]) -> Result<SolverId, Diagnostic> {
-    let text = Text::decode(file)?;
+/// The only problem that `text` can be, if it starts as one does and fits no other. The others fail
+/// within a few numbers, so this reads little.
+pub(super) fn by_elimination(engine: &Engine, text: &Text) -> Option<SolverId> {
+    let &(likely, _) = engine.built_in.iter().find(|(_, problem)| problem.fits_start(text))?;
+    let mut others = engine.built_in.iter().filter(|&&(id, _)| id != likely);
+    others.all(|(_, other)| other.recognise(text).is_err()).then_some(likely)
+}
+
+/// The only problem that the whole of `text` fits.
+pub(super) fn by_content(engine: &Engine, text: &Text) -> Result<SolverId, Diagnostic> {
     let (mut fitting, mut misfits) = (Vec::new(), Vec::new());
     for &(id, problem) in &engine.built_in {
-        match problem.recognise(&text) {
+        match problem.recognise(text) {
             Ok(()) => fitting.push(id),
             Err(why) => misfits.push((problem.name(), why)),
         }
     }
     let refusal = match fitting[..] {
         [only] => return Ok(only),
-        [] => nearest_miss(&text).unwrap_or_else(|| fits_none(&misfits)),
+        [] => nearest_miss(text).unwrap_or_else(|| fits_none(&misfits)),
         _ => {
             let names: Vec<_> = fitting.iter().map(|&id| engine[id].name()).collect();
             let names = names.join(" and ");

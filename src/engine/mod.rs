@@ -4,6 +4,9 @@
 
 mod built_in;
 mod classify;
+mod memory;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Index;
 use std::sync::Arc;
@@ -12,10 +15,11 @@ use bytesize::ByteSize;
 
 use crate::config::{Config, ConfigError, Glob, Limits};
 use crate::job::{
-    Cause, Choice, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop, Trace, contain,
+    Cause, Choice, ChosenBy, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop, Trace,
+    contain,
 };
 use crate::problems::{self, Problem};
-use crate::text::{Diagnostic, Names, printable, quote};
+use crate::text::{Diagnostic, Names, Text, printable, quote};
 use built_in::BuiltIn;
 pub(crate) use classify::suggest_another_problem;
 
@@ -25,6 +29,8 @@ pub(crate) struct Engine {
     names: Names<SolverId>,
     rules: Vec<(Glob, SolverId)>,
     limits: Limits,
+    /// Whether the solvers of the built-in problems send their inputs to other machines.
+    is_remote: bool,
 }
 
 /// One of an engine's solvers.
@@ -37,12 +43,19 @@ pub(crate) struct Classified<'e> {
     pub(crate) choice: Choice,
     /// Says that the names of the file and of its folder disagree.
     note: Option<String>,
+    /// The engine to ask again after a refusal, if the choice rests on the solver's own parse.
+    unconfirmed_by: Option<&'e Engine>,
 }
 
 impl Classified<'_> {
     pub(crate) fn solve(self, job: &Job, stop: &Stop) -> Result<Outcome, Setback> {
         let mut trace = Trace::default();
         let result = solve(self.solver, job.bytes, &mut trace, stop)?;
+        if result.is_err()
+            && let Some(Err(unclassified)) = self.unconfirmed_by.map(|engine| engine.classify(job))
+        {
+            return Ok(Outcome::refused(unclassified));
+        }
         trace.notes.splice(..0, self.note);
         Ok(Outcome { choice: Some(self.choice), trace, result })
     }
@@ -61,7 +74,7 @@ impl Engine {
     pub(crate) fn new(config: &Config, others: Vec<Arc<dyn Solver>>) -> Result<Self, ConfigError> {
         let limits = config.limits;
         let (solvers, built_in, names, rules) = Default::default();
-        let mut engine = Self { solvers, built_in, names, rules, limits };
+        let mut engine = Self { solvers, built_in, names, rules, limits, is_remote: false };
         for problem in problems::all() {
             let id = engine.add(Arc::new(BuiltIn::new(problem, limits.time)), problem.aliases());
             engine.built_in.push((id, problem));
@@ -93,7 +106,7 @@ impl Engine {
         for &(SolverId(index), _) in &self.built_in {
             self.solvers[index] = replace(&self.solvers[index]);
         }
-        self
+        Self { is_remote: true, ..self }
     }
 
     pub(crate) fn solvers(&self) -> &[Arc<dyn Solver>] {
@@ -119,16 +132,37 @@ impl Engine {
 
     /// Finds out which problem a job is.
     pub(crate) fn classify(&self, job: &Job) -> Result<Classified<'_>, Refusal> {
-        let (id, by) = contain(|| classify::classify(self, job))?
+        self.choose(job, false)
+    }
+
+    /// Classifies a job that is about to be [solved](Classified::solve), and leaves the parsing to
+    /// that. So a job that fits no problem may be found out only then.
+    pub(crate) fn classify_to_solve(&self, job: &Job) -> Result<Classified<'_>, Refusal> {
+        // A file that is no input should not have to wait for a cluster to hear of that.
+        self.choose(job, !self.is_remote)
+    }
+
+    fn choose(&self, job: &Job, may_leave_unconfirmed: bool) -> Result<Classified<'_>, Refusal> {
+        let choose = || {
+            if let Some((id, by)) = classify::by_naming(self, job)? {
+                return Ok((id, by, None));
+            }
+            let text = Text::decode(job.bytes)?;
+            if may_leave_unconfirmed && let Some(id) = classify::by_elimination(self, &text) {
+                return Ok((id, ChosenBy::Content, Some(self)));
+            }
+            Ok((classify::by_content(self, &text)?, ChosenBy::Content, None))
+        };
+        let (id, by, unconfirmed_by) = contain(choose)?
             .map_err(|diagnostic| Refusal { cause: Cause::Unclassified, diagnostic })?;
         let solver = &self[id];
         let choice = Choice { problem: solver.name().to_owned(), by };
-        Ok(Classified { solver, note: self.naming_note(job, &choice), choice })
+        Ok(Classified { solver, note: self.naming_note(job, &choice), choice, unconfirmed_by })
     }
 
     /// Classifies and solves an input that is known to be complete.
     pub(crate) fn run(&self, job: &Job, stop: &Stop) -> Result<Outcome, Setback> {
-        match self.classify(job) {
+        match self.classify_to_solve(job) {
             Ok(classified) => Ok(suggest_another_problem(classified.solve(job, stop)?, job)),
             Err(refusal) => Ok(Outcome::refused(refusal)),
         }
@@ -139,6 +173,10 @@ impl Engine {
         aliases.iter().chain([&solver.name()]).for_each(|name| self.names.add(name, id));
         self.solvers.push(solver);
         id
+    }
+
+    fn is_built_in(&self, solver: SolverId) -> bool {
+        self.built_in.iter().any(|&(id, _)| id == solver)
     }
 
     fn find(&self, name: &str) -> Result<SolverId, String> {

@@ -49,6 +49,14 @@ pub(crate) trait Problem: Sync {
     /// Whether `input`, which nothing has named, is a complete input of this problem.
     fn recognise(&self, input: &Text) -> Result<(), Diagnostic>;
 
+    /// Whether `input` starts as one of this problem does, which takes no time to tell. If it does
+    /// and [`Problem::answer`] succeeds, then [`Problem::recognise`] must succeed too.
+    fn fits_start(&self, input: &Text) -> bool;
+
+    /// The most bytes that answering or checking allocates, for an input that begins with the number
+    /// `first` and holds no more than `numbers` numbers.
+    fn memory_needed(&self, first: u64, numbers: u64) -> u64;
+
     /// The one mistake without which `input`, which is no input of this problem, would be one.
     fn likely_mistake(&self, input: &Text) -> Option<Diagnostic>;
 

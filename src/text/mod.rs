@@ -23,6 +23,7 @@ mod output;
 mod preamble;
 mod readings;
 mod scanner;
+mod size;
 mod strict;
 mod thousands;
 mod work;

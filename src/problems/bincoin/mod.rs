@@ -142,6 +142,14 @@ impl Problem for Bincoin {
         read::as_written(input).map(drop)
     }
 
+    fn fits_start(&self, input: &Text) -> bool {
+        input.scan().first_line_holds(2, "just `n k`").is_ok()
+    }
+
+    fn memory_needed(&self, employees: u64, numbers: u64) -> u64 {
+        40 * employees.min(MOST_EMPLOYEES.into()) + 8 * numbers
+    }
+
     fn likely_mistake(&self, input: &Text) -> Option<Diagnostic> {
         read::likely_mistake(input)
     }

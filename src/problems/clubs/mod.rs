@@ -134,6 +134,14 @@ impl Problem for Clubs {
         read::as_written(input).map(drop)
     }
 
+    fn fits_start(&self, input: &Text) -> bool {
+        input.scan().first_line_holds(1, "just `n`").is_ok()
+    }
+
+    fn memory_needed(&self, clubs: u64, numbers: u64) -> u64 {
+        36 * clubs.min(MOST_CLUBS.into()) + 8 * numbers
+    }
+
     fn likely_mistake(&self, input: &Text) -> Option<Diagnostic> {
         read::likely_mistake(input)
     }

@@ -157,6 +157,15 @@ impl Problem for Keys {
         read::skim(&mut first())
     }
 
+    fn fits_start(&self, input: &Text) -> bool {
+        read::has_a_first_row(input)
+    }
+
+    fn memory_needed(&self, _: u64, numbers: u64) -> u64 {
+        // A later case may be larger than the first, and take nearly all the numbers.
+        9 * numbers
+    }
+
     fn likely_mistake(&self, input: &Text) -> Option<Diagnostic> {
         read::likely_mistake(input)
     }

@@ -74,6 +74,13 @@ pub(super) fn likely_mistake(text: &Text) -> Option<Diagnostic> {
     FORMAT.likely_mistake(text).or((error.message() == NO_CLOSING_ZERO).then_some(error))
 }
 
+/// Whether the text begins with the size of a case and a row of that many probabilities.
+pub(super) fn has_a_first_row(text: &Text) -> bool {
+    let mut scanner = text.scan_decimals(skim);
+    let Ok(Some(size)) = size_of_case(&mut scanner, 1) else { return false };
+    scanner.probabilities(&mut vec![0; size], &mut Vec::new(), "a probability").is_ok()
+}
+
 /// Reads a whole input and keeps nothing.
 pub(super) fn skim(scanner: &mut Scanner) -> Result<(), Diagnostic> {
     let mut case = 1;
