@@ -1,8 +1,10 @@
-//! A fixed set of threads behind a bounded queue, and a bound on the bytes that they hold.
+//! A fixed set of threads behind a bounded queue, and a bound on the memory that they hold.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use crossbeam_channel::Sender;
 
@@ -15,11 +17,11 @@ pub(crate) struct Pool<T> {
 }
 
 impl<T: Send + 'static> Pool<T> {
-    /// Starts `workers` threads. Each calls `work` with its own number, from 0, and a task.
+    /// Starts `workers` threads. Each calls `work` with one task after another.
     pub(crate) fn start(
         workers: usize,
         queue_length: usize,
-        work: impl Fn(usize, T) + Send + Sync + 'static,
+        work: impl Fn(T) + Send + Sync + 'static,
     ) -> io::Result<Self> {
         let (tasks, queue) = crossbeam_channel::bounded(queue_length);
         let work = Arc::new(work);
@@ -28,7 +30,7 @@ impl<T: Send + 'static> Pool<T> {
             let (queue, work) = (queue.clone(), Arc::clone(&work));
             let worker = thread::Builder::new()
                 .name(format!("worker-{number}"))
-                .spawn(move || queue.iter().for_each(|task| work(number, task)))?;
+                .spawn(move || queue.iter().for_each(&*work))?;
             pool.workers.push(worker);
         }
         Ok(pool)
@@ -58,69 +60,117 @@ impl<T> Drop for Pool<T> {
     }
 }
 
-/// A limit on the total size of the large inputs that are in memory at once.
+/// A limit on the memory that jobs hold at once. They get it in the order in which they asked.
 ///
-/// An input over the whole limit runs when it is the only large one. Small inputs always pass, so
-/// that they never wait behind a large one; the number of workers bounds them.
+/// A job that needs more than the whole limit runs when it is the only large one. Small jobs always
+/// pass, so that they never wait behind a large one; the number of workers bounds them.
 #[derive(Clone)]
 pub(crate) struct Budget(Arc<Account>);
 
 struct Account {
     limit: u64,
-    used: Mutex<u64>,
+    /// The bytes of each permit, granted or not, by its place in the line.
+    line: Mutex<BTreeMap<u64, u64>>,
     freed: Condvar,
 }
 
-/// A part of a [`Budget`], returned when it is dropped.
+/// A request for a part of a [`Budget`]. Dropping it returns that part, or leaves the line.
 pub(crate) struct Permit {
     budget: Budget,
-    bytes: u64,
+    /// `None` for a small job.
+    place: Option<u64>,
 }
 
 impl Budget {
-    const SMALL: u64 = 1 << 20;
+    /// A job that needs less than this is small.
+    const LARGE: u64 = 2 << 20;
+
+    /// How soon a waiting job hears that it is no longer wanted.
+    const STOP_DELAY: Duration = Duration::from_millis(50);
 
     pub(crate) fn new(limit: u64) -> Self {
-        Self(Arc::new(Account { limit, used: Mutex::new(0), freed: Condvar::new() }))
+        Self(Arc::new(Account { limit, line: Mutex::default(), freed: Condvar::new() }))
     }
 
-    pub(crate) fn is_small(bytes: u64) -> bool {
-        bytes <= Self::SMALL
+    /// A permit for a small job, which can [grow](Permit::try_grow).
+    pub(crate) fn small_permit(&self) -> Permit {
+        Permit { budget: self.clone(), place: None }
     }
 
-    pub(crate) fn try_take(&self, bytes: u64) -> Option<Permit> {
-        self.grant(&mut self.used(), bytes)
+    /// Joins the line. The memory may be used once the permit [is granted](Permit::is_granted).
+    pub(crate) fn ask(&self, bytes: u64) -> Permit {
+        let place = (bytes >= Self::LARGE).then(|| {
+            let mut line = self.line();
+            let place = place_at_the_end(&line);
+            line.insert(place, bytes);
+            place
+        });
+        Permit { budget: self.clone(), place }
     }
 
-    /// Waits until `bytes` fit.
-    pub(crate) fn take(&self, bytes: u64) -> Permit {
-        let mut used = self.used();
-        loop {
-            if let Some(permit) = self.grant(&mut used, bytes) {
-                return permit;
-            }
-            used = self.0.freed.wait(used).unwrap_or_else(PoisonError::into_inner);
+    /// Waits until `bytes` fit, or until `gives_up`.
+    pub(crate) fn take(&self, bytes: u64, gives_up: impl Fn() -> bool) -> Option<Permit> {
+        let permit = self.ask(bytes);
+        let mut line = self.line();
+        while !permit.is_granted_in(&line) && !gives_up() {
+            let woken = self.0.freed.wait_timeout(line, Self::STOP_DELAY);
+            line = woken.unwrap_or_else(PoisonError::into_inner).0;
         }
+        drop(line);
+        (!gives_up()).then_some(permit)
     }
 
-    fn grant(&self, used: &mut u64, bytes: u64) -> Option<Permit> {
-        let bytes = if Self::is_small(bytes) { 0 } else { bytes };
-        let fits = bytes == 0 || *used == 0 || used.saturating_add(bytes) <= self.0.limit;
-        fits.then(|| {
-            *used += bytes;
-            Permit { budget: self.clone(), bytes }
-        })
+    /// Whether jobs of these sizes may run together.
+    fn has_room_for(&self, jobs: impl Iterator<Item = u64>) -> bool {
+        let (count, total) =
+            jobs.fold((0, 0), |(count, total), it| (count + 1, it.saturating_add(total)));
+        count <= 1 || total <= self.0.limit
     }
 
-    fn used(&self) -> MutexGuard<'_, u64> {
-        self.0.used.lock().unwrap_or_else(PoisonError::into_inner)
+    fn line(&self) -> MutexGuard<'_, BTreeMap<u64, u64>> {
+        self.0.line.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn place_at_the_end(line: &BTreeMap<u64, u64>) -> u64 {
+    line.last_key_value().map_or(0, |(last, _)| last + 1)
+}
+
+impl Permit {
+    pub(crate) fn is_granted(&self) -> bool {
+        self.is_granted_in(&self.budget.line())
+    }
+
+    fn is_granted_in(&self, line: &BTreeMap<u64, u64>) -> bool {
+        let up_to = |place| line.range(..=place).map(|(_, &bytes)| bytes);
+        self.place.is_none_or(|place| self.budget.has_room_for(up_to(place)))
+    }
+
+    /// Makes a granted permit one for `bytes` in all, if that keeps nobody waiting. If not, the job
+    /// must give back what it holds before it waits, or two jobs could wait for each other.
+    pub(crate) fn try_grow(&mut self, bytes: u64) -> bool {
+        if bytes < Budget::LARGE {
+            return true;
+        }
+        let mut line = self.budget.line();
+        let place = self.place.unwrap_or_else(|| place_at_the_end(&line));
+        if line.get(&place).is_some_and(|&own| own >= bytes) {
+            return true;
+        }
+        let others = line.iter().filter(|&(&other, _)| other != place).map(|(_, &bytes)| bytes);
+        let has_room = self.budget.has_room_for(others.chain([bytes]));
+        if has_room {
+            line.insert(place, bytes);
+            self.place = Some(place);
+        }
+        has_room
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        if self.bytes > 0 {
-            *self.budget.used() -= self.bytes;
+        if let Some(place) = self.place {
+            self.budget.line().remove(&place);
             self.budget.0.freed.notify_all();
         }
     }
@@ -135,20 +185,42 @@ mod tests {
     #[test]
     fn dropping_the_pool_finishes_every_task() {
         let (done, results) = crossbeam_channel::unbounded();
-        let pool = Pool::start(3, 2, move |_, task: u32| done.send(task).unwrap()).unwrap();
+        let pool = Pool::start(3, 2, move |task: u32| done.send(task).unwrap()).unwrap();
         (1..=100).for_each(|task| pool.submit(task).unwrap());
         drop(pool);
         assert_eq!(results.iter().sum::<u32>(), 5050);
     }
 
     #[test]
-    fn large_inputs_take_turns_and_small_ones_pass() {
+    fn large_jobs_take_turns_and_small_ones_pass() {
         let budget = Budget::new(10 * MIB);
-        let oversize = budget.try_take(50 * MIB).expect("it is the only one");
-        assert!(budget.try_take(2 * MIB).is_none());
-        assert!(budget.try_take(MIB).is_some());
+        let jobs = [50, 6, 4, 2, 1].map(|size| budget.ask(size * MIB));
+        assert_eq!(jobs.each_ref().map(Permit::is_granted), [true, false, false, false, true]);
+        let [oversize, others @ ..] = jobs;
         drop(oversize);
-        let _both = (budget.take(6 * MIB), budget.take(4 * MIB));
-        assert!(budget.try_take(2 * MIB).is_none());
+        assert_eq!(others.each_ref().map(Permit::is_granted), [true, true, false, true]);
+    }
+
+    #[test]
+    fn no_job_overtakes_one_that_is_larger_than_the_budget() {
+        let budget = Budget::new(10 * MIB);
+        let (mut running, oversize) = (budget.ask(2 * MIB), budget.ask(50 * MIB));
+        assert!(!running.try_grow(3 * MIB) && !budget.small_permit().try_grow(2 * MIB));
+        let later = budget.ask(2 * MIB);
+        drop(running);
+        assert!(oversize.is_granted() && !later.is_granted());
+        assert!(budget.take(2 * MIB, || true).is_none());
+    }
+
+    #[test]
+    fn a_permit_grows_into_the_room_that_others_leave() {
+        let budget = Budget::new(10 * MIB);
+        let (mut growing, other) = (budget.small_permit(), budget.ask(4 * MIB));
+        assert_eq!(
+            [2, 6, 7, 3].map(|size| growing.try_grow(size * MIB)),
+            [true, true, false, true]
+        );
+        drop(other);
+        assert!(growing.try_grow(50 * MIB));
     }
 }

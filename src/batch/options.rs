@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::config::{Config, Limits};
+use crate::pool::Budget;
 use crate::protocol::Tokens;
 use crate::report::set::{OutError, Shard};
 use crate::testset;
@@ -26,6 +27,8 @@ pub(crate) struct Options {
     pub(crate) workers: usize,
     pub(crate) sync: bool,
     pub(crate) limits: Limits,
+    /// Bounds the memory of the tests in hand. A daemon gives all its sets the same one.
+    pub(crate) budget: Budget,
     /// How each configured problem compares tokens, for showing where two answers part.
     pub(crate) tokens: HashMap<String, Tokens>,
     /// Whether `--tolerance` or `--ignore-case` was given.
@@ -52,6 +55,7 @@ impl Options {
             workers,
             sync: config.work.sync,
             limits: config.limits,
+            budget: Budget::new(config.limits.in_flight),
             tokens: tokens.collect(),
             has_token_flags: false,
             wait_for_turn: Arc::new(|| {}),

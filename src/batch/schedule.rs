@@ -13,7 +13,7 @@ use super::options::Error;
 use super::resume;
 use super::tested::Tested;
 use super::worker::{Done, Halt, Shared, TestRun};
-use crate::pool::{Budget, Permit, Pool};
+use crate::pool::Pool;
 use crate::report::set::TestResult;
 
 /// How many finished tests may await their sync. Their answers are in files, not in memory.
@@ -42,13 +42,19 @@ pub(super) fn run_all(
     let (events, inbox) = crossbeam_channel::bounded(BACKLOG);
     let pool = start_workers(Arc::clone(shared), Arc::clone(tests), events)?;
     thread::scope(|scope| {
-        scope.spawn(|| hand_out(pool, tests, shared));
+        scope.spawn(|| hand_out(pool, tests.len()));
         collect(inbox, tests.len(), shared, progress).inspect_err(|_| shared.stop.raise())
     })
 }
 
-/// The number of a test, and the memory that it may use.
-type Task = (usize, Permit);
+/// One attempt at a test.
+struct Task {
+    index: usize,
+    /// The bytes to wait for, which an earlier attempt could not have at once.
+    memory: u64,
+    /// Takes the task to the back of the queue.
+    put_back: Sender<Task>,
+}
 
 fn start_workers(
     shared: Arc<Shared>,
@@ -56,18 +62,23 @@ fn start_workers(
     events: Sender<Event>,
 ) -> Result<Pool<Task>, Error> {
     let workers = shared.options.workers.min(tests.len());
-    let pool = Pool::start(workers, tests.len(), move |_, (index, _permit): Task| {
-        if !shared.stop.is_raised() {
-            (shared.options.wait_for_turn)();
+    let pool = Pool::start(workers, tests.len(), move |task: Task| {
+        let Shared { options, stop, .. } = &*shared;
+        if !stop.is_raised() {
+            (options.wait_for_turn)();
         }
-        if shared.stop.is_raised() {
+        // The turn comes first: the set that has it may need the memory that this one would hold.
+        let Some(mut permit) = options.budget.take(task.memory, || stop.is_raised()) else {
             return;
-        }
+        };
         // Nobody listens once the run has failed, and by then the stop is raised.
         let tell = |event| drop(events.send(event));
         let waiting = &|reason| tell(Event::Waiting(reason));
-        match (TestRun { shared: &shared, placed: &tests[index], waiting }).run() {
-            Ok(done) => tell(Event::Done(index, Box::new(done))),
+        match (TestRun { shared: &shared, placed: &tests[task.index], waiting }).run(&mut permit) {
+            Ok(done) => tell(Event::Done(task.index, Box::new(done))),
+            Err(Halt::NeedsMemory(memory)) => {
+                drop(task.put_back.clone().send(Task { memory, ..task }));
+            }
             Err(Halt::Failed(error)) => tell(Event::Failed(error)),
             Err(Halt::Stopped) => {}
         }
@@ -75,19 +86,16 @@ fn start_workers(
     pool.map_err(|error| Error::Machine(format!("cannot start the workers: {error}")))
 }
 
-/// Queues at once every test that fits in the budget, so that none waits behind one that does not.
-fn hand_out(pool: Pool<Task>, tests: &[Placed], shared: &Shared) {
-    let budget = Budget::new(shared.options.limits.in_flight);
-    let mut too_large_for_now = Vec::new();
-    for (index, Placed { test, .. }) in tests.iter().enumerate() {
-        match budget.try_take(test.size()) {
-            Some(permit) => drop(pool.submit((index, permit))),
-            None => too_large_for_now.push((index, test.size())),
-        }
+/// Queues every test, and then again those that found no room in the budget. So no test waits
+/// behind one that waits for memory.
+fn hand_out(pool: Pool<Task>, tests: usize) {
+    let (put_back, returned) = crossbeam_channel::unbounded();
+    for index in 0..tests {
+        drop(pool.submit(Task { index, memory: 0, put_back: put_back.clone() }));
     }
-    for (index, size) in too_large_for_now {
-        drop(pool.submit((index, budget.take(size))));
-    }
+    // The channel closes when the last task is dropped.
+    drop(put_back);
+    returned.iter().for_each(|task| drop(pool.submit(task)));
 }
 
 fn collect(

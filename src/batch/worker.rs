@@ -18,6 +18,7 @@ use crate::engine::{self, Engine};
 use crate::job::{
     Cause, Checker, Choice, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop,
 };
+use crate::pool::Permit;
 use crate::report::attempt::Attempt;
 use crate::report::set::{Difference, OutError, OutFolder, Staged, input_excerpt};
 use crate::testset::Source;
@@ -69,6 +70,8 @@ pub(super) struct Done {
 /// Why a test has no verdict.
 pub(super) enum Halt {
     Stopped,
+    /// It needs this many bytes of the budget, which has no room for them now.
+    NeedsMemory(u64),
     Failed(Error),
 }
 
@@ -96,19 +99,25 @@ struct Answered<'a> {
 }
 
 impl<'a> TestRun<'a> {
-    pub(super) fn run(&self) -> Result<Done, Halt> {
+    pub(super) fn run(&self, permit: &mut Permit) -> Result<Done, Halt> {
         let Self { shared, placed, .. } = *self;
+        let mut reserve =
+            |bytes| permit.try_grow(bytes).then_some(()).ok_or(Halt::NeedsMemory(bytes));
         let mut tested = Tested::new(&placed.test, &shared.real_out);
         if let Some(refusal) = self.refuse_names()? {
             tested.set_refused(&Outcome::refused(refusal));
             return Ok(Done { tested, answer: None, record: None });
         }
+        reserve(placed.test.size())?;
         let (input, expected) = match self.read() {
             Ok(files) => files,
             Err(refusal) => return self.end_unanswered(tested, None, &Outcome::refused(refusal)),
         };
         let problem = shared.options.problem.as_deref();
         let job = Job { name: &placed.test.visible, bytes: &input, problem };
+        // Our answer stays in memory while it is compared with the set's, which is about as long.
+        let answers = 2 * expected.as_ref().map_or(0, Vec::len) as u64;
+        reserve(shared.engine.memory_needed(&job) + answers)?;
         let hash = blake3::hash(&input);
         tested.result.blake3 = Some(hash.to_string());
 

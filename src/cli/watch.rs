@@ -96,13 +96,13 @@ fn set_up(
 
 /// Does what `solverd batch` does with no flags.
 fn solve_set(engines: &Engines, config: &Config, job: SetJob) -> Result<SetReport, SetError> {
-    let SetJob { archive, out, workers, stop, wait_for_turn } = job;
+    let SetJob { archive, out, workers, budget, stop, wait_for_turn } = job;
     if !is_archive(&archive) {
         return Err(SetError::Unusable("it is named like an archive, but is none".to_owned()));
     }
     let engine = engines.build(config).map_err(|error| SetError::Machine(describe(&error)))?;
     let usual = batch::Options::new(config, vec![archive], out, workers);
-    match batch::run(engine, batch::Options { wait_for_turn, ..usual }, stop, &mut Logged) {
+    match batch::run(engine, batch::Options { budget, wait_for_turn, ..usual }, stop, &mut Logged) {
         Ok(finished) => Ok(finished.report),
         Err(batch::Error::Usage(why)) => Err(SetError::Unusable(why)),
         Err(batch::Error::Machine(why)) => Err(SetError::Machine(why)),

@@ -95,7 +95,7 @@ pub(crate) struct Limits {
     pub(crate) input_size: u64,
     #[serde(deserialize_with = "values::duration")]
     pub(crate) time: Duration,
-    /// The total size of the large inputs that are solved at once.
+    /// The memory for the large inputs that are solved at once.
     #[serde(deserialize_with = "values::size")]
     pub(crate) in_flight: u64,
 }

@@ -19,13 +19,16 @@ use super::setup::{Options, Setup};
 use super::task::{Task, TaskResult};
 use super::worker::Worker;
 use crate::job::Stop;
-use crate::pool::{Budget, Pool};
+use crate::pool::Pool;
 use crate::report::metrics::Gauges;
 use crate::spool::{Spool, Suspects};
 
 /// The time between two rounds of chores while files are queued, and while none is.
 const BUSY_TICK: Duration = Duration::from_millis(200);
 const IDLE_TICK: Duration = Duration::from_secs(1);
+
+/// The time between two looks at the budget, while a file waits for memory that a set holds.
+const MEMORY_TICK: Duration = Duration::from_millis(5);
 
 pub(super) struct Parts {
     pub(super) spool: Spool,
@@ -55,7 +58,7 @@ pub(super) struct Dispatcher {
 
 impl Dispatcher {
     pub(super) fn new(parts: Parts, setup: Setup, options: Options) -> Self {
-        let queue = Queue::new(Budget::new(setup.config.limits.in_flight));
+        let queue = Queue::new(parts.worker.budget.clone());
         let (heartbeat, last_chores) = (service::heartbeat(), Instant::now());
         let housekeeping = Housekeeping::new(&parts.spool, Arc::clone(&parts.worker.scoreboard));
         Self {
@@ -145,7 +148,8 @@ impl Dispatcher {
             }
         }
         let timed = self.parts.finder.next_scan(rescan).min(self.next_chores());
-        Ok(self.queue.next_wake().map_or(timed, |wake| wake.min(timed)))
+        let next_look = self.queue.awaits_memory_from_a_set().then(|| now + MEMORY_TICK);
+        Ok([self.queue.next_wake(), next_look].into_iter().flatten().fold(timed, Instant::min))
     }
 
     fn conclude(&mut self, results: Vec<TaskResult>) {

@@ -40,7 +40,7 @@ use std::{io, thread};
 use log::{info, warn};
 
 use crate::config::Folder;
-use crate::pool::Pool;
+use crate::pool::{Budget, Pool};
 use crate::spool::{LockError, Spool, Suspects, Trouble};
 use crate::sys::files;
 use crate::text::printable_path;
@@ -49,7 +49,7 @@ use dispatch::{Dispatcher, Parts};
 use finder::Finder;
 use hooks::HookRunner;
 pub(crate) use hooks::Hooks;
-use queue::WINDOW;
+use queue::{SEATS, WINDOW};
 use records::Records;
 pub(crate) use records::Tally;
 pub(crate) use setup::{Options, SetError, SetJob, Setup};
@@ -91,7 +91,8 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         examples::drop_in(&spool)?;
     }
 
-    let (suspects, clock) = (Arc::new(Suspects::load(&spool, setup.workers)?), Clock::start());
+    let suspects = Arc::new(Suspects::load(&spool, setup.workers + SEATS)?);
+    let clock = Clock::start();
     loaded_suspects.get_or_init(|| Arc::clone(&suspects));
     let (result_sender, results) = crossbeam_channel::bounded(WINDOW);
     let (to_commit, uncommitted) = crossbeam_channel::bounded(WINDOW);
@@ -103,14 +104,14 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         stop: stop.clone(),
         to_commit,
         results: result_sender,
+        budget: Budget::new(setup.config.limits.in_flight),
         turns: Turns::new(setup.cpus),
         scoreboard: Arc::default(),
     });
     let pooled = Arc::clone(&worker);
-    let pool =
-        Pool::start(setup.workers, WINDOW, move |number, (task, setup): (_, Arc<Setup>)| {
-            pooled.work(number, task, &setup);
-        })?;
+    let pool = Pool::start(setup.workers, WINDOW, move |(task, setup): (_, Arc<Setup>)| {
+        pooled.work(task, &setup);
+    })?;
 
     let records = Records::open(&setup.folders[Folder::State]).map_err(|error| {
         Trouble(format!("cannot use {}: {error}", printable_path(&setup.folders[Folder::State])))

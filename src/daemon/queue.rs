@@ -11,7 +11,7 @@ use super::holds::{HoldChange, Holds, Ticket};
 use super::rota::{Rota, Submitter};
 use super::settling::Sighting;
 use super::task::{Hold, Task, TaskEnd, TaskResult};
-use crate::pool::Budget;
+use crate::pool::{Budget, Permit};
 use crate::report::journal::Record;
 use crate::report::waiting::Waiting;
 use crate::spool::{Name, Spelling, Spellings};
@@ -23,7 +23,7 @@ pub(super) const WINDOW: usize = 1024;
 const RETRY_WINDOW: usize = 64;
 
 /// The most solutions and sets that are in hand at once: in all, of one group of submitters, and of one.
-const SEATS: usize = 32;
+pub(super) const SEATS: usize = 32;
 const SEATS_OF_A_GROUP: usize = 24;
 const SEATS_OF_ONE: usize = 8;
 
@@ -45,8 +45,10 @@ pub(super) enum Notice {
 pub(super) struct Queue {
     entries: HashMap<Name, Entry>,
     ready: VecDeque<Name>,
-    /// Large files with their sizes, in the order in which they get memory.
+    /// Large files with the bytes that they need, in the order in which they get them.
     awaiting_memory: VecDeque<(Name, u64)>,
+    /// The request of the first of those, which keeps its place among the tests of sets.
+    asked_for: Option<Permit>,
     awaiting_seat: Rota<Name>,
     /// The long jobs in hand.
     seated: HashMap<Name, Submitter>,
@@ -103,6 +105,7 @@ impl Queue {
             entries,
             ready,
             awaiting_memory,
+            asked_for: None,
             awaiting_seat: Rota::default(),
             seated: HashMap::new(),
             timers,
@@ -158,7 +161,10 @@ impl Queue {
         if self.busy >= WINDOW {
             return None;
         }
-        let permit = self.awaiting_memory.front().and_then(|&(_, size)| self.budget.try_take(size));
+        if let Some(&(_, bytes)) = self.awaiting_memory.front() {
+            self.asked_for.get_or_insert_with(|| self.budget.ask(bytes));
+        }
+        let permit = self.asked_for.take_if(|permit| permit.is_granted());
         let (name, is_retry) = if permit.is_some() {
             (self.awaiting_memory.pop_front()?.0, false)
         } else if let Some(name) = self.fill_a_seat().or_else(|| self.ready.pop_front()) {
@@ -215,9 +221,9 @@ impl Queue {
                 self.start_over(name, false, now);
                 return None;
             }
-            TaskEnd::NeedsMemory(size) => {
+            TaskEnd::NeedsMemory(bytes) => {
                 entry.state = State::AwaitingMemory;
-                self.awaiting_memory.push_back((name, size));
+                self.awaiting_memory.push_back((name, bytes));
                 return None;
             }
             TaskEnd::NeedsSeat(submitter) => {
@@ -311,6 +317,11 @@ impl Queue {
 
     pub(super) fn busy(&self) -> usize {
         self.busy
+    }
+
+    /// Whether a file waits for memory that a set may free at any moment, with no result to say so.
+    pub(super) fn awaits_memory_from_a_set(&self) -> bool {
+        self.asked_for.is_some() && !self.seated.is_empty()
     }
 
     pub(super) fn held(&self) -> usize {

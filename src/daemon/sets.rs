@@ -13,6 +13,7 @@ use super::setup::{SetError, SetJob, Setup};
 use super::task::{HoldKind, TaskEnd};
 use super::turns::Turn;
 use crate::job::{Cause, Outcome, Refusal, Stop, Trace};
+use crate::pool::Budget;
 use crate::spool::StagedFolder;
 use crate::text::printable_path;
 
@@ -26,6 +27,7 @@ pub(super) fn solve(
     out: StagedFolder,
     setup: &Setup,
     turn: Turn,
+    budget: &Budget,
     stop: &Stop,
 ) -> Result<Decision, TaskEnd> {
     let (workers, wait_for_turn): (_, Arc<dyn Fn() + Send + Sync>) = match setup.config.cluster {
@@ -35,7 +37,8 @@ pub(super) fn solve(
     };
     let mut trace = Trace::default();
     let solved = with_own_stop(stop, |stop| {
-        let job = SetJob { archive: archive.into(), out: out.path(), workers, stop, wait_for_turn };
+        let (archive, out, budget) = (archive.into(), out.path(), budget.clone());
+        let job = SetJob { archive, out, workers, budget, stop, wait_for_turn };
         trace.time("solve", || (setup.solve_set)(job))
     });
     let in_own_words = |why: String| {

@@ -9,6 +9,7 @@ use crate::config::{Config, Folders};
 use crate::engine::Engine;
 use crate::job::Stop;
 use crate::judge::Desk;
+use crate::pool::Budget;
 use crate::report::set::SetReport;
 use crate::spool::Intake;
 
@@ -33,6 +34,8 @@ pub(crate) struct SetJob {
     pub(crate) archive: PathBuf,
     pub(crate) out: PathBuf,
     pub(crate) workers: usize,
+    /// The daemon's own, which all sets share with its inputs.
+    pub(crate) budget: Budget,
     pub(crate) stop: Stop,
     /// To be called before each test.
     pub(crate) wait_for_turn: Arc<dyn Fn() + Send + Sync>,

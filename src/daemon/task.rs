@@ -17,7 +17,7 @@ pub(super) struct Task {
     /// Whether the file's last event was that it was moved into place.
     pub(super) is_renamed: bool,
     pub(super) sighting: Option<Sighting>,
-    /// A share of `limits.in_flight`, which a large file needs.
+    /// The share of `limits.in_flight` that the file has waited for, or that its worker has taken.
     pub(super) permit: Option<Permit>,
     /// Set if the task is one of the long jobs in hand, and so has a thread of its own.
     pub(super) seat: Option<Submitter>,
@@ -39,7 +39,7 @@ pub(super) enum TaskEnd {
     Undecided,
     HasWriter,
     Unsettled(Box<Unsettled>),
-    /// The file has this size, and needs a permit.
+    /// The file needs this many bytes of the budget, which has no room for them now.
     NeedsMemory(u64),
     /// The file is a solution or a set from this submitter, and needs a seat.
     NeedsSeat(Submitter),

@@ -9,18 +9,21 @@ use crossbeam_channel::Sender;
 use super::clock::Clock;
 use super::committer::{self, Uncommitted};
 use super::decision::Decision;
+use super::rota::Submitter;
 use super::settling::{Evidence, Settling};
 use super::setup::Setup;
 use super::standings::Scoreboard;
 use super::task::{HoldKind, Task, TaskEnd, TaskResult};
 use super::turns::Turns;
-use super::{rota, sets, solutions};
+use super::{sets, solutions};
 use crate::engine::suggest_another_problem;
 use crate::job::{Cause, Job, Outcome, Refusal, Stop, contain};
 use crate::pool::Budget;
 use crate::report::journal::Record;
 use crate::sandbox::Scratch;
-use crate::spool::{FATAL_DEATHS, Input, Kind, Name, Prepared, Spelling, Spool, Suspects, Trouble};
+use crate::spool::{
+    Barred, FATAL_DEATHS, Input, Kind, Name, Prepared, Spelling, Spool, Suspects, Trouble, Version,
+};
 
 /// What all the workers share.
 pub(super) struct Worker {
@@ -30,6 +33,7 @@ pub(super) struct Worker {
     pub(super) stop: Stop,
     pub(super) to_commit: Sender<Uncommitted>,
     pub(super) results: Sender<Vec<TaskResult>>,
+    pub(super) budget: Budget,
     pub(super) turns: Arc<Turns>,
     pub(super) scoreboard: Arc<Scoreboard>,
 }
@@ -43,10 +47,9 @@ struct Written {
 }
 
 impl Worker {
-    /// `number` is that of the calling thread in the pool.
-    pub(super) fn work(&self, number: usize, mut task: Task, setup: &Setup) {
+    pub(super) fn work(&self, mut task: Task, setup: &Setup) {
         let start = Instant::now();
-        let attempt = self.attempt(number, &mut task, setup);
+        let attempt = self.attempt(&mut task, setup);
         let Task { name, spellings: left, permit, .. } = task;
         // The dispatcher looks for free memory when it gets this task's result.
         drop(permit);
@@ -83,7 +86,7 @@ impl Worker {
         };
         let (worker, on_panic) = (Arc::clone(self), give_back.clone());
         let started = thread::Builder::new().name("long-job".into()).spawn(move || {
-            if let Err(bug) = contain(|| worker.work(0, task, &setup)) {
+            if let Err(bug) = contain(|| worker.work(task, &setup)) {
                 on_panic(bug.diagnostic.to_string());
             }
         });
@@ -92,7 +95,7 @@ impl Worker {
         }
     }
 
-    fn attempt(&self, number: usize, task: &mut Task, setup: &Setup) -> Result<Written, TaskEnd> {
+    fn attempt(&self, task: &mut Task, setup: &Setup) -> Result<Written, TaskEnd> {
         if self.stop.is_raised() {
             return Err(TaskEnd::Undecided);
         }
@@ -110,7 +113,7 @@ impl Worker {
             task.spellings = task.spellings.without(spelling);
             return Err(TaskEnd::Undecided);
         };
-        let decision = self.decide(number, task, kind, setup, &mut input)?;
+        let decision = self.decide(task, kind, setup, &mut input)?;
         let (prepared, record) = decision.prepare(&self.spool, &task.name, kind, input)?;
         Ok(Written { prepared, spelling, kind, record })
     }
@@ -118,8 +121,7 @@ impl Worker {
     /// Refuses what need not be read, and has the rest solved or judged.
     fn decide(
         &self,
-        number: usize,
-        task: &Task,
+        task: &mut Task,
         kind: Kind,
         setup: &Setup,
         input: &mut Input,
@@ -133,23 +135,50 @@ impl Worker {
             return Ok(Decision::unread(refusal));
         }
         if kind != Kind::Input {
-            let done = contain(|| self.do_long_job(task, kind, setup, input, &settling));
-            return done.unwrap_or_else(|panic| Ok(Decision::unread(panic)));
+            settling.allow_long_job()?;
+            let name = task.name.path(input.spelling());
+            let submitter = || Submitter::of(&setup.desk.author_of(&name));
+            let seat = task.seat.ok_or_else(|| TaskEnd::NeedsSeat(submitter()))?;
+            let mut work = || {
+                contain(|| self.do_long_job(&task.name, kind, seat, setup, input, &settling))
+                    .unwrap_or_else(|panic| Ok(Decision::unread(panic)))
+            };
+            // A solution runs in other processes, while a set is unpacked and solved in this one.
+            return if kind == Kind::Set {
+                self.tracked(kind, version, &settling, work)
+            } else {
+                work()
+            };
         } else if task.seat.is_some() {
             // An input has come in the place of the long job, and belongs in the pool.
             return Err(TaskEnd::Undecided);
-        } else if task.permit.is_none() && !Budget::is_small(version.size()) {
-            return Err(TaskEnd::NeedsMemory(version.size()));
         }
+        self.reserve(task, version.size())?;
 
         let mut solve = || self.solve(task, setup, input, &settling);
         // A file that another machine solves cannot crash this daemon.
         if setup.config.cluster.is_some() {
             return solve();
         }
-        self.suspects.run_tracked(number, version, solve).unwrap_or_else(|| {
-            let message = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
-            Ok(Decision::unread(Refusal::new(Cause::Crashed, message)))
+        self.tracked(kind, version, &settling, solve)
+    }
+
+    /// Does `work` so that a death of the daemon meanwhile counts against the file.
+    fn tracked(
+        &self,
+        kind: Kind,
+        version: Version,
+        settling: &Settling,
+        work: impl FnOnce() -> Result<Decision, TaskEnd>,
+    ) -> Result<Decision, TaskEnd> {
+        self.suspects.run_tracked(kind, version, work).unwrap_or_else(|barred| match barred {
+            Barred::Fatal => {
+                let why = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
+                Ok(Decision::unread(Refusal::new(Cause::Crashed, why)))
+            }
+            Barred::NotYet => {
+                Err(settling.postpone("it and another file were in hand when solverd died").into())
+            }
         })
     }
 
@@ -173,16 +202,14 @@ impl Worker {
 
     fn do_long_job(
         &self,
-        task: &Task,
+        queued: &Name,
         kind: Kind,
+        seat: Submitter,
         setup: &Setup,
         input: &mut Input,
         settling: &Settling,
     ) -> Result<Decision, TaskEnd> {
-        settling.allow_long_job()?;
-        let name = task.name.path(input.spelling());
-        let submitter = || TaskEnd::NeedsSeat(rota::Submitter::of(&setup.desk.author_of(&name)));
-        let turn = self.turns.join(task.seat.ok_or_else(submitter)?);
+        let (name, turn) = (queued.path(input.spelling()), self.turns.join(seat));
         if kind == Kind::Set && setup.config.cluster.is_none() {
             // An archive may be large, so it is not copied before it can be worked on.
             turn.wait();
@@ -193,8 +220,8 @@ impl Worker {
         let copy = scratch.path().join(name.file_name().unwrap_or_default());
         let hash = self.spool.read_into(input, &copy)?.ok_or(TaskEnd::HasWriter)?;
         let decision = if kind == Kind::Set {
-            let out = self.spool.stage_folder(&task.name)?;
-            sets::solve(&name, &copy, out, setup, turn, &self.stop)?
+            let out = self.spool.stage_folder(queued)?;
+            sets::solve(&name, &copy, out, setup, turn, &self.budget, &self.stop)?
         } else {
             solutions::judge(&name, &copy, setup, &turn, &self.stop)?
         };
@@ -202,9 +229,15 @@ impl Worker {
         Ok(Decision { hash: Some(hash), ..decision })
     }
 
+    /// Has the task hold `bytes` of the budget, or else sends it back to wait for them.
+    fn reserve(&self, task: &mut Task, bytes: u64) -> Result<(), TaskEnd> {
+        let permit = task.permit.get_or_insert_with(|| self.budget.small_permit());
+        permit.try_grow(bytes).then_some(()).ok_or(TaskEnd::NeedsMemory(bytes))
+    }
+
     fn solve(
         &self,
-        task: &Task,
+        task: &mut Task,
         setup: &Setup,
         input: &mut Input,
         settling: &Settling,
@@ -212,7 +245,8 @@ impl Worker {
         let (bytes, hash) = self.spool.read(input)?.ok_or(TaskEnd::HasWriter)?;
         let name = task.name.path(input.spelling());
         let job = Job { name: &name, bytes: &bytes, problem: None };
-        let outcome = match setup.engine.classify(&job) {
+        self.reserve(task, setup.engine.memory_needed(&job))?;
+        let outcome = match setup.engine.classify_to_solve(&job) {
             Ok(classified) => {
                 settling.allow_solving(classified.solver.has_grammar(), &bytes)?;
                 classified.solve(&job, &self.stop)?

@@ -1,20 +1,23 @@
 //! Finds the file that brings the process down, without blaming one that was merely there.
 //!
-//! `state/suspects-v1` is a row of 16-byte slots: the id of an input's version, and a count of deaths or
-//! [`IN_HAND`]. Each worker has a slot for the input that it is solving. After a death those inputs
-//! become suspects, and a suspect is solved while no other file is. The file is written in place
-//! and at best effort, so that a full disk neither stops it nor stops the work.
+//! `state/suspects-v1` is a row of 16-byte slots: the id of a file's version, and a count of deaths
+//! or [`IN_HAND`]. Each input or set that is being solved has a slot. After a death those files
+//! become suspects, and only a file that was alone is blamed. The file is written in place and at
+//! best effort, so that a full disk neither stops it nor stops the work.
+//!
+//! Suspects are solved one at a time, and no input is solved beside a suspect input. A set may take
+//! hours, so inputs do not wait for it: any that is in hand at its next death is a suspect too.
 
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::FileExt;
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, TryLockError};
 
-use super::{Spool, Trouble, Version};
+use super::{Kind, Spool, Trouble, Version};
 use crate::config::Folder;
 
-/// An input that was the only one in hand at this many deaths is not tried again.
+/// A file that was the only one in hand at this many deaths is not tried again.
 pub(crate) const FATAL_DEATHS: u64 = 5;
 
 const IN_HAND: u64 = u64::MAX;
@@ -22,15 +25,34 @@ const SLOT: usize = 16;
 
 pub(crate) struct Suspects {
     file: File,
-    workers: usize,
-    /// By id: the deaths at which the input was alone.
+    /// The number of slots for files in hand.
+    slots: usize,
+    free_slots: Mutex<Vec<usize>>,
+    /// By id: the deaths at which the file was alone.
     deaths: Mutex<HashMap<u64, u64>>,
-    /// Held exclusively while a suspect is solved, and shared while any other input is.
-    turn: RwLock<()>,
+    /// Held while a suspect is solved.
+    one_suspect: Mutex<()>,
+    /// Held exclusively while a suspect input is solved, and shared while any other input is.
+    inputs: RwLock<()>,
+}
+
+/// Why a file may not be solved.
+pub(crate) enum Barred {
+    /// It was alone at [`FATAL_DEATHS`] deaths.
+    Fatal,
+    /// It is a suspect, and another one is being solved.
+    NotYet,
+}
+
+/// A slot that says that a file is in hand, until it is dropped.
+struct InHand<'s> {
+    suspects: &'s Suspects,
+    slot: usize,
 }
 
 impl Suspects {
-    pub(crate) fn load(spool: &Spool, workers: usize) -> Result<Self, Trouble> {
+    /// No more than `slots` files may be solved at once.
+    pub(crate) fn load(spool: &Spool, slots: usize) -> Result<Self, Trouble> {
         let path = spool.folders[Folder::State].join("suspects-v1");
         let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
         let mut file = file.map_err(spool.cannot_write(Folder::State))?;
@@ -39,45 +61,62 @@ impl Suspects {
 
         let numbers: Vec<_> =
             bytes.as_chunks().0.iter().map(|&it| u64::from_le_bytes(it)).collect();
-        let slots = numbers.as_chunks().0.iter().map(|&[id, count]| (id, count));
+        let stored = numbers.as_chunks().0.iter().map(|&[id, count]| (id, count));
         let (in_hand, earlier): (Vec<_>, Vec<_>) =
-            slots.filter(|&(id, _)| id != 0).partition(|&(_, count)| count == IN_HAND);
+            stored.filter(|&(id, _)| id != 0).partition(|&(_, count)| count == IN_HAND);
         let mut deaths: HashMap<_, _> = earlier.into_iter().collect();
         for &(id, _) in &in_hand {
             *deaths.entry(id).or_default() += u64::from(in_hand.len() == 1);
         }
 
-        let suspects = Self { file, workers, deaths: Mutex::new(deaths), turn: RwLock::default() };
+        let suspects = Self {
+            file,
+            slots,
+            free_slots: Mutex::new((0..slots).collect()),
+            deaths: Mutex::new(deaths),
+            one_suspect: Mutex::default(),
+            inputs: RwLock::default(),
+        };
         suspects.clear_those_in_hand();
         suspects.store(&suspects.deaths());
         Ok(suspects)
     }
 
-    /// Runs `work` on this version of an input, or returns `None` if that has been fatal too often.
-    /// An input for which `work` succeeds is cleared of suspicion.
+    /// Runs `work` on this version of a file. One for which it succeeds is cleared of suspicion.
     pub(crate) fn run_tracked<T, E>(
         &self,
-        worker: usize,
-        input: Version,
+        kind: Kind,
+        version: Version,
         work: impl FnOnce() -> Result<T, E>,
-    ) -> Option<Result<T, E>> {
-        let id = input.id();
+    ) -> Result<Result<T, E>, Barred> {
+        let id = version.id();
         let deaths = self.deaths().get(&id).copied();
         if deaths >= Some(FATAL_DEATHS) {
-            return None;
+            return Err(Barred::Fatal);
         }
-        let _alone = deaths.is_some().then(|| self.turn.write());
-        let _among_others = deaths.is_none().then(|| self.turn.read());
-        let write = |slot: [u8; SLOT]| drop(self.file.write_all_at(&slot, (worker * SLOT) as u64));
-        write(slot(id, IN_HAND));
+        // To wait here would keep a worker, and memory that the other suspect may need.
+        let only_suspect = deaths.map(|_| self.one_suspect.try_lock());
+        if let Some(Err(TryLockError::WouldBlock)) = only_suspect {
+            return Err(Barred::NotYet);
+        }
+        let is_input = kind == Kind::Input;
+        let _alone = (is_input && deaths.is_some()).then(|| self.inputs.write());
+        let _among_others = (is_input && deaths.is_none()).then(|| self.inputs.read());
+        let in_hand = self.take_in_hand(id);
         let result = work();
-        write([0; SLOT]);
+        drop(in_hand);
         if deaths.is_some() && result.is_ok() {
             let mut deaths = self.deaths();
             deaths.remove(&id);
             self.store(&deaths);
         }
-        Some(result)
+        Ok(result)
+    }
+
+    fn take_in_hand(&self, id: u64) -> Option<InHand<'_>> {
+        let in_hand = InHand { suspects: self, slot: lock(&self.free_slots).pop()? };
+        in_hand.write(slot(id, IN_HAND));
+        Some(in_hand)
     }
 
     /// Forgets every suspect. For when the inbox is empty.
@@ -88,21 +127,38 @@ impl Suspects {
         }
     }
 
-    /// Empties the workers' slots, so that an exit on purpose makes no suspects.
+    /// Empties the slots of the files in hand, so that an exit on purpose makes no suspects.
     pub(crate) fn clear_those_in_hand(&self) {
-        let _ = self.file.write_all_at(&vec![0; self.workers * SLOT], 0);
+        let _ = self.file.write_all_at(&vec![0; self.slots * SLOT], 0);
     }
 
     fn store(&self, deaths: &HashMap<u64, u64>) {
         let slots: Vec<_> = deaths.iter().flat_map(|(&id, &count)| slot(id, count)).collect();
-        let start = (self.workers * SLOT) as u64;
+        let start = (self.slots * SLOT) as u64;
         let _ = self.file.write_all_at(&slots, start);
         let _ = self.file.set_len(start + slots.len() as u64);
     }
 
     fn deaths(&self) -> MutexGuard<'_, HashMap<u64, u64>> {
-        self.deaths.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.deaths)
     }
+}
+
+impl InHand<'_> {
+    fn write(&self, bytes: [u8; SLOT]) {
+        let _ = self.suspects.file.write_all_at(&bytes, (self.slot * SLOT) as u64);
+    }
+}
+
+impl Drop for InHand<'_> {
+    fn drop(&mut self) {
+        self.write([0; SLOT]);
+        lock(&self.suspects.free_slots).push(self.slot);
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn slot(id: u64, count: u64) -> [u8; SLOT] {

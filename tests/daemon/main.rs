@@ -10,6 +10,7 @@ mod extensions;
 mod files;
 mod hooks;
 mod judging;
+mod memory;
 mod monitoring;
 mod mounts;
 mod names;
