@@ -25,6 +25,7 @@ mod sandbox;
 mod shutdown;
 mod spool;
 mod stress;
+mod sync;
 mod sys;
 mod testset;
 mod text;

@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::setup::{self, Engines};
 use super::{Exit, Global, UsageError, print, say};
 use crate::config::{Config, Feedback};
 use crate::job::Stop;
 use crate::judge::record::{Judgement, Level, ShardRecord};
+use crate::judge::remote::{Patience, Pool};
 use crate::judge::{self, Progress, Schedule};
 use crate::report::judge::summary;
 use crate::report::judged;
@@ -26,9 +29,12 @@ pub(super) struct RunArgs {
     /// Print judge.json instead of a summary
     #[arg(long)]
     json: bool,
-    /// How many tests to run at once [default: one per CPU]
+    /// How many tests to run at once, or solutions on a cluster [default: one per CPU, or 64]
     #[arg(long, value_name = "N", value_parser = super::workers())]
     workers: Option<usize>,
+    /// Judge on this machine, although the config has a `[cluster]`
+    #[arg(long)]
+    local: bool,
     /// Run again what an earlier command has run
     #[arg(long)]
     force: bool,
@@ -41,6 +47,7 @@ pub(super) struct RunArgs {
 pub(super) struct Judging {
     args: RunArgs,
     workers: usize,
+    cluster: Option<Arc<Pool>>,
     feedback: Feedback,
     out: OutFolder,
     bar: Bar,
@@ -50,6 +57,12 @@ pub(super) struct Judging {
 impl Judging {
     pub(super) fn begin(config: &Config, args: RunArgs) -> anyhow::Result<Self> {
         crate::sys::files::raise_open_file_limit();
+        let (workers, cluster) = match args.local {
+            true => (config.workers(args.workers), None),
+            false => {
+                (setup::workers(config, args.workers), Engines::new(config)?.pool(Patience::Wait)?)
+            }
+        };
         let out = OutFolder::open(&args.out, args.shard, config.work.sync)?;
         judged::withdraw(&out)?;
         let bar = Bar::new();
@@ -57,13 +70,13 @@ impl Judging {
         let stop = super::stop_on_signal(Exit::Interrupted as u8, move || {
             drawn.suspend(|| say("finishing the tests in hand; interrupt again to quit now\n"));
         })?;
-        let (workers, feedback) = (config.workers(args.workers), config.judge.feedback);
-        Ok(Self { args, workers, feedback, out, bar, stop })
+        Ok(Self { args, workers, cluster, feedback: config.judge.feedback, out, bar, stop })
     }
 
     pub(super) fn schedule(&self) -> Schedule<'_> {
         Schedule {
             workers: self.workers,
+            cluster: self.cluster.as_ref(),
             force: self.args.force,
             stop: &self.stop,
             progress: &self.bar,

@@ -1,6 +1,5 @@
 //! Builds the engine that a config describes, so that no driver has to know what is in it.
 
-#[cfg(feature = "cluster")]
 use std::sync::Arc;
 
 #[cfg(feature = "cluster")]
@@ -8,6 +7,7 @@ use crate::cluster;
 use crate::config::Config;
 use crate::engine::Engine;
 use crate::external;
+use crate::judge::remote::{Patience, Pool};
 
 /// How many jobs are kept on a cluster's server, unless the config says.
 const CLUSTER_JOBS: usize = 64;
@@ -36,6 +36,12 @@ impl Engines {
             None => local_engine(config),
         }
     }
+
+    /// The workers that judge solutions, if there is a cluster.
+    pub(super) fn pool(&self, patience: Patience) -> std::io::Result<Option<Arc<Pool>>> {
+        let courier = self.sender.as_ref().map(cluster::Courier::new).transpose()?;
+        Ok(courier.map(|courier| Arc::new(Pool::new(Box::new(courier), patience))))
+    }
 }
 
 #[cfg(not(feature = "cluster"))]
@@ -46,6 +52,10 @@ impl Engines {
 
     pub(super) fn build(&self, config: &Config) -> anyhow::Result<Engine> {
         Self::new(config).and_then(|_| local_engine(config))
+    }
+
+    pub(super) fn pool(&self, _: Patience) -> std::io::Result<Option<Arc<Pool>>> {
+        Ok(None)
     }
 }
 
@@ -58,7 +68,7 @@ pub(super) fn no_cluster(what: &str) -> anyhow::Error {
     .into()
 }
 
-/// How many jobs `watch` and `batch` keep under way, given `--workers`.
+/// How many jobs or solutions are kept under way, given `--workers`.
 pub(super) fn workers(config: &Config, flag: Option<usize>) -> usize {
     match &config.cluster {
         Some(cluster) => flag.or(cluster.jobs).unwrap_or(CLUSTER_JOBS),

@@ -10,6 +10,7 @@ use super::{Exit, Global, describe, say};
 use crate::batch;
 use crate::config::Config;
 use crate::daemon::{self, Hooks, Options, SetError, SetJob, Setup, Tally};
+use crate::judge::remote::{Patience, Pool};
 use crate::judge::{self, Desk};
 use crate::report::attempt::brief;
 use crate::report::set::{SetReport, TestResult};
@@ -37,10 +38,12 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let Args { root, workers, once, examples } = args;
     let config = global.local_config()?;
     let engines = Arc::new(Engines::new(&config)?);
-    let setup = set_up(&engines, config, root.as_deref(), workers)?;
+    let pool = engines.pool(Patience::Fail)?;
+    let setup = set_up(&engines, pool.clone(), config, root.as_deref(), workers)?;
     let reload = Box::new(move || {
         let config = global.local_config().map_err(|error| error.to_string())?;
-        set_up(&engines, config, root.as_deref(), workers).map_err(|error| describe(&error))
+        set_up(&engines, pool.clone(), config, root.as_deref(), workers)
+            .map_err(|error| describe(&error))
     });
 
     let Tally { solved, quarantined, held, was_stopped } =
@@ -64,6 +67,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
 
 fn set_up(
     engines: &Arc<Engines>,
+    cluster: Option<Arc<Pool>>,
     config: Config,
     root: Option<&Path>,
     workers: Option<usize>,
@@ -85,6 +89,7 @@ fn set_up(
         intake,
         engine,
         desk,
+        cluster,
         solve_set,
         hooks,
         folders,

@@ -1,4 +1,4 @@
-//! `solverd worker`: solves the jobs that `watch` and `batch` send to a cluster.
+//! `solverd worker`: does the work that other commands send to a cluster.
 
 use std::process::ExitCode;
 
@@ -6,7 +6,7 @@ use super::{Global, setup};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// How many jobs to solve at once [default: one per CPU]
+    /// How many jobs or tests to run at once [default: one per CPU]
     #[arg(long, value_name = "N", value_parser = super::workers())]
     workers: Option<usize>,
 }
@@ -26,8 +26,11 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         return Err(super::UsageError(message.to_owned()).into());
     };
     let engine = setup::local_engine(&config)?;
+    crate::sys::files::raise_open_file_limit();
+    let host = cluster.solutions.then(|| crate::judge::Host::new(&config)).transpose();
+    let host = host.map_err(|error| super::judgement::classify(global, error))?;
     let stop =
         super::stop_on_signal(0, || log::info!("stopping once the jobs in hand are finished"))?;
-    crate::cluster::serve(&config, cluster, engine, config.workers(args.workers), stop)??;
+    crate::cluster::serve(&config, cluster, engine, host, config.workers(args.workers), stop)??;
     Ok(super::Exit::Success.into())
 }

@@ -23,6 +23,8 @@ use crate::text::printable;
 const FIRST_ANSWER: Duration = Duration::from_secs(10);
 const NEXT_ANSWER: Duration = Duration::from_millis(100);
 
+const LARGEST_CHUNK: usize = 512 << 10;
+
 #[derive(Clone)]
 pub(super) struct Link {
     pub(super) client: Client,
@@ -100,6 +102,11 @@ impl Link {
             self.servers,
             printable(error.as_bytes())
         )
+    }
+
+    /// How many bytes of a file go in one message. Half of the server's limit is left for the head.
+    pub(super) fn chunk_size(&self) -> usize {
+        LARGEST_CHUNK.min(self.client.server_info().max_payload / 2).max(1)
     }
 
     pub(super) async fn create_streams(&self) -> Result<(), Error> {

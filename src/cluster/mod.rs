@@ -1,12 +1,18 @@
-//! Solving on other machines, through a NATS JetStream work queue. All async code is in here.
+//! Solving and judging on other machines, through a NATS server. All async code is in here.
+//!
+//! Inputs to solve are jobs, which wait in a JetStream work queue. The errands of judging go straight
+//! to a worker, as [`notes`] explains.
 //!
 //! The server only carries jobs, and the sender's folders are the record. The sender sends again
 //! whatever the server loses, and every process deletes the messages that no sender still wants.
 
+mod courier;
+mod errands;
 mod janitor;
 mod jobs;
 mod link;
 mod login;
+mod notes;
 mod parcel;
 mod remote;
 mod sender;
@@ -15,6 +21,7 @@ mod throttle;
 mod wire;
 mod worker;
 
+pub(crate) use courier::Courier;
 pub(crate) use remote::engine;
 pub(crate) use sender::Sender;
 pub(crate) use worker::serve;

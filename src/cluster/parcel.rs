@@ -13,8 +13,6 @@ use super::Error;
 use super::link::Link;
 use super::wire::{self, JobId};
 
-const LARGEST_CHUNK: usize = 512 << 10;
-
 #[derive(Serialize, Deserialize)]
 pub(super) struct Parcel<T> {
     version: u32,
@@ -39,8 +37,7 @@ impl<T: Serialize + DeserializeOwned> Parcel<T> {
         head: T,
         parts: &[&[u8]],
     ) -> Result<u64, Error> {
-        // Half is left for the head.
-        let chunk_size = LARGEST_CHUNK.min(link.client.server_info().max_payload / 2).max(1);
+        let chunk_size = link.chunk_size();
         let lengths: Vec<_> = parts.iter().map(|part| part.len()).collect();
         let mut chunks = None;
         if lengths.iter().sum::<usize>() > chunk_size {

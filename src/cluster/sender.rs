@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use async_nats::jetstream::stream::DirectGetErrorKind;
@@ -22,6 +22,7 @@ use super::wire::{self, JobId, Order, Permission, Question, Reply, Work};
 use super::{Error, janitor};
 use crate::config::{Cluster, Config, ConfigError};
 use crate::job::{Cause, Checker, Refusal, Setback, Stop, Trace};
+use crate::sync::lock;
 use crate::text::printable;
 
 const TICK: Duration = Duration::from_millis(250);
@@ -90,6 +91,14 @@ impl Sender {
         runtime.block_on(shared.link.wait_briefly());
         runtime.spawn(janitor::run(shared.link.clone()));
         Ok(Ok(Self { shared, runtime }))
+    }
+
+    pub(super) fn link(&self) -> &Link {
+        &self.shared.link
+    }
+
+    pub(super) fn runtime(&self) -> &Runtime {
+        &self.runtime
     }
 
     pub(super) fn send(&self, request: Request, stop: &Stop) -> Result<Answered, Setback> {
@@ -274,8 +283,4 @@ impl Shared {
         });
         Ok(())
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

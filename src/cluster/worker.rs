@@ -1,5 +1,6 @@
 //! Takes jobs for the problems that this machine has, no more at a time than it has slots.
 
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,6 +14,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::sleep;
 
+use super::errands::Errands;
 use super::link::{self, Link};
 use super::parcel::Parcel;
 use super::wire::{self, Order, Permission, Question, Reply, Start, Work};
@@ -20,6 +22,8 @@ use super::{Error, janitor};
 use crate::config::{Cluster, Config, ConfigError};
 use crate::engine::{self, Engine};
 use crate::job::{Refusal, Setback, Solver, Stop, Trace};
+use crate::judge::Host;
+use crate::judge::remote::Offer;
 use crate::report::attempt::brief;
 use crate::text::printable;
 
@@ -41,11 +45,15 @@ pub(crate) fn serve(
     config: &Config,
     cluster: &Cluster,
     engine: Engine,
+    host: Option<Host>,
     slots: usize,
     stop: Stop,
 ) -> io::Result<Result<(), ConfigError>> {
-    let host = printable(rustix::system::uname().nodename().to_bytes());
-    let name = format!("{host}:{}", std::process::id());
+    let machine = printable(rustix::system::uname().nodename().to_bytes());
+    let name = format!("{machine}:{}", std::process::id());
+    let (id, release) = (RandomState::new().hash_one(0), env!("CARGO_PKG_VERSION").to_owned());
+    let offer = Offer { id, name: name.clone(), release, slots, ..Offer::default() };
+    let languages = host.as_ref().map(|host| host.complete(Offer::default()).languages);
     Ok(link::runtime()?.block_on(async {
         let link = Link::open(config, cluster).await?;
         link.wait_briefly().await;
@@ -58,8 +66,18 @@ pub(crate) fn serve(
             Arc::clone(&worker).announce(Arc::clone(solver)).await;
             problems.spawn(Arc::clone(&worker).take_jobs(Arc::clone(solver)));
         }
-        worker.link.wait_briefly().await;
-        let Worker { name, link, engine, .. } = &*worker;
+        let Worker { name, link, engine, free, stop, .. } = &*worker;
+        let (free, stop, host) = (Arc::clone(free), stop.clone(), host.map(Arc::new));
+        if let Ok(errands) =
+            (Errands { link: link.clone(), offer, host, free, stop }).listen().await
+        {
+            problems.spawn(errands);
+        }
+        link.wait_briefly().await;
+        if let Some(languages) = languages {
+            let names: Vec<_> = languages.into_iter().map(|language| language.name).collect();
+            info!("running solutions, with {}", printable(names.join(", ").as_bytes()));
+        }
         info!(
             "ready, with {slots} slots as {name}, for {} from {}",
             engine.known_names(),

@@ -24,7 +24,10 @@ pub(crate) struct Cluster {
     /// Whether a worker must have the same version of a user's program as this machine.
     #[serde(default)]
     pub(crate) same_version: bool,
-    /// How many jobs `watch` and `batch` keep on the server.
+    /// Whether this worker also compiles and runs solutions.
+    #[serde(default)]
+    pub(crate) solutions: bool,
+    /// How many jobs or solutions a sender keeps under way.
     #[serde(default, deserialize_with = "values::workers")]
     pub(crate) jobs: Option<usize>,
     pub(crate) user: Option<String>,

@@ -9,6 +9,7 @@ use crate::config::{Config, Folders};
 use crate::engine::Engine;
 use crate::job::Stop;
 use crate::judge::Desk;
+use crate::judge::remote::Pool;
 use crate::pool::Budget;
 use crate::report::set::SetReport;
 use crate::spool::Intake;
@@ -19,6 +20,8 @@ pub(crate) struct Setup {
     pub(crate) intake: Intake,
     pub(crate) engine: Engine,
     pub(crate) desk: Desk,
+    /// The workers that judge solutions, if there is a cluster.
+    pub(crate) cluster: Option<Arc<Pool>>,
     pub(crate) solve_set: Box<dyn Fn(SetJob) -> Result<SetReport, SetError> + Send + Sync>,
     pub(crate) hooks: Hooks,
     pub(crate) folders: Folders,

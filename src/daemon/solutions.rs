@@ -8,6 +8,7 @@ use super::setup::Setup;
 use super::task::{HoldKind, TaskEnd};
 use super::turns::Turn;
 use crate::job::{Cause, Choice, ChosenBy, Outcome, Refusal, Stop, Trace};
+use crate::judge::record::speed_difference;
 use crate::judge::{self, Desk, Judged, Schedule};
 use crate::package::Verdict;
 use crate::report::journal::Score;
@@ -32,9 +33,16 @@ pub(super) fn judge(
     turn: &Turn,
     stop: &Stop,
 ) -> Result<Decision, TaskEnd> {
-    let schedule = Schedule { workers: turn.threads(), force: false, stop, progress: turn };
+    let cluster = setup.cluster.as_ref();
+    let here = Schedule { workers: turn.threads(), cluster, force: false, stop, progress: turn };
+    // A solution that waits for workers needs no turn on this machine's CPUs.
+    let schedule =
+        cluster.map_or(here, |_| Schedule { workers: setup.workers, progress: &(), ..here });
     let mut trace = Trace::default();
     let judged = trace.time("judge", || setup.desk.judge(name, source, schedule));
+    if let Some(pool) = cluster {
+        speed_difference(&pool.records()).into_iter().for_each(|warning| pool.warn(warning));
+    }
     let (mut product, mut score) = (Product::Answer, None);
     let result = match judged {
         // A new config may have other limits, or keep more tests secret.

@@ -9,6 +9,7 @@ use crate::package::Checker;
 use crate::problems::{Problem, Rejection};
 use crate::protocol::{Callable, Texts, Tokens};
 use crate::sandbox::{Scratch, Streams};
+use crate::sync::lock;
 use crate::text::Text;
 
 impl Jury {
@@ -27,7 +28,10 @@ impl Jury {
     ) -> io::Result<Decided> {
         let answer = test.answer.as_deref();
         let texts = Texts { input, output, answer: answer.unwrap_or_default() };
-        if let Some(checker) = &self.configured {
+        if let Some(unchecked) = &self.unchecked {
+            *lock(unchecked) = Some(output.to_vec());
+            return Ok(Decided::ACCEPTED);
+        } else if let Some(checker) = &self.configured {
             let ruling = checker.check(input, output, texts.answer).map_err(io::Error::other)?;
             return Ok(Decided::by("checker", &ruling, None));
         }

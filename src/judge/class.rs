@@ -8,12 +8,13 @@ use std::time::Instant;
 
 use super::assign::Assignment;
 use super::author::author;
+use super::board::run_all;
 use super::conclude::{Extent, conclude, describe};
 use super::hand_ins::{self, HandIn, HandIns};
 use super::jury::Jury;
 use super::load::{Overrides, load_candidate};
 use super::record::{Judgement, SolutionRecord};
-use super::schedule::{Entry, Schedule, run_all};
+use super::schedule::{Entry, Schedule};
 use super::{Error, prepare};
 use crate::config::Config;
 use crate::package::{Checker, Data, Verdict};
@@ -103,7 +104,7 @@ impl Class {
         schedule: Schedule,
     ) -> Result<Judgement, Error> {
         let start = Instant::now();
-        let mut judgement = Judgement::new(self.toolchain.sandbox_layers()?);
+        let mut judgement = Judgement::new(schedule.own_sandbox(&self.toolchain)?);
         self.juries.values_mut().try_for_each(|jury| prepare::complete(jury, schedule))?;
         self.hand_ins.solutions.retain(|solution| wanted(&printable_path(&solution.name)));
         let programs = self.hand_ins.solutions.iter().map(|hand_in| &hand_in.program);
@@ -138,6 +139,7 @@ impl Class {
         judgement.problems = self.juries.values().map(describe).collect();
         judgement.skipped = std::mem::take(&mut self.hand_ins.skipped);
         judgement.stopped = judgement.unfinished > 0;
+        judgement.set_workers(schedule.cluster.map(|pool| pool.records()));
         judgement.seconds = start.elapsed().as_secs_f64();
         Ok(judgement)
     }
@@ -152,6 +154,7 @@ impl Class {
             score: None,
             reason: Some(format!("its path names no problem\n{}", self.assignment.advice())),
             failing_test: None,
+            origin: None.into(),
             expected: None,
             as_expected: None,
             notes: Vec::new(),

@@ -49,7 +49,7 @@ impl Extent {
 ///
 /// A result that was not needed is dropped, so the record is the same at any number of workers.
 pub(crate) fn conclude(jury: &Jury, runs: Runs, extent: Extent) -> io::Result<SolutionRecord> {
-    let Runs { language, not_run, tests: mut runs } = runs;
+    let Runs { language, not_run, origin, tests: mut runs } = runs;
     let (package, end) = (&jury.package, extent.end(&runs));
     runs[end..].fill(None);
     let card = jury.score(&runs)?;
@@ -96,6 +96,10 @@ pub(crate) fn conclude(jury: &Jury, runs: Runs, extent: Extent) -> io::Result<So
         score: score.filter(|_| !has_stopped && verdict != Verdict::JuryError).map(rounded),
         reason,
         failing_test: failing.map(|test| Arc::clone(&test.name)),
+        origin: match failing.or(tests.iter().find(|test| test.origin.worker.is_some())) {
+            Some(test) if origin.is_none() => test.origin.clone(),
+            _ => origin.into(),
+        },
         expected: None,
         as_expected: None,
         notes: Vec::new(),
@@ -133,7 +137,14 @@ impl Jury {
     }
 
     /// What the grader prints, or what it did wrong.
-    fn grade(&self, arguments: &[String], text: &str) -> io::Result<Result<String, String>> {
+    pub(super) fn grade(
+        &self,
+        arguments: &[String],
+        text: &str,
+    ) -> io::Result<Result<String, String>> {
+        if let Some(remote) = self.remote.as_ref().filter(|_| self.unready().is_none()) {
+            return remote.grade(arguments, text);
+        }
         let Some(grader) = self.programs().ok().and_then(|programs| programs.grader.as_ref())
         else {
             return Ok(Err("the jury's grader cannot be run".to_owned()));
@@ -153,7 +164,8 @@ fn test_record((test, run): (&Test, Option<TestRun>)) -> TestRecord {
     let cost = run.as_ref().and_then(|run| run.cost);
     let (verdict, reused) =
         run.as_ref().map_or((Verdict::Skipped, false), |run| (run.verdict, run.is_reused));
-    let (reason, output) = run.map_or((None, None), |run| (run.reason, run.output));
+    let (reason, output, origin) =
+        run.map(|it| (it.reason, it.output, it.origin)).unwrap_or_default();
     TestRecord {
         name: Arc::clone(&test.name),
         verdict,
@@ -164,6 +176,7 @@ fn test_record((test, run): (&Test, Option<TestRun>)) -> TestRecord {
         peak_memory_bytes: cost.map(|cost| cost.peak_memory_bytes),
         reused,
         output,
+        origin: origin.into(),
     }
 }
 

@@ -11,12 +11,13 @@ use walkdir::WalkDir;
 
 use super::assign::{Assignment, Candidate};
 use super::author::author;
+use super::board::run_all;
 use super::conclude::{Extent, conclude, describe};
 use super::hand_ins::HandIn;
 use super::jury::{Jury, Unready};
 use super::load::{Overrides, load_candidate};
 use super::record::{ProblemRecord, SolutionRecord};
-use super::schedule::{Entry, Schedule, run_all};
+use super::schedule::{Entry, Schedule};
 use super::{Error, prepare};
 use crate::config::{Config, ConfigError, Folder, Folders};
 use crate::package::{Package, Verdict};
@@ -146,8 +147,12 @@ impl Desk {
             return Ok(None);
         }
         let mut jury = self.load(&self.assignment.candidates[index])?;
-        let layers = jury.toolchain.sandbox_layers()?.join(", ");
-        let layers = if layers.is_empty() { "off" } else { &layers };
+        let layers = schedule.own_sandbox(&jury.toolchain)?.join(", ");
+        let layers = match (schedule.cluster, &*layers) {
+            (Some(_), _) => "the workers'",
+            (None, "") => "off",
+            (None, layers) => layers,
+        };
         let Package { name, tests, limits, .. } = &jury.package;
         info!("loaded the problem {name}; tests: {}; sandbox: {layers}", tests.len());
         if limits.time.is_none() && limits.timing.is_some() {

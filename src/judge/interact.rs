@@ -58,7 +58,13 @@ impl Jury {
     ) -> io::Result<Result<Vec<u8>, TestRun>> {
         let built = self.programs().ok().and_then(|programs| programs.interactor.as_ref());
         let built = built.ok_or_else(|| io::Error::other("the jury is not ready"))?;
-        let pass = Pass { solution, test, input: &test.input, limits: self.solution_limits(time) };
+        let pass = Pass {
+            solution,
+            test,
+            input: &test.input,
+            limits: self.solution_limits(time),
+            grace: self.grace,
+        };
         let scratch = Scratch::new()?;
         let decided = self.converse(pass, built, &scratch)?.blame(pass);
         Ok(match decided.verdict {

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::io;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use super::remote::{Errand, Failure, Outcome, Remote};
 use crate::external::JuryCommand;
-use crate::package::{Checker, Data, Finding, JuryProgram, Package, Test};
+use crate::package::{Checker, Data, Finding, JuryProgram, Package, Test, Verdict};
 use crate::sandbox::{Command, Finished, Limits, Scratch, Streams};
 use crate::toolchain::{BuildError, Executable, Program, Toolchain};
 
@@ -19,14 +20,23 @@ const JURY_TIME: Duration = Duration::from_secs(10);
 const JURY_MEMORY: u64 = 2 << 30;
 const JURY_OUTPUT: u64 = 1 << 30;
 
+/// A run may go on for this many times its limit, which shows whether it was a close call.
+pub(super) const GRACE: f64 = 1.2;
+
 /// The size of one input or answer.
-const LARGEST_TEST: u64 = 2 << 30;
+pub(super) const LARGEST_TEST: u64 = 2 << 30;
 
 pub(crate) struct Jury {
     pub(crate) package: Package,
     pub(crate) toolchain: Arc<Toolchain>,
     /// A checker from the config, which takes the place of the package's.
     pub(super) configured: Option<JuryCommand>,
+    /// Its workers, if it runs no program here.
+    pub(super) remote: Option<Remote>,
+    /// On a worker whose sender has the checker: takes the output, which counts as accepted so far.
+    pub(super) unchecked: Option<Mutex<Option<Vec<u8>>>>,
+    /// [`GRACE`], or more on a worker that is slower than another.
+    pub(super) grace: f64,
     programs: OnceLock<Result<Programs, Unready>>,
     /// One for each test, once it has been read.
     pub(super) fingerprints: Vec<OnceLock<blake3::Hash>>,
@@ -34,6 +44,7 @@ pub(crate) struct Jury {
     pub(crate) scratch: Vec<Arc<Scratch>>,
 }
 
+#[derive(Default)]
 pub(super) struct Programs {
     pub(super) checker: Option<Executable>,
     pub(super) interactor: Option<Executable>,
@@ -49,11 +60,42 @@ pub(crate) enum Unready {
     Machine(Finding),
 }
 
+impl Unready {
+    /// The jury's program at `path` could not be built.
+    pub(super) fn of(path: &str, error: BuildError) -> Self {
+        match error {
+            BuildError::Rejected(why) => {
+                Self::Faulty(Finding::error(path, format!("it does not compile\n{why}")))
+            }
+            other => Self::Machine(Finding::error(path, other.to_string())),
+        }
+    }
+
+    /// The verdict and the reason for each solution.
+    pub(super) fn verdict(&self) -> (Verdict, String) {
+        let (verdict, finding) = match self {
+            Self::Faulty(finding) => (Verdict::JuryError, finding),
+            Self::Machine(finding) => (Verdict::Skipped, finding),
+        };
+        let first_line = finding.message.lines().next().unwrap_or_default();
+        (verdict, format!("the jury's {} cannot be used: {first_line}", finding.path))
+    }
+}
+
 impl Jury {
     pub(crate) fn new(toolchain: Arc<Toolchain>, package: Package) -> Self {
         let fingerprints = vec![OnceLock::new(); package.tests.len()];
-        let (configured, programs, scratch) = Default::default();
-        Self { package, toolchain, configured, programs, fingerprints, scratch }
+        Self {
+            package,
+            toolchain,
+            configured: None,
+            remote: None,
+            unchecked: None,
+            grace: GRACE,
+            programs: OnceLock::new(),
+            fingerprints,
+            scratch: Vec::new(),
+        }
     }
 
     /// Builds the checker, the interactor and the grader, the first time that it is called.
@@ -71,6 +113,12 @@ impl Jury {
         self.programs = OnceLock::from(Err(why));
     }
 
+    /// The same for a fault that a worker has found.
+    pub(super) fn note_fault(&self, finding: Finding) {
+        let _ = self.programs.set(Err(Unready::Faulty(finding)));
+    }
+
+    /// With workers, they have been built there, and none is here.
     pub(super) fn programs(&self) -> Result<&Programs, &Unready> {
         let build = |program: Option<&JuryProgram>| program.map(|it| self.build(it)).transpose();
         let checker = match &self.package.checker {
@@ -78,6 +126,9 @@ impl Jury {
             _ => None,
         };
         let programs = self.programs.get_or_init(|| {
+            if let Some(remote) = &self.remote {
+                return build_on_a_worker(remote).map(|()| Programs::default());
+            }
             Ok(Programs {
                 checker: build(checker)?,
                 interactor: build(self.package.interactor.as_ref())?,
@@ -89,13 +140,7 @@ impl Jury {
 
     /// Builds one of the jury's own programs.
     pub(crate) fn build(&self, program: &JuryProgram) -> Result<Executable, Unready> {
-        let finding = |message: String| Finding::error(&*program.name, message);
-        self.toolchain.build(&program.source).map_err(|error| match error {
-            BuildError::Rejected(why) => {
-                Unready::Faulty(finding(format!("it does not compile\n{why}")))
-            }
-            other => Unready::Machine(finding(other.to_string())),
-        })
+        self.toolchain.build(&program.source).map_err(|error| Unready::of(&program.name, error))
     }
 
     /// Builds a solution, together with the code that the package includes in each.
@@ -173,6 +218,17 @@ impl Jury {
             (.., Checker::Tokens(tokens)) => tokens.describe(),
         }
     }
+}
+
+fn build_on_a_worker(remote: &Remote) -> Result<(), Unready> {
+    let Some(first) = remote.programs.first() else { return Ok(()) };
+    let failure = match remote.send(&remote.needs_to_judge(None), Errand::Ready) {
+        Ok((Outcome::Done, _)) => return Ok(()),
+        Ok((Outcome::JuryFault(finding), _)) => return Err(Unready::Faulty(finding)),
+        Ok(_) => Failure::unfitting_reply(),
+        Err(failure) => failure,
+    };
+    Err(Unready::of(&first.program.name, BuildError::Machine(failure.into())))
 }
 
 /// A test with the bytes of its files.

@@ -1,4 +1,5 @@
-//! Keeps in the cache the inputs and the answers that the jury's programs have made.
+//! Keeps in the cache the inputs and the answers that the jury's programs have made, and the files
+//! that have come from another machine.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -7,17 +8,17 @@ use crate::package::Finding;
 use crate::toolchain::Cache;
 
 /// The content of a file, or the jury's fault that kept it from being made.
-pub(super) type Made = io::Result<Result<Vec<u8>, Finding>>;
+pub(super) type Made<E = Finding> = io::Result<Result<Vec<u8>, E>>;
 
 /// What `make` gave for this `key` before, unless `force` is set, or else what it gives now.
 ///
 /// An entry is the content and then its hash, so one that is torn or mixed up is made again.
-pub(super) fn cached(
+pub(super) fn cached<E>(
     cache: &Cache,
     key: &serde_json::Value,
     force: bool,
-    make: impl FnOnce() -> Made,
-) -> Made {
+    make: impl FnOnce() -> Made<E>,
+) -> Made<E> {
     let entry = cache.log(blake3::hash(key.to_string().as_bytes()));
     if let Some(bytes) = entry.as_ref().filter(|_| !force).and_then(read) {
         return Ok(Ok(bytes));

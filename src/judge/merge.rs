@@ -14,6 +14,11 @@ pub(crate) fn merge(shards: Vec<(String, Judgement)>) -> Result<Judgement, Strin
         whole.seconds = whole.seconds.max(shard.seconds);
         whole.sandbox.retain(|layer| shard.sandbox.contains(layer));
         whole.machine_failed |= shard.machine_failed;
+        for worker in shard.workers.into_iter().flatten() {
+            let known = whole.workers.get_or_insert_default();
+            known.retain(|known| known.name != worker.name);
+            known.push(worker);
+        }
         whole.solutions.extend(shard.solutions);
         for problem in shard.problems {
             match whole.problems.iter_mut().find(|known| known.name == problem.name) {

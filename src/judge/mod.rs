@@ -1,17 +1,20 @@
 //! Judges solutions on packages.
 //!
 //! The unit of work is one executable on one test, which a [`Jury`] runs and decides.
-//! [`schedule`] spreads that unit over the workers, and [`conclude`] turns a solution's runs into
+//! [`board`] shares that unit among this machine's workers, or [`spread`] among a cluster's, and [`conclude`] turns a solution's runs into
 //! its record.
 //! [`Class`] does all of this for the files that a teacher was handed.
 
 mod assign;
 mod author;
+mod board;
 mod check;
 mod class;
 mod conclude;
 mod desk;
 mod hand_ins;
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+mod host;
 mod interact;
 mod jury;
 mod load;
@@ -21,11 +24,19 @@ mod packages;
 mod parallel;
 mod prepare;
 pub(crate) mod record;
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+pub(crate) mod remote;
+mod remote_results;
 mod results;
 mod run;
 mod schedule;
+mod send;
+mod sheet;
+mod speed;
+mod spread;
 mod test_run;
 mod time_limit;
+mod unpack;
 mod verify;
 
 use std::io;
@@ -33,6 +44,8 @@ use std::io;
 pub(crate) use class::{Class, Request};
 pub(crate) use conclude::Extent;
 pub(crate) use desk::{Desk, Judged};
+#[cfg(feature = "cluster")]
+pub(crate) use host::Host;
 pub(crate) use jury::{Jury, Loaded, Unready};
 pub(crate) use load::{Overrides, answer_to, given_program, load};
 pub(crate) use merge::merge;

@@ -19,8 +19,11 @@ impl Schedule<'_> {
             while !self.stop.is_raised() {
                 let index = next.fetch_add(1, Ordering::Relaxed);
                 let Some(item) = items.get(index) else { break };
-                let result = work(item).inspect_err(|_| next.store(items.len(), Ordering::Relaxed));
-                done.push((index, result?));
+                match work(item).inspect_err(|_| next.store(items.len(), Ordering::Relaxed)) {
+                    // The stop has ended its wait for a cluster's workers.
+                    Err(_) if self.stop.is_raised() => break,
+                    result => done.push((index, result?)),
+                }
                 self.progress.advance(1);
             }
             Ok::<_, io::Error>(done)
@@ -36,6 +39,8 @@ impl Schedule<'_> {
             Ok::<_, io::Error>(done)
         })?;
         done.sort_by_key(|(index, _)| *index);
-        Ok(done.into_iter().map(|(_, result)| result).collect())
+        let unbroken =
+            done.into_iter().enumerate().take_while(|(place, (index, _))| place == index);
+        Ok(unbroken.map(|(_, (_, result))| result).collect())
     }
 }

@@ -15,7 +15,7 @@ use crate::package::{Data, Finding, Generation, Test};
 use crate::sandbox::Scratch;
 use crate::testset::Source;
 use crate::text::printable;
-use crate::toolchain::{BuildError, Executable};
+use crate::toolchain::Executable;
 
 /// A trusted solution is often a brute force, so it gets this many times the time limit.
 const PATIENCE: u32 = 10;
@@ -26,6 +26,7 @@ pub(crate) fn complete(jury: &mut Jury, schedule: Schedule) -> io::Result<()> {
         jury.package.findings.retain(|finding| *finding != lost);
         jury.give_up(Unready::Faulty(lost));
     }
+    jury.join(schedule);
     make_tests(jury, schedule)?;
     time_limit::infer(jury, schedule).map(drop)
 }
@@ -47,6 +48,7 @@ fn make_inputs(jury: &mut Jury, schedule: Schedule) -> io::Result<Result<(), Unr
     };
     let wanted: Vec<_> = jury.package.tests.iter().enumerate().filter_map(generation).collect();
     let programs = wanted.iter().map(|(_, it)| (&it.generator.name, &it.generator));
+    let programs = programs.filter(|_| jury.remote.is_none());
     let programs: Vec<_> = programs.collect::<BTreeMap<_, _>>().into_values().collect();
     let built = schedule.each(&programs, |it| Ok(jury.build(it).map(|built| (&it.name, built))))?;
     let generators: BTreeMap<_, _> = match built.into_iter().collect() {
@@ -54,7 +56,11 @@ fn make_inputs(jury: &mut Jury, schedule: Schedule) -> io::Result<Result<(), Unr
         Err(why) => return Ok(Err(why)),
     };
     let made = make_all(jury, schedule, &wanted, |jury, test, generation| {
-        generate(jury, &generators[&generation.generator.name], generation, test, schedule.force)
+        if let Some(remote) = &jury.remote {
+            return remote.generate(generation, test);
+        }
+        let built = &generators[&generation.generator.name];
+        Ok(generate(jury, built, generation, &test.name, schedule.force)?.map_err(Unready::Faulty))
     })?;
     Ok(made.map(|made| {
         for (test, input) in made {
@@ -71,18 +77,19 @@ fn make_answers(jury: &mut Jury, schedule: Schedule) -> io::Result<Result<(), Un
         return Ok(Ok(()));
     };
     let main = jury.package.solutions[main].clone();
-    let built = jury.build_solution(&main.source).map_err(|error| match error {
-        BuildError::Rejected(why) => {
-            Unready::Faulty(Finding::error(&main.path, format!("it does not compile\n{why}")))
-        }
-        other => Unready::Machine(Finding::error(&main.path, other.to_string())),
-    });
-    let solution = match jury.ready().map_err(Unready::clone).and(built) {
-        Ok(solution) => solution,
-        Err(why) => return Ok(Err(why)),
+    let built = OnceLock::new();
+    let build = |jury: &Jury| {
+        let built = jury.build_solution(&main.source).map_err(|why| Unready::of(&main.path, why));
+        jury.ready().map_err(Unready::clone).and(built)
     };
     let made = make_all(jury, schedule, &wanted, |jury, test, ()| {
-        solve(jury, &solution, &main.path, test, schedule.force)
+        if let Some(remote) = &jury.remote {
+            return remote.answer(jury, &main, test);
+        }
+        Ok(match built.get_or_init(|| build(jury)) {
+            Ok(it) => solve(jury, it, &main.path, test, schedule.force)?.map_err(Unready::Faulty),
+            Err(why) => Err(why.clone()),
+        })
     })?;
     Ok(made.map(|made| {
         for (test, answer) in made {
@@ -96,7 +103,7 @@ fn make_all<T: Sync>(
     jury: &mut Jury,
     schedule: Schedule,
     wanted: &[(usize, T)],
-    make: impl Fn(&Jury, &Test, &T) -> Made + Sync,
+    make: impl Fn(&Jury, &Test, &T) -> Made<Unready> + Sync,
 ) -> io::Result<Result<Vec<(usize, Data)>, Unready>> {
     if wanted.is_empty() {
         return Ok(Ok(Vec::new()));
@@ -112,23 +119,23 @@ fn make_all<T: Sync>(
         let name = test.to_string();
         match made {
             Ok(bytes) => scratch.write(&name, &bytes)?,
-            Err(why) => return Ok(Err(Unready::Faulty(fault.get_or_init(|| why.clone()).clone()))),
+            Err(why) => return Ok(Err(fault.get_or_init(|| why.clone()).clone())),
         }
         Ok(Ok((*test, Data::Stored(Source::file(scratch.path().join(name))))))
     })?;
     Ok(made.into_iter().collect())
 }
 
-fn generate(
+pub(super) fn generate(
     jury: &Jury,
     built: &Executable,
     generation: &Generation,
-    test: &Test,
+    test: &str,
     force: bool,
 ) -> Made {
     let Generation { generator, args, file } = generation;
     let fault =
-        |what: String| Finding::error(&generator.name, format!("to make {}, it {what}", test.name));
+        |what: String| Finding::error(&generator.name, format!("to make {test}, it {what}"));
     let key = json!(["generated", built.id.to_hex().as_str(), args, file]);
     cached(&jury.toolchain.cache, &key, force, || {
         let scratch = Scratch::new()?;
@@ -145,7 +152,13 @@ fn generate(
     })
 }
 
-fn solve(jury: &Jury, solution: &Executable, path: &str, test: &Test, force: bool) -> Made {
+pub(super) fn solve(
+    jury: &Jury,
+    solution: &Executable,
+    path: &str,
+    test: &Test,
+    force: bool,
+) -> Made {
     let fault = |why: String| Finding::error(path, format!("on the test {}, {why}", test.name));
     let question = Test { answer: None, ..test.clone() };
     let question = match Loaded::read(&question) {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::test_run::Origin;
 use crate::package::Verdict;
 pub(crate) use crate::package::{Finding, Level};
 
@@ -20,6 +21,9 @@ pub(crate) struct Judgement {
     pub(crate) seconds: f64,
     /// The layers of the sandbox that were in force. It is empty if the sandbox was off.
     pub(crate) sandbox: Vec<String>,
+    /// The workers of the cluster that did the judging. It is `None` for a run on one machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) workers: Option<Vec<WorkerRecord>>,
     pub(crate) problems: Vec<ProblemRecord>,
     pub(crate) solutions: Vec<SolutionRecord>,
     /// The files that were handed in and are no solutions.
@@ -37,6 +41,23 @@ pub(crate) struct Judgement {
     pub(crate) is_verification: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) shard: Option<ShardRecord>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct WorkerRecord {
+    pub(crate) name: String,
+    /// It has a meaning only beside another worker's: twice the speed takes half the CPU time.
+    pub(crate) speed: f64,
+    pub(crate) sandbox: Vec<String>,
+}
+
+/// Where in a cluster a result comes from. A run on one machine has neither field.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct OriginRecord {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) worker: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) compiler: Option<Arc<str>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,6 +111,9 @@ pub(crate) struct SolutionRecord {
     /// The name of the test that gave the verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) failing_test: Option<Arc<str>>,
+    /// That of its verdict: of its compiler's errors, its failing test, or else its first test.
+    #[serde(flatten)]
+    pub(crate) origin: OriginRecord,
     /// What its package says of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) expected: Option<String>,
@@ -123,6 +147,8 @@ pub(crate) struct TestRecord {
     /// The start of the solution's output, which is clipped as a [`TestExcerpt`] is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) output: Option<String>,
+    #[serde(flatten)]
+    pub(crate) origin: OriginRecord,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -141,6 +167,7 @@ impl Judgement {
             time,
             seconds: 0.0,
             sandbox,
+            workers: None,
             problems,
             solutions,
             skipped,
@@ -150,6 +177,15 @@ impl Judgement {
             is_verification: false,
             shard: None,
         }
+    }
+
+    /// Records a cluster's `workers`, whose sandboxes are the ones that count.
+    pub(super) fn set_workers(&mut self, workers: Option<Vec<WorkerRecord>>) {
+        if let Some([first, others @ ..]) = workers.as_deref() {
+            self.sandbox.clone_from(&first.sandbox);
+            self.sandbox.retain(|layer| others.iter().all(|it| it.sandbox.contains(layer)));
+        }
+        self.workers = workers;
     }
 
     pub(crate) fn to_json(&self) -> String {
@@ -166,6 +202,26 @@ impl Judgement {
         };
         solution.verdict == Verdict::Accepted && solution.score.zip(problem).is_some_and(is_full)
     }
+}
+
+impl From<Option<Origin>> for OriginRecord {
+    fn from(origin: Option<Origin>) -> Self {
+        let both = |Origin { worker, compiler }| Self { worker: Some(worker), compiler };
+        origin.map(both).unwrap_or_default()
+    }
+}
+
+/// A sentence on how `workers` differ in speed, if they do by more than measuring can explain.
+pub(crate) fn speed_difference(workers: &[WorkerRecord]) -> Option<String> {
+    let by_speed = |one: &&WorkerRecord, other: &&WorkerRecord| one.speed.total_cmp(&other.speed);
+    let (slowest, fastest) = (workers.iter().min_by(by_speed)?, workers.iter().max_by(by_speed)?);
+    let (ratio, fastest, slowest) = (fastest.speed / slowest.speed, &fastest.name, &slowest.name);
+    (ratio > 1.25).then(|| {
+        format!(
+            "The workers differ in speed: {fastest} is {ratio:.1} times as fast as {slowest}. \
+             Close calls on time are run again on the fastest."
+        )
+    })
 }
 
 fn infinite_if_null<'de, D: Deserializer<'de>>(from: D) -> Result<f64, D::Error> {

@@ -6,9 +6,8 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -16,16 +15,13 @@ use serde_json::json;
 
 use super::jury::{Jury, Loaded, bytes_of};
 use super::run::files_below;
-use super::test_run::{Decided, TestRun};
+use super::test_run::{Decided, THIS_PROCESS, TestRun};
 use crate::package::{Checker, JuryProgram, Verdict};
 use crate::protocol::Tokens;
 use crate::toolchain::Executable;
 
 /// It changes with the format of a line, and with any rule by which a verdict is reached.
 const VERSION: u32 = 1;
-
-/// Tells this process's lines from those of earlier ones.
-static THIS_PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0));
 
 #[derive(Serialize, Deserialize)]
 struct Line {

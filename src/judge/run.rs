@@ -21,8 +21,6 @@ const OUTPUT_FILE: &str = "output.txt";
 /// Statements from judges that run Windows spell it so.
 const CAPITAL_OUTPUT_FILE: &str = "OUTPUT.TXT";
 
-/// A run may go on for this many times its limit, which shows whether it was a close call.
-const GRACE: f64 = 1.2;
 /// How often a close call is run, at most. The fastest run counts.
 const TRIES: usize = 3;
 
@@ -34,6 +32,8 @@ pub(super) struct Pass<'a> {
     /// The test's own, or what the checker gave for this pass.
     pub(super) input: &'a [u8],
     pub(super) limits: Limits,
+    /// It may go on for this many times its limit.
+    pub(super) grace: f64,
 }
 
 impl Jury {
@@ -48,7 +48,7 @@ impl Jury {
         let limits = self.solution_limits(time);
         let mut fastest = self.run_passes(programs, solution, test, limits)?;
         let is_close =
-            |run: &TestRun| time < run.cpu_time() && run.cpu_time() <= time.mul_f64(GRACE);
+            |run: &TestRun| time < run.cpu_time() && run.cpu_time() <= time.mul_f64(self.grace);
         for _ in 1..TRIES {
             if is_close(&fastest) {
                 let again = self.run_passes(programs, solution, test, limits)?;
@@ -65,7 +65,13 @@ impl Jury {
         test: &Loaded,
         time: Duration,
     ) -> io::Result<Result<Vec<u8>, TestRun>> {
-        let pass = Pass { solution, test, input: &test.input, limits: self.solution_limits(time) };
+        let pass = Pass {
+            solution,
+            test,
+            input: &test.input,
+            limits: self.solution_limits(time),
+            grace: self.grace,
+        };
         let finished = self.run_alone(pass)?;
         Ok(match pass.failure(&finished) {
             Some(failure) => Err(TestRun::new(failure, Some(Cost::of(&finished)))),
@@ -86,7 +92,7 @@ impl Jury {
         let (mut next_input, mut cost) = (None::<Vec<u8>>, Cost::default());
         for _ in 0..self.package.passes {
             let input = next_input.as_deref().unwrap_or(&test.input);
-            let pass = Pass { solution, test, input, limits };
+            let pass = Pass { solution, test, input, limits, grace: self.grace };
             let mut run = match programs.interactor.as_ref().zip(jury_scratch.as_ref()) {
                 Some((interactor, scratch)) => self.interact(pass, interactor, scratch)?,
                 None => self.run_and_check(pass, jury_scratch.as_ref())?,
@@ -173,7 +179,7 @@ impl Pass<'_> {
     /// The solution's command, for a run in `scratch`.
     pub(super) fn command(self, scratch: &Scratch) -> io::Result<Command> {
         self.solution.link_files(scratch)?;
-        let cpu_time = self.limits.cpu_time.map(|time| time.mul_f64(GRACE));
+        let cpu_time = self.limits.cpu_time.map(|time| time.mul_f64(self.grace));
         let mut command = self.solution.command(Limits { cpu_time, ..self.limits });
         command.argv.extend(self.test.test.args.iter().map(Into::into));
         Ok(command)

@@ -1,5 +1,7 @@
 //! What became of one solution on one test.
 
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,9 @@ const MESSAGE_CHARACTERS: usize = 4000;
 pub(super) const EXCERPT_LINES: usize = 12;
 pub(super) const EXCERPT_CHARACTERS: usize = 400;
 
+/// Tells the results that this process has stored from those of earlier ones.
+pub(super) static THIS_PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0));
+
 /// How a solution did on one test. The cache stores these fields under their names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct TestRun {
@@ -28,6 +33,8 @@ pub(crate) struct TestRun {
     pub(crate) cost: Option<Cost>,
     /// The start of what it wrote.
     pub(crate) output: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) origin: Option<Origin>,
     /// Whether the clock or the machine ended the solution or the checker, so that another run
     /// could end otherwise.
     #[serde(skip)]
@@ -35,6 +42,13 @@ pub(crate) struct TestRun {
     /// Whether an earlier command found this result.
     #[serde(skip)]
     pub(crate) is_reused: bool,
+}
+
+/// Where in a cluster a result comes from, in printable words.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    pub(crate) worker: Arc<str>,
+    pub(crate) compiler: Option<Arc<str>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -55,7 +69,16 @@ impl TestRun {
 
     pub(super) fn new(decided: Decided, cost: Option<Cost>) -> Self {
         let Decided { verdict, score, reason, is_by_chance } = decided;
-        Self { verdict, score, reason, cost, output: None, is_by_chance, is_reused: false }
+        Self {
+            verdict,
+            score,
+            reason,
+            cost,
+            output: None,
+            origin: None,
+            is_by_chance,
+            is_reused: false,
+        }
     }
 }
 

@@ -3,9 +3,10 @@
 use std::io;
 use std::time::Duration;
 
+use super::board::run_all;
 use super::conclude::Extent;
 use super::jury::Jury;
-use super::schedule::{Entry, Runs, Schedule, run_all};
+use super::schedule::{Entry, Runs, Schedule};
 use super::test_run::{TestRun, outcomes};
 use crate::package::{Finding, JurySolution, Verdict};
 

@@ -12,7 +12,9 @@ const ROUNDING: f64 = 1e-15;
 const CONTEXT: usize = 16;
 
 /// A way to compare. By default only the white space and the encoding may differ.
-#[derive(Clone, Debug, Default, PartialEq)]
+///
+/// The workers of a cluster read these fields by their names.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Tokens {
     absolute: Option<f64>,
     relative: Option<f64>,

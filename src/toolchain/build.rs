@@ -191,7 +191,7 @@ fn identify(prepared: &Prepared, tools: &Tools, is_confined: bool) -> blake3::Ha
 }
 
 /// Names that no folder or command can hold are the program's fault, and must not stop a class.
-fn blame_odd_names(error: BuildError) -> BuildError {
+pub(crate) fn blame_odd_names(error: BuildError) -> BuildError {
     use io::ErrorKind::*;
     let odd = [
         InvalidFilename,

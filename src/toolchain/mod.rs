@@ -2,6 +2,7 @@
 //! and caches the result by content.
 
 mod build;
+mod bundle;
 mod cache;
 mod compiler;
 mod cpp;
@@ -13,6 +14,7 @@ mod header;
 mod java;
 mod language;
 mod languages;
+mod needs;
 mod recognise;
 mod template;
 mod tool;
@@ -23,9 +25,12 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub(crate) use build::blame_odd_names;
+pub(crate) use bundle::{pack, unpack};
 pub(crate) use cache::Cache;
 pub(crate) use executable::Executable;
 pub(crate) use language::Language;
+pub(crate) use needs::{Installed, Need};
 pub(crate) use tool::Tool;
 
 use crate::config::{Config, ConfigError, SandboxMode};

@@ -1,4 +1,4 @@
-//! `watch`, `batch` and `worker` against a real nats-server on loopback.
+//! Senders and workers against a real nats-server on loopback.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -13,6 +13,12 @@ fn a_build_without_the_feature_says_so() {
     }
 }
 
+#[cfg(feature = "cluster")]
+mod judging;
+#[cfg(feature = "cluster")]
+mod judging_faults;
+#[cfg(feature = "cluster")]
+mod school;
 #[cfg(feature = "cluster")]
 mod server;
 #[cfg(feature = "cluster")]

@@ -48,9 +48,18 @@ impl<'a> Server<'a> {
     }
 
     pub(crate) fn streams(&self) -> Value {
+        self.page("jsz?consumers=1&config=1")
+    }
+
+    /// How many bytes it has passed on to its clients.
+    pub(crate) fn bytes_sent(&self) -> u64 {
+        self.page("varz")["out_bytes"].as_u64().unwrap()
+    }
+
+    fn page(&self, path: &str) -> Value {
         let mut http = TcpStream::connect(format!("127.0.0.1:{}", self.monitor)).unwrap();
         let mut page = String::new();
-        http.write_all(b"GET /jsz?consumers=1&config=1 HTTP/1.0\r\n\r\n").unwrap();
+        write!(http, "GET /{path} HTTP/1.0\r\n\r\n").unwrap();
         http.read_to_string(&mut page).unwrap();
         serde_json::from_str(page.split_once("\r\n\r\n").unwrap().1).unwrap()
     }

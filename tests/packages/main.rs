@@ -75,7 +75,10 @@ impl Setter {
     }
 
     fn run(&self, args: &[&str]) -> Ran {
-        finish(self.0.command(args).env("XDG_CACHE_HOME", self.0.path("cache")), b"")
+        let mut command = self.0.command(args);
+        // With this, `on-cluster` holds a cluster to all that these tests ask of one machine.
+        command.envs(std::env::var_os("CLUSTER_CONFIG").map(|path| ("SOLVERD_CONFIG", path)));
+        finish(command.env("XDG_CACHE_HOME", self.0.path("cache")), b"")
     }
 
     #[track_caller]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::junk::{self, Junk};
 use super::memo::Memo;
 use crate::judge::jury::{Jury, Loaded};
+use crate::judge::test_run::TestRun;
 use crate::package::{Checker, Finding, Verdict};
 use crate::protocol::Score;
 
@@ -25,6 +26,11 @@ pub(super) struct Opinion {
 }
 
 impl Opinion {
+    fn of(run: TestRun) -> Self {
+        let is_worthless = matches!(run.score, Some(Score::Points(0.0) | Score::Share(0.0)));
+        Self { verdict: run.verdict, is_worthless, reason: run.reason }
+    }
+
     /// The verdict, and the reason on the lines below it.
     pub(super) fn in_words(&self) -> String {
         let reason = self.reason.iter().map(|reason| format!("\n{reason}"));
@@ -52,11 +58,13 @@ impl<'a> CheckerTrial<'a> {
     }
 
     pub(super) fn opinion(&self, test: &Loaded, output: &[u8]) -> io::Result<Opinion> {
+        if let Some(remote) = &self.jury.remote {
+            return remote.check(test.test, output).map(Opinion::of);
+        }
         self.memo.recall(&[test.fingerprint().as_bytes(), output], || {
             let run = self.jury.check(test, output)?;
-            let is_worthless = matches!(run.score, Some(Score::Points(0.0) | Score::Share(0.0)));
             let will_last = run.verdict != Verdict::JuryError;
-            Ok((Opinion { verdict: run.verdict, is_worthless, reason: run.reason }, will_last))
+            Ok((Opinion::of(run), will_last))
         })
     }
 

@@ -9,9 +9,10 @@ use bytesize::ByteSize;
 use super::checker::CheckerTrial;
 use super::junk;
 use super::memo::hash;
-use super::validator::{Question, Validator};
+use super::validator::{Question, Validator, is_grammar};
 use crate::judge::jury::{Jury, Loaded};
 use crate::judge::schedule::Schedule;
+use crate::judge::send::SentValidator;
 use crate::package::{Claim, Data, Finding, JuryProgram, Level, Probe, Test, Verdict};
 use crate::toolchain::BuildError;
 
@@ -58,10 +59,37 @@ pub(super) fn inspect_inputs(jury: &Jury, schedule: Schedule) -> io::Result<Vec<
 
 /// The validators of inputs, or those of answers.
 struct Panel<'a> {
-    /// Each with its index among the package's.
-    members: Vec<(usize, Validator<'a>)>,
+    programs: &'a [JuryProgram],
+    /// Each with its index among `programs`.
+    members: Vec<(usize, Member<'a>)>,
     /// Whether all could be built. If not, what the others accept proves nothing.
     is_whole: bool,
+}
+
+enum Member<'a> {
+    Here(Box<Validator<'a>>),
+    OnWorkers(SentValidator<'a>),
+}
+
+impl<'a> Member<'a> {
+    fn build(jury: &'a Jury, program: &'a JuryProgram, force: bool) -> Result<Self, BuildError> {
+        Ok(match &jury.remote {
+            None => Self::Here(Validator::build(&jury.toolchain, program, force)?.into()),
+            Some(it) => Self::OnWorkers(SentValidator::build(it, program, is_grammar(program))?),
+        })
+    }
+
+    fn objection(&self, question: Question) -> io::Result<Option<String>> {
+        let Question { test, text, args, input } = question;
+        match self {
+            Self::Here(validator) => validator.objection(question),
+            Self::OnWorkers(validator) => {
+                let data = |bytes: &[u8]| Data::Bytes(bytes.into());
+                let (input, answer) = (data(input.unwrap_or(text)), input.map(|_| data(text)));
+                validator.objection(&Test { input, answer, ..test.clone() }, args)
+            }
+        }
+    }
 }
 
 impl<'a> Panel<'a> {
@@ -71,8 +99,7 @@ impl<'a> Panel<'a> {
         schedule: Schedule,
         findings: &mut Vec<Finding>,
     ) -> io::Result<Self> {
-        let built = schedule
-            .each(programs, |it| Ok(Validator::build(&jury.toolchain, it, schedule.force)))?;
+        let built = schedule.each(programs, |it| Ok(Member::build(jury, it, schedule.force)))?;
         let mut members = Vec::new();
         for (index, built) in built.into_iter().enumerate() {
             let name = &programs[index].name;
@@ -87,7 +114,7 @@ impl<'a> Panel<'a> {
                 }
             }
         }
-        Ok(Self { is_whole: members.len() == programs.len(), members })
+        Ok(Self { programs, is_whole: members.len() == programs.len(), members })
     }
 
     /// The first objection to `text`, which is the input of `test`, or else an answer to `input`.
@@ -104,7 +131,10 @@ impl<'a> Panel<'a> {
                 let is_from_windows = memchr::memmem::find(text, b"\r\n").is_some();
                 let hint =
                     if is_from_windows { "\nhelp: it has the line breaks of Windows" } else { "" };
-                return Ok(Some(format!("is rejected by {}: {why}{hint}", validator.program.name)));
+                return Ok(Some(format!(
+                    "is rejected by {}: {why}{hint}",
+                    self.programs[*index].name
+                )));
             }
         }
         Ok(None)
@@ -213,7 +243,7 @@ impl Inspection<'_> {
     fn try_junk(&self) -> io::Result<Option<Finding>> {
         let mut tests = self.jury.package.tests.iter().flat_map(Loaded::read);
         let panel = Some(&self.inputs).filter(|panel| panel.is_whole);
-        let (Some((_, first)), Some(test)) =
+        let (Some((first, _)), Some(test)) =
             (panel.and_then(|it| it.members.first()), tests.next())
         else {
             return Ok(None);
@@ -230,7 +260,11 @@ impl Inspection<'_> {
                 let others =
                     if self.inputs.members.len() > 1 { ", as all validators do" } else { "" };
                 let message = format!("accepts {} as an input{others}", junk.name);
-                return Ok(Some(Finding { level, path: first.program.name.clone(), message }));
+                return Ok(Some(Finding {
+                    level,
+                    path: self.inputs.programs[*first].name.clone(),
+                    message,
+                }));
             }
         }
         Ok(None)

@@ -15,13 +15,15 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::Error;
+use super::board::run_all;
 use super::jury::{Jury, Loaded};
 use super::packages::packages_in;
 use super::record::Judgement;
-use super::schedule::{Schedule, run_all};
+use super::schedule::Schedule;
 use crate::config::Config;
 use crate::text::printable_path;
 use crate::toolchain::Toolchain;
+pub(super) use validator::{Question, Validator};
 use verification::Verification;
 
 /// So many packages share each step, which keeps the workers busy to its end. There is a bound
@@ -91,7 +93,7 @@ impl Contest {
         schedule: Schedule,
     ) -> io::Result<Judgement> {
         let start = Instant::now();
-        let mut judgement = Judgement::new(self.toolchain.sandbox_layers()?);
+        let mut judgement = Judgement::new(schedule.own_sandbox(&self.toolchain)?);
         judgement.is_verification = true;
         let mut packages =
             self.juries.into_iter().map(|jury| Verification::new(jury, &wanted)).peekable();
@@ -103,6 +105,7 @@ impl Contest {
             batch.into_iter().try_for_each(|it| it.conclude(&mut judgement))?;
         }
         judgement.stopped = schedule.stop.is_raised();
+        judgement.set_workers(schedule.cluster.map(|pool| pool.records()));
         judgement.seconds = start.elapsed().as_secs_f64();
         Ok(judgement)
     }
@@ -115,7 +118,7 @@ fn build_ahead(
     packages: &[Verification],
     schedule: Schedule,
 ) -> io::Result<()> {
-    if toolchain.cache.folder().is_err() {
+    if toolchain.cache.folder().is_err() || schedule.cluster.is_some() {
         return Ok(());
     }
     let mut programs: Vec<_> = packages.iter().flat_map(Verification::programs).collect();

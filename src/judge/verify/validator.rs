@@ -38,8 +38,8 @@ const READERS: &[Reader] = &[
     Reader { extension: "viva", name: "viva.sh", args: &[GRAMMAR, "/dev/stdin"], success: 0 },
 ];
 
-pub(super) struct Validator<'a> {
-    pub(super) program: &'a JuryProgram,
+pub(crate) struct Validator<'a> {
+    program: &'a JuryProgram,
     toolchain: &'a Toolchain,
     command: Command,
     kind: Kind,
@@ -54,16 +54,16 @@ enum Kind {
 
 /// What a validator is asked about.
 #[derive(Clone, Copy)]
-pub(super) struct Question<'a> {
-    pub(super) test: &'a Test,
-    pub(super) text: &'a [u8],
-    pub(super) args: &'a [String],
+pub(crate) struct Question<'a> {
+    pub(crate) test: &'a Test,
+    pub(crate) text: &'a [u8],
+    pub(crate) args: &'a [String],
     /// The input, where `text` is an answer to it.
-    pub(super) input: Option<&'a [u8]>,
+    pub(crate) input: Option<&'a [u8]>,
 }
 
 impl<'a> Validator<'a> {
-    pub(super) fn build(
+    pub(crate) fn build(
         toolchain: &'a Toolchain,
         program: &'a JuryProgram,
         is_fresh: bool,
@@ -99,7 +99,7 @@ impl<'a> Validator<'a> {
     }
 
     /// Why it does not accept the text, in lines that can follow a colon.
-    pub(super) fn objection(&self, question: Question) -> io::Result<Option<String>> {
+    pub(crate) fn objection(&self, question: Question) -> io::Result<Option<String>> {
         let Question { test, text, args, input } = question;
         let files = test.files.iter().flat_map(|folder| files_below(folder));
         let files = files.collect::<io::Result<Vec<_>>>()?;
@@ -157,6 +157,11 @@ impl<'a> Validator<'a> {
         };
         Ok((Some(words), will_last))
     }
+}
+
+/// Whether `program` is no program, but a file that a tool reads.
+pub(super) fn is_grammar(program: &JuryProgram) -> bool {
+    READERS.iter().any(|it| program.source.path.extension().is_some_and(|end| end == it.extension))
 }
 
 /// The tools are scripts that start Python or Java, so they may read those too.

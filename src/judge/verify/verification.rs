@@ -63,6 +63,7 @@ impl Verification {
         if schedule.stop.is_raised() {
             return Ok(());
         }
+        jury.join(schedule);
         // No test is made for a jury whose checker does not compile.
         let _ = jury.ready();
         prepare::make_tests(jury, schedule)?;

@@ -11,13 +11,14 @@ const hasExpectations = solutions.some(({ expected }) => expected != null);
 solutions.forEach((solution, position) => {
   const excerpts = problemOf(solution)?.excerpts ?? [];
   solution.position = position;
-  solution.tests = solution.tests.map(([verdict, score, cpu, wall, kibibytes, reason, output], index) => ({
+  solution.tests = solution.tests.map(([verdict, score, cpu, wall, kibibytes, reason, output, origin], index) => ({
     name: String(index + 1),
     ...excerpts[index],
     verdict, score, cpu, wall,
     bytes: kibibytes == null ? null : kibibytes * 1024,
     reason: texts[reason],
     output: texts[output],
+    origin: texts[origin],
   }));
   solution.cpu = largest(solution.tests.map(({ cpu }) => cpu));
   solution.bytes = largest(solution.tests.map(({ bytes }) => bytes));
@@ -109,14 +110,14 @@ function outcome({ verdict, score, cpu, wall, bytes }, ...more) {
 
 const testDetails = (solution, test) => [
   make("h2", { id: "details-title" }, `${solution.name}, test ${test.name}`),
-  outcome(test, test.sample && "a sample"),
+  outcome(test, test.sample && "a sample", test.origin),
   pane("Reason", test.reason),
   make("div", { class: "panes" }, pane("Input", test.input), pane("Output", test.output), pane("Answer", test.answer)),
 ];
 
 const solutionDetails = (solution) => [
   make("h2", { id: "details-title" }, solution.name),
-  outcome(solution, solution.language),
+  outcome(solution, solution.language, texts[solution.origin]),
   pane(solution.failing_test ? `Reason, on test ${solution.failing_test}` : "Reason", solution.reason),
   groupsOf(solution),
   solution.notes.map((note) => pane("Note", note)),

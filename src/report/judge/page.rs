@@ -3,13 +3,14 @@
 //! The results of tests are most of the page. So each is a short array, and a reason or an output
 //! that many of them share is stored once.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde::Serialize;
 
 use super::wording::{self, rounded};
 use crate::judge::record::{
-    GroupRecord, Judgement, ProblemRecord, SkippedFile, SolutionRecord, TestRecord,
+    GroupRecord, Judgement, OriginRecord, ProblemRecord, SkippedFile, SolutionRecord, TestRecord,
 };
 use crate::package::Verdict;
 use crate::report::page::Page;
@@ -32,7 +33,7 @@ struct Data<'a> {
     problems: &'a [ProblemRecord],
     solutions: Vec<Solution<'a>>,
     skipped: &'a [SkippedFile],
-    texts: Vec<&'a str>,
+    texts: Vec<Cow<'a, str>>,
 }
 
 #[derive(Serialize)]
@@ -48,21 +49,30 @@ struct Solution<'a> {
     failing_test: Option<&'a str>,
     expected: Option<&'a str>,
     as_expected: Option<bool>,
+    origin: Option<usize>,
     notes: &'a [String],
     groups: &'a [GroupRecord],
     tests: Vec<Test>,
 }
 
-/// The verdict, score, CPU seconds, wall seconds, peak KiB, reason and output, as `page.js` reads
-/// them. The last two are positions in [`Data::texts`].
-type Test =
-    (Verdict, Option<f64>, Option<f64>, Option<f64>, Option<u64>, Option<usize>, Option<usize>);
+/// The verdict, score, CPU seconds, wall seconds, peak KiB, reason, output and origin, as `page.js`
+/// reads them. The last three are positions in [`Data::texts`].
+type Test = (
+    Verdict,
+    Option<f64>,
+    Option<f64>,
+    Option<f64>,
+    Option<u64>,
+    Option<usize>,
+    Option<usize>,
+    Option<usize>,
+);
 
 /// Distinct texts, in the order in which they were met.
 #[derive(Default)]
 struct Texts<'a> {
-    list: Vec<&'a str>,
-    positions: HashMap<&'a str, usize>,
+    list: Vec<Cow<'a, str>>,
+    positions: HashMap<Cow<'a, str>, usize>,
 }
 
 pub(crate) fn page(judgement: &Judgement) -> String {
@@ -102,6 +112,7 @@ fn solution<'a>(
         failing_test: record.failing_test.as_deref(),
         expected: record.expected.as_deref(),
         as_expected: record.as_expected,
+        origin: texts.origin(&record.origin),
         notes: &record.notes,
         groups: &record.groups,
         tests: record.tests.iter().map(|record| test(record, texts)).collect(),
@@ -115,15 +126,20 @@ fn test<'a>(record: &'a TestRecord, texts: &mut Texts<'a>) -> Test {
         record.cpu_seconds.map(|seconds| rounded(seconds, 4)),
         record.wall_seconds.map(|seconds| rounded(seconds, 4)),
         record.peak_memory_bytes.map(|bytes| bytes / 1024),
-        record.reason.as_deref().map(|text| texts.position(text)),
-        record.output.as_deref().map(|text| texts.position(text)),
+        record.reason.as_deref().map(|text| texts.position(text.into())),
+        record.output.as_deref().map(|text| texts.position(text.into())),
+        texts.origin(&record.origin),
     )
 }
 
 impl<'a> Texts<'a> {
-    fn position(&mut self, text: &'a str) -> usize {
-        *self.positions.entry(text).or_insert_with(|| {
-            self.list.push(text);
+    fn origin(&mut self, origin: &OriginRecord) -> Option<usize> {
+        wording::origin(origin).map(|words| self.position(words.into()))
+    }
+
+    fn position(&mut self, text: Cow<'a, str>) -> usize {
+        *self.positions.entry(text).or_insert_with_key(|text| {
+            self.list.push(text.clone());
             self.list.len() - 1
         })
     }

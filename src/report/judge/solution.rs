@@ -1,7 +1,7 @@
 //! One solution as text: its verdict, its groups and tests, and its first failure.
 
 use super::screen::{Column, Kind, Screen};
-use super::wording::{VERDICTS, counted, meaning, memory, or_dash, points, seconds};
+use super::wording::{VERDICTS, counted, meaning, memory, or_dash, origin, points, seconds};
 use crate::judge::record::{ProblemRecord, SolutionRecord, TestExcerpt, TestRecord};
 use crate::package::Verdict;
 
@@ -108,7 +108,7 @@ pub(super) fn write_reason(screen: &mut Screen, reason: Option<&str>) {
 }
 
 pub(super) fn write_notes(screen: &mut Screen, solution: &SolutionRecord) {
-    for note in &solution.notes {
+    for note in origin(&solution.origin).iter().chain(&solution.notes) {
         screen.gap();
         note.lines().for_each(|line| screen.line(line));
     }

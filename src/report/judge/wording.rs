@@ -2,7 +2,11 @@
 
 use bytesize::ByteSize;
 
-use crate::judge::record::{Judgement, Level, ProblemRecord, SolutionRecord};
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::judge::record::{
+    Judgement, Level, OriginRecord, ProblemRecord, SolutionRecord, speed_difference,
+};
 use crate::package::Verdict;
 
 pub(super) const VERDICTS: [Verdict; 10] = [
@@ -60,6 +64,20 @@ pub(super) fn headline(judgement: &Judgement) -> String {
     format!("{stopped}{}{}", shard.unwrap_or_default(), parts.join(", "))
 }
 
+/// A sentence for each language whose solutions were not all built by the same compiler.
+fn compiler_differences(judgement: &Judgement) -> impl Iterator<Item = String> {
+    let mut by_language = BTreeMap::<_, BTreeSet<_>>::new();
+    for solution in &judgement.solutions {
+        let origins = solution.tests.iter().map(|test| &test.origin).chain([&solution.origin]);
+        let compilers = origins.filter_map(|origin| origin.compiler.as_deref());
+        by_language.entry(solution.language.as_deref()).or_default().extend(compilers);
+    }
+    by_language.into_iter().filter(|(_, all)| all.len() > 1).filter_map(|(language, all)| {
+        let all = Vec::from_iter(all).join("; ");
+        Some(format!("The workers differ in their {}: {all}.", language?))
+    })
+}
+
 /// What keeps the run from being the whole truth about the solutions, in sentences.
 pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
     let mut caveats = Vec::new();
@@ -72,10 +90,13 @@ pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
             .push(format!("The run was stopped with {left} to go. The same command carries on."));
     }
     if judgement.machine_failed {
-        caveats.push(
-            "This machine lacks a language that was needed. See `solverd doctor`.".to_owned(),
-        );
+        caveats.push(match judgement.workers {
+            None => "This machine lacks a language that was needed. See `solverd doctor`.".into(),
+            Some(_) => "No worker could do some of the work. Run `solverd doctor` on them.".into(),
+        });
     }
+    caveats.extend(judgement.workers.as_deref().and_then(speed_difference));
+    caveats.extend(compiler_differences(judgement));
     if let Some(shard) = &judgement.shard {
         let (index, count) = (shard.index, shard.count);
         caveats.push(format!("This is only shard {index} of {count}. `solverd merge` joins them."));
@@ -121,10 +142,18 @@ pub(super) fn conditions(problem: &ProblemRecord) -> String {
 }
 
 pub(super) fn sandbox(judgement: &Judgement) -> String {
-    match judgement.sandbox.as_slice() {
-        [] => "sandbox: off".to_owned(),
-        layers => format!("sandbox: {}", layers.join(", ")),
+    match (judgement.sandbox.join(", "), judgement.workers.as_deref()) {
+        (_, Some([])) => "no worker has run anything".to_owned(),
+        (layers, _) if layers.is_empty() => "sandbox: off".to_owned(),
+        (layers, None) => format!("sandbox: {layers}"),
+        (layers, Some(all)) => format!("sandbox: {layers}, on {}", counted(all.len(), "worker")),
     }
+}
+
+/// Such as `judged by lab-2:4711 with g++ 12.2.0`, for a result from a cluster.
+pub(super) fn origin(OriginRecord { worker, compiler }: &OriginRecord) -> Option<String> {
+    let with = compiler.as_ref().map(|compiler| format!(" with {compiler}"));
+    Some(format!("judged by {}{}", worker.as_ref()?, with.unwrap_or_default()))
 }
 
 pub(super) fn problem_of<'a>(

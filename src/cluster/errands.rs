@@ -1,0 +1,151 @@
+//! The worker's end of judging: answers the roll call, and does errands in its free slots.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_nats::{Message, Request, RequestErrorKind, Subject};
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use log::{debug, warn};
+use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio::task::{JoinSet, spawn_blocking};
+use tokio::time::sleep;
+
+use super::Error;
+use super::link::Link;
+use super::notes::{self, Note, PULSE};
+use crate::job::Stop;
+use crate::judge::Host;
+use crate::judge::remote::{Offer, Order, Outcome, Reply, SentFile};
+
+/// How many parts of a file are asked for at once.
+const PARTS_UNDER_WAY: usize = 4;
+/// How long a sender may take over a note. It may have to unpack a large test first.
+const SLOWEST_ANSWER: Duration = Duration::from_secs(120);
+
+pub(super) struct Errands {
+    pub(super) link: Link,
+    /// All of its offer that does not come from the host.
+    pub(super) offer: Offer,
+    /// Without one, it only tells senders that it runs no solutions.
+    pub(super) host: Option<Arc<Host>>,
+    pub(super) free: Arc<Semaphore>,
+    pub(super) stop: Stop,
+}
+
+impl Errands {
+    /// Subscribes, and returns the work that goes on until the stop.
+    pub(super) async fn listen(self) -> Result<impl Future<Output = ()>, Error> {
+        let mut calls = self.link.client.subscribe(notes::ROLL_CALL).await?;
+        let mut orders = self.link.client.subscribe(notes::errands(self.offer.id)).await?;
+        let (errands, mut in_hand) = (Arc::new(self), JoinSet::new());
+        Ok(async move {
+            while !errands.stop.is_raised() {
+                while in_hand.try_join_next().is_some() {}
+                tokio::select! {
+                    Some(call) = calls.next() => drop(in_hand.spawn(errands.clone().answer(call))),
+                    Some(order) = orders.next() => drop(in_hand.spawn(errands.clone().take(order))),
+                    () = sleep(PULSE / 4) => {}
+                }
+            }
+            drop((calls, orders));
+            in_hand.join_all().await;
+            errands.link.wait_briefly().await;
+        })
+    }
+
+    async fn answer(self: Arc<Self>, call: Message) {
+        let (offer, host) = (self.offer.clone(), self.host.clone());
+        let complete = move || host.iter().fold(offer, |offer, host| host.complete(offer));
+        if let Ok(offer) = spawn_blocking(complete).await {
+            self.link.answer(call, &offer).await;
+        }
+    }
+
+    /// Does an errand, unless its sender goes away first.
+    async fn take(self: Arc<Self>, message: Message) {
+        let Some(sender) = &message.reply else { return };
+        let work = async {
+            let unable = |why: String| (Reply::bare(Outcome::Unable(why)), Vec::new());
+            let done = self.perform(sender, &message.payload).await;
+            let (reply, bytes) = match done {
+                // The signal that stops a service reaches the solution too, and is not its fault.
+                _ if self.stop.is_raised() => unable("it is stopping".to_owned()),
+                Ok(done) => done,
+                Err(error) => unable(error.to_string()),
+            };
+            if let Outcome::Unable(why) = &reply.outcome {
+                warn!("giving an errand back: {}", crate::text::printable(why.as_bytes()));
+            }
+            for part in bytes.chunks(self.link.chunk_size()) {
+                self.ask(sender, Note::Part.with(part)?).await?;
+            }
+            let done = Note::Done(reply.into()).with(&[])?;
+            Ok::<_, Error>(self.link.client.publish(sender.clone(), done).await?)
+        };
+        tokio::select! {
+            sent = work => if let Err(error) = sent {
+                debug!("an errand's reply is lost: {}", self.link.explain(&error));
+            },
+            () = self.pulse(sender) => debug!("dropping an errand that its sender has given up"),
+        }
+    }
+
+    /// Tells the sender that the errand is still here, and ends once the sender is not. It also ends
+    /// when the connection breaks, since a note may be lost then.
+    async fn pulse(&self, sender: &Subject) {
+        let session = self.link.session().ok();
+        while session.is_some() && self.link.session().ok() == session {
+            sleep(PULSE).await;
+            let Ok(payload) = Note::Pulse.with(&[]) else { return };
+            let request = Request::new().payload(payload).timeout(Some(PULSE));
+            let answer = self.link.client.send_request(sender.clone(), request).await;
+            if answer.is_err_and(|error| error.kind() == RequestErrorKind::NoResponders) {
+                return;
+            }
+        }
+    }
+
+    async fn perform(&self, sender: &Subject, order: &[u8]) -> Result<(Reply, Vec<u8>), Error> {
+        let host = self.host.clone().ok_or("its config lacks `cluster.solutions = true`")?;
+        let order: Order = serde_json::from_slice(order)?;
+        let slot = Arc::clone(&self.free).acquire_owned().await?;
+        if self.stop.is_raised() {
+            return Err("it is stopping".into());
+        }
+        // Files are fetched in this task, so that the host hears at once when it is dropped.
+        let (wishes, mut wished) = mpsc::channel(1);
+        let performed = spawn_blocking(move || {
+            let _slot = slot;
+            host.perform(&order, &|file: &SentFile| {
+                let (to, bytes) = oneshot::channel();
+                let _ = wishes.blocking_send((file.clone(), to));
+                bytes.blocking_recv().map_err(io::Error::other)?
+            })
+        });
+        while let Some((file, to)) = wished.recv().await {
+            let _ = to.send(self.fetch(sender, &file).await.map_err(io::Error::other));
+        }
+        Ok(performed.await?)
+    }
+
+    async fn fetch(&self, sender: &Subject, file: &SentFile) -> Result<Vec<u8>, Error> {
+        let (size, length) = (usize::try_from(file.size)?, self.link.chunk_size());
+        let part = async |offset| {
+            self.ask(sender, Note::Need { hash: file.hash.clone(), offset, length }.with(&[])?)
+                .await
+        };
+        let mut parts = stream::iter((0..size).step_by(length)).map(part).buffered(PARTS_UNDER_WAY);
+        let mut bytes = Vec::new();
+        while let Some(part) = parts.try_next().await? {
+            bytes.extend_from_slice(&part);
+        }
+        Ok(bytes)
+    }
+
+    async fn ask(&self, sender: &Subject, note: Bytes) -> Result<Bytes, Error> {
+        let request = Request::new().payload(note).timeout(Some(SLOWEST_ANSWER));
+        Ok(self.link.client.send_request(sender.clone(), request).await?.payload)
+    }
+}

@@ -1,0 +1,173 @@
+//! Runs many solutions on their tests, on all the workers.
+//!
+//! A worker builds a solution and goes through its tests in order, so that it runs none which a
+//! failure has made needless. Only when no solution is left to begin does it help with another's.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::{io, thread};
+
+use super::results::Results;
+use super::schedule::{Entry, Runs, Schedule};
+use super::sheet::Sheet;
+use super::spread;
+use super::test_run::TestRun;
+use crate::package::Verdict;
+use crate::sync::lock;
+use crate::toolchain::BuildError;
+
+/// Returns `None` for each entry that the stop kept from its end. An error is the machine's fault.
+pub(crate) fn run_all(entries: &[Entry], schedule: Schedule) -> io::Result<Vec<Option<Runs>>> {
+    let tests: usize = entries.iter().map(|entry| entry.jury.package.tests.len()).sum();
+    schedule.progress.expect(tests);
+    if schedule.cluster.is_some() {
+        return spread::run_all(entries, schedule);
+    }
+    let done = vec![None; entries.len()];
+    let state = Mutex::new(State { begun: 0, building: 0, open: Vec::new(), done, error: None });
+    let board = Board { entries, schedule, state, changed: Condvar::new() };
+    thread::scope(|scope| {
+        let spawn = |number| {
+            let worker = thread::Builder::new().name(format!("worker-{number}"));
+            worker.spawn_scoped(scope, || board.work()).map(drop)
+        };
+        (0..schedule.workers.min(tests.max(1))).try_for_each(spawn)
+    })?;
+    let state = board.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+    state.error.map_or(Ok(state.done), Err)
+}
+
+struct Board<'a> {
+    entries: &'a [Entry<'a>],
+    schedule: Schedule<'a>,
+    state: Mutex<State<'a>>,
+    /// Notified when a build ends.
+    changed: Condvar,
+}
+
+struct State<'a> {
+    /// How many entries have been taken up.
+    begun: usize,
+    building: usize,
+    open: Vec<Open<'a>>,
+    done: Vec<Option<Runs>>,
+    error: Option<io::Error>,
+}
+
+/// An entry that is built, and has tests to run or in hand.
+struct Open<'a> {
+    entry: usize,
+    results: Arc<Results<'a>>,
+    sheet: Sheet<'a>,
+}
+
+enum Task<'a> {
+    Build(usize),
+    Test { entry: usize, test: usize, results: Arc<Results<'a>> },
+}
+
+impl<'a> Board<'a> {
+    fn work(&self) {
+        let mut own = None;
+        while let Some(task) = self.next_task(own) {
+            let done = match task {
+                Task::Build(entry) => {
+                    own = Some(entry);
+                    let _building = Building(self);
+                    self.build(entry)
+                }
+                Task::Test { entry, test, results } => {
+                    results.on(test).map(|run| self.record(entry, test, run))
+                }
+            };
+            if let Err(error) = done {
+                self.state().error.get_or_insert(error);
+            }
+        }
+    }
+
+    /// A test of the entry that this worker has built, or else a new entry, or else any test.
+    fn next_task(&self, own: Option<usize>) -> Option<Task<'a>> {
+        let mut state = self.state();
+        while state.error.is_none() && !self.schedule.stop.is_raised() {
+            let own = state.open.iter_mut().find(|open| Some(open.entry) == own);
+            if let Some(task) = own.and_then(Open::take_test) {
+                return Some(task);
+            } else if state.begun < self.entries.len() {
+                state.begun += 1;
+                state.building += 1;
+                return Some(Task::Build(state.begun - 1));
+            } else if let Some(task) = state.open.iter_mut().find_map(Open::take_test) {
+                return Some(task);
+            } else if state.building == 0 {
+                break;
+            }
+            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+        }
+        None
+    }
+
+    fn build(&self, index: usize) -> io::Result<()> {
+        let entry @ Entry { jury, solution, time, .. } = &self.entries[index];
+        let mut sheet = Sheet::new(entry, self.schedule.progress);
+        // Every other entry begins with its jury, so that the two are compiled at the same time.
+        if index % 2 == 1 {
+            let _ = jury.ready();
+        }
+        let built = jury.build_solution(solution);
+        sheet.runs.not_run = Some(match (jury.ready(), built) {
+            (_, Err(BuildError::Machine(error))) => return Err(error),
+            (Err(unready), _) => unready.verdict(),
+            (Ok(()), Err(BuildError::Rejected(why))) => (Verdict::CompileError, why),
+            (Ok(()), Err(BuildError::NotInstalled(why))) => (Verdict::Skipped, why),
+            (Ok(()), Ok(executable)) => {
+                sheet.runs.language = Some(executable.language().to_owned());
+                let results = Arc::new(Results::open(jury, executable, *time, self.schedule.force));
+                sheet.recall(|test| results.recall(test));
+                self.state().settle(Open { entry: index, results, sheet });
+                return Ok(());
+            }
+        });
+        self.state().done[index] = Some(sheet.finish());
+        Ok(())
+    }
+
+    fn record(&self, entry: usize, test: usize, run: TestRun) {
+        let mut state = self.state();
+        let Some(position) = state.open.iter().position(|open| open.entry == entry) else { return };
+        let mut open = state.open.swap_remove(position);
+        open.sheet.note(test, run);
+        state.settle(open);
+    }
+
+    fn state(&self) -> MutexGuard<'_, State<'a>> {
+        lock(&self.state)
+    }
+}
+
+impl<'a> State<'a> {
+    /// Keeps an entry open, unless nothing is left to do for it.
+    fn settle(&mut self, mut open: Open<'a>) {
+        if open.sheet.is_complete() {
+            self.done[open.entry] = Some(open.sheet.finish());
+        } else {
+            self.open.push(open);
+        }
+    }
+}
+
+/// Wakes the workers that wait for a build when it ends, even if it ends in a panic.
+struct Building<'b, 'a>(&'b Board<'a>);
+
+impl Drop for Building<'_, '_> {
+    fn drop(&mut self) {
+        self.0.state().building -= 1;
+        self.0.changed.notify_all();
+    }
+}
+
+impl<'a> Open<'a> {
+    fn take_test(&mut self) -> Option<Task<'a>> {
+        let test = self.sheet.take_test()?;
+        Some(Task::Test { entry: self.entry, test, results: Arc::clone(&self.results) })
+    }
+}

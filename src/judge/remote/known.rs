@@ -1,0 +1,67 @@
+//! Keeps on the sender what workers have found, so that a sender that is killed loses no result.
+//!
+//! The file is named by the solution, the jury and the limits. Each line is a test's result, with
+//! the tools that gave it, and counts only while some worker has those tools.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::errand::SentTest;
+use crate::judge::test_run::{THIS_PROCESS, TestRun};
+use crate::sync::lock;
+use crate::toolchain::Cache;
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    test: String,
+    tools: String,
+    process: u64,
+    run: TestRun,
+}
+
+pub(crate) struct Known<'a> {
+    cache: &'a Cache,
+    file: Option<File>,
+    runs: Mutex<HashMap<String, TestRun>>,
+}
+
+impl<'a> Known<'a> {
+    /// `tools` are those of the workers. With `force`, what earlier commands found is not used.
+    pub(crate) fn open(
+        cache: &'a Cache,
+        key: &serde_json::Value,
+        tools: &[String],
+        force: bool,
+    ) -> Self {
+        let (file, mut bytes) = (cache.log(blake3::hash(key.to_string().as_bytes())), Vec::new());
+        let _ = file.as_ref().map(|mut file| file.read_to_end(&mut bytes));
+        let lines = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Line>);
+        let runs = lines
+            .filter(|line| tools.contains(&line.tools))
+            .map(|it| (it.test, TestRun { is_reused: it.process != *THIS_PROCESS, ..it.run }))
+            .filter(|(_, run)| !(force && run.is_reused));
+        Self { cache, file, runs: Mutex::new(runs.collect()) }
+    }
+
+    pub(crate) fn recall(&self, test: &SentTest) -> Option<TestRun> {
+        lock(&self.runs).get(&key(test)).cloned()
+    }
+
+    pub(crate) fn store(&self, test: &SentTest, tools: String, run: TestRun) {
+        let line = Line { test: key(test), tools, process: *THIS_PROCESS, run };
+        if let Some((mut file, json)) = self.file.as_ref().zip(serde_json::to_string(&line).ok()) {
+            // The line break comes first, so that a torn line does not spoil the next.
+            let _ = file.write_all(format!("\n{json}").as_bytes());
+            self.cache.grow(json.len() as u64);
+        }
+        lock(&self.runs).insert(line.test, line.run);
+    }
+}
+
+fn key(test: &SentTest) -> String {
+    blake3::hash(&serde_json::to_vec(test).unwrap_or_default()).to_hex().to_string()
+}

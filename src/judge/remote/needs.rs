@@ -1,0 +1,59 @@
+//! Which workers can do an errand.
+
+use std::sync::Mutex;
+
+use super::offer::Offer;
+use crate::sync::lock;
+use crate::toolchain::Need;
+
+/// What the programs of one errand, or of all one solution's errands, need of a worker.
+pub(crate) struct Needs {
+    languages: Vec<Need>,
+    /// Whether the languages are all that the programs use. A script may start any tool.
+    is_complete: bool,
+    /// The workers that turned out to lack a tool, each with its words.
+    lacking: Mutex<Vec<(u64, String)>>,
+}
+
+impl Needs {
+    pub(super) fn new(languages: Vec<Need>, is_complete: bool) -> Self {
+        Self { languages, is_complete, lacking: Mutex::default() }
+    }
+
+    pub(super) fn are_met_by(&self, worker: &Offer) -> bool {
+        worker.takes_errands()
+            && self.languages.iter().all(|need| has(worker, need))
+            && lock(&self.lacking).iter().all(|(id, _)| *id != worker.id)
+    }
+
+    pub(super) fn rule_out(&self, worker: &Offer, why: String) {
+        lock(&self.lacking).push((worker.id, why));
+    }
+
+    /// The same on two workers that would build and run the programs in the same way.
+    pub(crate) fn tools_on(&self, worker: &Offer) -> String {
+        let is_used = |it: &&_| self.languages.iter().any(|need| need.is_met_by(it));
+        let tools = worker.languages.iter().filter(is_used).map(|it| it.tools.clone());
+        let unknown = (!self.is_complete).then(|| worker.id.to_string());
+        tools.chain(unknown).chain([worker.release.clone()]).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Why none of `workers` meets them, in words that start with "no worker".
+    pub(super) fn why_not(&self, workers: &[&Offer]) -> String {
+        let missing = self.languages.iter().find(|need| !workers.iter().any(|it| has(it, need)));
+        let words = match (missing, lock(&self.lacking).last()) {
+            (Some(need), _) => need.in_words(),
+            (None, Some((_, why))) => return format!("no worker can run it; {why}"),
+            (None, None) => {
+                let mut names: Vec<_> = self.languages.iter().map(Need::in_words).collect();
+                names.dedup();
+                names.join(" together with ")
+            }
+        };
+        format!("no worker has {words}")
+    }
+}
+
+pub(super) fn has(worker: &Offer, need: &Need) -> bool {
+    worker.languages.iter().any(|installed| need.is_met_by(installed))
+}

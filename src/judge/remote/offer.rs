@@ -1,0 +1,32 @@
+//! What a worker says of itself.
+
+use serde::{Deserialize, Serialize};
+
+use crate::toolchain::Installed;
+
+/// The version of errands and of their replies. Within it, only optional fields may be added.
+pub(crate) const VERSION: u32 = 1;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Offer {
+    /// It is new at each start.
+    pub(crate) id: u64,
+    pub(crate) name: String,
+    /// The versions of errands that it takes. There are none if it runs no solutions.
+    pub(crate) versions: Vec<u32>,
+    pub(crate) release: String,
+    /// How many errands it does at once.
+    pub(crate) slots: usize,
+    pub(crate) languages: Vec<Installed>,
+    /// The layers of its sandbox.
+    pub(crate) sandbox: Vec<String>,
+    /// A worker with twice the speed takes half the CPU time.
+    pub(crate) speed: f64,
+}
+
+impl Offer {
+    pub(super) fn takes_errands(&self) -> bool {
+        self.versions.contains(&VERSION)
+    }
+}

@@ -1,0 +1,139 @@
+//! One jury as the workers get it, and the errands that are sent in its name.
+
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::json;
+
+use super::errand::{Errand, Order, Outcome, SentJury, SentProgram, SentTest};
+use super::file::SentFile;
+use super::needs::Needs;
+use super::offer::{Offer, VERSION};
+use super::pool::{Answered, Failure, Pool};
+use super::slots::Slot;
+use crate::job::Stop;
+use crate::judge::made::cached;
+use crate::toolchain::{BuildError, Need, Program, Toolchain};
+
+pub(crate) struct Remote {
+    pub(crate) pool: Arc<Pool>,
+    pub(crate) toolchain: Arc<Toolchain>,
+    pub(crate) stop: Stop,
+    pub(crate) force: bool,
+    pub(crate) jury: SentJury,
+    /// The checker, the interactor and the grader.
+    pub(crate) programs: Vec<Shipment>,
+    /// One for each test, once it has been read. The error says what is wrong with it.
+    pub(crate) tests: Vec<OnceLock<Result<SentTest, String>>>,
+}
+
+/// A program that is ready to be sent.
+#[derive(Clone)]
+pub(crate) struct Shipment {
+    pub(crate) program: SentProgram,
+    languages: Vec<Need>,
+    /// Whether it uses no other tools than those of its languages.
+    is_complete: bool,
+}
+
+impl Shipment {
+    /// Fails as a build here would, for any fault that no compiler has to find.
+    pub(crate) fn of(
+        toolchain: &Toolchain,
+        name: &str,
+        source: &Program,
+    ) -> Result<Self, BuildError> {
+        let (languages, is_complete) = toolchain.needs(source)?;
+        Ok(Self { languages, is_complete, ..Self::of_unknown_kind(name, source)? })
+    }
+
+    /// Any worker may be asked whether it has a tool for this.
+    pub(crate) fn of_unknown_kind(name: &str, source: &Program) -> Result<Self, BuildError> {
+        let program = SentProgram {
+            name: name.to_owned(),
+            bundle: SentFile::of_bytes(&source.bundle()?),
+            language: source.language.clone(),
+            entry: source.entry.clone(),
+        };
+        Ok(Self { program, languages: Vec::new(), is_complete: false })
+    }
+}
+
+impl Remote {
+    /// What a worker needs to run all of `programs`.
+    pub(crate) fn needs<'a>(&self, programs: impl IntoIterator<Item = &'a Shipment>) -> Arc<Needs> {
+        let programs: Vec<_> = programs.into_iter().collect();
+        let languages = programs.iter().flat_map(|it| &it.languages);
+        let languages = languages.filter(|need| !need.is_guess || self.pool.offers(need));
+        let is_complete = programs.iter().all(|it| it.is_complete);
+        Arc::new(Needs::new(languages.cloned().collect(), is_complete))
+    }
+
+    /// What a worker needs to run `solution` before this jury.
+    pub(crate) fn needs_to_judge(&self, solution: Option<&Shipment>) -> Arc<Needs> {
+        self.needs(solution.into_iter().chain(&self.programs))
+    }
+
+    pub(crate) fn slot(&self, needs: &Arc<Needs>) -> Result<Slot<'_>, Failure> {
+        self.pool.slot(needs, &self.stop)
+    }
+
+    /// Has an errand done on `slot`, which changes if its worker cannot do it.
+    pub(crate) fn perform<'a>(
+        &'a self,
+        slot: &mut Option<Slot<'a>>,
+        needs: &Arc<Needs>,
+        errand: impl Fn(&Offer) -> Errand,
+    ) -> Result<Answered, Failure> {
+        self.pool.perform(slot, needs, |worker| self.order(errand(worker)), &self.stop)
+    }
+
+    /// Has `worker` do an errand between those that it has slots for, unless it cannot.
+    pub(crate) fn ask(
+        &self,
+        worker: &Arc<Offer>,
+        needs: &Needs,
+        errand: Errand,
+    ) -> Option<Answered> {
+        self.pool.ask(worker, needs, &self.order(errand)).ok()
+    }
+
+    /// Has any worker do an errand. Its bytes are cached here if it ends in [`Outcome::Done`].
+    pub(crate) fn send(
+        &self,
+        needs: &Arc<Needs>,
+        errand: Errand,
+    ) -> Result<(Outcome, Vec<u8>), Failure> {
+        let slot = self.slot(needs)?;
+        let (first, tools) = (slot.worker.id, needs.tools_on(&slot.worker));
+        let (key, mut slot) = (json!(["errand", tools, self.jury, errand]), Some(slot));
+        let made = cached(&self.toolchain.cache, &key, self.force, || {
+            let answered = self.perform(&mut slot, needs, |_| errand.clone());
+            let has_moved = slot.as_ref().is_none_or(|slot| slot.worker.id != first);
+            Ok(match answered.map(|it| (it.reply.outcome, it.bytes)) {
+                Ok((Outcome::Done, bytes)) if !has_moved => Ok(bytes),
+                other => Err(other),
+            })
+        });
+        made.map_err(Failure::Machine)?.map_or_else(|other| other, |it| Ok((Outcome::Done, it)))
+    }
+
+    fn order(&self, errand: Errand) -> Order {
+        Order { version: VERSION, jury: self.jury.clone(), errand, force: self.force }
+    }
+}
+
+impl From<Failure> for io::Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Machine(error) => error,
+            Failure::Impossible(why) | Failure::Unreadable(why) => Self::other(why),
+        }
+    }
+}
+
+impl Failure {
+    pub(crate) fn unfitting_reply() -> Self {
+        Self::Machine(io::Error::other("a worker's reply does not fit its errand"))
+    }
+}

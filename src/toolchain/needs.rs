@@ -1,0 +1,146 @@
+//! What a program needs of a machine and what a machine has, so that one can choose another.
+
+use std::env::consts::ARCH;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::template::{Layout, Template};
+use super::{BuildError, Language, Program, Toolchain};
+use crate::sandbox::{Command, Limits, Scratch, Streams};
+use crate::text::{excerpt, printable, printable_path};
+
+const VERSION_LIMITS: Limits =
+    Limits { time: Duration::from_secs(30), cpu_time: None, memory: 2 << 30, output: 1 << 20 };
+
+/// The tools that do not answer to `--version`, with what they answer to.
+const VERSION_FLAGS: [(&str, &str); 5] = [
+    ("go", "version"),
+    ("fpc", "-iV"),
+    ("kotlinc", "-version"),
+    ("java", "-version"),
+    ("javac", "-version"),
+];
+
+/// A language that is installed. Other machines read these fields by their names.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Installed {
+    pub(crate) name: String,
+    /// A hash of its `compile` and `run`.
+    commands: String,
+    /// A hash that also changes when one of its tools is upgraded.
+    pub(crate) tools: String,
+}
+
+/// A language that a program needs.
+#[derive(Clone)]
+pub(crate) struct Need {
+    pub(crate) name: String,
+    /// The commands that it must have, where this machine's config has changed them.
+    commands: Option<String>,
+    /// Whether the program only has a file in this language, which its scripts may not use.
+    pub(crate) is_guess: bool,
+}
+
+impl Need {
+    pub(crate) fn is_met_by(&self, installed: &Installed) -> bool {
+        installed.name == self.name
+            && self.commands.as_ref().is_none_or(|commands| *commands == installed.commands)
+    }
+
+    /// Words that can follow "has".
+    pub(crate) fn in_words(&self) -> String {
+        let name = printable(self.name.as_bytes());
+        match self.commands {
+            Some(_) => format!("{name} with the commands of this config's `[languages.{name}]`"),
+            None => name,
+        }
+    }
+
+    fn of(language: &Language, is_guess: bool) -> Self {
+        let commands = language.is_configured.then(|| commands_of(language));
+        Self { name: language.name.clone(), commands, is_guess }
+    }
+}
+
+impl Toolchain {
+    /// The languages that `program` needs, and whether those alone decide what it does. No tool has
+    /// to be installed here.
+    pub(crate) fn needs(&self, program: &Program) -> Result<(Vec<Need>, bool), BuildError> {
+        let prepared = self.prepare(program)?;
+        if !prepared.language.is_as_handed_in() {
+            return Ok((vec![Need::of(&prepared.language, false)], true));
+        } else if !prepared.is_scripted {
+            return Ok((vec![Need { name: processor(), commands: None, is_guess: false }], true));
+        }
+        let has_file = |language: &&Language| {
+            let mut extensions = prepared.files.0.keys().filter_map(|name| name.extension());
+            extensions.any(|end| language.extensions.iter().any(|own| end == own.as_str()))
+        };
+        Ok((self.languages.iter().filter(has_file).map(|it| Need::of(it, true)).collect(), false))
+    }
+
+    /// The languages whose tools are here, and the kind of binary that runs here.
+    pub(crate) fn installed(&self) -> Vec<Installed> {
+        let describe = |language: &Language| {
+            let commands = commands_of(language);
+            let tools = self.tools_of(language).ok()?;
+            let mut facts: Vec<_> = tools.iter().map(|tool| tool.identity()).collect();
+            facts.extend(language.named_files().map(super::tool::identity));
+            let tools = hash(&(&commands, facts));
+            Some(Installed { name: language.name.clone(), commands, tools })
+        };
+        let binaries = Installed { name: processor(), commands: ARCH.into(), tools: ARCH.into() };
+        self.languages.iter().filter_map(describe).chain([binaries]).collect()
+    }
+
+    /// The compiler and the interpreter of the language of this name, as they call themselves.
+    pub(crate) fn compiler_in_words(&self, language: &str) -> Option<String> {
+        let language = self.languages.iter().find(|it| it.name == language)?;
+        let mut names: Vec<_> = language.compile.first().into_iter().collect();
+        names.extend(language.run.first().filter(|name| !names.contains(name)));
+        let versions: Vec<_> = names.iter().filter_map(|it| self.version(language, it)).collect();
+        Some(versions.join(", ")).filter(|words| !words.is_empty())
+    }
+
+    /// A tool that does not tell its version is named by its path.
+    fn version(&self, language: &Language, name: &str) -> Option<String> {
+        let tool = self.tool(name).ok().filter(|_| !name.contains('{'))?;
+        let called = printable(tool.path.file_name()?.as_encoded_bytes());
+        let ask = || {
+            let flag =
+                VERSION_FLAGS.iter().find(|it| it.0 == called).map_or("--version", |it| it.1);
+            let (layout, memory) = (&Layout::default(), VERSION_LIMITS.memory);
+            let template = Template { layout, folder: ".".as_ref(), memory };
+            let tools = self.tools_of(language).unwrap_or_default();
+            let readable = tools.iter().flat_map(|tool| tool.readable.iter().cloned());
+            let command = Command {
+                env: template.env(language.row.env).collect(),
+                access: self.access(&readable.chain(language.readable()).collect::<Vec<_>>()),
+                ..Command::new(vec![tool.path.clone().into(), flag.into()], VERSION_LIMITS)
+            };
+            let finished = self.launcher.run(&command, &Scratch::new()?, Streams::default())?;
+            let said = [finished.stdout, finished.stderr_start].concat();
+            let line = said.trim_ascii().split(|&byte| byte == b'\n').next();
+            let line = line.filter(|_| finished.ending.failure(VERSION_LIMITS).is_none());
+            Ok(line.filter(|it| !it.is_empty()).map(|it| excerpt(it, 1, 100)).ok_or(()))
+        };
+        Some(match self.cache.remember(&serde_json::json!(["version", tool.identity()]), ask) {
+            Ok(Ok(line)) if line.contains(&called) => line,
+            Ok(Ok(line)) => format!("{called}: {line}"),
+            _ => printable_path(&tool.path),
+        })
+    }
+}
+
+fn processor() -> String {
+    format!("an {ARCH} processor")
+}
+
+fn commands_of(language: &Language) -> String {
+    hash(&(&language.compile, &language.run))
+}
+
+fn hash(facts: &impl Serialize) -> String {
+    blake3::hash(serde_json::json!(facts).to_string().as_bytes()).to_hex()[..16].to_owned()
+}
