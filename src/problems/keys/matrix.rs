@@ -72,7 +72,7 @@ pub(super) struct Draft(Matrix);
 
 impl Draft {
     pub(super) fn new(size: usize) -> Self {
-        let cells = Aligned::zeros(size * size.next_multiple_of(LANES));
+        let cells = Aligned::filled(0, size * size.next_multiple_of(LANES));
         Self(Matrix { size, cells, halvings: 0 })
     }
 
@@ -115,8 +115,8 @@ pub(super) struct Aligned {
 }
 
 impl Aligned {
-    pub(super) fn zeros(len: usize) -> Self {
-        let mut storage = vec![0; len + LANES];
+    pub(super) fn filled(cost: Cost, len: usize) -> Self {
+        let mut storage = vec![cost; len + LANES];
         let start = storage.as_ptr().align_offset(size_of::<[Cost; LANES]>()).min(LANES);
         storage.truncate(start + len);
         Self { storage, start }

@@ -22,10 +22,13 @@ mod check;
 mod cost;
 mod edits;
 mod generate;
+#[cfg(test)]
+mod hard_families;
 mod kernels;
 mod matrix;
 mod meter;
 mod paths;
+mod prices;
 mod proof;
 mod read;
 mod runner_up;

@@ -15,7 +15,7 @@
 use fearless_simd::Simd;
 
 use super::cost::Cost;
-use super::kernels::{self, SETTLED};
+use super::kernels::{self, FAR, SETTLED};
 use super::matrix::{Aligned, Matrix};
 use super::proof::Assignment;
 
@@ -27,8 +27,6 @@ pub(super) struct Paths<'a> {
     prices: Aligned,
     /// For each key, the keyhole that holds it.
     holders: Vec<Option<usize>>,
-    /// The keyholes below this one hold a key.
-    served: usize,
     distances: Aligned,
     /// The keyholes that the current search has reached, in order.
     visits: Vec<Visit>,
@@ -51,21 +49,15 @@ impl<'a> Paths<'a> {
             matrix,
             prices,
             holders: vec![None; matrix.size()],
-            served: 0,
-            distances: Aligned::zeros(matrix.width()),
+            distances: Aligned::filled(FAR, matrix.width()),
             visits: Vec::with_capacity(matrix.size()),
         }
     }
 
-    pub(super) fn served(&self) -> usize {
-        self.served
-    }
-
-    /// Gives a key to the next keyhole, and returns the number of rows that this read.
+    /// Gives a key to `keyhole`, which has none, and returns the number of rows that this read.
     #[inline(always)]
-    pub(super) fn serve_next<S: Simd>(&mut self, simd: S) -> usize {
-        let last = self.search(simd, self.served);
-        self.served += 1;
+    pub(super) fn serve<S: Simd>(&mut self, simd: S, keyhole: usize) -> usize {
+        let last = self.search(simd, keyhole);
         self.swap_keys_back_from(last);
         for visit in &self.visits {
             self.prices[visit.nearest] += last.distance - visit.distance + HELD;
@@ -77,7 +69,7 @@ impl<'a> Paths<'a> {
     #[inline(always)]
     fn search<S: Simd>(&mut self, simd: S, mut keyhole: usize) -> Visit {
         let (prices, distances) = (&*self.prices, &mut *self.distances);
-        distances.fill(Cost::MAX);
+        distances.fill(FAR);
         self.visits.clear();
         let (mut costs, mut offset) = (self.matrix.row(keyhole), 0);
         loop {

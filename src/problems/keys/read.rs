@@ -10,6 +10,9 @@ use crate::text::{Diagnostic, Format, Line, Mark, Scanner, Strict, Text};
 
 const FORMAT: Format = Format::Decimals(skim);
 
+/// A text with room for this many numbers has several probabilities for each entry of the table.
+const LONG_TEXT: usize = 16 * STEPS as usize;
+
 const NO_CLOSING_ZERO: &str = "the closing 0 is missing, so the file may have been cut short";
 
 /// The cases of a text. Only one is in memory at a time.
@@ -17,6 +20,8 @@ pub(super) struct Cases<'t> {
     text: &'t Text<'t>,
     scanner: Scanner<'t>,
     level: Level,
+    /// Whether a table of costs is worth making.
+    is_long: bool,
     /// The number of the last case that was begun, from 1.
     pub(super) number: usize,
     /// The least and the greatest probability so far, in steps.
@@ -25,7 +30,9 @@ pub(super) struct Cases<'t> {
 
 impl<'t> Cases<'t> {
     pub(super) fn new(text: &'t Text, level: Level) -> Self {
-        Self { text, scanner: text.scan_decimals(skim), level, number: 0, extremes: (STEPS, 0) }
+        let mut scanner = text.scan_decimals(skim);
+        let is_long = scanner.room() > LONG_TEXT;
+        Self { text, scanner, level, is_long, number: 0, extremes: (STEPS, 0) }
     }
 
     /// The next case, or `None` after the closing `0`.
@@ -47,11 +54,12 @@ impl<'t> Cases<'t> {
         let (mut draft, mut largest) = (Draft::new(size), 0);
         let (mut steps, mut finer) = (vec![0; size], Vec::new());
         let start = scanner.mark();
+        let of_steps = if self.is_long { cost::look_up } else { cost::of_steps };
         for keyhole in 0..size {
             let what = format_args!("a probability of row {} of case {case}", keyhole + 1);
             scanner.probabilities(&mut steps, &mut finer, what)?;
             let costs = draft.row(keyhole);
-            let row = cost::of_steps(self.level, &steps, costs);
+            let row = of_steps(self.level, &steps, costs);
             largest = largest.max(row.largest);
             self.extremes = (self.extremes.0.min(row.steps.0), self.extremes.1.max(row.steps.1));
             for &(key, decimals) in &finer {
