@@ -3,6 +3,8 @@
 //! A word here is whatever stands between ASCII white space. One that is not plain has the value
 //! [`ODD`]; the scanner has the lexer read on from its start, and then says where the lexer stopped.
 
+use std::ops::RangeInclusive;
+
 use super::bytes::is_blank;
 use super::kernels::{ODD, Plain, WINDOW, Window, Words};
 use super::work;
@@ -71,6 +73,23 @@ impl<'t> Ahead<'t> {
     #[inline]
     pub(super) fn take(&mut self, words: usize) {
         self.next += words;
+    }
+
+    /// Takes up to `most` words of this window, while their values are within `range`.
+    #[inline]
+    pub(super) fn take_within(&mut self, most: usize, range: &RangeInclusive<u32>) -> &[u32] {
+        let fits = |&value: &u32| (*range.start() <= value) & (value <= *range.end());
+        // Without an early exit the test is vectorised, and it seldom fails.
+        let all_fit = |values: &[u32]| values.iter().fold(true, |all, value| all & fits(value));
+        let values = self.values();
+        let values = &values[..values.len().min(most)];
+        let count = if values.first().is_some_and(fits) && all_fit(values) {
+            values.len()
+        } else {
+            values.iter().take_while(|value| fits(value)).count()
+        };
+        self.next += count;
+        &self.words.values[self.next - count..self.next]
     }
 
     /// Where the lexer must begin in order to read the next word.

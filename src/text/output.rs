@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+const BATCH: usize = 512;
+
 /// Appends `numbers` with a space between them and a line break after the last.
 pub(crate) fn push_line<N>(out: &mut Vec<u8>, numbers: impl IntoIterator<Item = N>)
 where
@@ -19,33 +21,45 @@ pub(crate) fn push_numbers<N>(
     N: Copy + Display + TryInto<u32>,
 {
     let start = out.len();
+    // Numbers gather here, where each can be written as eight bytes and its surplus overwritten.
+    let (mut batch, mut filled) = ([0; BATCH + 8], 0);
     for number in numbers {
         if let Ok(small @ 1..10_000_000) = number.try_into() {
-            // Writing eight bytes and taking some back is faster than writing fewer.
             let digits = seven_digits(small);
             let zeros = digits.trailing_zeros() / 8;
             let text = (digits | u64::from_le_bytes(*b"0000000\0") | u64::from(separator) << 56)
                 >> (8 * zeros);
-            out.extend_from_slice(&text.to_le_bytes());
-            out.truncate(out.len() - zeros as usize);
+            batch[filled..][..8].copy_from_slice(&text.to_le_bytes());
+            filled += 8 - zeros as usize;
+            if filled >= BATCH {
+                out.extend_from_slice(&batch[..std::mem::take(&mut filled)]);
+            }
         } else {
+            out.extend_from_slice(&batch[..std::mem::take(&mut filled)]);
             out.extend(number.to_string().bytes().chain([separator]));
         }
     }
+    out.extend_from_slice(&batch[..filled]);
     if out.len() > start {
         out.pop();
     }
     out.push(b'\n');
 }
 
-/// The digits of `number` with the first in the lowest byte. Each step splits every lane in two.
+/// The digits of `number`, with the first in the lowest byte.
 #[inline]
 fn seven_digits(number: u32) -> u64 {
-    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-    let hundreds = ((fours * 5243) >> 19) & 0x0000_007f_0000_007f;
-    let twos = hundreds | (fours - 100 * hundreds) << 16;
-    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    (tens | (twos - 10 * tens) << 8) >> 8
+    static FOUR_DIGITS: [u32; 10_000] = {
+        let mut table = [0; 10_000];
+        let mut number = 1;
+        while number < table.len() {
+            table[number] = table[number / 10] >> 8 | (number as u32 % 10) << 24;
+            number += 1;
+        }
+        table
+    };
+    let four_digits = |number: u32| u64::from(FOUR_DIGITS[number as usize]);
+    four_digits(number / 10_000) >> 8 | four_digits(number % 10_000) << 24
 }
 
 #[cfg(test)]

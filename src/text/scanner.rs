@@ -116,6 +116,17 @@ impl<'t> Scanner<'t> {
         self.ahead.take(count);
     }
 
+    /// Takes up to `most` of the next numbers, while they are plain integers within `range`, which
+    /// must end below `u32::MAX`. It may stop sooner. If it takes none, ask [`Scanner::integer`].
+    #[inline]
+    pub(crate) fn plain_run(&mut self, most: usize, range: &RangeInclusive<u32>) -> &[u32] {
+        if self.ahead.plain() == Plain::Integers {
+            self.ahead.take_within(most, range)
+        } else {
+            &[]
+        }
+    }
+
     /// Fills `row` with integers.
     pub(crate) fn integers(
         &mut self,
@@ -207,25 +218,14 @@ impl<'t> Scanner<'t> {
     /// Copies values from the fast path while they are within `range`, and returns their number.
     #[inline]
     fn take_plain(&mut self, plain: Plain, row: &mut [u32], range: &RangeInclusive<u32>) -> usize {
-        let (low, high) = (*range.start(), *range.end());
-        let fits = |value: u32| (low <= value) & (value <= high);
         let mut filled = 0;
         while plain == self.ahead.plain() && filled < row.len() {
-            let values = self.ahead.values();
-            let values = &values[..values.len().min(row.len() - filled)];
-            if !values.first().is_some_and(|&value| fits(value)) {
+            let values = self.ahead.take_within(row.len() - filled, range);
+            if values.is_empty() {
                 break;
             }
-            // Without an early exit the test is vectorised, and it seldom fails.
-            let all_fit = values.iter().fold(true, |all, &value| all & fits(value));
-            let good = if all_fit {
-                values.len()
-            } else {
-                values.iter().take_while(|&&v| fits(v)).count()
-            };
-            row[filled..][..good].copy_from_slice(&values[..good]);
-            self.ahead.take(good);
-            filled += good;
+            row[filled..][..values.len()].copy_from_slice(values);
+            filled += values.len();
         }
         filled
     }

@@ -18,8 +18,8 @@ struct Parts {
 
 pub(super) fn edits(prerequisites: &Prerequisites) -> Option<Vec<Edit>> {
     let order = best_order(prerequisites).ok()?;
-    let lists = (1..=prerequisites.clubs()).map(|club| prerequisites.of(club)).collect();
-    let (n, total) = (order.len(), prerequisites.total());
+    let lists = (1..=prerequisites.clubs()).map(|club| prerequisites.of(club).to_vec()).collect();
+    let (n, total) = (order.len(), prerequisites.all().len());
     let input = Arc::new(Parts { lists, order });
     Some(vec![
         Edit::of_each(&input, 1, move |_, _| densest(total)),

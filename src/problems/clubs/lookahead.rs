@@ -4,7 +4,7 @@
 //! misses the cache takes as long as twenty clubs otherwise do. A wrong guess changes no result.
 
 use super::prerequisites::{NOBODY, Prerequisites};
-use crate::sys::memory::prefetch;
+use crate::sys::memory::{self, prefetch};
 
 /// By club: where eight steps along first prerequisites lead.
 pub(super) struct Lookahead(Vec<u32>);
@@ -13,10 +13,16 @@ impl Lookahead {
     /// Doubles the step three times, in O(n). These reads do not wait for each other.
     #[cold]
     pub(super) fn new(prerequisites: &Prerequisites) -> Self {
-        let firsts = (1..=prerequisites.clubs()).map(|club| prerequisites.first(club));
-        let mut ahead: Vec<_> = std::iter::once(NOBODY).chain(firsts).collect();
+        let first = |club| prerequisites.of(club).first().copied().unwrap_or(NOBODY);
+        let mut ahead = memory::about_to_fill(prerequisites.clubs() as usize + 1);
+        ahead.push(NOBODY);
+        ahead.extend((1..prerequisites.clubs() + 1).map(first));
+        let mut further = memory::filled(NOBODY, ahead.len());
         for _ in 0..3 {
-            ahead = ahead.iter().map(|&next| ahead[next as usize]).collect();
+            for (further, &next) in further.iter_mut().zip(&ahead) {
+                *further = ahead[next as usize];
+            }
+            std::mem::swap(&mut ahead, &mut further);
         }
         Self(ahead)
     }

@@ -13,6 +13,7 @@
 //! # Ok::<(), solverd::Diagnostic>(())
 //! ```
 
+mod club_set;
 mod edits;
 mod generate;
 mod lookahead;
@@ -51,7 +52,7 @@ pub fn parse(file: &[u8]) -> Result<Input, Diagnostic> {
     read::lenient(&Text::decode(file)?).map(Input)
 }
 
-/// Finds the best order and proves it, in O(n log n + Σk) time.
+/// Finds the best order and proves it, in O(n + Σk) time.
 ///
 /// # Errors
 /// If the prerequisites form a cycle.
@@ -164,9 +165,11 @@ impl Problem for Clubs {
                 clubs == 1,
                 clubs >= STATEMENT_CLUBS,
                 clubs > 1 && prerequisites.longest() >= clubs as usize - 1,
-                prerequisites.total() >= STATEMENT_NEEDS,
+                prerequisites.all().len() >= STATEMENT_NEEDS,
             ],
         );
+        // The text of the answer can then have this memory, whose pages are already there.
+        drop(prerequisites);
         Ok(Answer(order).to_bytes())
     }
 

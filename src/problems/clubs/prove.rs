@@ -45,39 +45,51 @@ impl fmt::Display for Flaw {
     }
 }
 
-const NOWHERE: u32 = u32::MAX;
+const NOWHERE: u32 = u32::MAX - 1;
+const PASSED: u32 = u32::MAX;
+
+/// The order shows which lists will be read, so each is fetched this many places before its turn.
+const FETCH_AHEAD: usize = 12;
 
 /// Succeeds if and only if `order`, n numbers from 1 to n, is the best. Takes O(n + Σk) time.
 pub(super) fn prove(prerequisites: &Prerequisites, order: &[u32]) -> Result<(), Flaw> {
     assert_eq!(order.len(), prerequisites.clubs() as usize);
-    let mut places = memory::filled(NOWHERE, order.len() + 1);
-    for (place, &club) in (0..).zip(order) {
-        if std::mem::replace(&mut places[club as usize], place) != NOWHERE {
-            return Err(Flaw::Repeated { place, club });
-        }
-    }
-
-    // By club: the first place whose club needs it.
-    let mut needed_at = memory::filled(NOWHERE, places.len());
-    for (club, &place) in (1..).zip(&places[1..]) {
-        prerequisites
-            .visit(club, |need| needed_at[need as usize] = place.min(needed_at[need as usize]));
-    }
-    if let Some(need) = (1..places.len()).find(|&club| needed_at[club] <= places[club]) {
-        let place = needed_at[need];
-        return Err(Flaw::TooEarly { place, club: order[place as usize], need: need as u32 });
-    }
-
-    // A club must be needed no later than the next smaller one stands. Walking from the end, the
-    // clubs that can be the next smaller one ascend on a stack, each with its place.
-    let mut candidates = vec![(NOBODY, NOWHERE)];
+    // The walk goes from the end. By club: the first place so far whose club needs it, until the
+    // walk has passed the club itself.
+    let mut needed_at = memory::filled(NOWHERE, order.len() + 1);
+    // The clubs that can be the next smaller one ascend on a stack, each with its place.
+    let (mut below, mut top) = (Vec::new(), (NOBODY, NOWHERE));
+    let mut could_wait = None;
     for (place, &club) in (0..order.len() as u32).zip(order).rev() {
-        while candidates.pop_if(|&mut (other, _)| other > club).is_some() {}
-        let (smaller, at) = candidates[candidates.len() - 1];
-        if needed_at[club as usize] > at {
-            return Err(Flaw::CouldWait { place, club, smaller });
+        prerequisites.prefetch(order[(place as usize).saturating_sub(FETCH_AHEAD)]);
+        let needed = std::mem::replace(&mut needed_at[club as usize], PASSED);
+        if needed == PASSED {
+            return Err(first_repeat(order).expect("this club is a repeat"));
         }
-        candidates.push((club, place));
+        for &need in prerequisites.of(club) {
+            if std::mem::replace(&mut needed_at[need as usize], place) == PASSED {
+                return Err(first_repeat(order).unwrap_or(Flaw::TooEarly { place, club, need }));
+            }
+        }
+
+        // A club must be needed no later than the next smaller one stands.
+        if top.0 < club {
+            below.push(top);
+        }
+        while below.pop_if(|&mut (other, _)| other > club).is_some() {}
+        let (smaller, at) = below[below.len() - 1];
+        if needed > at {
+            // That is the flaw to report only if the rest of the order is valid.
+            could_wait.get_or_insert(Flaw::CouldWait { place, club, smaller });
+        }
+        top = (club, place);
     }
-    Ok(())
+    could_wait.map_or(Ok(()), Err)
+}
+
+#[cold]
+fn first_repeat(order: &[u32]) -> Option<Flaw> {
+    let mut seen = vec![false; order.len() + 1];
+    let place = order.iter().position(|&club| std::mem::replace(&mut seen[club as usize], true))?;
+    Some(Flaw::Repeated { place: place as u32, club: order[place] })
 }

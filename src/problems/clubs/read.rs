@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::prerequisites::{NOBODY, Prerequisites, SLOTS};
+use super::prerequisites::{MOST_NEEDS, Prerequisites};
 use super::solve::{Cycle, best_order};
 use super::{MOST_CLUBS, STATEMENT_CLUBS, STATEMENT_NEEDS};
 use crate::text::{Diagnostic, Format, Line, Mark, Scanner, Strict, Text};
@@ -72,45 +72,96 @@ pub(super) fn as_written(text: &Text) -> Result<Prerequisites, Diagnostic> {
 fn lists(scanner: &mut Scanner) -> Result<Prerequisites, Diagnostic> {
     let clubs = scanner.integer(1..=MOST_CLUBS, "the number of clubs")?;
     scanner.require(clubs.into(), format_args!("a list for each of {clubs} clubs"))?;
-    let (mut lists, mut list) = (Prerequisites::with_capacity(clubs), Vec::new());
+    let mut lists = Prerequisites::with_capacity(clubs, likely_needs(clubs, scanner.room()));
+    let mut batch = Batch { needs: [0; _], ends: [0; _] };
     loop {
-        let taken = short_lists(scanner.plain_integers(), clubs, &mut lists);
+        let taken = batch.take_short_lists(scanner.plain_integers(), clubs, &mut lists);
         scanner.skip(taken);
         let club = lists.clubs() + 1;
         if club > clubs {
             return scanner.end(format_args!("the list of club {clubs}")).map(|()| lists);
         }
-        list.clear();
-        for _ in 0..scanner.integer(0..=u32::MAX, format_args!("the count of club {club}"))? {
-            let mark = scanner.mark();
-            match scanner.integer(0..=u32::MAX, format_args!("what club {club} needs"))? {
-                need if (1..=clubs).contains(&need) => list.push(need),
-                need => return Err(no_such_club(scanner, mark, club, need, clubs)),
-            }
-        }
-        lists.push(&list);
+        any_list(scanner, club, clubs, &mut lists)?;
     }
 }
 
-/// Takes lists from `numbers` while they fit their slots and are valid, with no branch on their
-/// length. Returns how many numbers that was.
-fn short_lists(numbers: &[u32], clubs: u32, lists: &mut Prerequisites) -> usize {
-    const USED: [[u32; SLOTS]; SLOTS + 1] =
-        [[0; 4], [!0, 0, 0, 0], [!0, !0, 0, 0], [!0, !0, !0, 0], [!0; 4]];
-    const _: () = assert!(NOBODY == 0);
-    let mut taken = 0;
-    while let Some(&[count, ref next @ ..]) = numbers[taken..].first_chunk::<{ 1 + SLOTS }>()
-        && let Some(used) = USED.get(count as usize)
-        && lists.clubs() < clubs
-    {
-        let is_stray = |slot: usize| next[slot].wrapping_sub(1) & used[slot] >= clubs;
-        if (0..SLOTS).fold(false, |any, slot| any | is_stray(slot)) {
-            break;
+/// A little more than the number of prerequisites in a usual text with `room` for so many numbers.
+fn likely_needs(clubs: u32, room: usize) -> usize {
+    let (bytes, digits) = (2 * (room - clubs as usize), (clubs / 2).max(1).ilog10() as usize + 1);
+    (bytes / (digits + 1) * 17 / 16).min(4 * clubs as usize)
+}
+
+/// A list of up to this many clubs is read with no branch on its length.
+const SHORT: usize = 4;
+const BATCH: usize = 1024;
+
+/// Room in which short lists gather, so that they are added many at a time.
+struct Batch {
+    needs: [u32; BATCH + SHORT],
+    ends: [u32; BATCH],
+}
+
+impl Batch {
+    /// Takes lists from `numbers` while they are short and valid. Returns how many numbers that was.
+    fn take_short_lists(
+        &mut self,
+        numbers: &[u32],
+        clubs: u32,
+        lists: &mut Prerequisites,
+    ) -> usize {
+        const USED: [[u32; SHORT]; SHORT + 1] =
+            [[0; 4], [!0, 0, 0, 0], [!0, !0, 0, 0], [!0, !0, !0, 0], [!0; 4]];
+        let numbers = &numbers[..numbers.len().min(BATCH)];
+        let (mut needs, mut ended) = (0, 0);
+        for end in self.ends.iter_mut().take((clubs - lists.clubs()) as usize) {
+            let Some(&[count, ref next @ ..]) =
+                numbers[needs + ended..].first_chunk::<{ 1 + SHORT }>()
+            else {
+                break;
+            };
+            let Some(used) = USED.get(count as usize) else { break };
+            let is_stray = |slot: usize| next[slot].wrapping_sub(1) & used[slot] >= clubs;
+            if (0..SHORT).fold(false, |any, slot| any | is_stray(slot)) {
+                break;
+            }
+            self.needs[needs..][..SHORT].copy_from_slice(next);
+            (needs, ended) = (needs + count as usize, ended + 1);
+            *end = needs as u32;
         }
-        lists.push_slots(std::array::from_fn(|slot| next[slot] & used[slot]), count as usize);
-        taken += 1 + count as usize;
+        lists.append(&self.needs[..needs], &self.ends[..ended]);
+        needs + ended
     }
-    taken
+}
+
+/// Takes the list of `club`, whatever its length and the form of its numbers.
+fn any_list(
+    scanner: &mut Scanner,
+    club: u32,
+    clubs: u32,
+    lists: &mut Prerequisites,
+) -> Result<(), Diagnostic> {
+    let mut left =
+        scanner.integer(0..=u32::MAX, format_args!("the count of club {club}"))? as usize;
+    while left > 0 {
+        let mark = scanner.mark();
+        let mut needs = scanner.plain_run(left, &(1..=clubs));
+        let odd;
+        if needs.is_empty() {
+            odd = [scanner.integer(0..=u32::MAX, format_args!("what club {club} needs"))?];
+            if !(1..=clubs).contains(&odd[0]) {
+                return Err(no_such_club(scanner, mark, club, odd[0], clubs));
+            }
+            needs = &odd;
+        }
+        lists.extend_list(needs);
+        left -= needs.len();
+        if lists.all().len() > MOST_NEEDS {
+            let message = format!("the counts add up to more than {MOST_NEEDS}");
+            return Err(scanner.error_at(mark, message, "with this list"));
+        }
+    }
+    lists.end_list();
+    Ok(())
 }
 
 #[cold]
@@ -127,16 +178,15 @@ fn no_such_club(scanner: &Scanner, mark: Mark, club: u32, need: u32, clubs: u32)
 pub(super) fn strict(input: &mut Strict) -> Result<Prerequisites, Diagnostic> {
     let clubs = input.integer(1..=STATEMENT_CLUBS, "the number of clubs")?;
     input.newline()?;
-    let mut lists = Prerequisites::with_capacity(clubs);
+    let mut lists = Prerequisites::with_capacity(clubs, 0);
     let mut last_listed_by = vec![0; clubs as usize + 1];
     for club in 1..=clubs {
         let mark = input.mark();
         let count = input.integer(0..=clubs - 1, format_args!("the count of club {club}"))?;
-        if lists.total() + count as usize > STATEMENT_NEEDS {
+        if lists.all().len() + count as usize > STATEMENT_NEEDS {
             let message = format!("the counts add up to more than {STATEMENT_NEEDS}");
             return Err(input.error_at(mark, message, "with this one"));
         }
-        let mut needs = Vec::new();
         for _ in 0..count {
             input.space()?;
             let mark = input.mark();
@@ -145,10 +195,10 @@ pub(super) fn strict(input: &mut Strict) -> Result<Prerequisites, Diagnostic> {
                 let message = format!("club {club} lists club {need} twice");
                 return Err(input.error_at(mark, message, "expected another club"));
             }
-            needs.push(need);
+            lists.extend_list(&[need]);
         }
         input.newline()?;
-        lists.push(&needs);
+        lists.end_list();
     }
     input.end().map(|()| lists)
 }

@@ -4,69 +4,73 @@
 //! outweighs any change in all earlier places. The best order is therefore the one that is
 //! lexicographically largest when read backwards, and that is what this greedy builds.
 
-use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::fmt;
 
+use super::club_set::ClubSet;
 use super::lookahead::Lookahead;
 use super::prerequisites::{NOBODY, Prerequisites};
 use crate::sys::memory;
 
-/// A run of this many clubs from one cursor is likely to be a chain.
-const LONG_RUN: usize = 2048;
+/// After this many clubs of which each has freed the next, more of the same are likely.
+const LONG_CHAIN: usize = 2048;
 
 /// Clubs of which each needs the next, and the last needs the first. The smallest is first.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Cycle(pub(super) Vec<u32>);
 
-/// The order that earns most. Takes O(n log n + Σk) time.
+/// The order that earns most. Takes O(n + Σk) time.
 pub(super) fn best_order(prerequisites: &Prerequisites) -> Result<Vec<u32>, Cycle> {
     let clubs = prerequisites.clubs();
     // By club: how many of the remaining clubs need it.
     let mut wanted = memory::filled(0_u32, clubs as usize + 1);
-    wanted[NOBODY as usize] = 1;
-    for club in 1..clubs + 1 {
-        prerequisites.visit(club, |need| wanted[need as usize] += 1);
+    for &need in prerequisites.all() {
+        wanted[need as usize] += 1;
     }
 
-    let mut order = memory::about_to_fill(clubs as usize);
+    let mut order = memory::filled(NOBODY, clubs as usize);
+    let mut remaining = order.len();
     // The free clubs that the cursor has passed. They are larger than any that it will meet.
-    let mut passed = BinaryHeap::new();
+    let mut passed = ClubSet::new(clubs);
     let mut lookahead = None;
     for cursor in (1..clubs + 1).rev() {
-        let long_run = order.len() + LONG_RUN;
-        let mut club = if wanted[cursor as usize] == 0 { cursor } else { NOBODY };
+        if wanted[cursor as usize] > 0 {
+            continue;
+        }
+        let (mut club, mut chain) = (cursor, 0);
         while club != NOBODY {
-            order.push(club);
-            if order.len() > long_run && passed.is_empty() {
-                lookahead.get_or_insert_with(|| Lookahead::new(prerequisites)).prefetch(
-                    club,
-                    prerequisites,
-                    &wanted,
-                );
-            }
-            // The largest of them stays out of the heap, which a chain then never touches.
-            let mut largest = NOBODY;
-            prerequisites.visit(club, |need| {
+            remaining -= 1;
+            order[remaining] = club;
+            // The largest club that this one frees stays out of the set, which a chain never uses.
+            let mut freed = NOBODY;
+            for &need in prerequisites.of(club) {
                 prerequisites.prefetch(need);
                 wanted[need as usize] -= 1;
                 if (wanted[need as usize] == 0) & (need > cursor) {
-                    if largest != NOBODY {
-                        passed.push(need.min(largest));
+                    if freed != NOBODY {
+                        passed.insert(need.min(freed));
                     }
-                    largest = need.max(largest);
+                    freed = need.max(freed);
                 }
-            });
-            club = match passed.peek_mut() {
-                Some(top) if largest == NOBODY => PeekMut::pop(top),
-                Some(mut top) if *top > largest => std::mem::replace(&mut *top, largest),
-                _ => largest,
-            };
+            }
+            if passed.largest() > freed {
+                club = passed.largest();
+                passed.remove_largest();
+                if freed != NOBODY {
+                    passed.insert(freed);
+                }
+                chain = 0;
+            } else {
+                (club, chain) = (freed, chain + 1);
+                if chain > LONG_CHAIN {
+                    let lookahead = lookahead.get_or_insert_with(|| Lookahead::new(prerequisites));
+                    lookahead.prefetch(club, prerequisites, &wanted);
+                }
+            }
         }
     }
-    if order.len() < clubs as usize {
+    if remaining > 0 {
         return Err(find_cycle(prerequisites, &wanted));
     }
-    order.reverse();
     Ok(order)
 }
 
@@ -77,7 +81,7 @@ fn find_cycle(prerequisites: &Prerequisites, wanted: &[u32]) -> Cycle {
     let mut needed_by = vec![0; wanted.len()];
     let mut club = 0;
     for stuck in (1..=prerequisites.clubs()).rev().filter(|&club| wanted[club as usize] > 0) {
-        for need in prerequisites.of(stuck) {
+        for &need in prerequisites.of(stuck) {
             needed_by[need as usize] = stuck;
         }
         club = stuck;
