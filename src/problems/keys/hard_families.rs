@@ -17,18 +17,18 @@ const SURE: f64 = f64::INFINITY;
 
 /// Each family with the most rows a keyhole that it may take at a size of 400. Paths alone take up to 200.
 const FAMILIES: [(&str, Family, usize); 12] = [
-    ("product", |x, y, _| x * y, 45),
-    ("noisy product", |x, y, noise| 0.999 * x * y + 0.001 * noise, 45),
-    ("product of two decimals", |x, y, _| (99.0 * x * y).round() / 100.0, 60),
-    ("sum", |x, y, _| (x + y) / 2.0, 45),
-    ("distance", |x, y, _| (x * x - y).abs(), 90),
-    ("nearness", |x, y, _| 1.0 - (x - y).abs(), 45),
-    ("rank two", |x, y, _| (x * y + (7.0 * x).fract() * (11.0 * y).fract()) / 2.0, 60),
-    ("minimum", |x, y, _| x.min(y), 45),
-    ("outliers", |x, y, noise| if noise < 0.01 { 1.0 } else { 0.01 * x * y }, 90),
-    ("doomed", |x, y, _| if x > 0.4 && y > 0.5 { SURE } else { x * y }, 120),
-    ("eighth power", |x, y, _| (x * y).powi(8), 150),
-    ("rounded equals", |x, y, _| 1.0 - x * y, 200),
+    ("product", |x, y, _| x * y, 28),
+    ("noisy product", |x, y, noise| 0.999 * x * y + 0.001 * noise, 30),
+    ("product of two decimals", |x, y, _| (99.0 * x * y).round() / 100.0, 29),
+    ("sum", |x, y, _| (x + y) / 2.0, 30),
+    ("distance", |x, y, _| (x * x - y).abs(), 30),
+    ("nearness", |x, y, _| 1.0 - (x - y).abs(), 31),
+    ("rank two", |x, y, _| (x * y + (7.0 * x).fract() * (11.0 * y).fract()) / 2.0, 26),
+    ("minimum", |x, y, _| x.min(y), 24),
+    ("outliers", |x, y, noise| if noise < 0.01 { 1.0 } else { 0.01 * x * y }, 27),
+    ("doomed", |x, y, _| if x > 0.4 && y > 0.5 { SURE } else { x * y }, 40),
+    ("eighth power", |x, y, _| (x * y).powi(8), 23),
+    ("rounded equals", |x, y, _| 1.0 - x * y, 54),
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -74,7 +74,6 @@ fn hard_families_take_few_steps() {
         let best = solve::solve_metered(Level::new(), &matrix, &mut meter).unwrap();
         assert_eq!(proof::verify(Level::new(), &matrix, &best), Ok(()), "{name}");
         let rows = meter.rows() / matrix.size();
-        eprintln!("{layout:?} {name} {rows}");
         assert!(rows <= most, "{name}, {layout:?}: {rows} rows a keyhole");
     }
 }
