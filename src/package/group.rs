@@ -50,7 +50,7 @@ pub(super) struct DefaultGrader {
     verdicts: VerdictMode,
     scores: ScoreMode,
     ignores_sample: bool,
-    accepts_if_any_is: bool,
+    accepts_if_any_accepted: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -96,7 +96,7 @@ impl Rule {
             Self::Graded { grader: Grader::Default(grader), .. } => {
                 grader.verdicts != VerdictMode::AlwaysAccept
                     && !grader.ignores_sample
-                    && !grader.accepts_if_any_is
+                    && !grader.accepts_if_any_accepted
             }
         }
     }
@@ -114,7 +114,7 @@ impl DefaultGrader {
             "min" => self.scores = ScoreMode::Min,
             "max" => self.scores = ScoreMode::Max,
             "ignore_sample" => self.ignores_sample = true,
-            "accept_if_any_accepted" => self.accepts_if_any_is = true,
+            "accept_if_any_accepted" => self.accepts_if_any_accepted = true,
             _ => return false,
         }
         true
@@ -134,7 +134,9 @@ impl DefaultGrader {
         };
         let mut failures = results.iter().map(|result| result.0).filter(|&each| each != Accepted);
         let failure = match self.verdicts {
-            _ if self.accepts_if_any_is && results.iter().any(|each| each.0 == Accepted) => None,
+            _ if self.accepts_if_any_accepted && results.iter().any(|each| each.0 == Accepted) => {
+                None
+            }
             VerdictMode::WorstError => failures.min_by_key(severity),
             VerdictMode::FirstError => failures.next(),
             VerdictMode::AlwaysAccept => None,

@@ -1,4 +1,4 @@
-//! The one form of a problem.
+//! A problem with its tests, limits and programs, as every format is read into it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -25,14 +25,14 @@ pub(crate) struct Package {
     pub(crate) tests: Vec<Test>,
     /// Each group comes after its members and what it requires, so the last is the root.
     pub(crate) groups: Vec<Group>,
-    /// If not, a solution gets full marks or none.
+    /// Whether it has scores of its own. Otherwise a solution gets full marks or none.
     pub(crate) is_scored: bool,
     /// `None` if the scores have no bound.
     pub(crate) max_score: Option<f64>,
     /// Whether the aim is the lowest score.
     pub(crate) lowest_wins: bool,
     pub(crate) limits: Limits,
-    /// With a Kattis interactor it is not used. After a testlib one, it reads what that wrote.
+    /// It is not used with a Kattis interactor. With a testlib one, it checks the interactor's output.
     pub(crate) checker: Checker,
     pub(crate) interactor: Option<JuryProgram>,
     /// The most runs of a solution on one test. It is 1 unless the problem is multi-pass.
@@ -52,14 +52,15 @@ pub(crate) struct Package {
     pub(crate) main_solution: Option<usize>,
     /// What was found while it was read.
     pub(crate) findings: Vec<Finding>,
-    /// The first of those that left a test out. The rest can be verified, but nobody can earn `AC`.
+    /// The first finding for which a test was left out. The other tests can still be verified, but
+    /// no solution may be accepted on them alone.
     pub(crate) lost_test: Option<Finding>,
 }
 
 /// How an output is judged.
 #[derive(Clone)]
 pub(crate) enum Checker {
-    /// A test's own `tokens` take the place of these.
+    /// Token by token, by these rules unless a test has its own `tokens`.
     Tokens(Tokens),
     BuiltIn(&'static dyn Problem),
     Program(JuryProgram),

@@ -20,6 +20,7 @@ const MOST_ENTRIES: usize = 1_000_000;
 /// An `Err` is a fault after which no solution can be judged fairly.
 pub(super) type Read<T> = Result<T, Finding>;
 
+/// Gives the files of one package to its reader, and collects the findings about them.
 pub(super) struct Reading {
     root: PathBuf,
     scratch: PathBuf,
@@ -140,7 +141,7 @@ impl Reading {
             .any(|it| it.path_is_symlink())
     }
 
-    /// What is in the folder at `place`, by name, without hidden files and editors' leavings.
+    /// What is in the folder at `place`, by name, without hidden files and editors' backups.
     pub(super) fn list(&mut self, place: &Place) -> Read<Vec<Place>> {
         let Some(folder) = self.resolve(place)?.filter(|real| real.is_dir()) else {
             return Ok(Vec::new());

@@ -34,7 +34,7 @@ pub(crate) struct GroupScore {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct TestScore {
-    /// The outcome's, but `AC` for a `PC` with all the points, and `JE` with a `checker_fault`.
+    /// The run's verdict, except that `PC` with all the points is `AC`, and a `checker_fault` is `JE`.
     pub(crate) verdict: Verdict,
     pub(crate) score: Option<f64>,
     /// How the checker's score broke the package's rules.
@@ -114,7 +114,7 @@ impl Package {
         let whole = walk.group(root);
         let is_graded = matches!(self.groups[root].rule, Rule::Graded { .. });
         let score = match whole.verdict {
-            _ if whole.is_open => None,
+            _ if whole.is_pending => None,
             Verdict::Accepted if !self.is_scored => Some(FULL_MARKS),
             // A grader's score for a solution that it does not accept is ignored.
             _ if !self.is_scored || (is_graded && whole.has_failed()) => Some(0.0),
@@ -122,15 +122,15 @@ impl Package {
         };
         let tests: Vec<TestScore> = (0..self.tests.len()).map(|test| walk.scored(test)).collect();
         let first_failure = || tests.iter().position(|test| test.counts && fails(test.verdict));
-        let deciding_test = if whole.is_open { first_failure() } else { whole.deciding_test };
+        let deciding_test = if whole.is_pending { first_failure() } else { whole.deciding_test };
         let verdict = match deciding_test {
-            Some(test) if whole.is_open => tests[test].verdict,
+            Some(test) if whole.is_pending => tests[test].verdict,
             _ => whole.verdict,
         };
-        let groups = walk.groups.iter().map(|standing| match standing {
-            Some(standing) => GroupScore {
-                verdict: if standing.is_blocked { Verdict::Skipped } else { standing.verdict },
-                score: (self.is_scored && !standing.is_open).then_some(standing.score),
+        let groups = walk.groups.iter().map(|subtotal| match subtotal {
+            Some(subtotal) => GroupScore {
+                verdict: if subtotal.is_blocked { Verdict::Skipped } else { subtotal.verdict },
+                score: (self.is_scored && !subtotal.is_pending).then_some(subtotal.score),
             },
             None => GroupScore { verdict: Verdict::Skipped, score: None },
         });
@@ -139,24 +139,24 @@ impl Package {
     }
 }
 
-/// What is known of a test or a group.
+/// The verdict and the score of a test or a group, as far as they are known.
 #[derive(Clone, Copy)]
-struct Standing {
-    /// While it is open: a failure if it is sure to fail, and else `SKIP`.
+struct Subtotal {
+    /// While it is pending: a failure if it is sure to fail, and else `SKIP`.
     verdict: Verdict,
     score: f64,
     deciding_test: Option<usize>,
     /// Whether it waits for a test or for the grader.
-    is_open: bool,
-    /// Whether it has the failure of a group that it requires.
+    is_pending: bool,
+    /// Whether a group that it requires has failed. It then has the verdict of that group.
     is_blocked: bool,
 }
 
-impl Standing {
-    const OPEN: Self = Self { is_open: true, ..Self::settled(Verdict::Skipped, 0.0, None) };
+impl Subtotal {
+    const PENDING: Self = Self { is_pending: true, ..Self::settled(Verdict::Skipped, 0.0, None) };
 
     const fn settled(verdict: Verdict, score: f64, deciding_test: Option<usize>) -> Self {
-        Self { verdict, score, deciding_test, is_open: false, is_blocked: false }
+        Self { verdict, score, deciding_test, is_pending: false, is_blocked: false }
     }
 
     fn has_failed(&self) -> bool {
@@ -168,14 +168,15 @@ fn fails(verdict: Verdict) -> bool {
     !matches!(verdict, Verdict::Accepted | Verdict::Skipped)
 }
 
+/// One pass over the groups in the order of judging, which notes the tests that count.
 struct Walk<'a, 'g> {
     package: &'a Package,
     outcomes: &'a [Option<TestOutcome>],
-    /// Without it, a group with a custom grader stays open.
+    /// Without it, a group with a custom grader stays pending.
     grader: Option<RunGrader<'g>>,
     grader_fault: Option<String>,
     counts: Vec<bool>,
-    groups: Vec<Option<Standing>>,
+    groups: Vec<Option<Subtotal>>,
 }
 
 impl<'a, 'g> Walk<'a, 'g> {
@@ -199,55 +200,55 @@ impl<'a, 'g> Walk<'a, 'g> {
         TestScore { verdict, score, checker_fault, counts: self.counts[test] }
     }
 
-    fn test(&mut self, test: usize) -> Standing {
+    fn test(&mut self, test: usize) -> Subtotal {
         self.counts[test] = true;
         let TestScore { verdict, score, .. } = self.scored(test);
         match verdict {
-            Verdict::Skipped => Standing::OPEN,
-            _ => Standing::settled(verdict, score.unwrap_or(0.0), fails(verdict).then_some(test)),
+            Verdict::Skipped => Subtotal::PENDING,
+            _ => Subtotal::settled(verdict, score.unwrap_or(0.0), fails(verdict).then_some(test)),
         }
     }
 
-    fn group(&mut self, index: usize) -> Standing {
+    fn group(&mut self, index: usize) -> Subtotal {
         let group = &self.package.groups[index];
         let mut required = group.requires.iter().filter_map(|&required| self.groups[required]);
-        let standing = match required.find(Standing::has_failed) {
-            Some(failed) => Standing { score: 0.0, is_blocked: true, ..failed },
+        let subtotal = match required.find(Subtotal::has_failed) {
+            Some(failed) => Subtotal { score: 0.0, is_blocked: true, ..failed },
             None => {
                 let members = self.members(&group.members, &group.rule);
                 self.combine(&members, &group.rule)
             }
         };
-        self.groups[index] = Some(standing);
-        standing
+        self.groups[index] = Some(subtotal);
+        subtotal
     }
 
-    /// The standings of the members, as far as they count.
-    fn members(&mut self, members: &[Member], rule: &Rule) -> Vec<Standing> {
-        let mut standings = Vec::with_capacity(members.len());
+    /// The subtotals of the members, as far as they count.
+    fn members(&mut self, members: &[Member], rule: &Rule) -> Vec<Subtotal> {
+        let mut subtotals = Vec::with_capacity(members.len());
         for &member in members {
-            let standing = match member {
+            let subtotal = match member {
                 Member::Test(test) => self.test(test),
                 Member::Group(group) => self.group(group),
             };
-            standings.push(standing);
+            subtotals.push(subtotal);
             // A group that fails may still have points, which the minimum depends on.
             let may_score = matches!((rule, member), (Rule::Min, Member::Group(_)))
-                && (standing.is_open || standing.score > 0.0);
-            if standing.has_failed() && rule.stops_at(standing.verdict) && !may_score {
+                && (subtotal.is_pending || subtotal.score > 0.0);
+            if subtotal.has_failed() && rule.stops_at(subtotal.verdict) && !may_score {
                 break;
             }
         }
-        standings
+        subtotals
     }
 
-    fn combine(&mut self, members: &[Standing], rule: &Rule) -> Standing {
+    fn combine(&mut self, members: &[Subtotal], rule: &Rule) -> Subtotal {
         let failures = members.iter().filter(|member| member.has_failed());
         let failure = failures.min_by_key(|member| member.deciding_test);
-        if members.iter().any(|member| member.is_open) {
+        if members.iter().any(|member| member.is_pending) {
             let failure = failure.filter(|_| rule.fails_with_any_member());
             let verdict = failure.map_or(Verdict::Skipped, |failure| failure.verdict);
-            return Standing { verdict, ..Standing::OPEN };
+            return Subtotal { verdict, ..Subtotal::PENDING };
         }
         let scores = members.iter().map(|member| member.score);
         let score = match rule {
@@ -257,10 +258,10 @@ impl<'a, 'g> Walk<'a, 'g> {
             Rule::Min => scores.reduce(f64::min).unwrap_or(0.0),
         };
         let verdict = failure.map_or(Verdict::Accepted, |failure| failure.verdict);
-        Standing::settled(verdict, rounded(score), failure.and_then(|each| each.deciding_test))
+        Subtotal::settled(verdict, rounded(score), failure.and_then(|each| each.deciding_test))
     }
 
-    fn grade(&mut self, members: &[Standing], grader: &Grader) -> Standing {
+    fn grade(&mut self, members: &[Subtotal], grader: &Grader) -> Subtotal {
         if let Some(error) = members.iter().find(|member| member.verdict == Verdict::JuryError) {
             return *error;
         }
@@ -271,15 +272,15 @@ impl<'a, 'g> Walk<'a, 'g> {
                 let results: Vec<_> = members.iter().map(|it| (it.verdict, it.score)).collect();
                 (members, grader.grade(&results))
             }
-            (Grader::Custom(_), None) => return Standing::OPEN,
+            (Grader::Custom(_), None) => return Subtotal::PENDING,
             (Grader::Custom(args), Some(run)) => {
-                let line = |it: &Standing| format!("{} {:?}\n", it.verdict.as_kattis(), it.score);
+                let line = |it: &Subtotal| format!("{} {:?}\n", it.verdict.as_kattis(), it.score);
                 let input: String = members.iter().map(line).collect();
                 match run(args, &input).and_then(|output| parse_grade(&output)) {
                     Ok(grade) => (members, grade),
                     Err(fault) => {
                         self.grader_fault.get_or_insert(fault);
-                        return Standing::settled(Verdict::JuryError, 0.0, None);
+                        return Subtotal::settled(Verdict::JuryError, 0.0, None);
                     }
                 }
             }
@@ -288,7 +289,7 @@ impl<'a, 'g> Walk<'a, 'g> {
         let cause = (members.iter().find(|member| member.verdict == verdict))
             .or_else(|| members.iter().find(|member| member.verdict.as_kattis() == verdict));
         let verdict = cause.map_or(verdict, |cause| cause.verdict);
-        Standing::settled(verdict, rounded(score), cause.and_then(|cause| cause.deciding_test))
+        Subtotal::settled(verdict, rounded(score), cause.and_then(|cause| cause.deciding_test))
     }
 }
 

@@ -24,7 +24,7 @@ struct Arranger<'a> {
 }
 
 /// Gives `package` its groups and its greatest score, and each test its worth.
-pub(super) fn arrange(
+pub(super) fn add_groups(
     reading: &mut Reading,
     version: Version,
     data: &Folder,
@@ -53,7 +53,7 @@ impl Arranger<'_> {
         self.package.groups.len() - 1
     }
 
-    /// The tests of `folder` and its folders that are groups. Other folders only hold tests.
+    /// The tests and the groups in `folder`. A sub-folder that is no group gives its content instead.
     fn parts<'f>(&self, folder: &'f Folder) -> Vec<&'f Item> {
         let is_in_secret = folder.place.shown() == "data/secret";
         let parts = folder.items.iter().flat_map(|item| match item {

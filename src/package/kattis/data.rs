@@ -198,7 +198,8 @@ impl DataReader<'_> {
         if purpose.is_judged() { self.reading.lose_test(why) } else { self.reading.note(why) }
     }
 
-    /// The file that the statement shows as the output of the sample at `input`, if it must be one.
+    /// The output that the statement shows for the sample at `input`, which the checker must accept.
+    /// There is none if the statement shows an `.ans.statement`, which may be any text.
     fn shown_output(&self, input: &Place) -> Read<Option<Place>> {
         let exists =
             |extension| Ok(self.reading.resolve(&input.with_extension(extension))?.is_some());

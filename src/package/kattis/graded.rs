@@ -13,7 +13,7 @@ use crate::package::verdict::Verdict;
 use crate::text::quote;
 
 /// Gives `package` its groups and its greatest score, and each test its worth.
-pub(super) fn arrange(
+pub(super) fn add_groups(
     reading: &mut Reading,
     metadata: &Metadata,
     data: &Folder,
@@ -22,13 +22,14 @@ pub(super) fn arrange(
     let root = add(reading, metadata, data, package)?;
     if package.is_scored {
         let most = *package.groups[root].range.end();
-        package.max_score = if most.is_finite() { Some(most) } else { flawless_score(package) };
+        package.max_score =
+            if most.is_finite() { Some(most) } else { score_for_passing_all(package) };
     }
     Ok(())
 }
 
-/// The score for passing every test, where no program has a say in it.
-fn flawless_score(package: &Package) -> Option<f64> {
+/// The score for passing every test, unless a checker or a custom grader decides it.
+fn score_for_passing_all(package: &Package) -> Option<f64> {
     let is_fixed = package.tests.iter().all(|test| matches!(test.worth, Worth::Fixed { .. }));
     let accepted = Some(TestOutcome { verdict: Verdict::Accepted, score: None });
     let score = package.score(&vec![accepted; package.tests.len()], &mut |_, _| Err(String::new()));

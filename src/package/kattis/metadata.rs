@@ -51,7 +51,7 @@ pub(super) enum Version {
 }
 
 impl Version {
-    /// The lists of keys that are known, of those that only `legacy` or `current` has.
+    /// The lists of keys that this version knows: `both`, and those of the versions that it follows.
     pub(super) fn keys<'a>(
         self,
         both: &'a [&'a str],

@@ -50,9 +50,9 @@ pub(super) fn read(reading: &mut Reading) -> Read<Package> {
         ..Package::ungrouped(reading.folder_name(), tests, checker)
     };
     if metadata.version == Version::Legacy || data.sets_any(settings::GRADER_KEYS) {
-        graded::arrange(reading, &metadata, &data, &mut package)?;
+        graded::add_groups(reading, &metadata, &data, &mut package)?;
     } else {
-        aggregated::arrange(reading, metadata.version, &data, &mut package)?;
+        aggregated::add_groups(reading, metadata.version, &data, &mut package)?;
     }
     package.solutions = submissions::read(reading, &metadata, &package)?;
 

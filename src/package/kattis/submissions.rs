@@ -95,7 +95,7 @@ fn by_verdict(label: &str, tagged: Option<Vec<Verdict>>, package: &Package) -> V
             vec![Demand::Verdict(vec![Accepted]), Demand::FullMarks, Demand::InTime]
         }
         Some([TimeLimit]) => vec![Demand::Verdict(vec![TimeLimit]), Demand::TooSlow],
-        Some(verdicts) => vec![Demand::Verdict(widened(verdicts))],
+        Some(verdicts) => vec![Demand::Verdict(with_limit_verdicts(verdicts))],
     };
     let scope = package.whole_scope();
     demands.into_iter().map(|demand| Expectation { origin, scope: scope.clone(), demand }).collect()
@@ -118,7 +118,7 @@ fn tagged_verdicts(reading: &Reading, place: &Place) -> Option<Vec<Verdict>> {
 }
 
 /// Kattis's `verdicts` as ours: too much memory or output is a run-time error there.
-fn widened(verdicts: &[Verdict]) -> Vec<Verdict> {
+fn with_limit_verdicts(verdicts: &[Verdict]) -> Vec<Verdict> {
     let more = verdicts.contains(&RuntimeError).then_some([MemoryLimit, OutputLimit]);
     verdicts.iter().copied().chain(more.into_iter().flatten()).collect()
 }
@@ -228,8 +228,8 @@ impl Rule {
         let is_in_time = self.permitted.as_ref().is_some_and(|it| !it.contains(&TimeLimit));
         let is_too_slow = self.required.as_deref() == Some(&[TimeLimit]);
         let demands = [
-            self.permitted.map(|verdicts| Demand::Permitted(widened(&verdicts))),
-            self.required.map(|verdicts| Demand::Required(widened(&verdicts))),
+            self.permitted.map(|verdicts| Demand::Permitted(with_limit_verdicts(&verdicts))),
+            self.required.map(|verdicts| Demand::Required(with_limit_verdicts(&verdicts))),
             self.score.map(Demand::Score),
             self.message.filter(|message| !message.is_empty()).map(Demand::Message),
             (is_in_time && !self.is_untimed).then_some(Demand::InTime),
@@ -254,7 +254,7 @@ fn scores(yaml: &Yaml) -> Read<RangeInclusive<f64>> {
 }
 
 fn glob(pattern: &Yaml) -> Read<GlobMatcher> {
-    // Spaces within braces are for the eye. No name in a package has any.
+    // Setters put spaces within braces for legibility. No name in a package has a space.
     let text = pattern.text()?.trim_end_matches('/');
     let text = if text.contains('{') { text.replace(' ', "") } else { text.to_owned() };
     match GlobBuilder::new(&text).literal_separator(true).empty_alternates(true).build() {

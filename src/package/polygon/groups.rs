@@ -20,7 +20,7 @@ struct Arranger<'a> {
 }
 
 /// Gives `package` its groups and its greatest score, and each test its worth.
-pub(super) fn arrange<'a>(
+pub(super) fn add_groups<'a>(
     judging: Element<'a>,
     testset: Element<'a>,
     package: &'a mut Package,

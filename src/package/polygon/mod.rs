@@ -16,7 +16,7 @@ use crate::text::printable;
 use programs::Resources;
 use xml::Element;
 
-/// Polygon states no margins, so those of the Kattis format give warnings.
+/// Polygon states no margins, so the Kattis ones are used, and give only warnings.
 const TIMING: Timing = Timing {
     above_accepted: 2.0,
     below_too_slow: 1.5,
@@ -53,7 +53,8 @@ pub(super) fn read(reading: &mut Reading) -> Read<Package> {
             let source = reading.text(&element.required("source")?.place()?)?.unwrap_or_default();
             if source.contains("checker.group()") || source.contains("checker.testset()") {
                 for (test, element) in tests.iter_mut().zip(&elements) {
-                    test.checker_args = testset::whereabouts(testset.attribute("name"), *element);
+                    test.checker_args =
+                        testset::testset_and_group_args(testset.attribute("name"), *element);
                 }
             }
             Checker::Program(resources.program(reading, element)?)
@@ -71,7 +72,7 @@ pub(super) fn read(reading: &mut Reading) -> Read<Package> {
         probes,
         ..Package::ungrouped(name.unwrap_or_else(|| reading.folder_name()), tests, checker)
     };
-    groups::arrange(judging, testset, &mut package)?;
+    groups::add_groups(judging, testset, &mut package)?;
     let groups: Vec<_> = elements.iter().map(|test| test.attribute("group")).collect();
     package.solutions = programs::solutions(reading, problem, &package, &groups)?;
     package.main_solution = package.solutions.iter().position(|it| it.label == "main");

@@ -49,7 +49,8 @@ pub(super) fn tests(
         let answer = Some(answer.unwrap_or(Data::Solved));
         let mut test = Test::new(&place.shown(), place.shown(), input, answer);
         test.is_sample = element.attribute("sample") == Some("true");
-        test.validator_args = vec![whereabouts(testset.attribute("name"), element); validators];
+        test.validator_args =
+            vec![testset_and_group_args(testset.attribute("name"), element); validators];
         tests.push(test);
     }
     if tests.is_empty() {
@@ -65,7 +66,7 @@ pub(super) fn validator_probes(reading: &mut Reading, validator: Element) -> Rea
     for (number, element) in (1..).zip(testset.all("tests/test")) {
         let Some((path, input)) = probe_file(reading, testset, "input", number)? else { continue };
         let mut test = Test::new(&path, path.clone(), input, None);
-        test.validator_args = vec![whereabouts(element.attribute("testset"), element)];
+        test.validator_args = vec![testset_and_group_args(element.attribute("testset"), element)];
         let is_valid = element.required_attribute("verdict")? == "valid";
         let claim = if is_valid { Claim::ValidInput } else { Claim::InvalidInput };
         probes.push(Probe { path, test, claim });
@@ -114,7 +115,7 @@ fn probe_file(
 }
 
 /// The arguments that tell a testlib program where `test` belongs.
-pub(super) fn whereabouts(testset: Option<&str>, test: Element) -> Vec<String> {
+pub(super) fn testset_and_group_args(testset: Option<&str>, test: Element) -> Vec<String> {
     let flags = [("--testset", testset), ("--group", test.attribute("group"))];
     let given = flags.into_iter().filter_map(|(flag, value)| Some([flag, value?]));
     given.flatten().map(str::to_owned).collect()
