@@ -19,6 +19,9 @@ pub(super) const SAMPLE_EVERY: Duration = Duration::from_millis(10);
 /// A longer gap between two samples means that the supervisor was paused too.
 const LONGEST_GAP: Duration = Duration::from_millis(100);
 
+/// Writing to a shared page copies it, which only a walk of the pages shows.
+const WALK_EVERY: Duration = Duration::from_millis(250);
+
 /// However busy the machine is, a run ends after this many times its limit by the clock.
 const SLOWEST: u32 = 30;
 
@@ -35,6 +38,8 @@ pub(super) struct Meter {
     cpu_of_living: HashMap<Pid, Duration>,
     cpu_of_ended: Duration,
     last_memory: u64,
+    /// When the pages were last walked, and the plain sum of resident memory at that time.
+    last_walk: Option<(Duration, u64)>,
     usage: Usage,
 }
 
@@ -49,6 +54,7 @@ impl Meter {
             cpu_of_living: HashMap::new(),
             cpu_of_ended: Duration::ZERO,
             last_memory: 0,
+            last_walk: None,
             usage: Usage { cpu_time: Duration::ZERO, peak_memory_bytes: 0 },
         }
     }
@@ -74,10 +80,7 @@ impl Meter {
         }
         self.usage.cpu_time = self.usage.cpu_time.max(by_the_kernel);
 
-        let memory = match members {
-            [only] => only.resident_memory(),
-            _ => members.iter().map(Member::share_of_memory).sum(),
-        };
+        let memory = self.memory_of(members);
         // Between `vfork` and `exec` a child shows all of its parent's memory once more, so a level
         // counts when two samples in a row reach it.
         let level = memory.min(std::mem::replace(&mut self.last_memory, memory));
@@ -113,6 +116,25 @@ impl Meter {
         } else {
             (time > limits.time).then_some(Ending::OverTime)
         }
+    }
+
+    /// Counting a shared page once means walking all pages, which can take half of a sample's time.
+    /// While the plain sum is within the limit, only the reported peak depends on that, so the last
+    /// walk stands until the sum has moved by a sixteenth.
+    fn memory_of(&mut self, members: &[Member]) -> u64 {
+        let sum: u64 = members.iter().map(Member::resident_memory).sum();
+        if members.len() == 1 {
+            self.last_walk = None;
+            return sum;
+        }
+        let still_stands = |(then, sum_then): (Duration, u64)| {
+            self.elapsed - then < WALK_EVERY && sum.abs_diff(sum_then) <= sum / 16
+        };
+        if sum <= self.limits.memory && self.last_walk.is_some_and(still_stands) {
+            return self.last_memory.min(sum);
+        }
+        self.last_walk = Some((self.elapsed, sum));
+        members.iter().map(Member::share_of_memory).sum()
     }
 
     fn note_cpu_time(&mut self, process: Pid) -> Duration {
