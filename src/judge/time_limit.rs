@@ -74,14 +74,15 @@ pub(super) fn slowest_in_time(
 
 /// For each test, whether the score of `solution` or one of its expectations depends on it.
 ///
-/// `runs` are held to the time limit, and `long_runs` are the same as they were really run.
+/// `runs` are cut at the time limit, and `uncut_runs` are the same as they were really run.
 pub(super) fn needed_to_verify(
     jury: &Jury,
     solution: &JurySolution,
     runs: &[Option<TestRun>],
-    long_runs: &[Option<TestRun>],
+    uncut_runs: &[Option<TestRun>],
 ) -> Vec<bool> {
-    let searched = jury.package.searched(solution, &outcomes(runs), &outcomes(long_runs));
+    let expected =
+        jury.package.needed_by_expectations(solution, &outcomes(runs), &outcomes(uncut_runs));
     let needed = Extent::Needed.needed(jury, runs);
-    needed.iter().zip(searched).map(|(needed, searched)| needed | searched).collect()
+    needed.iter().zip(expected).map(|(needed, expected)| needed | expected).collect()
 }

@@ -21,7 +21,7 @@ use std::path::Path;
 pub(crate) use expectation::{Demand, Expectation, JurySolution};
 pub(crate) use finding::{Finding, Level};
 pub(crate) use model::{Checker, Package};
-pub(crate) use probe::{Claim, Probe};
+pub(crate) use probe::{Assertion, Probe};
 pub(crate) use program::JuryProgram;
 pub(crate) use scoring::Scorecard;
 pub(crate) use test::{Data, Generation, Test, TestOutcome};

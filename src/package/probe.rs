@@ -5,14 +5,14 @@ use super::verdict::Verdict;
 
 #[derive(Clone)]
 pub(crate) struct Probe {
-    /// The printable path of the file that the claim is about.
+    /// The printable path of the file that the assertion is about.
     pub(crate) path: String,
     pub(crate) test: Test,
-    pub(crate) claim: Claim,
+    pub(crate) assertion: Assertion,
 }
 
 #[derive(Clone)]
-pub(crate) enum Claim {
+pub(crate) enum Assertion {
     /// Every validator accepts the input.
     ValidInput,
     /// Some validator rejects the input.

@@ -71,22 +71,22 @@ impl Package {
         blocked
     }
 
-    /// For each test, whether an expectation of `solution` depends on it. `long_outcomes` are those
+    /// For each test, whether an expectation of `solution` depends on it. `uncut_outcomes` are those
     /// under the limit that a solution which should be too slow must pass.
-    pub(crate) fn searched(
+    pub(crate) fn needed_by_expectations(
         &self,
         solution: &JurySolution,
         outcomes: &[Option<TestOutcome>],
-        long_outcomes: &[Option<TestOutcome>],
+        uncut_outcomes: &[Option<TestOutcome>],
     ) -> Vec<bool> {
         use Verdict::{Accepted, RuntimeError, TimeLimit, WrongAnswer};
-        let (blocked, mut searched) = (self.blocked(outcomes), vec![false; self.tests.len()]);
+        let (blocked, mut needed) = (self.blocked(outcomes), vec![false; self.tests.len()]);
         let is_any = |verdicts: &[Verdict]| {
             [Accepted, WrongAnswer, TimeLimit, RuntimeError].iter().all(|it| verdicts.contains(it))
         };
         for Expectation { scope, demand, .. } in &solution.expectations {
             for &test in scope.tests.iter().filter(|&&test| !blocked[test]) {
-                let (outcome, long) = (outcomes[test], long_outcomes[test]);
+                let (outcome, long) = (outcomes[test], uncut_outcomes[test]);
                 // A search ends at the first test that breaks or meets its demand.
                 let is_last = match demand {
                     Demand::Permitted(verdicts) if !is_any(verdicts) => {
@@ -99,13 +99,13 @@ impl Package {
                     Demand::Message(_) => false,
                     _ => break,
                 };
-                searched[test] = true;
+                needed[test] = true;
                 if is_last {
                     break;
                 }
             }
         }
-        searched
+        needed
     }
 
     pub(crate) fn score(&self, outcomes: &[Option<TestOutcome>], grader: RunGrader) -> Scorecard {

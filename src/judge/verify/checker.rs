@@ -11,7 +11,7 @@ use crate::judge::test_run::TestRun;
 use crate::package::{Checker, Finding, Verdict};
 use crate::protocol::Score;
 
-pub(super) struct CheckerTrial<'a> {
+pub(super) struct CheckerProbe<'a> {
     jury: &'a Jury,
     memo: Memo<'a, Opinion>,
 }
@@ -38,12 +38,11 @@ impl Opinion {
     }
 }
 
-impl<'a> CheckerTrial<'a> {
+impl<'a> CheckerProbe<'a> {
     /// The jury must be ready.
-    pub(super) fn new(jury: &'a Jury, is_fresh: bool) -> Self {
+    pub(super) fn new(jury: &'a Jury, force: bool) -> Self {
         let conditions = jury.conditions(Default::default()).to_string();
-        let memo =
-            Memo::open(&jury.toolchain.cache, &[b"checker", conditions.as_bytes()], is_fresh);
+        let memo = Memo::open(&jury.toolchain.cache, &[b"checker", conditions.as_bytes()], force);
         Self { jury, memo }
     }
 
@@ -63,8 +62,8 @@ impl<'a> CheckerTrial<'a> {
         }
         self.memo.recall(&[test.fingerprint().as_bytes(), output], || {
             let run = self.jury.check(test, output)?;
-            let will_last = run.verdict != Verdict::JuryError;
-            Ok((Opinion::of(run), will_last))
+            let is_reusable = run.verdict != Verdict::JuryError;
+            Ok((Opinion::of(run), is_reusable))
         })
     }
 
@@ -73,7 +72,7 @@ impl<'a> CheckerTrial<'a> {
         let Some(name) = self.program() else { return Ok(None) };
         let mut crash = None;
         for junk in [junk::random_bytes(), junk::random_text(), junk::empty()] {
-            match self.first_refusal(&junk)? {
+            match self.first_rejection(&junk)? {
                 None if !junk.bytes.is_empty() || self.has_an_answer() => {
                     let message = format!("accepts {} as the output of every test", junk.name);
                     return Ok(Some(Finding::error(name, message)));
@@ -90,7 +89,7 @@ impl<'a> CheckerTrial<'a> {
     }
 
     /// The first test on which the checker does not accept `junk`.
-    fn first_refusal(&self, junk: &Junk) -> io::Result<Option<(&str, Opinion)>> {
+    fn first_rejection(&self, junk: &Junk) -> io::Result<Option<(&str, Opinion)>> {
         for test in self.jury.package.tests.iter().flat_map(Loaded::read) {
             let opinion = self.opinion(&test, &junk.bytes)?;
             if opinion.verdict != Verdict::Accepted || opinion.is_worthless {

@@ -7,7 +7,7 @@ use crate::text::quote;
 const TOLERANCE: f64 = 1e-4;
 
 /// A solution that was run on every test that its expectations depend on.
-pub(super) struct Judged<'a> {
+pub(super) struct ScoredSolution<'a> {
     pub(super) package: &'a Package,
     pub(super) solution: &'a JurySolution,
     pub(super) card: &'a Scorecard,
@@ -17,7 +17,7 @@ pub(super) struct Judged<'a> {
     pub(super) messages: &'a [&'a str],
 }
 
-impl Judged<'_> {
+impl ScoredSolution<'_> {
     /// An error for each expectation that the solution misses, and warnings about near misses.
     pub(super) fn findings(&self) -> Vec<Finding> {
         let path = &self.solution.path;
@@ -25,7 +25,7 @@ impl Judged<'_> {
         for expectation in &self.solution.expectations {
             let Some(miss) = self.miss(expectation) else { continue };
             findings.push(Finding::error(path, miss));
-            // All else that the same words ask for follows from a wrong verdict.
+            // After a wrong verdict, the other misses would only repeat it.
             if matches!(expectation.demand, Demand::Verdict(_)) {
                 return findings;
             }
@@ -49,6 +49,7 @@ impl Judged<'_> {
         })
     }
 
+    /// How the solution misses an expectation, if it does.
     fn miss(&self, Expectation { origin, scope, demand }: &Expectation) -> Option<String> {
         let (card, tests) = (self.card, || scope.tests.iter().copied());
         let verdict = |test: usize| match self.blocked[test] {
@@ -133,7 +134,8 @@ impl Judged<'_> {
         }
     }
 
-    /// What an accepted solution lacks, where that need be no fault: a heuristic has no full marks.
+    /// A sample that an accepted solution fails, or else the marks that it lacks. This is only a
+    /// warning, since a heuristic may be accepted without full marks.
     fn shortfall(&self) -> Option<String> {
         let sample = self.failure(true).map(|test| format!("gets {}", self.got(test)));
         sample.or_else(|| self.score_below_full_marks())

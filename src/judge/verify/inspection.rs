@@ -6,14 +6,14 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 
-use super::checker::CheckerTrial;
+use super::checker::CheckerProbe;
 use super::junk;
 use super::memo::hash;
 use super::validator::{Question, Validator, is_grammar};
 use crate::judge::jury::{Jury, Loaded};
 use crate::judge::schedule::Schedule;
 use crate::judge::send::SentValidator;
-use crate::package::{Claim, Data, Finding, JuryProgram, Level, Probe, Test, Verdict};
+use crate::package::{Assertion, Data, Finding, JuryProgram, Level, Probe, Test, Verdict};
 use crate::toolchain::BuildError;
 
 /// The jury must be ready.
@@ -21,9 +21,9 @@ pub(super) fn inspect(jury: &Jury, schedule: Schedule) -> io::Result<Vec<Finding
     let (package, mut findings) = (&jury.package, Vec::new());
     let inspection = Inspection {
         jury,
-        inputs: Panel::build(jury, &package.validators, schedule, &mut findings)?,
-        answers: Panel::build(jury, &package.answer_validators, schedule, &mut findings)?,
-        checker: CheckerTrial::new(jury, schedule.force),
+        inputs: Validators::build(jury, &package.validators, schedule, &mut findings)?,
+        answers: Validators::build(jury, &package.answer_validators, schedule, &mut findings)?,
+        checker: CheckerProbe::new(jury, schedule.force),
     };
     if package.validators.is_empty() {
         findings.push(Finding::warning(".", "the package has no input validator"));
@@ -47,31 +47,33 @@ pub(super) fn inspect(jury: &Jury, schedule: Schedule) -> io::Result<Vec<Finding
 /// input may be why its answers could not be made.
 pub(super) fn inspect_inputs(jury: &Jury, schedule: Schedule) -> io::Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    let panel = Panel::build(jury, &jury.package.validators, schedule, &mut findings)?;
+    let validators = Validators::build(jury, &jury.package.validators, schedule, &mut findings)?;
     let rejections = schedule.each(&jury.package.tests, |test| {
         let question = Test { answer: None, ..test.clone() };
         let Ok(loaded) = Loaded::read(&question) else { return Ok(None) };
-        Ok(panel.objection(test, &loaded.input, None)?.map(|why| Finding::error(&test.path, why)))
+        Ok(validators
+            .objection(test, &loaded.input, None)?
+            .map(|why| Finding::error(&test.path, why)))
     })?;
     findings.extend(rejections.into_iter().flatten());
     Ok(findings)
 }
 
-/// The validators of inputs, or those of answers.
-struct Panel<'a> {
+/// A package's validators of inputs, or those of answers.
+struct Validators<'a> {
     programs: &'a [JuryProgram],
     /// Each with its index among `programs`.
-    members: Vec<(usize, Member<'a>)>,
+    members: Vec<(usize, BuiltValidator<'a>)>,
     /// Whether all could be built. If not, what the others accept proves nothing.
-    is_whole: bool,
+    are_all_built: bool,
 }
 
-enum Member<'a> {
+enum BuiltValidator<'a> {
     Here(Box<Validator<'a>>),
     OnWorkers(SentValidator<'a>),
 }
 
-impl<'a> Member<'a> {
+impl<'a> BuiltValidator<'a> {
     fn build(jury: &'a Jury, program: &'a JuryProgram, force: bool) -> Result<Self, BuildError> {
         Ok(match &jury.remote {
             None => Self::Here(Validator::build(&jury.toolchain, program, force)?.into()),
@@ -92,14 +94,15 @@ impl<'a> Member<'a> {
     }
 }
 
-impl<'a> Panel<'a> {
+impl<'a> Validators<'a> {
     fn build(
         jury: &'a Jury,
         programs: &'a [JuryProgram],
         schedule: Schedule,
         findings: &mut Vec<Finding>,
     ) -> io::Result<Self> {
-        let built = schedule.each(programs, |it| Ok(Member::build(jury, it, schedule.force)))?;
+        let built =
+            schedule.each(programs, |it| Ok(BuiltValidator::build(jury, it, schedule.force)))?;
         let mut members = Vec::new();
         for (index, built) in built.into_iter().enumerate() {
             let name = &programs[index].name;
@@ -114,7 +117,7 @@ impl<'a> Panel<'a> {
                 }
             }
         }
-        Ok(Self { programs, is_whole: members.len() == programs.len(), members })
+        Ok(Self { programs, are_all_built: members.len() == programs.len(), members })
     }
 
     /// The first objection to `text`, which is the input of `test`, or else an answer to `input`.
@@ -143,15 +146,15 @@ impl<'a> Panel<'a> {
 
 struct Inspection<'a> {
     jury: &'a Jury,
-    inputs: Panel<'a>,
-    answers: Panel<'a>,
-    checker: CheckerTrial<'a>,
+    inputs: Validators<'a>,
+    answers: Validators<'a>,
+    checker: CheckerProbe<'a>,
 }
 
 /// What is known of one test.
 #[derive(Default)]
 struct Inspected {
-    /// The same for tests that give a solution the same to work on.
+    /// A hash of all that a solution is given, by which equal tests are found.
     input: Option<blake3::Hash>,
     findings: Vec<Finding>,
     unaccepted_answer: Option<Finding>,
@@ -173,9 +176,9 @@ impl Inspection<'_> {
         let (input, answer) = (&*loaded.input, loaded.answer.as_deref().unwrap_or_default());
         let package = &self.jury.package;
         // An interactor may take the whole test from the answer file.
-        let told = if package.interactor.is_some() { answer } else { &[] };
+        let secret = if package.interactor.is_some() { answer } else { &[] };
         let rest = format!("{:?}", (&test.args, &test.files));
-        inspected.input = Some(hash(&[input, told, rest.as_bytes()]));
+        inspected.input = Some(hash(&[input, secret, rest.as_bytes()]));
 
         let objection = self.inputs.objection(test, input, None)?;
         findings.extend(objection.map(|why| Finding::error(&test.path, why)));
@@ -199,30 +202,30 @@ impl Inspection<'_> {
     }
 
     /// An error if the validators or the checker do not do as `probe` claims.
-    fn probe(&self, Probe { path, test, claim }: &Probe) -> io::Result<Option<Finding>> {
+    fn probe(&self, Probe { path, test, assertion }: &Probe) -> io::Result<Option<Finding>> {
         let fault = match Loaded::read(test) {
-            Ok(loaded) => self.fault(&loaded, claim)?,
+            Ok(loaded) => self.fault(&loaded, assertion)?,
             Err(why) => Some(why),
         };
         Ok(fault.map(|fault| Finding::error(path, fault)))
     }
 
-    fn fault(&self, loaded: &Loaded, claim: &Claim) -> io::Result<Option<String>> {
+    fn fault(&self, loaded: &Loaded, assertion: &Assertion) -> io::Result<Option<String>> {
         let (test, input) = (loaded.test, &*loaded.input);
         let answer = loaded.answer.as_deref().unwrap_or_default();
         let missed = "should be invalid, but no validator rejects it";
-        Ok(match claim {
-            Claim::ValidInput => self.inputs.objection(test, input, None)?,
-            Claim::InvalidInput => {
+        Ok(match assertion {
+            Assertion::ValidInput => self.inputs.objection(test, input, None)?,
+            Assertion::InvalidInput => {
                 let is_accepted = self.inputs.objection(test, input, None)?.is_none();
-                (is_accepted && self.inputs.is_whole).then(|| missed.to_owned())
+                (is_accepted && self.inputs.are_all_built).then(|| missed.to_owned())
             }
-            Claim::InvalidAnswer => {
+            Assertion::InvalidAnswer => {
                 let is_accepted = self.answers.objection(test, answer, Some(input))?.is_none()
                     && self.checker.opinion(loaded, answer)?.verdict == Verdict::Accepted;
-                (is_accepted && self.answers.is_whole).then(|| missed.to_owned())
+                (is_accepted && self.answers.are_all_built).then(|| missed.to_owned())
             }
-            Claim::Output { output, verdict } => {
+            Assertion::Output { output, verdict } => {
                 match Loaded::read(&Test { input: output.clone(), answer: None, ..test.clone() }) {
                     Err(why) => Some(why),
                     Ok(output) => {
@@ -242,13 +245,13 @@ impl Inspection<'_> {
     /// A finding about the gravest junk that all the input validators accept.
     fn try_junk(&self) -> io::Result<Option<Finding>> {
         let mut tests = self.jury.package.tests.iter().flat_map(Loaded::read);
-        let panel = Some(&self.inputs).filter(|panel| panel.is_whole);
+        let validators = Some(&self.inputs).filter(|validators| validators.are_all_built);
         let (Some((first, _)), Some(test)) =
-            (panel.and_then(|it| it.members.first()), tests.next())
+            (validators.and_then(|it| it.members.first()), tests.next())
         else {
             return Ok(None);
         };
-        // Text and emptiness are right for a few problems, so only a setter can tell.
+        // Random text or an empty file is a valid input to a few problems, so those only warn.
         let mut all_junk =
             vec![(Level::Error, junk::random_bytes()), (Level::Warning, junk::random_text())];
         all_junk.push((Level::Warning, junk::after(&test.input)));

@@ -18,17 +18,17 @@ pub(super) struct Memo<'a, T> {
 }
 
 impl<'a, T: Clone + Serialize + DeserializeOwned> Memo<'a, T> {
-    /// `subject` is all that the answers depend on, apart from the questions. With `is_fresh`,
+    /// `subject` is all that the answers depend on, apart from the questions. With `force`,
     /// what earlier runs have learnt is not used.
-    pub(super) fn open(cache: &'a Cache, subject: &[&[u8]], is_fresh: bool) -> Self {
+    pub(super) fn open(cache: &'a Cache, subject: &[&[u8]], force: bool) -> Self {
         let log = cache.log(hash(subject));
-        let lines = log.iter().filter(|_| !is_fresh).flat_map(|log| BufReader::new(log).lines());
+        let lines = log.iter().filter(|_| !force).flat_map(|log| BufReader::new(log).lines());
         let known = lines.map_while(Result::ok).flat_map(|line| serde_json::from_str(&line));
         let known = Mutex::new(known.collect());
         Self { cache, log, known }
     }
 
-    /// The answer to `question`. If it is not known, `ask` gives it, and says whether it will last.
+    /// The answer to `question`. If it is not known, `ask` gives it, and whether it is reusable.
     pub(super) fn recall(
         &self,
         question: &[&[u8]],
@@ -38,8 +38,8 @@ impl<'a, T: Clone + Serialize + DeserializeOwned> Memo<'a, T> {
         if let Some(answer) = self.known().get(&key) {
             return Ok(answer.clone());
         }
-        let (answer, will_last) = ask()?;
-        if let Some(mut log) = self.log.as_ref().filter(|_| will_last) {
+        let (answer, is_reusable) = ask()?;
+        if let Some(mut log) = self.log.as_ref().filter(|_| is_reusable) {
             // The line break comes first, to end a line that a kill has left unfinished.
             let line = format!("\n{}", serde_json::to_string(&(&key, &answer))?);
             if log.write_all(line.as_bytes()).is_ok() {

@@ -136,8 +136,8 @@ fn build_ahead(
 fn run_solutions(packages: &mut [Verification], schedule: Schedule) -> io::Result<()> {
     let mut due: Vec<_> = packages.iter_mut().flat_map(Verification::due).collect();
     // Those that should be too slow take longest, and the others can fill the time beside them.
-    due.sort_by_key(|(trial, _)| !trial.should_be_too_slow());
-    let entries: Vec<_> = due.iter().map(|(trial, _)| trial.entry()).collect();
+    due.sort_by_key(|(labelled, _)| !labelled.should_be_too_slow());
+    let entries: Vec<_> = due.iter().map(|(labelled, _)| labelled.entry()).collect();
     for ((_, place), runs) in due.into_iter().zip(run_all(&entries, schedule)?) {
         *place = runs;
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use super::expectations::Judged;
+use super::expectations::ScoredSolution;
 use crate::judge::conclude::{Extent, conclude};
 use crate::judge::jury::Jury;
 use crate::judge::record::SolutionRecord;
@@ -12,14 +12,14 @@ use crate::judge::test_run::{TestRun, outcomes};
 use crate::judge::time_limit::{needed_to_verify, slowest_in_time};
 use crate::package::{Checker, Demand, Finding, JurySolution, Level, Scorecard, Verdict};
 
-/// One of a package's solutions, before its jury.
+/// One of a package's own solutions, with the jury that judges it.
 #[derive(Clone, Copy)]
-pub(super) struct Trial<'a> {
+pub(super) struct LabelledSolution<'a> {
     jury: &'a Jury,
     pub(super) solution: &'a JurySolution,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> LabelledSolution<'a> {
     /// The solution with this index in the package.
     pub(super) fn new(jury: &'a Jury, index: usize) -> Self {
         Self { jury, solution: &jury.package.solutions[index] }
@@ -28,9 +28,10 @@ impl<'a> Trial<'a> {
     /// A solution that should be too slow runs past the limit, to show by how much it is.
     pub(super) fn entry(self) -> Entry<'a> {
         let Self { jury, solution } = self;
-        let time = if self.should_be_too_slow() { self.too_slow() } else { jury.time_limit() };
+        let time =
+            if self.should_be_too_slow() { self.safely_too_slow() } else { jury.time_limit() };
         let needed = Box::new(move |runs: &[Option<TestRun>]| {
-            needed_to_verify(jury, solution, &self.held_to_limit(runs), runs)
+            needed_to_verify(jury, solution, &self.cut_at_limit(runs), runs)
         });
         Entry { jury, solution: &solution.source, time, needed }
     }
@@ -42,19 +43,20 @@ impl<'a> Trial<'a> {
     /// The solution's record, and what is wrong with it.
     pub(super) fn conclude(self, runs: Runs) -> io::Result<(SolutionRecord, Vec<Finding>)> {
         let Self { jury, solution } = self;
-        let mut held = self.held_to_limit(&runs.tests);
-        // What was run only because another worker had nothing to do must leave no trace.
-        let needed = needed_to_verify(jury, solution, &held, &runs.tests);
-        let counted = jury.score(&held)?.tests;
-        for (test, run) in held.iter_mut().enumerate() {
+        let mut cut = self.cut_at_limit(&runs.tests);
+        // An idle worker may have run tests that turned out to be needless. They are dropped, so
+        // that the record is the same at any number of workers.
+        let needed = needed_to_verify(jury, solution, &cut, &runs.tests);
+        let counted = jury.score(&cut)?.tests;
+        for (test, run) in cut.iter_mut().enumerate() {
             run.take_if(|_| !needed[test] && !counted[test].counts);
         }
-        let card = jury.score(&held)?;
+        let card = jury.score(&cut)?;
         let (as_expected, findings) = match &runs.not_run {
             Some((verdict, why)) => self.not_run(*verdict, why),
-            None => match self.jury_error(&held, &card) {
+            None => match self.jury_error(&cut, &card) {
                 Some(finding) => (Some(false), vec![finding]),
-                None => self.hold(&held, &runs.tests, &card),
+                None => self.compare_with_label(&cut, &runs.tests, &card),
             },
         };
         let record = SolutionRecord {
@@ -62,21 +64,21 @@ impl<'a> Trial<'a> {
             author: solution.name.rsplit_once('.').map_or(&*solution.name, |it| it.0).to_owned(),
             expected: Some(solution.label.clone()),
             as_expected,
-            ..conclude(jury, Runs { tests: held, ..runs }, Extent::All)?
+            ..conclude(jury, Runs { tests: cut, ..runs }, Extent::All)?
         };
         Ok((record, findings))
     }
 
     /// The time that a solution must take to be safely too slow.
-    fn too_slow(self) -> Duration {
+    fn safely_too_slow(self) -> Duration {
         let margin = self.jury.package.limits.timing.map_or(1.0, |timing| timing.below_too_slow);
         self.jury.time_limit().mul_f64(margin.max(1.0))
     }
 
     /// The runs as they would have been if the time limit had ended them.
-    fn held_to_limit(self, runs: &[Option<TestRun>]) -> Vec<Option<TestRun>> {
+    fn cut_at_limit(self, runs: &[Option<TestRun>]) -> Vec<Option<TestRun>> {
         let limit = self.jury.time_limit();
-        let hold = |run: TestRun| match run.verdict {
+        let cut = |run: TestRun| match run.verdict {
             Verdict::JuryError => run,
             _ if run.cpu_time() <= limit => run,
             _ => {
@@ -84,16 +86,17 @@ impl<'a> Trial<'a> {
                 TestRun { verdict: Verdict::TimeLimit, score: None, reason, ..run }
             }
         };
-        runs.iter().map(|run| run.clone().map(hold)).collect()
+        runs.iter().map(|run| run.clone().map(cut)).collect()
     }
 
+    /// The same as [`Self::compare_with_label`], for a solution that could not be started.
     fn not_run(self, verdict: Verdict, why: &str) -> (Option<bool>, Vec<Finding>) {
         let path = &self.solution.path;
         let is_expected = self.solution.expectations.iter().any(|expectation| {
             matches!(&expectation.demand, Demand::Verdict(verdicts) if verdicts.contains(&verdict))
         });
         match verdict {
-            // The jury's own finding says it all.
+            // The jury's fault is reported once, and not for each solution.
             _ if self.jury.unready().is_some() => (None, Vec::new()),
             Verdict::Skipped => (None, vec![Finding::warning(path, format!("is not run: {why}"))]),
             _ if is_expected => (Some(true), Vec::new()),
@@ -124,30 +127,32 @@ impl<'a> Trial<'a> {
         ))
     }
 
-    fn hold(
+    /// Whether the solution does what the package says of it, and the findings about it.
+    fn compare_with_label(
         self,
         runs: &[Option<TestRun>],
-        long_runs: &[Option<TestRun>],
+        uncut_runs: &[Option<TestRun>],
         card: &Scorecard,
     ) -> (Option<bool>, Vec<Finding>) {
         let (package, solution) = (&self.jury.package, self.solution);
         let blocked = &package.blocked(&outcomes(runs));
-        // Any other verdict has our own words, or the solution's, for its reason.
+        // Only with these verdicts is the reason the checker's message.
         let checked = [Verdict::Accepted, Verdict::PartialCredit, Verdict::WrongAnswer];
         let runs = runs.iter().map(|run| run.as_ref().filter(|it| checked.contains(&it.verdict)));
         let messages = runs.map(|run| run?.reason.as_deref());
         let messages = &messages.map(Option::unwrap_or_default).collect::<Vec<_>>();
-        let judged = Judged { package, solution, card, blocked, messages };
-        let mut findings = judged.findings();
+        let scored = ScoredSolution { package, solution, card, blocked, messages };
+        let mut findings = scored.findings();
         let as_expected = findings.iter().all(|finding| finding.level != Level::Error);
-        findings.extend(judged.impossible_scores());
+        findings.extend(scored.impossible_scores());
         if as_expected {
-            findings.extend(self.narrow_margins(long_runs));
+            findings.extend(self.narrow_margins(uncut_runs));
         }
         (Some(as_expected).filter(|_| !solution.expectations.is_empty()), findings)
     }
 
-    fn narrow_margins(self, long_runs: &[Option<TestRun>]) -> Vec<Finding> {
+    /// A finding for each margin that the time limit fails to keep from the solution's times.
+    fn narrow_margins(self, uncut_runs: &[Option<TestRun>]) -> Vec<Finding> {
         let Self { jury, solution } = self;
         let Some(timing) = jury.package.limits.timing else { return Vec::new() };
         let (limit, tests) = (jury.time_limit(), &jury.package.tests);
@@ -164,7 +169,7 @@ impl<'a> Trial<'a> {
         let mut findings = Vec::new();
         let margin = timing.above_accepted;
         let is_close = |it: &(usize, Duration)| it.1.div_duration_f64(limit) * margin > 1.0 + 1e-6;
-        if let Some(slowest) = slowest_in_time(solution, long_runs).filter(is_close) {
+        if let Some(slowest) = slowest_in_time(solution, uncut_runs).filter(is_close) {
             let least = slowest.1.as_secs_f64() * margin;
             findings.push(narrow(
                 "takes",
@@ -174,11 +179,16 @@ impl<'a> Trial<'a> {
         }
         for expectation in solution.expectations.iter().filter(|it| it.demand == Demand::TooSlow) {
             let runs = || {
-                expectation.scope.tests.iter().filter_map(|&it| Some((it, long_runs[it].as_ref()?)))
+                expectation
+                    .scope
+                    .tests
+                    .iter()
+                    .filter_map(|&it| Some((it, uncut_runs[it].as_ref()?)))
             };
             let slowest = runs().map(|(test, run)| (test, run.cpu_time())).max_by_key(|it| it.1);
             if runs().all(|(_, run)| run.verdict != Verdict::TimeLimit) {
-                let rule = format!("it should take at least {} s", self.too_slow().as_secs_f64());
+                let rule =
+                    format!("it should take at least {} s", self.safely_too_slow().as_secs_f64());
                 findings.extend(slowest.map(|slowest| narrow("takes only", slowest, rule)));
             }
         }

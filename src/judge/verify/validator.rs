@@ -24,7 +24,7 @@ const GRAMMAR: &str = "solverd-grammar";
 const INPUT: &str = "solverd-input";
 
 /// A tool that reads a validator's grammar.
-struct Reader {
+struct GrammarTool {
     extension: &'static str,
     name: &'static str,
     args: &'static [&'static str],
@@ -32,10 +32,10 @@ struct Reader {
     success: i32,
 }
 
-const READERS: &[Reader] = &[
-    Reader { extension: "ctd", name: "checktestdata", args: &[GRAMMAR], success: 0 },
-    Reader { extension: "ctd", name: "pyctd", args: &[GRAMMAR], success: 0 },
-    Reader { extension: "viva", name: "viva.sh", args: &[GRAMMAR, "/dev/stdin"], success: 0 },
+const GRAMMAR_TOOLS: &[GrammarTool] = &[
+    GrammarTool { extension: "ctd", name: "checktestdata", args: &[GRAMMAR], success: 0 },
+    GrammarTool { extension: "ctd", name: "pyctd", args: &[GRAMMAR], success: 0 },
+    GrammarTool { extension: "viva", name: "viva.sh", args: &[GRAMMAR, "/dev/stdin"], success: 0 },
 ];
 
 pub(crate) struct Validator<'a> {
@@ -66,26 +66,29 @@ impl<'a> Validator<'a> {
     pub(crate) fn build(
         toolchain: &'a Toolchain,
         program: &'a JuryProgram,
-        is_fresh: bool,
+        force: bool,
     ) -> Result<Self, BuildError> {
         let path = &program.source.path;
         let extension = path.extension().unwrap_or_default();
-        let readers: Vec<_> = READERS.iter().filter(|it| extension == it.extension).collect();
-        let (command, kind, id) = if let [usual, ..] = readers[..] {
+        let grammar_tools: Vec<_> =
+            GRAMMAR_TOOLS.iter().filter(|it| extension == it.extension).collect();
+        let (command, kind, id) = if let [usual, ..] = grammar_tools[..] {
             let missing = || format!("{} is not installed on this machine", usual.name);
-            let found = readers.iter().find_map(|reader| Some((reader, Tool::find(reader.name)?)));
-            let (reader, tool) = found.ok_or_else(|| BuildError::NotInstalled(missing()))?;
+            let found = grammar_tools
+                .iter()
+                .find_map(|grammar_tool| Some((grammar_tool, Tool::find(grammar_tool.name)?)));
+            let (grammar_tool, tool) = found.ok_or_else(|| BuildError::NotInstalled(missing()))?;
             let text = fs::read(path)?;
             let call = format!(
                 "{} {} {}",
                 tool.path.metadata()?.mtime(),
-                reader.args.join(" "),
-                reader.success
+                grammar_tool.args.join(" "),
+                grammar_tool.success
             );
             let id = hash(&[tool.path.as_os_str().as_encoded_bytes(), call.as_bytes(), &text]);
             (
-                tool_command(toolchain, tool, reader),
-                Kind::Grammar { text, success: reader.success },
+                tool_command(toolchain, tool, grammar_tool),
+                Kind::Grammar { text, success: grammar_tool.success },
                 id,
             )
         } else {
@@ -94,7 +97,7 @@ impl<'a> Validator<'a> {
             (executable.command(LIMITS), Kind::Program(executable.into()), id)
         };
         let subject = [b"validator", program.protocol.stored_name().as_bytes(), id.as_bytes()];
-        let memo = Memo::open(&toolchain.cache, &subject, is_fresh);
+        let memo = Memo::open(&toolchain.cache, &subject, force);
         Ok(Self { program, toolchain, command, kind, memo })
     }
 
@@ -129,7 +132,7 @@ impl<'a> Validator<'a> {
         }
         let streams = Streams::reading(scratch.unnamed(question.text)?);
         let finished = self.toolchain.launcher.run(&command, scratch, streams)?;
-        let (how, will_last) = match (finished.ending, &self.kind) {
+        let (how, is_reusable) = match (finished.ending, &self.kind) {
             (Ending::Exit(code), Kind::Grammar { success, .. }) if code == *success => {
                 return Ok((None, true));
             }
@@ -155,21 +158,23 @@ impl<'a> Validator<'a> {
             Kind::Program(executable) => executable.with_own_names(&lines.join("\n")),
             Kind::Grammar { .. } => lines.join("\n"),
         };
-        Ok((Some(words), will_last))
+        Ok((Some(words), is_reusable))
     }
 }
 
 /// Whether `program` is no program, but a file that a tool reads.
 pub(super) fn is_grammar(program: &JuryProgram) -> bool {
-    READERS.iter().any(|it| program.source.path.extension().is_some_and(|end| end == it.extension))
+    GRAMMAR_TOOLS
+        .iter()
+        .any(|it| program.source.path.extension().is_some_and(|end| end == it.extension))
 }
 
 /// The tools are scripts that start Python or Java, so they may read those too.
-fn tool_command(toolchain: &Toolchain, tool: Tool, reader: &Reader) -> Command {
+fn tool_command(toolchain: &Toolchain, tool: Tool, grammar_tool: &GrammarTool) -> Command {
     let runtimes = ["python3", "java"].into_iter().filter_map(Tool::find);
     let mut readable = tool.readable;
     readable.extend(runtimes.flat_map(|runtime| runtime.readable));
     readable.extend(Some(tool.path.with_file_name("viva.jar")).filter(|jar| jar.is_file()));
-    let argv = [tool.path.into()].into_iter().chain(reader.args.iter().map(OsString::from));
+    let argv = [tool.path.into()].into_iter().chain(grammar_tool.args.iter().map(OsString::from));
     Command { access: toolchain.access(&readable), ..Command::new(argv.collect(), LIMITS) }
 }

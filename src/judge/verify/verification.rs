@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use walkdir::WalkDir;
 
 use super::inspection;
-use super::solutions::Trial;
+use super::solutions::LabelledSolution;
 use crate::judge::conclude::describe;
 use crate::judge::jury::{Jury, Unready};
 use crate::judge::record::{Judgement, ProblemRecord};
@@ -81,10 +81,12 @@ impl Verification {
     }
 
     /// The solutions that have yet to run, each with the place for its runs.
-    pub(super) fn due(&mut self) -> impl Iterator<Item = (Trial<'_>, &mut Option<Runs>)> {
+    pub(super) fn due(
+        &mut self,
+    ) -> impl Iterator<Item = (LabelledSolution<'_>, &mut Option<Runs>)> {
         let jury = &self.jury;
         let due = self.solutions.iter_mut().filter(|(_, runs)| runs.is_none());
-        due.map(move |(&index, runs)| (Trial::new(jury, index), runs))
+        due.map(move |(&index, runs)| (LabelledSolution::new(jury, index), runs))
     }
 
     /// Adds the package and its solutions to `judgement`. One without runs is unfinished.
@@ -96,15 +98,15 @@ impl Verification {
                 judgement.unfinished += 1;
                 continue;
             };
-            let trial = Trial::new(&jury, index);
-            let (record, found) = trial.conclude(runs)?;
-            skipped.extend((record.verdict == Verdict::Skipped).then_some(&trial.solution.name));
+            let labelled = LabelledSolution::new(&jury, index);
+            let (record, found) = labelled.conclude(runs)?;
+            skipped.extend((record.verdict == Verdict::Skipped).then_some(&labelled.solution.name));
             judgement.solutions.push(record);
             // Every solution may meet the same fault of a checker or a group, which is said once.
-            let is_news =
-                |it: &Finding| it.path == trial.solution.path || blamed.insert(it.path.clone());
-            findings.extend(found.into_iter().filter(is_news));
-            findings.extend(oversize(&jury, trial.solution));
+            let is_new =
+                |it: &Finding| it.path == labelled.solution.path || blamed.insert(it.path.clone());
+            findings.extend(found.into_iter().filter(is_new));
+            findings.extend(oversize(&jury, labelled.solution));
         }
 
         let mut accepted = jury.package.solutions.iter().filter(|it| it.is_accepted()).peekable();

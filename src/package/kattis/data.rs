@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::metadata::{Metadata, Version};
 use super::settings::Settings;
 use crate::package::finding::Finding;
-use crate::package::probe::{Claim, Probe};
+use crate::package::probe::{Assertion, Probe};
 use crate::package::program::JuryProgram;
 use crate::package::reading::{Place, Read, Reading};
 use crate::package::test::{Data, Test};
@@ -167,9 +167,9 @@ impl DataReader<'_> {
             test.answer = Some(Data::Bytes([].into()));
         }
         let out = place.with_extension("out");
-        let claim = match purpose {
-            Purpose::InvalidInput => Some((place.clone(), Claim::InvalidInput)),
-            Purpose::InvalidAnswer => Some((place.with_extension("ans"), Claim::InvalidAnswer)),
+        let assertion = match purpose {
+            Purpose::InvalidInput => Some((place.clone(), Assertion::InvalidInput)),
+            Purpose::InvalidAnswer => Some((place.with_extension("ans"), Assertion::InvalidAnswer)),
             Purpose::InvalidOutput => self.output(out, Verdict::WrongAnswer)?,
             Purpose::ValidOutput => self.output(out, Verdict::Accepted)?,
             Purpose::Sample if is_plain => match self.shown_output(place)? {
@@ -182,11 +182,11 @@ impl DataReader<'_> {
             self.probes.push(Probe {
                 path: place.shown(),
                 test: test.clone(),
-                claim: Claim::ValidInput,
+                assertion: Assertion::ValidInput,
             });
         }
-        if let Some((file, claim)) = claim {
-            self.probes.push(Probe { path: file.shown(), test: test.clone(), claim });
+        if let Some((file, assertion)) = assertion {
+            self.probes.push(Probe { path: file.shown(), test: test.clone(), assertion });
         }
         Ok(purpose.is_judged().then(|| {
             self.tests.push(test);
@@ -210,12 +210,12 @@ impl DataReader<'_> {
         })
     }
 
-    fn output(&mut self, place: Place, verdict: Verdict) -> Read<Option<(Place, Claim)>> {
+    fn output(&mut self, place: Place, verdict: Verdict) -> Read<Option<(Place, Assertion)>> {
         let output = self.reading.data(&place)?;
         if output.is_none() {
             self.reading.note(place.error("is missing"));
         }
-        Ok(output.map(|output| (place, Claim::Output { output, verdict })))
+        Ok(output.map(|output| (place, Assertion::Output { output, verdict })))
     }
 
     fn test(&mut self, place: &Place, input: Data, above: &Settings) -> Read<Test> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::programs::Resources;
 use super::xml::Element;
-use crate::package::probe::{Claim, Probe};
+use crate::package::probe::{Assertion, Probe};
 use crate::package::program::JuryProgram;
 use crate::package::reading::{Place, Read, Reading};
 use crate::package::test::{Data, Generation, Test};
@@ -68,8 +68,8 @@ pub(super) fn validator_probes(reading: &mut Reading, validator: Element) -> Rea
         let mut test = Test::new(&path, path.clone(), input, None);
         test.validator_args = vec![testset_and_group_args(element.attribute("testset"), element)];
         let is_valid = element.required_attribute("verdict")? == "valid";
-        let claim = if is_valid { Claim::ValidInput } else { Claim::InvalidInput };
-        probes.push(Probe { path, test, claim });
+        let assertion = if is_valid { Assertion::ValidInput } else { Assertion::InvalidInput };
+        probes.push(Probe { path, test, assertion });
     }
     Ok(probes)
 }
@@ -95,7 +95,7 @@ pub(super) fn checker_probes(reading: &mut Reading, checker: Element) -> Read<Ve
             }
         };
         let test = Test::new(&name, name.clone(), input, Some(answer));
-        probes.push(Probe { path, test, claim: Claim::Output { output, verdict } });
+        probes.push(Probe { path, test, assertion: Assertion::Output { output, verdict } });
     }
     Ok(probes)
 }
