@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -19,17 +21,80 @@ def sums(bench: b.Bench, tests: int) -> Path:
     return root
 
 
+def held_to(work: str, peer: str, theirs: float, ours: float, times: float) -> None:
+    """A row whose aim is that we take no more than so many `times` as long as the peer."""
+    aim = f"{1 / times:.2f}×" + (", short" if ours > theirs * times else "")
+    b.row(work, peer, b.brief(theirs), b.brief(ours), f"{theirs / ours:.2f}×", aim)
+
+
 def trivial_tests(bench: b.Bench) -> None:
     b.ratio_heading()
-    tests = bench.scale(1000, 10)
+    tests = bench.scale(2000, 10)
     root, program = sums(bench, tests), bench.folder / "sum"
-    loop = partial(b.timed, [b.BASELINES / "judge.sh", program, "tests"], root)
-    command: b.Command = [b.SOLVERD, "judge", program, "--tests", "tests", "--force", "--workers"]
+    (root / "sum.toml").write_text(f'problems.sum.command = ["{program}"]\n')
+    judge: b.Command = [b.SOLVERD, "judge", program, "--tests", "tests", "--workers"]
+    batch: b.Command = [b.SOLVERD, "batch", "tests", "--problem", "sum", "--config", "sum.toml"]
+
+    def timer(*command: str | Path) -> Callable[[], float]:
+        return partial(b.timed, command, root)
+
+    def first_run() -> float:
+        shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
+        return b.timed([*judge, "1"], root)
+
     with b.one_core():
-        theirs, ours = bench.medians(7, loop, partial(b.timed, [*command, "1"], root))
-    b.ratio("a trivial test, on one core", "bash and `cmp`", theirs / tests, ours / tests, 1)
-    theirs, ours = bench.medians(7, loop, partial(b.timed, [*command, "2"], root))
-    b.ratio("the same with two workers", "the same loop", theirs / tests, ours / tests)
+        loop, bare, first, again, configured = bench.medians(
+            5,
+            timer(b.BASELINES / "judge.sh", program, "tests"),
+            timer(bench.folder / "launch", program, "tests", str(tests)),
+            first_run,
+            timer(*judge, "1"),
+            timer(*batch, "--force", "--workers", "1"),
+        )
+    (on_two,) = bench.medians(3, timer(*judge, "2", "--force"))
+    work = f"`judge`, {tests:,} trivial tests on one core"
+    b.ratio(work, "bash and `cmp`", loop, first, 1.5)
+    held_to("the same", "a bare launcher", bare, first, 1.3)
+    b.ratio("the same again, with nothing changed", "its first run", first, again, 8)
+    b.ratio("the same with two workers", "bash and `cmp`", loop, on_two)
+    b.ratio("`batch` with a configured program, on one core", "bash and `cmp`", loop, configured)
+
+
+def large_output(bench: b.Bench) -> None:
+    """`check` only compares. `judge` also runs the solution, and hashes the answer for its cache."""
+    root = Path(tempfile.mkdtemp(dir=bench.folder))
+    (root / "tests").mkdir()
+    megabytes, line = bench.scale(100, 2), b"123456789\n"
+    text = line * (megabytes * 10**6 // len(line))
+    (root / "tests" / "1.in").write_text(f"{len(text)}\n")
+    (root / "tests" / "1.out").write_bytes(text)
+    (root / "equal").write_bytes(text)
+    (root / "unfinished").write_bytes(text[:-1])
+    (root / "lines.toml").write_text('[problems.lines]\ntests = "tests"\noutput = "1 GiB"\n')
+    flags = ["--problem", "lines", "--config", "lines.toml"]
+    program = bench.folder / "lines"
+    peaks = []
+
+    def solverd(*arguments: str | Path) -> float:
+        seconds = b.timed(["time", "-f", "%M", b.SOLVERD, *arguments, *flags], root)
+        peaks.append(int((root / "stderr").read_text().split()[-1]) / 1024)
+        return seconds
+
+    with b.one_core():
+        compare, equal, unfinished, loop, judge = bench.medians(
+            7,
+            partial(b.timed, ["time", "cmp", "equal", "tests/1.out"], root),
+            partial(solverd, "check", "tests/1.in", "equal", "tests/1.out"),
+            partial(solverd, "check", "tests/1.in", "unfinished", "tests/1.out"),
+            partial(b.timed, [b.BASELINES / "judge.sh", program, "tests"], root),
+            partial(solverd, "judge", program, "--force"),
+        )
+    b.ratio_heading()
+    held_to(f"comparing an output of {megabytes} MB", "`cmp`", compare, equal, 2)
+    held_to("the same without its last line break", "`cmp` on equal files", compare, unfinished, 2)
+    held_to("`judge` on a solution that writes it", "bash and `cmp`", loop, judge, 2)
+    b.heading("The judge", "Peak memory", "Aim")
+    b.row(f"any of these on {megabytes} MB", f"{max(peaks):.0f} MiB", "constant")
 
 
 def large_class(bench: b.Bench) -> None:

@@ -23,6 +23,7 @@ GROUPS = {
     "footprint": folders.footprint,
     "budget": folders.budget,
     "judge": judging.trivial_tests,
+    "output": judging.large_output,
     "class": judging.large_class,
     "stress": judging.stress,
     "compile": compiling.compiling,

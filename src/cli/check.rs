@@ -15,6 +15,7 @@ use crate::problems::{Problem, Rejection};
 use crate::protocol::{
     CheckerFiles, Decision, Finding, JURY_FAILURE, Protocol, Ruling, Score, parse_tolerance,
 };
+use crate::sandbox::Blob;
 use crate::sys::durable;
 use crate::text::{Text, plain_bytes, printable, printable_path, quote};
 
@@ -128,24 +129,43 @@ fn check_configured(
         let name = printable(name.as_bytes());
         return Err(format!("the package of {name} says how to compare; use `solverd judge`"));
     }
-    let input = File::read(Some(&files.input))?;
-    let output = File::read(files.output.as_deref())?.bytes;
-    let answer = match File::answer(files)? {
-        Some(answer) => answer.bytes,
-        None if checker.as_ref().is_some_and(|checker| !checker.needs_answer) => Vec::new(),
-        None => solve(config, name, &input)?,
+    let input = open(Some(&files.input))?;
+    let output = open(files.output.as_deref())?;
+    let unreadable = |error| format!("cannot read a file: {error}");
+    let answer = match &files.answer {
+        Some(path) => open(Some(path))?,
+        None if checker.as_ref().is_some_and(|checker| !checker.needs_answer) => Blob::EMPTY,
+        None => {
+            let bytes = input.whole().map_err(unreadable)?.into_owned();
+            solve(config, name, &File { name: printable_path(&files.input), bytes })?.into()
+        }
     };
     match checker {
         Some(checker) => {
-            let ruling = checker.check(&input.bytes, &output, &answer);
+            let [input, output, answer] =
+                [input, output, answer].map(|text| text.into_vec().map_err(unreadable));
+            let ruling = checker.check(&input?, &output?, &answer?);
             ruling.map(|ruling| pass_on(&ruling)).map_err(|setback| setback.to_string())
         }
         None => {
             let tokens = table.tokens().with_kattis_flags(&files.flags)?;
-            let difference = tokens.first_difference(&output, &answer);
+            let difference = tokens.compare(&output, &answer).map_err(unreadable)?;
             Ok(difference.map_or(Finding::Right, |it| Finding::Wrong(it.to_string())))
         }
     }
+}
+
+/// Reads `path`, or else standard input, but only opens a large file.
+fn open(path: Option<&Path>) -> Result<Blob<'static>, String> {
+    if let Some(path) = path
+        && let Ok(metadata) = fs::metadata(path)
+        && metadata.is_file()
+        && metadata.len() > Blob::SMALL
+        && let Ok(file) = fs::File::open(path)
+    {
+        return Ok(Blob::File { file, length: metadata.len() });
+    }
+    File::read(path).map(|file| file.bytes.into())
 }
 
 /// The answer of the problem's own program, for a call that brought none.

@@ -9,7 +9,7 @@ use super::version::Version;
 use crate::config::{Config, ConfigError, JuryProgram, NamedProgram};
 use crate::job::{Cause, Refusal, Setback};
 use crate::protocol::{Callable, Protocol, Ruling, Texts, Validity};
-use crate::sandbox::Limits;
+use crate::sandbox::{Blob, Limits};
 
 /// A configured validator or checker, whose files have been found.
 pub(crate) struct JuryCommand {
@@ -103,7 +103,8 @@ impl JuryCommand {
         answer: &[u8],
     ) -> Result<Ruling, Setback> {
         let (input, launcher) = (self.context.without_header(input), &self.context.launcher);
-        let texts = Texts { input: &input, output, answer };
+        let [input, output, answer] = &[&input, output, answer].map(Blob::from);
+        let texts = Texts { input, output, answer };
         self.command.run(|command, scratch| {
             Callable { command, protocol: &*self.protocol, flags: &self.flags }
                 .check(launcher, scratch, texts)

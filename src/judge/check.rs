@@ -3,44 +3,50 @@
 use std::io;
 
 use super::jury::{Jury, Loaded};
+use super::opened::Opened;
 use super::test_run::{Decided, TestRun};
 use crate::job::{Deadline, contain};
 use crate::package::Checker;
 use crate::problems::{Problem, Rejection};
 use crate::protocol::{Callable, Texts, Tokens};
-use crate::sandbox::{Scratch, Streams};
+use crate::sandbox::{Blob, Scratch, Streams};
 use crate::sync::lock;
 use crate::text::Text;
 
 impl Jury {
     /// Decides on an `output` for `test` that no solution has to run for.
     pub(crate) fn check(&self, test: &Loaded, output: &[u8]) -> io::Result<TestRun> {
-        Ok(TestRun::new(self.decide(test, &test.input, output, None)?, None))
+        let test = test.as_opened();
+        Ok(TestRun::new(self.decide(&test, &test.input, &output.into(), None)?, None))
     }
 
     /// A checker that is a program runs in `scratch`, or else in a new folder.
     pub(super) fn decide(
         &self,
-        test: &Loaded,
-        input: &[u8],
-        output: &[u8],
+        test: &Opened,
+        input: &Blob,
+        output: &Blob,
         scratch: Option<&Scratch>,
     ) -> io::Result<Decided> {
-        let answer = test.answer.as_deref();
-        let texts = Texts { input, output, answer: answer.unwrap_or_default() };
+        let answer = test.answer.as_ref();
+        let texts = Texts { input, output, answer: answer.unwrap_or(&Blob::EMPTY) };
         if let Some(unchecked) = &self.unchecked {
-            *lock(unchecked) = Some(output.to_vec());
+            *lock(unchecked) = Some(output.whole()?.into_owned());
             return Ok(Decided::ACCEPTED);
         } else if let Some(checker) = &self.configured {
-            let ruling = checker.check(input, output, texts.answer).map_err(io::Error::other)?;
+            let ruling = checker
+                .check(&input.whole()?, &output.whole()?, &texts.answer.whole()?)
+                .map_err(io::Error::other)?;
             return Ok(Decided::by("checker", &ruling, None));
         }
         match (&self.package.checker, scratch) {
             (Checker::Tokens(tokens), _) => {
-                Ok(by_tokens(test.test.tokens.as_ref().unwrap_or(tokens), output, answer))
+                by_tokens(test.test.tokens.as_ref().unwrap_or(tokens), output, answer)
             }
             (Checker::BuiltIn(problem), _) => {
-                Ok(contain(|| by_proof(*problem, input, output, answer))
+                let (input, output) = (input.whole()?, output.whole()?);
+                let answer = answer.map(Blob::whole).transpose()?;
+                Ok(contain(|| by_proof(*problem, &input, &output, answer.as_deref()))
                     .unwrap_or_else(|panic| Decided::jury_error(panic.diagnostic.to_string())))
             }
             (Checker::Program(_), Some(scratch)) => self.by_program(test, texts, scratch),
@@ -48,7 +54,7 @@ impl Jury {
         }
     }
 
-    fn by_program(&self, test: &Loaded, texts: Texts, scratch: &Scratch) -> io::Result<Decided> {
+    fn by_program(&self, test: &Opened, texts: Texts, scratch: &Scratch) -> io::Result<Decided> {
         let built = self.programs().ok().and_then(|programs| programs.checker.as_ref());
         let (Checker::Program(checker), Some(built)) = (&self.package.checker, built) else {
             return Err(io::Error::other("the jury is not ready"));
@@ -68,12 +74,12 @@ impl Jury {
     }
 }
 
-fn by_tokens(tokens: &Tokens, output: &[u8], answer: Option<&[u8]>) -> Decided {
-    match answer.map(|answer| tokens.first_difference(output, answer)) {
+fn by_tokens(tokens: &Tokens, output: &Blob, answer: Option<&Blob>) -> io::Result<Decided> {
+    Ok(match answer.map(|answer| tokens.compare(output, answer)).transpose()? {
         Some(None) => Decided::ACCEPTED,
         Some(Some(difference)) => Decided::wrong(difference.to_string()),
         None => Decided::jury_error("the jury has no answer to this test".to_owned()),
-    }
+    })
 }
 
 /// The set's answer is not needed, but one that is wrong shows that the test is not what it seems.

@@ -3,13 +3,13 @@
 use std::io;
 use std::sync::Arc;
 
-use super::jury::{Jury, Loaded, Unready};
+use super::jury::{Jury, Unready};
+use super::opened::Opened;
 use super::record::{GroupRecord, ProblemRecord, SolutionRecord, TestExcerpt, TestRecord};
 use super::schedule::Runs;
-use super::test_run::{EXCERPT_CHARACTERS, EXCERPT_LINES, TestRun, outcomes};
+use super::test_run::{TestRun, excerpt_of, outcomes};
 use crate::package::{Scorecard, Test, Verdict};
 use crate::sandbox::Scratch;
-use crate::text::excerpt;
 
 /// Which tests are run, and shown as run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -181,13 +181,12 @@ fn test_record((test, run): (&Test, Option<TestRun>)) -> TestRecord {
 }
 
 fn test_excerpt(test: &Test) -> TestExcerpt {
-    let clip = |bytes: &[u8]| excerpt(bytes, EXCERPT_LINES, EXCERPT_CHARACTERS);
-    let loaded = Loaded::read(test).ok();
+    let opened = Opened::open(test).ok();
     TestExcerpt {
         name: Arc::clone(&test.name),
         sample: test.is_sample,
-        input: loaded.as_ref().map(|loaded| clip(&loaded.input)).unwrap_or_default(),
-        answer: loaded.and_then(|loaded| loaded.answer).map(|answer| clip(&answer)),
+        input: opened.as_ref().map(|opened| excerpt_of(&opened.input)).unwrap_or_default(),
+        answer: opened.and_then(|opened| opened.answer).as_ref().map(excerpt_of),
     }
 }
 

@@ -10,7 +10,7 @@ use super::run::Pass;
 use super::test_run::{Cost, Decided, TestRun};
 use crate::package::{Checker, Verdict};
 use crate::protocol::{Callable, OUTPUT, Texts};
-use crate::sandbox::{Ending, Finished, Limits, Scratch, Streams};
+use crate::sandbox::{Blob, Ending, Finished, Limits, Scratch, Streams};
 use crate::toolchain::Executable;
 
 /// An interactor that has computed for this long may be why its solution sat idle.
@@ -58,6 +58,7 @@ impl Jury {
     ) -> io::Result<Result<Vec<u8>, TestRun>> {
         let built = self.programs().ok().and_then(|programs| programs.interactor.as_ref());
         let built = built.ok_or_else(|| io::Error::other("the jury is not ready"))?;
+        let test = &test.as_opened();
         let pass = Pass {
             solution,
             test,
@@ -93,9 +94,12 @@ impl Jury {
             &pass.test.test.checker_args
         };
         let callable = || Callable { command: &own, protocol: &*protocol, flags };
-        let answer = pass.test.answer.as_deref().unwrap_or_default();
-        let interactor =
-            callable().prepare(call, scratch, Texts { input: pass.input, output: b"", answer })?;
+        let answer = pass.test.answer.as_ref().unwrap_or(&Blob::EMPTY);
+        let interactor = callable().prepare(
+            call,
+            scratch,
+            Texts { input: pass.input, output: &Blob::EMPTY, answer },
+        )?;
         built.link_files(scratch)?;
         let solution_scratch = Scratch::new()?;
         pass.copy_test_files(&solution_scratch)?;
@@ -142,7 +146,7 @@ impl Jury {
         if decided.verdict == Verdict::Accepted
             && let Some(output) = self.output_to_check(pass, scratch)
         {
-            decided = self.decide(pass.test, pass.input, &output, None)?;
+            decided = self.decide(pass.test, pass.input, &output.into(), None)?;
         }
         Ok(TestRun::new(decided, Some(cost)))
     }

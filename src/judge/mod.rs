@@ -20,6 +20,7 @@ mod jury;
 mod load;
 mod made;
 mod merge;
+mod opened;
 mod packages;
 mod parallel;
 mod prepare;

@@ -13,11 +13,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::jury::{Jury, Loaded, bytes_of};
-use super::run::files_below;
+use super::jury::Jury;
+use super::opened::{Opened, blob_of, hash};
 use super::test_run::{Decided, THIS_PROCESS, TestRun};
 use crate::package::{Checker, JuryProgram, Verdict};
-use crate::protocol::Tokens;
 use crate::toolchain::Executable;
 
 /// It changes with the format of a line, and with any rule by which a verdict is reached.
@@ -60,7 +59,7 @@ impl<'a> Results<'a> {
         if self.known().is_empty() {
             return None;
         }
-        let read = || Some(Loaded::read(&self.jury.package.tests[index]).ok()?.fingerprint());
+        let read = || Opened::open(&self.jury.package.tests[index]).ok()?.fingerprint().ok();
         let remembered = &self.jury.fingerprints[index];
         let key = remembered.get().copied().or_else(read)?;
         self.known().get(remembered.get_or_init(|| key).to_hex().as_str()).cloned()
@@ -73,19 +72,24 @@ impl<'a> Results<'a> {
         if let Some(run) = remembered.get().copied().and_then(recall) {
             return Ok(run);
         }
-        let test = match Loaded::read(&self.jury.package.tests[index]) {
+        let test = match Opened::open(&self.jury.package.tests[index]) {
             Ok(test) => test,
             Err(why) => return Ok(TestRun::new(Decided::jury_error(why), None)),
         };
         // The key is that of the bytes that are run, even if the file has changed meanwhile.
-        let key = test.fingerprint();
+        let (stamps, key) = (test.stamps(), test.fingerprint()?);
         let _ = remembered.set(key);
         if let Some(run) = recall(key) {
             return Ok(run);
         }
         // A fault of the machine often passes, as when a supervisor was killed.
-        let run = || self.jury.run(&self.solution, &test, self.time);
-        let run = run().or_else(|_| run())?;
+        let run = || self.jury.run_opened(&self.solution, &test, self.time);
+        let run = run().or_else(|_| run());
+        if test.stamps() != stamps {
+            let why = "the test changed while it was in use".to_owned();
+            return Ok(TestRun::new(Decided::jury_error(why), None));
+        }
+        let run = run?;
         if run.verdict != Verdict::JuryError && !run.is_by_chance {
             self.store(Line {
                 test: key.to_hex().to_string(),
@@ -166,28 +170,11 @@ impl Jury {
         }
         for test in &package.tests {
             hasher.update(blake3::hash(test.name.as_bytes()).as_bytes());
-            for bytes in [&test.input].into_iter().chain(&test.answer).flat_map(bytes_of) {
-                hasher.update(blake3::hash(&bytes).as_bytes());
+            let blobs = [&test.input].into_iter().chain(&test.answer).flat_map(blob_of);
+            for hash in blobs.flat_map(|blob| hash(&blob)) {
+                hasher.update(hash.as_bytes());
             }
         }
         hasher.finalize()
-    }
-}
-
-impl Loaded<'_> {
-    /// The same for two tests that any solution must do the same on.
-    pub(crate) fn fingerprint(&self) -> blake3::Hash {
-        let hash = |bytes: &[u8]| blake3::hash(bytes).to_hex().to_string();
-        let files = self.test.files.iter().flat_map(|folder| files_below(folder)).flatten();
-        let files = files.map(|(name, bytes)| (name.to_string_lossy().into_owned(), hash(&bytes)));
-        let facts = json!({
-            "input": hash(&self.input),
-            "answer": self.answer.as_deref().map(hash),
-            "tokens": self.test.tokens.as_ref().map(Tokens::fingerprint),
-            "checker_args": self.test.checker_args,
-            "args": self.test.args,
-            "files": files.collect::<Vec<_>>(),
-        });
-        blake3::hash(facts.to_string().as_bytes())
     }
 }

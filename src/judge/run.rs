@@ -2,18 +2,15 @@
 
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use walkdir::WalkDir;
-
 use super::jury::{Jury, Loaded, Programs};
-use super::test_run::{Cost, Decided, EXCERPT_CHARACTERS, EXCERPT_LINES, TestRun};
+use super::opened::{Opened, files_below};
+use super::test_run::{Cost, Decided, TestRun, excerpt_of};
 use crate::job::Cause;
 use crate::package::Verdict;
 use crate::protocol::NEXT_PASS;
 use crate::sandbox::{Blob, Command, Ending, Finished, INPUT_FILE, Limits, Scratch, Streams};
-use crate::text::excerpt;
 use crate::toolchain::Executable;
 
 /// Any solution may write this in the place of its standard output.
@@ -28,9 +25,9 @@ const TRIES: usize = 3;
 #[derive(Clone, Copy)]
 pub(super) struct Pass<'a> {
     pub(super) solution: &'a Executable,
-    pub(super) test: &'a Loaded<'a>,
+    pub(super) test: &'a Opened<'a>,
     /// The test's own, or what the checker gave for this pass.
-    pub(super) input: &'a [u8],
+    pub(super) input: &'a Blob<'a>,
     pub(super) limits: Limits,
     /// It may go on for this many times its limit.
     pub(super) grace: f64,
@@ -42,6 +39,15 @@ impl Jury {
         &self,
         solution: &Executable,
         test: &Loaded,
+        time: Duration,
+    ) -> io::Result<TestRun> {
+        self.run_opened(solution, &test.as_opened(), time)
+    }
+
+    pub(super) fn run_opened(
+        &self,
+        solution: &Executable,
+        test: &Opened,
         time: Duration,
     ) -> io::Result<TestRun> {
         let programs = self.programs().map_err(|_| io::Error::other("the jury is not ready"))?;
@@ -65,6 +71,7 @@ impl Jury {
         test: &Loaded,
         time: Duration,
     ) -> io::Result<Result<Vec<u8>, TestRun>> {
+        let test = &test.as_opened();
         let pass = Pass {
             solution,
             test,
@@ -72,10 +79,10 @@ impl Jury {
             limits: self.solution_limits(time),
             grace: self.grace,
         };
-        let finished = self.run_alone(pass)?;
+        let (finished, output) = self.run_alone(pass)?;
         Ok(match pass.failure(&finished) {
             Some(failure) => Err(TestRun::new(failure, Some(Cost::of(&finished)))),
-            None => Ok(finished.stdout),
+            None => Ok(output.into_vec()?),
         })
     }
 
@@ -83,15 +90,15 @@ impl Jury {
         &self,
         programs: &Programs,
         solution: &Executable,
-        test: &Loaded,
+        test: &Opened,
         limits: Limits,
     ) -> io::Result<TestRun> {
         // The checker keeps its folder from pass to pass, and the solution does not.
         let has_program = programs.checker.is_some() || programs.interactor.is_some();
         let jury_scratch = has_program.then(Scratch::new).transpose()?;
-        let (mut next_input, mut cost) = (None::<Vec<u8>>, Cost::default());
+        let (mut next_input, mut cost) = (None::<Blob>, Cost::default());
         for _ in 0..self.package.passes {
-            let input = next_input.as_deref().unwrap_or(&test.input);
+            let input = next_input.as_ref().unwrap_or(&test.input);
             let pass = Pass { solution, test, input, limits, grace: self.grace };
             let mut run = match programs.interactor.as_ref().zip(jury_scratch.as_ref()) {
                 Some((interactor, scratch)) => self.interact(pass, interactor, scratch)?,
@@ -100,8 +107,9 @@ impl Jury {
             cost = cost.max(run.cost.unwrap_or_default());
             run.cost = Some(cost);
             let scratch = jury_scratch.as_ref().filter(|_| self.package.passes > 1);
-            next_input =
-                scratch.and_then(|scratch| scratch.take(NEXT_PASS, self.own_limits().output));
+            next_input = scratch
+                .and_then(|scratch| scratch.take(NEXT_PASS, self.own_limits().output))
+                .map(Blob::from);
             match (&next_input, run.verdict) {
                 (Some(_), Verdict::Accepted) => {}
                 (Some(_), Verdict::WrongAnswer) => {
@@ -116,56 +124,60 @@ impl Jury {
     }
 
     fn run_and_check(&self, pass: Pass, jury_scratch: Option<&Scratch>) -> io::Result<TestRun> {
-        let finished = self.run_alone(pass)?;
+        let (finished, output) = self.run_alone(pass)?;
         let decided = match pass.failure(&finished) {
             Some(failure) => failure,
-            None => self.decide(pass.test, pass.input, &finished.stdout, jury_scratch)?,
+            None => self.decide(pass.test, pass.input, &output, jury_scratch)?,
         };
-        let output = Some(excerpt(&finished.stdout, EXCERPT_LINES, EXCERPT_CHARACTERS));
+        let output = Some(excerpt_of(&output));
         Ok(TestRun { output, ..TestRun::new(decided, Some(Cost::of(&finished))) })
     }
 
-    /// Its output is in `stdout` afterwards, even if it wrote that to a file.
-    fn run_alone(&self, pass: Pass) -> io::Result<Finished> {
-        let folder = pass.solution.folders.take(&Blob::from(pass.input))?;
+    /// Returns its output too, whether it wrote that to its stream or to a file.
+    fn run_alone(&self, pass: Pass) -> io::Result<(Finished, Blob<'static>)> {
+        let folder = pass.solution.folders.take(pass.input)?;
         let scratch = &folder.scratch;
         if let Some(name) = self.package.input_file.as_deref().filter(|&name| name != INPUT_FILE) {
-            scratch.write(name, pass.input)?;
+            scratch.copy(name, pass.input)?;
         }
         // The test's own files may have any name, and win.
         pass.copy_test_files(scratch)?;
         let streams = Streams::reading(match pass.test.test.files {
-            Some(_) => scratch.unnamed(pass.input)?,
+            Some(_) => scratch.unnamed(&pass.input.whole()?)?,
             None => scratch.open(INPUT_FILE)?,
         });
         let command = pass.command(scratch)?;
-        let names = self
-            .package
-            .output_file
-            .as_deref()
-            .into_iter()
-            .chain([OUTPUT_FILE, CAPITAL_OUTPUT_FILE]);
         // A folder may be handed in with the output of its author's last try, which is read-only.
-        let linked = names.clone().map(|name| scratch.path().join(name));
+        let linked = self.output_names().map(|name| scratch.path().join(name));
         linked.filter(|path| path.is_symlink()).try_for_each(fs::remove_file)?;
-        let limit = pass.limits.output;
-        let mut files = names.filter_map(|name| scratch.read(name, limit.saturating_add(1)));
-        let given: Vec<_> = pass.test.test.files.iter().flat_map(|_| files.clone()).collect();
-        let (mut finished, out) =
+        let kept = pass.limits.output.saturating_add(1);
+        let given: Vec<_> = match pass.test.test.files {
+            Some(_) => self.output_names().filter_map(|name| scratch.read(name, kept)).collect(),
+            None => Vec::new(),
+        };
+        let (mut finished, stdout) =
             self.toolchain.launcher.run_for_blob(&command, scratch, streams)?;
-        finished.stdout = out.into_vec()?;
 
-        if let Some(file) = files.find(|file| !file.is_empty() && !given.contains(file)) {
-            finished.stdout = file;
-        }
-        if finished.stdout.len() as u64 > limit {
+        let is_given =
+            |file: &Blob| given.iter().any(|it| file.whole().is_ok_and(|own| own == *it));
+        let output = self
+            .output_names()
+            .flat_map(|name| Blob::of_file(scratch.open(name)?, kept))
+            .find(|file| file.len() > 0 && !is_given(file))
+            .unwrap_or(stdout);
+        if output.len() > pass.limits.output {
             finished.ending = Ending::OverOutput;
         }
         // An unconfined program has more ways to change a folder than are looked for.
         if command.access.is_some() {
             pass.solution.folders.give_back(folder);
         }
-        Ok(finished)
+        Ok((finished, output))
+    }
+
+    /// The files in which a solution may leave its output. The first that it has written counts.
+    fn output_names(&self) -> impl Iterator<Item = &str> {
+        self.package.output_file.as_deref().into_iter().chain([OUTPUT_FILE, CAPITAL_OUTPUT_FILE])
     }
 }
 
@@ -210,13 +222,4 @@ impl Pass<'_> {
         let is_by_chance = matches!(ending, Ending::OverTime | Ending::Signal(libc::SIGKILL));
         Some(Decided { verdict, score: None, reason, is_by_chance })
     }
-}
-
-/// The relative path and the content of each file. The package's reader has checked its links.
-pub(super) fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<(PathBuf, Vec<u8>)>> {
-    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().flatten();
-    entries.filter(|entry| entry.file_type().is_file()).map(move |entry| {
-        let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
-        Ok((name, fs::read(entry.path())?))
-    })
 }

@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::jury::{Jury, Loaded, Unready};
 use super::made::Made;
+use super::opened::files_below;
 use super::remote::{
     Errand, Failure, Needs, Outcome, Question, Remote, SentChecker, SentFile, SentJury,
     SentJuryProgram, SentTest, Shipment,
 };
-use super::run::files_below;
 use super::schedule::Schedule;
 use super::test_run::TestRun;
 use crate::package::{Checker, Finding, Generation, JuryProgram, JurySolution, Test};

@@ -8,15 +8,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::package::{TestOutcome, Verdict};
 use crate::protocol::{Decision, Ruling, Score};
-use crate::sandbox::{Ending, Finished};
+use crate::sandbox::{Blob, Ending, Finished};
 use crate::text::excerpt;
 
 /// A checker's message is kept up to this size.
 const MESSAGE_LINES: usize = 40;
 const MESSAGE_CHARACTERS: usize = 4000;
 
-pub(super) const EXCERPT_LINES: usize = 12;
-pub(super) const EXCERPT_CHARACTERS: usize = 400;
+const EXCERPT_LINES: usize = 12;
+const EXCERPT_CHARACTERS: usize = 400;
+/// More than those characters take in any encoding.
+const EXCERPT_BYTES: u64 = 4096;
 
 /// Tells the results that this process has stored from those of earlier ones.
 pub(super) static THIS_PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0));
@@ -143,6 +145,11 @@ impl Decided {
             is_by_chance: ending == Some(Ending::OverTime),
         }
     }
+}
+
+/// The start of an input, an output or an answer, as reports show it.
+pub(super) fn excerpt_of(text: &Blob) -> String {
+    excerpt(&text.read(0..EXCERPT_BYTES).unwrap_or_default(), EXCERPT_LINES, EXCERPT_CHARACTERS)
 }
 
 pub(super) fn outcomes(runs: &[Option<TestRun>]) -> Vec<Option<TestOutcome>> {

@@ -1,17 +1,19 @@
 //! The judging systems' conventions for checkers, validators and interactors.
 //!
 //! Each convention is held once, both for calling such a program and for being one. Only `run`
-//! touches files and processes. To add a protocol, write a file that implements
+//! starts processes. To add a protocol, write a file that implements
 //! [`Convention`], and give it a variant of [`Protocol`].
 
 mod callee;
 mod caller;
 mod cms;
+mod compare;
 mod convention;
 mod kattis;
 mod run;
 mod testlib;
 mod tokens;
+mod window;
 
 use std::fmt;
 use std::ops::Deref;

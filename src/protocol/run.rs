@@ -1,11 +1,11 @@
-//! Runs a checker or a validator as its protocol says. No other file of this module does I/O.
+//! Runs a checker or a validator as its protocol says.
 
 use std::ffi::OsString;
 use std::{fs, io};
 
 use super::caller::{ANSWER, Call, Decision, INPUT, OUTPUT, Reply, Ruling};
 use super::convention::Convention;
-use crate::sandbox::{Command, Ending, Finished, Launcher, Scratch, Streams};
+use crate::sandbox::{Blob, Command, Ending, Finished, Launcher, Scratch, Streams};
 
 /// How much of a message or a score file is read.
 const LONGEST_FEEDBACK: u64 = 64 << 10;
@@ -23,10 +23,10 @@ pub(crate) struct Callable<'a> {
 /// The contents of the files that a checker or an interactor is called with.
 #[derive(Clone, Copy)]
 pub(crate) struct Texts<'a> {
-    pub(crate) input: &'a [u8],
+    pub(crate) input: &'a Blob<'a>,
     /// Empty for an interactor.
-    pub(crate) output: &'a [u8],
-    pub(crate) answer: &'a [u8],
+    pub(crate) output: &'a Blob<'a>,
+    pub(crate) answer: &'a Blob<'a>,
 }
 
 /// What a validator says of an input. Each list is the end of its standard error, in printable lines.
@@ -84,10 +84,10 @@ impl Callable<'_> {
         texts: Texts,
     ) -> io::Result<Command> {
         let Texts { input, output, answer } = texts;
-        for (name, bytes) in [(INPUT, input), (OUTPUT, output), (ANSWER, answer)] {
+        for (name, text) in [(INPUT, input), (OUTPUT, output), (ANSWER, answer)] {
             // An earlier pass may have left a link here, which a write would follow.
             let _ = fs::remove_file(scratch.path().join(name));
-            scratch.write(name, bytes)?;
+            scratch.copy(name, text)?;
         }
         call.folder.map(|folder| fs::create_dir_all(scratch.path().join(folder))).transpose()?;
         Ok(self.with_arguments(call.arguments))

@@ -1,10 +1,9 @@
-//! Compares an output with the jury's answer word by word, for a problem that has no checker.
+//! When two words are equal, for a problem that has no checker, and how a difference is told.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use super::caller::number;
-use crate::text::{plain_bytes, quote};
+use crate::text::quote;
 
 /// Lets 1.01 be within 0.01 of 1, although in binary their difference is a little more.
 const ROUNDING: f64 = 1e-15;
@@ -19,9 +18,9 @@ pub(crate) struct Tokens {
     absolute: Option<f64>,
     relative: Option<f64>,
     ignores_case: bool,
-    is_space_sensitive: bool,
+    pub(super) is_space_sensitive: bool,
     /// Kattis folds only ASCII letters, allows nothing for rounding, and never decodes an output.
-    is_kattis: bool,
+    pub(super) is_kattis: bool,
 }
 
 /// The first place where an output departs from the answer.
@@ -37,6 +36,12 @@ pub(crate) struct Difference {
     pub(crate) answer: Option<String>,
     /// Whether the two words are the white space before that token.
     pub(crate) is_spacing: bool,
+}
+
+/// The number of a token and of its line in the output, both from 1.
+pub(super) struct Place {
+    pub(super) token: usize,
+    pub(super) line: usize,
 }
 
 impl Tokens {
@@ -125,44 +130,7 @@ impl Tokens {
         )
     }
 
-    /// `None` if `output` is as good as `answer`.
-    pub(crate) fn first_difference(&self, output: &[u8], answer: &[u8]) -> Option<Difference> {
-        if output == answer {
-            return None;
-        }
-        let (output, answer) = (self.decode_output(output), plain_bytes(answer));
-        let (mut rest, mut expected) = (&output[..], &answer[..]);
-        let mut token = 0;
-        loop {
-            token += 1;
-            // A word that is missing is missing from the line on which the output ends.
-            let last_end = output.len() - rest.len();
-            let spaces = (take(&mut rest, is_space), take(&mut expected, is_space));
-            if self.is_space_sensitive && spaces.0 != spaces.1 {
-                return Some(Difference::in_spacing(token, &output[..last_end], spaces));
-            }
-            let start = if rest.is_empty() { last_end } else { output.len() - rest.len() };
-            let in_word = |byte| !is_space(byte);
-            let words = (take(&mut rest, in_word), take(&mut expected, in_word));
-            if !self.are_equal(words.0, words.1) {
-                return Some(Difference::in_words(token, &output[..start], words));
-            } else if words.0.is_empty() {
-                return None;
-            }
-        }
-    }
-
-    fn decode_output<'a>(&self, output: &'a [u8]) -> Cow<'a, [u8]> {
-        // A digit and a stray zero byte would pass for UTF-16 that has no byte order mark.
-        let has_mark = matches!(output, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-        if self.is_kattis || (!has_mark && output.contains(&0)) {
-            output.into()
-        } else {
-            plain_bytes(output)
-        }
-    }
-
-    fn are_equal(&self, word: &[u8], expected: &[u8]) -> bool {
+    pub(super) fn are_equal(&self, word: &[u8], expected: &[u8]) -> bool {
         word == expected
             || (self.ignores_case && self.are_same_letters(word, expected))
             || self.are_close(word, expected)
@@ -191,8 +159,7 @@ impl Tokens {
 }
 
 impl Difference {
-    /// `before` is the output up to the difference.
-    fn in_words(token: usize, before: &[u8], (output, answer): (&[u8], &[u8])) -> Self {
+    pub(super) fn in_words(Place { token, line }: Place, (output, answer): (&[u8], &[u8])) -> Self {
         // Two long words that were clipped before their difference would look the same.
         let common = output.iter().zip(answer).take_while(|(a, b)| a == b).count();
         let starts_character = |&at: &usize| output[at] & 0xc0 != 0x80;
@@ -203,14 +170,13 @@ impl Difference {
                 None => quote(word),
             })
         };
-        let line = memchr::memchr_iter(b'\n', before).count() + 1;
         Self { token, line, output: show(output), answer: show(answer), is_spacing: false }
     }
 
-    fn in_spacing(token: usize, before: &[u8], (output, answer): (&[u8], &[u8])) -> Self {
+    pub(super) fn in_spacing(place: Place, (output, answer): (&[u8], &[u8])) -> Self {
         let [output, answer] = [output, answer].map(|space| space.escape_ascii().to_string());
         let words = (output.as_bytes(), answer.as_bytes());
-        Self { is_spacing: true, ..Self::in_words(token, before, words) }
+        Self { is_spacing: true, ..Self::in_words(place, words) }
     }
 
     /// The output's word and the answer's, with "nothing more" for one that is missing.
@@ -235,19 +201,6 @@ pub(crate) fn parse_tolerance(text: &str) -> Result<f64, String> {
         let found = quote(text.as_bytes());
         format!("expected a tolerance that is not negative, such as 1e-6, found {found}")
     })
-}
-
-/// The white space of C's `isspace`, which includes the vertical tab.
-fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t'..=b'\r')
-}
-
-/// Splits the bytes that `belong` off the start of `text`.
-fn take<'a>(text: &mut &'a [u8], belongs: impl Fn(u8) -> bool) -> &'a [u8] {
-    let length = text.iter().position(|&byte| !belongs(byte)).unwrap_or(text.len());
-    let taken;
-    (taken, *text) = text.split_at(length);
-    taken
 }
 
 #[cfg(test)]
@@ -283,6 +236,7 @@ mod tests {
         let told = |output, answer| difference(&Tokens::default(), output, answer);
         assert_eq!(told("1\n\n2", "1 02"), "line 3, token 2: expected `02`, found `2`");
         assert_eq!(told("1\n", "1 2"), "line 1, token 2: expected `2`, found nothing more");
+        assert_eq!(told("1", "1 2"), "line 1, token 2: expected `2`, found nothing more");
         assert_eq!(told("1 \x1b", "1"), r"line 1, token 2: expected nothing more, found `\u{1b}`");
         let common = "я".repeat(100);
         let long = told(&format!("{common}a"), &format!("{common}b"));

@@ -21,11 +21,31 @@ impl Blob<'_> {
     /// Up to this size, bytes are best kept in memory.
     pub(crate) const SMALL: u64 = 1 << 20;
 
+    /// The first `limit` bytes of a regular file.
+    pub(crate) fn of_file(file: File, limit: u64) -> io::Result<Self> {
+        let length = file.metadata()?.len().min(limit);
+        let blob = Self::File { file, length };
+        if length <= Self::SMALL { blob.into_vec().map(Self::from) } else { Ok(blob) }
+    }
+
     pub(crate) fn len(&self) -> u64 {
         match self {
             Self::Memory(bytes) => bytes.len() as u64,
             Self::File { length, .. } => *length,
         }
+    }
+
+    /// The bytes of `range`, as far as it has them.
+    pub(crate) fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
+        let [start, end] = [range.start, range.end].map(|offset| offset.min(self.len()));
+        match self {
+            Self::Memory(bytes) => Ok(Cow::Borrowed(&bytes[start as usize..end as usize])),
+            Self::File { file, .. } => read_range(file, start..end).map(Cow::Owned),
+        }
+    }
+
+    pub(crate) fn whole(&self) -> io::Result<Cow<'_, [u8]>> {
+        self.read(0..self.len())
     }
 
     pub(crate) fn into_vec(self) -> io::Result<Vec<u8>> {

@@ -4,7 +4,6 @@
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
 
 use rustix::io::Errno;
@@ -16,28 +15,27 @@ const STDERR_END: usize = 2048;
 
 /// Standard output, on its way to a file that solverd reads afterwards.
 pub(super) struct Stdout {
-    pipe: Pipe,
+    pub(super) pipe: Pipe,
     file: File,
     limit: u64,
     pub(super) length: u64,
 }
 
 pub(super) struct Stderr {
-    pipe: Pipe,
+    pub(super) pipe: Pipe,
     pub(super) start: Vec<u8>,
     pub(super) end: Vec<u8>,
 }
 
-/// The reading end, or `None` once nobody can write any more.
-pub(super) struct Pipe(Option<PipeReader>);
+/// We keep the program's end open too, so that its closing does not wake us for nothing.
+pub(super) struct Pipe {
+    pub(super) reader: PipeReader,
+    pub(super) writer: PipeWriter,
+}
 
 impl Stdout {
-    pub(super) fn new(file: File, limit: u64) -> io::Result<(Self, PipeWriter)> {
-        Pipe::new().map(|(pipe, writer)| (Self { pipe, file, limit, length: 0 }, writer))
-    }
-
-    pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
-        self.pipe.0.as_ref().map(AsFd::as_fd)
+    pub(super) fn new(file: File, limit: u64) -> io::Result<Self> {
+        Ok(Self { pipe: Pipe::new()?, file, limit, length: 0 })
     }
 
     /// Reads once without waiting, and tells whether there was anything.
@@ -56,13 +54,8 @@ impl Stdout {
 }
 
 impl Stderr {
-    pub(super) fn new() -> io::Result<(Self, PipeWriter)> {
-        Pipe::new()
-            .map(|(pipe, writer)| (Self { pipe, start: Vec::new(), end: Vec::new() }, writer))
-    }
-
-    pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
-        self.pipe.0.as_ref().map(AsFd::as_fd)
+    pub(super) fn new() -> io::Result<Self> {
+        Ok(Self { pipe: Pipe::new()?, start: Vec::new(), end: Vec::new() })
     }
 
     /// Reads once without waiting, and tells whether there was anything.
@@ -76,20 +69,17 @@ impl Stderr {
 }
 
 impl Pipe {
-    fn new() -> io::Result<(Self, PipeWriter)> {
+    fn new() -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&reader, true)?;
-        Ok((Self(Some(reader)), writer))
+        Ok(Self { reader, writer })
     }
 
-    fn read<'b>(&mut self, buffer: &'b mut [u8]) -> io::Result<&'b [u8]> {
-        let Some(pipe) = &self.0 else { return Ok(&[]) };
-        match rustix::io::read(pipe, &mut *buffer) {
-            Ok(0) => self.0 = None,
-            Ok(length) => return Ok(&buffer[..length]),
-            Err(Errno::AGAIN | Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
+    fn read<'b>(&self, buffer: &'b mut [u8]) -> io::Result<&'b [u8]> {
+        match rustix::io::read(&self.reader, &mut *buffer) {
+            Ok(length) => Ok(&buffer[..length]),
+            Err(Errno::AGAIN | Errno::INTR) => Ok(&[]),
+            Err(error) => Err(error.into()),
         }
-        Ok(&[])
     }
 }

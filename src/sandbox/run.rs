@@ -156,11 +156,10 @@ impl Runner {
         captures: bool,
     ) -> io::Result<Run<'a>> {
         let (limits, scratch) = (task.command.limits, task.scratch());
-        let (stderr, stderr_end) = Stderr::new()?;
-        let (stdout, stdout_end) = match captures {
-            true => Stdout::new(output.into(), limits.output)
-                .map(|(stdout, end)| (Some(stdout), OwnedFd::from(end)))?,
-            false => (None, output),
+        let stderr = Stderr::new()?;
+        let (stdout, held_output) = match captures {
+            true => (Some(Stdout::new(output.into(), limits.output)?), None),
+            false => (None, Some(output)),
         };
         let mut disk_limit = None;
         if let Some(confinement) = &mut self.confinement {
@@ -169,7 +168,9 @@ impl Runner {
         }
         let tracer = self.layers().filter(|layers| layers.tracer).map(|_| Tracer::new(scratch));
         let meter = Meter::start(limits);
-        let streams = [stdin, stdout_end.as_fd(), stderr_end.as_fd()];
+        let captured = stdout.as_ref().map(|stdout| stdout.pipe.writer.as_fd());
+        let output = captured.or(held_output.as_ref().map(AsFd::as_fd)).ok_or(Errno::BADF)?;
+        let streams = [stdin, output, stderr.pipe.writer.as_fd()];
         let root = prepared.spawn(task, self.confinement.as_ref(), streams)?;
         let (samples, ending) = (0, None);
         Ok(Run {
@@ -181,7 +182,7 @@ impl Runner {
             samples,
             tracer,
             stdout,
-            held_output: (!captures).then_some(stdout_end),
+            held_output,
             samples_without_output: 0,
             stderr,
             ending,
@@ -214,9 +215,9 @@ impl Runner {
         solverd: &UnixStream,
         cancel: Option<BorrowedFd>,
     ) -> io::Result<bool> {
-        let stdout = run.stdout.as_ref().and_then(Stdout::descriptor);
+        let stdout = run.stdout.as_ref().map(|stdout| stdout.pipe.reader.as_fd());
         let sources = [Some(solverd.as_fd()), cancel, Some(self.children.as_fd()), stdout];
-        let sources = sources.into_iter().chain([run.stderr.descriptor()]).flatten();
+        let sources = sources.into_iter().chain([Some(run.stderr.pipe.reader.as_fd())]).flatten();
         let mut sources: Vec<_> =
             sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
         match poll(&mut sources, Timespec::try_from(run.meter.until_next_sample()).ok().as_ref()) {

@@ -2,7 +2,8 @@
 //!
 //! The supervisor adopts every orphan, so neither `setsid` nor a double fork leaves its tree.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -118,7 +119,11 @@ fn parse_id(text: &str) -> Option<Pid> {
 }
 
 fn read(process: Pid, file: &str) -> Option<String> {
-    Some(String::from_utf8_lossy(&fs::read(format!("/proc/{process}/{file}")).ok()?).into_owned())
+    // These files have no size, so `fs::read` would ask for it in vain and then read in small steps.
+    let mut bytes = Vec::with_capacity(4096);
+    let file = File::open(format!("/proc/{process}/{file}")).ok()?;
+    file.take(u64::MAX).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// A field of a `stat` file, numbered as in proc(5). The second is a name that may hold anything.

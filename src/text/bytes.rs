@@ -3,7 +3,7 @@
 use super::work;
 
 /// Ends a file that was typed at a DOS console or joined by `copy`.
-pub(super) const CTRL_Z: u8 = 0x1a;
+pub(crate) const CTRL_Z: u8 = 0x1a;
 
 /// Whether `byte` is ASCII white space.
 pub(super) fn is_blank(byte: u8) -> bool {

@@ -7,7 +7,7 @@ use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1251};
 use super::bytes::CTRL_Z;
 
 /// How many bytes at the start of a file show its encoding.
-const SAMPLE: usize = 256;
+pub(crate) const ENCODING_SAMPLE: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Encoding {
@@ -71,7 +71,7 @@ impl Encoding {
 
 /// Whether the file begins with ASCII, Cyrillic and punctuation in units of two bytes.
 fn looks_like_utf16(file: &[u8], unit: fn([u8; 2]) -> u16) -> bool {
-    let units = || file.as_chunks().0.iter().take(SAMPLE / 2).map(|&pair| unit(pair));
+    let units = || file.as_chunks().0.iter().take(ENCODING_SAMPLE / 2).map(|&pair| unit(pair));
     units().all(|unit| matches!(unit, 0x09..=0x4ff | 0x2000..=0x21ff))
         && units().any(|unit| unit < 0x80)
 }
@@ -99,6 +99,12 @@ pub(crate) fn plain_bytes(file: &[u8]) -> Cow<'_, [u8]> {
             Cow::Owned(text)
         }
     }
+}
+
+/// Where the plain bytes of `file` begin, unless it is in UTF-16.
+pub(crate) fn plain_start(file: &[u8]) -> Option<usize> {
+    let (encoding, mark) = Encoding::of(file);
+    (!encoding.is_utf16()).then_some(mark)
 }
 
 /// A piece of text as its author saw it: UTF-8 if it can be, or else Windows-1251.

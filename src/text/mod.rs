@@ -31,9 +31,12 @@ mod work;
 use std::borrow::Cow;
 use std::cell::Cell;
 
+pub(crate) use bytes::CTRL_Z;
 pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::quote;
-pub(crate) use encoding::{ends_in_line_break, plain_bytes, readable};
+pub(crate) use encoding::{
+    ENCODING_SAMPLE, ends_in_line_break, plain_bytes, plain_start, readable,
+};
 pub(crate) use escape::{printable, printable_path, shell_word};
 pub(crate) use excerpt::excerpt;
 pub(crate) use layout::Line;

@@ -13,6 +13,7 @@ mod commands;
 mod header;
 mod hostile;
 mod languages;
+mod large;
 mod lifetime;
 mod limits;
 mod problems;

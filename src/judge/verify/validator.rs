@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use super::memo::{Memo, hash};
-use crate::judge::run::files_below;
+use crate::judge::opened::files_below;
 use crate::package::{JuryProgram, Test};
 use crate::sandbox::{Command, Ending, Limits, Scratch, Streams};
 use crate::text::excerpt;
