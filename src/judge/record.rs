@@ -13,6 +13,9 @@ pub(crate) use crate::package::{Finding, Level};
 
 pub(crate) const VERSION: u32 = 1;
 
+/// Up to this ratio, a difference between two workers' speeds may come from measuring them.
+pub(super) const SAME_SPEED: f64 = 1.25;
+
 /// The whole of one run of `judge` or `verify`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Judgement {
@@ -211,12 +214,12 @@ impl From<Option<Origin>> for OriginRecord {
     }
 }
 
-/// A sentence on how `workers` differ in speed, if they do by more than measuring can explain.
+/// A sentence on how `workers` differ in speed, if they do.
 pub(crate) fn speed_difference(workers: &[WorkerRecord]) -> Option<String> {
     let by_speed = |one: &&WorkerRecord, other: &&WorkerRecord| one.speed.total_cmp(&other.speed);
     let (slowest, fastest) = (workers.iter().min_by(by_speed)?, workers.iter().max_by(by_speed)?);
     let (ratio, fastest, slowest) = (fastest.speed / slowest.speed, &fastest.name, &slowest.name);
-    (ratio > 1.25).then(|| {
+    (ratio > SAME_SPEED).then(|| {
         format!(
             "The workers differ in speed: {fastest} is {ratio:.1} times as fast as {slowest}. \
              Close calls on time are run again on the fastest."

@@ -52,8 +52,8 @@ impl<'a> RemoteResults<'a> {
     ) -> Self {
         let checker = jury.configured.as_ref().map(|checker| checker.version());
         let key = json!(["results of workers", solution, remote.jury, checker, time]);
-        let tools: Vec<_> = remote.pool.able(&needs).iter().map(|it| needs.tools_on(it)).collect();
-        let known = Known::open(&jury.toolchain.cache, &key, &tools, remote.force);
+        let workers = remote.pool.able(&needs);
+        let known = Known::open(&jury.toolchain.cache, &key, (&workers, &needs), remote.force);
         Self { jury, remote, solution, needs, time, known }
     }
 

@@ -30,7 +30,7 @@ pub(super) fn run_all(entries: &[Entry], schedule: Schedule) -> io::Result<Vec<O
 
 fn run(entry: &Entry, schedule: Schedule) -> io::Result<Option<Runs>> {
     let mut sheet = Sheet::new(entry, schedule.progress);
-    let not_run = match begin(entry) {
+    let not_run = match begin(entry, &mut sheet.runs) {
         Err(not_run) => Some(not_run),
         Ok((results, slot)) => {
             sheet.recall(|test| results.recall(test));
@@ -59,7 +59,7 @@ fn run(entry: &Entry, schedule: Schedule) -> io::Result<Option<Runs>> {
     Ok(sheet.is_complete().then(|| sheet.finish()))
 }
 
-fn begin<'a>(entry: &Entry<'a>) -> Result<(RemoteResults<'a>, Slot<'a>), NotRun> {
+fn begin<'a>(entry: &Entry<'a>, runs: &mut Runs) -> Result<(RemoteResults<'a>, Slot<'a>), NotRun> {
     let Entry { jury, solution, time, .. } = *entry;
     let remote = match (jury.unready(), &jury.remote) {
         (Some(why), _) => return Err(NotRun::Unready(why.clone())),
@@ -76,6 +76,7 @@ fn begin<'a>(entry: &Entry<'a>) -> Result<(RemoteResults<'a>, Slot<'a>), NotRun>
     })?;
     let needs = remote.needs_to_judge(Some(&shipment));
     let slot = remote.slot(&needs)?;
+    runs.language = Some(shipment.requirements.language);
     Ok((RemoteResults::open(jury, remote, shipment.program, Arc::clone(&needs), time), slot))
 }
 

@@ -30,7 +30,7 @@ pub(crate) use bundle::{pack, unpack};
 pub(crate) use cache::Cache;
 pub(crate) use executable::Executable;
 pub(crate) use language::Language;
-pub(crate) use needs::{Installed, Need};
+pub(crate) use needs::{Installed, Need, Requirements};
 pub(crate) use tool::Tool;
 
 use crate::config::{Config, ConfigError, SandboxMode};

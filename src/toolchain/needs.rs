@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::recognise::Prepared;
 use super::template::{Layout, Template};
 use super::{BuildError, Language, Program, Toolchain};
 use crate::sandbox::{Command, Limits, Scratch, Streams};
@@ -42,6 +43,16 @@ pub(crate) struct Need {
     pub(crate) is_guess: bool,
 }
 
+/// What one program needs of a machine.
+#[derive(Clone, Default)]
+pub(crate) struct Requirements {
+    /// The name of its own language, as an [`Executable`](super::Executable) gives it.
+    pub(crate) language: String,
+    pub(crate) needs: Vec<Need>,
+    /// Whether it uses no other tools than those. A script may start any.
+    pub(crate) is_complete: bool,
+}
+
 impl Need {
     pub(crate) fn is_met_by(&self, installed: &Installed) -> bool {
         installed.name == self.name
@@ -64,20 +75,21 @@ impl Need {
 }
 
 impl Toolchain {
-    /// The languages that `program` needs, and whether those alone decide what it does. No tool has
-    /// to be installed here.
-    pub(crate) fn needs(&self, program: &Program) -> Result<(Vec<Need>, bool), BuildError> {
-        let prepared = self.prepare(program)?;
-        if !prepared.language.is_as_handed_in() {
-            return Ok((vec![Need::of(&prepared.language, false)], true));
-        } else if !prepared.is_scripted {
-            return Ok((vec![Need { name: processor(), commands: None, is_guess: false }], true));
-        }
+    /// No tool has to be installed here to tell them.
+    pub(crate) fn requirements(&self, program: &Program) -> Result<Requirements, BuildError> {
+        let Prepared { language, files, is_scripted, .. } = self.prepare(program)?;
         let has_file = |language: &&Language| {
-            let mut extensions = prepared.files.0.keys().filter_map(|name| name.extension());
+            let mut extensions = files.0.keys().filter_map(|name| name.extension());
             extensions.any(|end| language.extensions.iter().any(|own| end == own.as_str()))
         };
-        Ok((self.languages.iter().filter(has_file).map(|it| Need::of(it, true)).collect(), false))
+        let needs = if is_scripted {
+            self.languages.iter().filter(has_file).map(|it| Need::of(it, true)).collect()
+        } else if language.is_as_handed_in() {
+            vec![Need { name: processor(), commands: None, is_guess: false }]
+        } else {
+            vec![Need::of(&language, false)]
+        };
+        Ok(Requirements { language: language.name, needs, is_complete: !is_scripted })
     }
 
     /// The languages whose tools are here, and the kind of binary that runs here.

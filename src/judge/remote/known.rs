@@ -1,17 +1,22 @@
 //! Keeps on the sender what workers have found, so that a sender that is killed loses no result.
 //!
 //! The file is named by the solution, the jury and the limits. Each line is a test's result, with
-//! the tools that gave it, and counts only while some worker has those tools.
+//! the tools that gave it, and counts only while some worker has those tools. A `TLE` also counts
+//! only until a faster worker comes.
 
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Write};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
 use super::errand::SentTest;
+use super::needs::Needs;
+use super::offer::Offer;
+use crate::judge::record::SAME_SPEED;
 use crate::judge::test_run::{THIS_PROCESS, TestRun};
+use crate::package::Verdict;
 use crate::sync::lock;
 use crate::toolchain::Cache;
 
@@ -19,6 +24,8 @@ use crate::toolchain::Cache;
 struct Line {
     test: String,
     tools: String,
+    /// That of the fastest worker at the time.
+    speed: f64,
     process: u64,
     run: TestRun,
 }
@@ -26,25 +33,29 @@ struct Line {
 pub(crate) struct Known<'a> {
     cache: &'a Cache,
     file: Option<File>,
+    speed: f64,
     runs: Mutex<HashMap<String, TestRun>>,
 }
 
 impl<'a> Known<'a> {
-    /// `tools` are those of the workers. With `force`, what earlier commands found is not used.
+    /// `workers` are those that meet the `needs`. With `force`, what earlier commands found is not used.
     pub(crate) fn open(
         cache: &'a Cache,
         key: &serde_json::Value,
-        tools: &[String],
+        (workers, needs): (&[Arc<Offer>], &Needs),
         force: bool,
     ) -> Self {
+        let tools: Vec<_> = workers.iter().map(|worker| needs.tools_on(worker)).collect();
+        let speed = workers.iter().map(|worker| worker.speed).fold(0.0, f64::max);
         let (file, mut bytes) = (cache.log(blake3::hash(key.to_string().as_bytes())), Vec::new());
         let _ = file.as_ref().map(|mut file| file.read_to_end(&mut bytes));
         let lines = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Line>);
         let runs = lines
             .filter(|line| tools.contains(&line.tools))
+            .filter(|it| it.run.verdict != Verdict::TimeLimit || speed <= it.speed * SAME_SPEED)
             .map(|it| (it.test, TestRun { is_reused: it.process != *THIS_PROCESS, ..it.run }))
             .filter(|(_, run)| !(force && run.is_reused));
-        Self { cache, file, runs: Mutex::new(runs.collect()) }
+        Self { cache, file, speed, runs: Mutex::new(runs.collect()) }
     }
 
     pub(crate) fn recall(&self, test: &SentTest) -> Option<TestRun> {
@@ -52,7 +63,7 @@ impl<'a> Known<'a> {
     }
 
     pub(crate) fn store(&self, test: &SentTest, tools: String, run: TestRun) {
-        let line = Line { test: key(test), tools, process: *THIS_PROCESS, run };
+        let line = Line { test: key(test), tools, speed: self.speed, process: *THIS_PROCESS, run };
         if let Some((mut file, json)) = self.file.as_ref().zip(serde_json::to_string(&line).ok()) {
             // The line break comes first, so that a torn line does not spoil the next.
             let _ = file.write_all(format!("\n{json}").as_bytes());

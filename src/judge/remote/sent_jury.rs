@@ -13,7 +13,7 @@ use super::pool::{Answered, Failure, Pool};
 use super::slots::Slot;
 use crate::job::Stop;
 use crate::judge::made::cached;
-use crate::toolchain::{BuildError, Need, Program, Toolchain};
+use crate::toolchain::{BuildError, Program, Requirements, Toolchain};
 
 pub(crate) struct Remote {
     pub(crate) pool: Arc<Pool>,
@@ -31,9 +31,7 @@ pub(crate) struct Remote {
 #[derive(Clone)]
 pub(crate) struct Shipment {
     pub(crate) program: SentProgram,
-    languages: Vec<Need>,
-    /// Whether it uses no other tools than those of its languages.
-    is_complete: bool,
+    pub(crate) requirements: Requirements,
 }
 
 impl Shipment {
@@ -43,8 +41,8 @@ impl Shipment {
         name: &str,
         source: &Program,
     ) -> Result<Self, BuildError> {
-        let (languages, is_complete) = toolchain.needs(source)?;
-        Ok(Self { languages, is_complete, ..Self::of_unknown_kind(name, source)? })
+        let requirements = toolchain.requirements(source)?;
+        Ok(Self { requirements, ..Self::of_unknown_kind(name, source)? })
     }
 
     /// Any worker may be asked whether it has a tool for this.
@@ -55,7 +53,7 @@ impl Shipment {
             language: source.language.clone(),
             entry: source.entry.clone(),
         };
-        Ok(Self { program, languages: Vec::new(), is_complete: false })
+        Ok(Self { program, requirements: Requirements::default() })
     }
 }
 
@@ -63,9 +61,9 @@ impl Remote {
     /// What a worker needs to run all of `programs`.
     pub(crate) fn needs<'a>(&self, programs: impl IntoIterator<Item = &'a Shipment>) -> Arc<Needs> {
         let programs: Vec<_> = programs.into_iter().collect();
-        let languages = programs.iter().flat_map(|it| &it.languages);
+        let languages = programs.iter().flat_map(|it| &it.requirements.needs);
         let languages = languages.filter(|need| !need.is_guess || self.pool.offers(need));
-        let is_complete = programs.iter().all(|it| it.is_complete);
+        let is_complete = programs.iter().all(|it| it.requirements.is_complete);
         Arc::new(Needs::new(languages.cloned().collect(), is_complete))
     }
 
