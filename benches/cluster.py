@@ -1,6 +1,9 @@
 """Workers on a nats-server on loopback: how they scale, and what the queue costs."""
 
 import contextlib
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +11,22 @@ import bench as b
 from folders import fresh_spool, tiny_files
 
 WORKERS = 8
+
+
+@dataclass
+class Server:
+    pid: int
+    address: str
+    monitor: str
+
+
+@contextlib.contextmanager
+def server(bench: b.Bench) -> Iterator[Server]:
+    store = tempfile.mkdtemp(dir=bench.folder)
+    command = ["nats-server", "-a", "127.0.0.1", "-p", "-1", "-m", "-1", "-js", "-sd", store]
+    with b.running(command, bench.folder, "Server is ready") as (pid, log):
+        labels = ("client connections on ", "monitor on ")
+        yield Server(pid, *(log.read_text().split(label)[1].split()[0] for label in labels))
 
 
 def batch(root: Path, *flags: str) -> float:
@@ -20,9 +39,7 @@ def scaling(bench: b.Bench) -> None:
     config = bench.folder / "cluster.toml"
     remote = ("--config", str(config))
     with contextlib.ExitStack() as stack:
-        server = ["nats-server", "-a", "127.0.0.1", "-p", "-1", "-js", "-sd", "store"]
-        _, log = stack.enter_context(b.running(server, bench.folder, "Server is ready"))
-        address = log.read_text().split("client connections on ")[1].split()[0]
+        address = stack.enter_context(server(bench)).address
         config.write_text(
             f'problems.nap.command = ["sleep", "0.2"]\ncluster.url = "nats://{address}"'
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import bench as b
 import cluster
+import cluster_judging
 import compiling
 import folders
 import hot_folder
@@ -30,6 +31,7 @@ GROUPS = {
     "verify": verifying.verifying,
     "verdict": hot_folder.verdict_latency,
     "cluster": cluster.scaling,
+    "judges": cluster_judging.scaling,
 }
 
 
