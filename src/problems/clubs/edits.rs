@@ -1,5 +1,6 @@
 //! Makes an input simpler: drops clubs and prerequisites, and renumbers.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -28,6 +29,7 @@ pub(super) fn edits(prerequisites: &Prerequisites) -> Option<Vec<Edit>> {
         Edit::of_runs(&input, n, Parts::without_needing),
         Edit::of_runs(&input, total, Parts::without_needs),
         Edit::of_each(&input, n, |input, index| input.bypassing(index as u32 + 1)),
+        Edit::of_each(&input, 2, |input, way| input.most_needed_first(way == 1)),
         Edit::of_each(&input, n - 1, |input, index| input.swapping(index, index + 1)),
         Edit::of_each(&input, 1, |input, _| {
             let mut lists = input.lists.clone();
@@ -67,12 +69,31 @@ impl Parts {
 
     /// Swaps the numbers of the clubs with the indices `a` and `b`.
     fn swapping(&self, a: usize, b: usize) -> Vec<u8> {
-        let mut numbers: Vec<_> = (1..=self.lists.len() as u32).collect();
-        let mut lists = self.lists.clone();
-        numbers.swap(a, b);
-        lists.swap(a, b);
-        lists.iter_mut().flatten().for_each(|need| *need = numbers[*need as usize - 1]);
-        write(&lists)
+        let mut indices: Vec<_> = (0..self.lists.len()).collect();
+        indices.swap(a, b);
+        self.renumbered(&indices)
+    }
+
+    /// Gives the short numbers to the clubs that are named most often, and keeps or `reverses` the
+    /// order of equals.
+    fn most_needed_first(&self, reverses: bool) -> Vec<u8> {
+        let mut mentions = vec![0; self.lists.len()];
+        self.lists.iter().flatten().for_each(|&need| mentions[need as usize - 1] += 1);
+        let mut indices: Vec<_> = (0..self.lists.len()).collect();
+        if reverses {
+            indices.reverse();
+        }
+        indices.sort_by_key(|&index| Reverse(mentions[index]));
+        self.renumbered(&indices)
+    }
+
+    /// Numbers the clubs in the order of their `indices`.
+    fn renumbered(&self, indices: &[usize]) -> Vec<u8> {
+        let mut numbers = vec![0; indices.len()];
+        indices.iter().zip(1..).for_each(|(&index, number)| numbers[index] = number);
+        let renumber = |need: &u32| numbers[*need as usize - 1];
+        let lists = indices.iter().map(|&index| self.lists[index].iter().map(renumber).collect());
+        write(&lists.collect::<Vec<_>>())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Makes an input simpler: drops cases, keyholes and keys, and rounds probabilities.
 
+use std::iter::StepBy;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,6 +11,8 @@ use super::cost::STEPS;
 use crate::problems::edit::{Edit, without};
 
 const TENTH: u32 = STEPS / 10;
+/// How many ways [`Parts::magnified`] has.
+const MAGNIFICATIONS: usize = 28;
 
 /// A legal input, taken apart.
 struct Parts {
@@ -41,6 +44,7 @@ pub(super) fn edits(cases: Vec<Case>) -> Vec<Edit> {
         set(|cell| if cell.is_in_best { TENTH.min(cell.steps) } else { cell.steps.max(9 * TENTH) }),
         set(|cell| if cell.is_in_best { TENTH } else { 9 * TENTH }),
         set(|cell| rounded(cell.steps, TENTH)),
+        Edit::of_each(&input, MAGNIFICATIONS, Parts::magnified),
         set(|cell| rounded(cell.steps, 1000)),
         set(|cell| rounded(cell.steps, 100)),
         set(|cell| rounded(cell.steps, 10)),
@@ -76,6 +80,28 @@ impl Parts {
             let all_but = |dropped| (0..case.size).filter(|&it| it != dropped).collect::<Vec<_>>();
             let cell = cell - own.start;
             case.select(&all_but(cell / case.size), &all_but(cell % case.size))
+        }))
+    }
+
+    /// Rounds to tenths what decides the best assignment: the costs, less the least of each row and
+    /// then perhaps of each column, and stretched. Each `way` stretches them to another width.
+    fn magnified(&self, way: usize) -> Vec<u8> {
+        let (lowers_columns, width) = (way % 2 == 1, 0.2 * 1.3_f64.powi(way as i32 / 2));
+        write(self.cases.iter().map(|case| {
+            let (size, safety) = (case.size, |steps| f64::from(STEPS - steps) / f64::from(STEPS));
+            let mut costs: Vec<_> = case.steps.iter().map(|&steps| -safety(steps).ln()).collect();
+            let mut lower = |cells: StepBy<Range<usize>>| {
+                let least = cells.clone().map(|cell| costs[cell]).fold(f64::INFINITY, f64::min);
+                cells.for_each(|cell| costs[cell] -= least);
+            };
+            (0..size).for_each(|row| lower((row * size..(row + 1) * size).step_by(1)));
+            let columns = (0..size).filter(|_| lowers_columns);
+            columns.for_each(|column| lower((column..size * size).step_by(size)));
+            let scale = width / costs.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+            let steps = |cost: &f64| (1.0 - 0.9 * (-cost * scale).exp()) * f64::from(STEPS);
+            let mut case = case.clone();
+            case.steps = costs.iter().map(|cost| rounded(steps(cost) as u32, TENTH)).collect();
+            case
         }))
     }
 
