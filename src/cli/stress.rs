@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -11,11 +11,14 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::judgement::classify;
 use super::overrides::OverrideArgs;
-use super::{Exit, Global, print, say};
+use super::{Exit, Global, describe, print, say};
 use crate::config::{Config, parse_duration};
-use crate::judge::{self, Overrides};
+use crate::judge::{self, Overrides, Schedule};
 use crate::protocol::Protocol;
-use crate::stress::{self, Fault, Options, Outcome, Programs, Progress, Sources, account};
+use crate::stress::{
+    self, Failure, Fault, Found, Options, Outcome, Programs, Progress, Sources, account,
+};
+use crate::sync::lock;
 use crate::text::{printable_path, shell_word};
 use crate::toolchain::Toolchain;
 
@@ -67,17 +70,19 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     crate::sys::files::raise_open_file_limit();
     let status = Status::new();
     let best = Arc::clone(&status.best);
+    let (out, repeat) = (args.out.clone(), repeat_command(args.seed));
+    let (own_out, own_repeat) = (out.clone(), repeat.clone());
+    let on_signal = move || give_up_waiting(&best, &own_repeat, own_out.as_deref());
     let options = Options {
         seed: args.seed.unwrap_or(DEFAULT_SEED),
         workers: config.workers(args.workers),
         search_time: args.search_time,
         shrink_time: args.shrink_time,
         from: args.from.clone(),
-        stop: super::stop_on_signal(Exit::Interrupted as u8, move || give_up_waiting(&best))?,
+        stop: super::stop_on_signal(Exit::Interrupted as u8, on_signal)?,
     };
-    let (out, repeat) = (args.out.clone(), repeat_command(args.seed));
 
-    let outcome = build(&config, args).and_then(|programs| {
+    let outcome = build(&config, args, &options).and_then(|programs| {
         say(&account::heading(programs.jury()));
         status.bar.reset_elapsed();
         stress::search(&programs, &options, &status)
@@ -98,7 +103,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// Finds the problem, and compiles the programs.
-fn build(config: &Config, args: Args) -> Result<Programs, Fault> {
+fn build(config: &Config, args: Args, options: &Options) -> Result<Programs, Fault> {
     let Args { solution, problem, tests, generator, validator, overrides, from, out, .. } = args;
     let overrides = Overrides::from(overrides);
     let named = [&tests, &generator, &validator, &from, &out].into_iter().flatten();
@@ -109,7 +114,13 @@ fn build(config: &Config, args: Args) -> Result<Programs, Fault> {
     toolchain.sandbox_layers()?;
 
     let named = (problem.as_deref(), tests.as_deref());
-    let jury = judge::load(&toolchain, config, named, &solution, &overrides)?;
+    let mut jury = judge::load(&toolchain, config, named, &solution, &overrides)?;
+    if jury.package.limits.time.is_none() && jury.package.limits.timing.is_some() {
+        say("note: timing the package's solutions to find its time limit; --time skips this\n");
+    }
+    let Options { workers, ref stop, .. } = *options;
+    let schedule = Schedule { workers, cluster: None, force: false, stop, progress: &() };
+    judge::complete_questions(&mut jury, schedule)?;
     let sources = Sources {
         solution: &solution,
         generator: generator.as_deref(),
@@ -130,6 +141,15 @@ fn present(
         say(&account::of_nothing(outcome));
         return Ok(Exit::Success);
     };
+    present_found(found, is_interrupted, repeat, out).map(|()| Exit::Refused)
+}
+
+fn present_found(
+    found: &Found,
+    is_interrupted: bool,
+    repeat: &str,
+    out: Option<&Path>,
+) -> anyhow::Result<()> {
     say(&account::before_input(found, is_interrupted));
     print(&found.failure.candidate.input)?;
     say(&account::after_input(found, repeat));
@@ -138,17 +158,19 @@ fn present(
             .with_context(|| format!("cannot save the test in {}", printable_path(folder)))?;
         say(&format!("saved as {}\n", printable_path(&saved)));
     }
-    Ok(Exit::Refused)
+    Ok(())
 }
 
 /// Prints the best input so far and exits, unless the search ends by itself soon.
-fn give_up_waiting(best: &Mutex<Option<Vec<u8>>>) {
+fn give_up_waiting(best: &Mutex<Option<Failure>>, repeat: &str, out: Option<&Path>) {
     std::thread::sleep(GRACE);
-    let best = best.lock().unwrap_or_else(PoisonError::into_inner);
-    match &*best {
-        Some(input) => {
-            say("\ninput, the best so far:\n");
-            let _ = print(input);
+    // The lock is held to the end, so that the other thread prints nothing.
+    let mut best = lock(best);
+    match best.take().map(|failure| Found { failure, caveats: Vec::new() }) {
+        Some(found) => {
+            if let Err(error) = present_found(&found, true, repeat, out) {
+                say(&format!("{}\n", describe(&error)));
+            }
         }
         None => say("\nNo failing input was found before the interruption.\n"),
     }
@@ -168,7 +190,7 @@ fn repeat_command(seed: Option<u64>) -> String {
 /// Progress on standard error. It draws itself only on a terminal.
 struct Status {
     bar: ProgressBar,
-    best: Arc<Mutex<Option<Vec<u8>>>>,
+    best: Arc<Mutex<Option<Failure>>>,
 }
 
 impl Status {
@@ -189,9 +211,9 @@ impl Progress for Status {
         self.bar.suspend(|| say(&format!("note: {note}\n")));
     }
 
-    fn found(&self, input: &[u8]) {
-        *self.best.lock().unwrap_or_else(PoisonError::into_inner) = Some(input.to_vec());
-        let size = ByteSize(input.len() as u64);
+    fn found(&self, failure: &Failure) {
+        *lock(&self.best) = Some(failure.clone());
+        let size = ByteSize(failure.candidate.input.len() as u64);
         if self.bar.message().is_empty() {
             self.bar.suspend(|| {
                 say(&format!("The solution fails on an input of {size}. Shrinking it.\n"))

@@ -50,6 +50,7 @@ pub(crate) use host::Host;
 pub(crate) use jury::{Jury, Loaded, Unready};
 pub(crate) use load::{Overrides, answer_to, given_program, load};
 pub(crate) use merge::merge;
+pub(crate) use prepare::complete_questions;
 pub(crate) use schedule::{Progress, Schedule};
 pub(crate) use verify::Contest;
 

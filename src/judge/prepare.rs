@@ -31,6 +31,14 @@ pub(crate) fn complete(jury: &mut Jury, schedule: Schedule) -> io::Result<()> {
     time_limit::infer(jury, schedule).map(drop)
 }
 
+/// The same as [`complete`], but for the answers, which a search makes only as it needs them.
+pub(crate) fn complete_questions(jury: &mut Jury, schedule: Schedule) -> io::Result<()> {
+    if jury.unready().is_none() {
+        make_inputs(jury, schedule)?.unwrap_or_else(|why| jury.give_up(why));
+    }
+    time_limit::infer(jury, schedule).map(drop)
+}
+
 /// The same as [`complete`], but for the time limit.
 pub(super) fn make_tests(jury: &mut Jury, schedule: Schedule) -> io::Result<()> {
     for make in [make_inputs, make_answers] {

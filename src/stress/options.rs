@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::outcome::Failure;
 use crate::job::Stop;
 
 pub(crate) struct Options {
@@ -22,6 +23,6 @@ pub(crate) trait Progress: Sync {
     /// Something that the user should know now.
     fn note(&self, note: &str);
 
-    /// This is the smallest failing input so far.
-    fn found(&self, input: &[u8]);
+    /// This is the smallest failure so far.
+    fn found(&self, failure: &Failure);
 }

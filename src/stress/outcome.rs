@@ -45,6 +45,7 @@ pub(crate) struct Found {
 }
 
 /// An input on which the solution fails.
+#[derive(Clone)]
 pub(crate) struct Failure {
     pub(crate) candidate: Candidate,
     pub(crate) verdict: Verdict,

@@ -90,19 +90,9 @@ impl Programs {
     }
 
     /// What the user should know before the search begins.
-    pub(super) fn warnings(&self) -> Vec<String> {
-        let tests = &self.jury.package.tests;
-        let unmade = tests.iter().filter(|test| matches!(test.input, Data::Generated(_))).count();
-        let left_out = format!(
-            "{unmade} of the {} tests are left out: the package has only scripts for them",
-            tests.len()
-        );
-        let no_answers = "there is no reference, so the checker is given empty answers".to_owned();
+    pub(super) fn warning(&self) -> Option<&'static str> {
         let has_no_answers = self.reference.is_none() && self.can_judge_new_inputs();
-        [(unmade > 0).then_some(left_out), has_no_answers.then_some(no_answers)]
-            .into_iter()
-            .flatten()
-            .collect()
+        has_no_answers.then_some("there is no reference, so the checker is given empty answers")
     }
 
     /// Fails if the reference, asked again, gives an answer that its first one rules out.

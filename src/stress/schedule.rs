@@ -17,6 +17,9 @@ const OWN_TEST_EVERY: usize = 4;
 /// A person can work through an input of this size by hand.
 const SMALL: usize = 12;
 
+/// Beyond this size an input is the rarer the larger it is, or a few would take most of the time.
+const COSTLY: usize = 5000;
+
 /// The input with this `number` in the search that `seed` chooses.
 pub(super) fn input(problem: &dyn Problem, seed: u64, number: usize) -> Vec<u8> {
     let mut random = Random::of_stream(seed, number as u64);
@@ -29,12 +32,15 @@ pub(super) fn input(problem: &dyn Problem, seed: u64, number: usize) -> Vec<u8> 
         return test.input;
     }
     let largest = problem.largest_size();
-    let size = match random.below(100) {
+    let mut size = match random.below(100) {
         0 => largest,
         1..5 => random.of_any_magnitude(largest),
         5..20 => random.range(SMALL..=4 * SMALL),
         _ => random.range(2..=SMALL),
     };
+    if random.below(size) >= COSTLY {
+        size = random.range(2..=SMALL);
+    }
     problem.explore(random.seed(), size)
 }
 

@@ -1,7 +1,7 @@
 //! Tries inputs until the solution fails on one, and then ever simpler ones that fail alike.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::candidate::Candidate;
@@ -13,6 +13,7 @@ use super::shrink::{self, Shrinking, is_simpler};
 use super::{race, schedule, text};
 use crate::package::Verdict;
 use crate::problems::edit::Edit;
+use crate::sync::lock;
 
 /// How many fresh inputs may replace the failing one before it is edited, and after. Edits can get
 /// stuck at an input that is small, but not the smallest.
@@ -36,7 +37,7 @@ pub(crate) fn search(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Outcome, Fault> {
-    programs.warnings().iter().for_each(|warning| progress.note(warning));
+    programs.warning().into_iter().for_each(|warning| progress.note(warning));
     let search = Search {
         programs,
         options,
@@ -104,7 +105,7 @@ impl Search<'_> {
     }
 
     fn shrink(&self, failure: Failure, next: usize) -> Result<Found, Fault> {
-        self.progress.found(&failure.candidate.input);
+        self.progress.found(&failure);
         let no_edits = match self.programs {
             it if !it.can_judge_new_inputs() => Some(Caveat::NoReference),
             it if it.validators.is_empty() => Some(Caveat::NoValidator),
@@ -253,7 +254,7 @@ impl Shrinker<'_> {
         let fault = lock(&faults).pop_first().filter(|&(number, _)| number < end);
         self.fault = self.fault.take().or(fault.map(|(_, fault)| fault));
         let (number, better) = winner?;
-        search.progress.found(&better.candidate.input);
+        search.progress.found(&better);
         self.best = better;
         Some(number)
     }
@@ -282,8 +283,4 @@ impl Shrinking for Shrinker<'_> {
     fn is_over(&self) -> bool {
         (self.is_over)()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

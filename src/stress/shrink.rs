@@ -1,6 +1,7 @@
 //! Makes a failing input as simple as edits can, in big steps first.
 //!
-//! An edit is tried on all of its parts at once, then on halves, on quarters and so on. All
+//! First all but a few parts are dropped, then all but twice as many, and so on, since a small input
+//! is quick to try. Then an edit is tried on all of its parts at once, then on halves, on quarters and so on. All
 //! edits get a quick try before any gets a thorough one. Every decision counts attempts and never
 //! time, so the result depends on the input alone, unless the time runs out.
 
@@ -16,6 +17,11 @@ const FEWEST_TRIES: usize = 4;
 /// An edit of an input of this size is given up if the first few lengths of run lead nowhere.
 const LARGE: usize = 4 << 10;
 const FIRST_LENGTHS: usize = 6;
+
+/// With fewer parts than this, halving gets anywhere as quickly as climbing.
+const MANY_PARTS: usize = 12;
+/// After doubling, these percentages of the parts are kept. Each is a fifth more than the last.
+const FINE_STEPS: [usize; 3] = [59, 70, 84];
 
 /// How hard an edit is tried for as long as it has not helped.
 #[derive(Clone, Copy)]
@@ -50,12 +56,44 @@ pub(super) trait Shrinking {
 /// Applies edits until none of them helps.
 pub(super) fn shrink(subject: &mut impl Shrinking) {
     let mut edits = subject.edits();
+    for kind in 0..edits.len() {
+        climb(subject, &mut edits, kind);
+    }
     for effort in [QUICK, THOROUGH] {
         let (mut kind, mut fruitless) = (0, 0);
         while fruitless < edits.len() && !subject.is_over() {
             kind %= edits.len();
             fruitless = if descend(subject, &mut edits, kind, effort) { 0 } else { fruitless + 1 };
             kind += 1;
+        }
+    }
+}
+
+/// Keeps ever more of the parts at either end, if the edit of this `kind` drops the rest.
+///
+/// A solution that is too slow passes small inputs quickly, but takes the whole limit on each that
+/// it fails. Coming from below, few of those are needed to get within a fifth of the least size.
+fn climb(subject: &mut impl Shrinking, edits: &mut Vec<Edit>, kind: usize) {
+    let doubling = |parts| {
+        std::iter::successors(Some(1), move |kept| Some(2 * kept))
+            .take_while(move |&kept| kept < parts)
+    };
+    for is_fine in [false, true] {
+        let Some(edit) = edits.get(kind).filter(|it| it.takes_runs && it.parts >= MANY_PARTS)
+        else {
+            return;
+        };
+        let parts = edit.parts;
+        if subject.is_over() || 2 * edit.apply(1..parts).len() > subject.best().len() {
+            return;
+        }
+        let kept: Vec<_> = match is_fine {
+            false => doubling(parts).collect(),
+            true => FINE_STEPS.map(|percent| parts * percent / 100).into(),
+        };
+        let runs: Vec<_> = kept.iter().flat_map(|&kept| [kept..parts, 0..parts - kept]).collect();
+        if subject.improve(runs.len(), &|number| edit.apply(runs[number].clone())).is_some() {
+            *edits = subject.edits();
         }
     }
 }
