@@ -17,7 +17,9 @@ import verifying
 
 GROUPS = {
     "cpp": solving.against_cpp,
+    "tuned": solving.against_tuned_cpp,
     "libraries": solving.against_libraries,
+    "hard": solving.hard_keys,
     "growth": solving.growth,
     "latency": folders.latency,
     "throughput": folders.throughput,

@@ -1,6 +1,7 @@
 """One file on one core: against contest C++, against libraries, and against itself."""
 
 import re
+import subprocess
 import time
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +17,18 @@ import bench as b
 
 Costs = npt.NDArray[np.float64]
 KEYS_SHAPES = ("random", "few-values", "product")
+CLUBS_SHAPES = (
+    "random",
+    "chain",
+    "star",
+    "dense",
+    "trap",
+    "tree",
+    "ladder",
+    "needs-all",
+    "all-need",
+)
+BINCOIN_SHAPES = ("random", "balanced", "caterpillar", "identical")
 UNITS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
@@ -37,12 +50,21 @@ def solve_and_prove(problem: str, source: Path) -> float:
     return sum(float(number) * UNITS[unit] for number, unit in steps)
 
 
-def duel(bench: b.Bench, problem: str, what: str, data: bytes, aim: float, rounds: int) -> None:
+def duel(
+    bench: b.Bench,
+    problem: str,
+    what: str,
+    data: bytes,
+    aim: float | None,
+    rounds: int,
+    tuned: bool = False,
+) -> None:
     source = store(bench, data)
-    peer = partial(b.timed, [bench.folder / problem], bench.folder, source, "theirs")
+    program, name = (f"{problem}-tuned", "tuned C++") if tuned else (problem, "C++")
+    peer = partial(b.timed, [bench.folder / program], bench.folder, source, "theirs")
     theirs, ours = bench.medians(rounds, peer, partial(solve, problem, source))
     b.check(problem, source, bench.folder / "theirs", bench.folder / "ours")
-    b.ratio(f"`solve`, {problem}, {what}", "C++", theirs, ours, aim)
+    b.ratio(f"`solve`, {problem}, {what}", name, theirs, ours, aim)
 
 
 def against_cpp(bench: b.Bench) -> None:
@@ -59,9 +81,27 @@ def against_cpp(bench: b.Bench) -> None:
             for shape in ("random", "chain"):
                 data = b.generate("clubs", shape, size)
                 duel(bench, "clubs", f"n = {size:,}, {shape}", data, aim, 21)
-        for shape in ("random", "balanced", "caterpillar", "identical"):
+        for shape in BINCOIN_SHAPES:
             data = b.generate("bincoin", shape, 999)
             duel(bench, "bincoin", f"n = 999, k = 100, {shape}", data, 3, 101)
+
+
+def against_tuned_cpp(bench: b.Bench) -> None:
+    for program in (f"{problem}-tuned" for problem in b.PROBLEMS):
+        flags = ["-O3", "-march=native", "-static", "-o", str(bench.folder / program)]
+        subprocess.run(["g++", *flags, b.BASELINES / f"{program}.cpp"], check=True)
+    b.ratio_heading()
+    cases, clubs = bench.scale(200, 2), bench.scale(100_000, 1000)
+    with b.one_core():
+        for shape in ("product", "random", "near-ties", "few-values"):
+            data, aim = b.keys_cases(shape, 100, cases), 2.5 if shape == "product" else None
+            duel(bench, "keys", f"{cases} cases of N = 100, {shape}", data, aim, 15, tuned=True)
+        for shape in CLUBS_SHAPES:
+            data = b.generate("clubs", shape, clubs)
+            duel(bench, "clubs", f"n = {clubs:,}, {shape}", data, 1.2, 41, tuned=True)
+        for shape in BINCOIN_SHAPES:
+            data = b.generate("bincoin", shape, 999)
+            duel(bench, "bincoin", f"n = 999, k = 100, {shape}", data, 0.8, 101, tuned=True)
 
 
 def matrices(data: bytes, size: int) -> list[Costs]:
@@ -77,27 +117,54 @@ def assign(method: Callable[[Costs], object], cases: list[Costs], answer: Path) 
     return seconds
 
 
-def against_libraries(bench: b.Bench) -> None:
-    b.ratio_heading()
+def library_duel(
+    bench: b.Bench, what: str, data: bytes, size: int, aim: float | None, rounds: int
+) -> None:
+    """With an aim, prints a row for the faster library, and without one a row for each."""
     methods: dict[str, Callable[[Costs], object]] = {
         "SciPy": lambda costs: linear_sum_assignment(costs)[1],
         "lap": lambda costs: lap.lapjv(costs)[1],
     }
+    source, cases = store(bench, data), matrices(data, size)
+    peers = [partial(assign, methods[it], cases, bench.folder / it) for it in methods]
+    *theirs, ours = bench.medians(rounds, *peers, partial(solve_and_prove, "keys", source))
+    for name in methods:
+        b.check("keys", source, bench.folder / name, bench.folder / "ours")
+    for seconds, name in sorted(zip(theirs, methods, strict=True))[: 1 if aim else None]:
+        b.ratio(f"keys, solving alone, {what}", name, seconds, ours, aim)
+
+
+def against_libraries(bench: b.Bench) -> None:
+    b.ratio_heading()
     sizes = [(100, 2, 3)] if bench.quick else [(100, 200, 3), (1000, 1, 2), (2000, 1, 2)]
     with b.one_core():
         for size, count, aim in sizes:
             for shape in KEYS_SHAPES:
                 data = b.keys_cases(shape, size, count)
-                source, cases = store(bench, data), matrices(data, size)
-                peers = [partial(assign, methods[it], cases, bench.folder / it) for it in methods]
-                *theirs, ours = bench.medians(5, *peers, partial(solve_and_prove, "keys", source))
-                for name in methods:
-                    b.check("keys", source, bench.folder / name, bench.folder / "ours")
-                best, name = min(zip(theirs, methods, strict=True))
-                b.ratio(
-                    f"keys, solving alone, {count} of N = {size:,}, {shape}", name, best, ours, aim
-                )
+                library_duel(bench, f"{count} of N = {size:,}, {shape}", data, size, aim, 5)
         against_rustworkx(bench)
+
+
+def keys_case(size: int, formula: Callable[[Costs], Costs]) -> bytes:
+    """One case with p = 0.00001 + 0.99998 · formula(i·j / N²), to five decimals."""
+    places = np.arange(1, size + 1) / size
+    words = np.array([b"0.%05d " % steps for steps in range(100_000)])
+    rows = (words[np.rint(1 + 99_998 * formula(x * places)).astype(int)] for x in places)
+    return b"%d\n%b0\n" % (size, b"".join(row.tobytes()[:-1] + b"\n" for row in rows))
+
+
+def hard_keys(bench: b.Bench) -> None:
+    b.ratio_heading()
+    with b.one_core():
+        for size in (125,) if bench.quick else (1250, 2500, 5000):
+            usual = store(bench, b.generate("keys", "product", size), "product")
+            hard = store(bench, keys_case(size, lambda product: product))
+            times = bench.medians(3, partial(solve, "keys", usual), partial(solve, "keys", hard))
+            what = f"`solve`, keys, N = {size:,}, p = i·j/N²"
+            b.ratio(what, "the `product` shape", times[0], times[1], 0.5)
+        size = bench.scale(1500, 100)
+        worst = keys_case(size, lambda product: 1 - product)
+        library_duel(bench, f"N = {size:,}, p = 1 − i·j/N²", worst, size, None, 1)
 
 
 def against_rustworkx(bench: b.Bench) -> None:
