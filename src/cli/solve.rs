@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::input::{self, Input};
+use super::input::OpenInput;
 use super::{Exit, Global, print, say, setup};
 use crate::job::{Cause, Job, Outcome, Stop};
 
@@ -27,14 +27,17 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         engine.solver(name).map_err(|why| global.unknown_problem(why))?;
     }
 
-    let Input { shown, name, bytes } =
-        input::read(args.file.as_deref(), &engine, config.limits.input_size)?;
-    let outcome = match bytes {
-        Ok(bytes) => {
-            let job = Job { name: &name, bytes: &bytes, problem };
-            engine.run(&job, &Stop::default())?
-        }
-        Err(refusal) => Outcome::refused(refusal),
+    let input = OpenInput::open(args.file.as_deref())?;
+    let solve =
+        |bytes: &[u8]| engine.run(&Job { name: &input.name, bytes, problem }, &Stop::default());
+    // If the file changes meanwhile it is solved again, and a user's program must not run twice.
+    let in_place = config.problems.is_empty().then(|| input.compute_in_place(&engine, solve));
+    let outcome = match in_place.flatten() {
+        Some(outcome) => outcome?,
+        None => match input.read(&engine, config.limits.input_size)? {
+            Ok(bytes) => solve(&bytes)?,
+            Err(refusal) => Outcome::refused(refusal),
+        },
     };
 
     if args.verbose {
@@ -49,7 +52,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
             {
                 diagnostic = diagnostic.with_help(hint);
             }
-            say(&diagnostic.render(&shown));
+            say(&diagnostic.render(&input.shown));
             Ok(Exit::Refused.into())
         }
     }

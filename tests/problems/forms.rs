@@ -125,3 +125,18 @@ fn the_limits_of_the_config_hold() {
     solve("\ntime = 'soon'").fails(2, "limits.toml:3");
     solve("size = 1").fails(2, "unknown field `size`");
 }
+
+#[test]
+fn a_large_file_on_standard_input_is_read_from_where_it_stands_to_its_end() {
+    use std::io::{Seek, SeekFrom};
+
+    let (workdir, (input, answer)) = (Workdir::new(), super::common::free_clubs(50_000));
+    for taken in ["", "7 7 7\n"] {
+        let path = workdir.write("clubs.in", format!("{taken}{input}"));
+        let mut file = std::fs::File::open(path).unwrap();
+        file.seek(SeekFrom::Start(taken.len() as u64)).unwrap();
+        let ran = workdir.command(&["solve"]).stdin(file.try_clone().unwrap()).output().unwrap();
+        assert!(ran.stdout == answer.as_bytes(), "{}", ran.stderr.escape_ascii());
+        assert_eq!(file.stream_position().unwrap(), file.metadata().unwrap().len());
+    }
+}
