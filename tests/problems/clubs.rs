@@ -125,3 +125,26 @@ fn a_long_cycle_is_clipped() {
         "1000 clubs need each other in a cycle: 1 → 2 → 3 → 4 → 5 → … → 997 → 998 → 999 → 1000 → 1"
     );
 }
+
+#[test]
+fn a_long_list_may_mix_forms_and_is_checked_to_its_end() {
+    let n = 3000;
+    let word = |club: usize| {
+        if club.is_multiple_of(700) { format!(" +{club}") } else { format!(" {club}") }
+    };
+    let list: String = (2..n).map(word).collect();
+    let input = |last: usize| format!("{n}\n{}{list} {last}\n{}", n - 1, "0\n".repeat(n - 1));
+    assert_eq!(answer(&input(n)).unwrap(), line((2..=n).chain([1])));
+    assert_eq!(
+        answer(&input(n + 1)).unwrap_err().message(),
+        "club 1 needs club 3001, but there are only 3000 clubs"
+    );
+}
+
+#[test]
+fn a_repeat_is_reported_before_any_other_flaw() {
+    let input = clubs::parse(b"4\n0\n0\n1 4\n0\n").unwrap();
+    let flaw = |order: &[u8]| clubs::check(&input, order).unwrap_err().message().to_owned();
+    assert_eq!(flaw(b"1 1 3 4"), "club 1 is attended twice");
+    assert_eq!(flaw(b"1 3 4 2"), "club 3 is attended before club 4, which it needs");
+}

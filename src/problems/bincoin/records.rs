@@ -1,5 +1,7 @@
 //! The records, stored by employee, so that one step of a solver covers all of them at once.
 
+use crate::sys::memory;
+
 /// Where each employee stands in each record. Employees count from 1, places from 0.
 #[derive(Clone, Debug)]
 pub(super) struct Records {
@@ -21,13 +23,14 @@ const ABSENT: u32 = u32::MAX;
 impl Records {
     /// Room for `count` records, each of which must then be [`set`](Self::set).
     pub(super) fn blank(employees: usize, count: usize) -> Self {
-        Self { first: vec![0; employees], count, places: vec![ABSENT; employees * count] }
+        Self { first: vec![0; employees], count, places: memory::filled(ABSENT, employees * count) }
     }
 
     /// Stores record `index`, which lists a number from 1 to n for each of the n places.
     pub(super) fn set(&mut self, index: usize, record: &[u32]) -> Result<(), Repeat> {
+        let (column, count) = (&mut self.places[index..], self.count);
         for (place, &employee) in record.iter().enumerate() {
-            let slot = &mut self.places[(employee as usize - 1) * self.count + index];
+            let slot = &mut column[(employee as usize - 1) * count];
             if *slot != ABSENT {
                 return Err(Repeat { place });
             }

@@ -14,6 +14,9 @@ use crate::sys::memory;
 /// After this many clubs of which each has freed the next, more of the same are likely.
 const LONG_CHAIN: usize = 2048;
 
+/// Few of the clubs in a longer list have their turn soon, so their own lists are not fetched.
+const LONG_LIST: usize = 16;
+
 /// Clubs of which each needs the next, and the last needs the first. The smallest is first.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Cycle(pub(super) Vec<u32>);
@@ -40,18 +43,7 @@ pub(super) fn best_order(prerequisites: &Prerequisites) -> Result<Vec<u32>, Cycl
         while club != NOBODY {
             remaining -= 1;
             order[remaining] = club;
-            // The largest club that this one frees stays out of the set, which a chain never uses.
-            let mut freed = NOBODY;
-            for &need in prerequisites.of(club) {
-                prerequisites.prefetch(need);
-                wanted[need as usize] -= 1;
-                if (wanted[need as usize] == 0) & (need > cursor) {
-                    if freed != NOBODY {
-                        passed.insert(need.min(freed));
-                    }
-                    freed = need.max(freed);
-                }
-            }
+            let freed = release(prerequisites, club, cursor, &mut wanted, &mut passed);
             if passed.largest() > freed {
                 club = passed.largest();
                 passed.remove_largest();
@@ -72,6 +64,37 @@ pub(super) fn best_order(prerequisites: &Prerequisites) -> Result<Vec<u32>, Cycl
         return Err(find_cycle(prerequisites, &wanted));
     }
     Ok(order)
+}
+
+/// Takes back what `club` wanted, and adds to `passed` the clubs above `cursor` that this frees.
+/// One of them may be returned instead, so that a chain never uses the set. Else it is [`NOBODY`].
+#[inline(always)]
+fn release(
+    prerequisites: &Prerequisites,
+    club: u32,
+    cursor: u32,
+    wanted: &mut [u32],
+    passed: &mut ClubSet,
+) -> u32 {
+    let mut frees = |need: u32| {
+        wanted[need as usize] -= 1;
+        (wanted[need as usize] == 0) & (need > cursor)
+    };
+    let (needs, mut largest) = (prerequisites.of(club), NOBODY);
+    if needs.len() > LONG_LIST {
+        needs.iter().filter(|&&need| frees(need)).for_each(|&need| passed.insert(need));
+        return NOBODY;
+    }
+    for &need in needs {
+        prerequisites.prefetch(need);
+        if frees(need) {
+            if largest != NOBODY {
+                passed.insert(need.min(largest));
+            }
+            largest = need.max(largest);
+        }
+    }
+    largest
 }
 
 /// A cycle among the clubs that are still `wanted` when the greedy is stuck.
