@@ -17,11 +17,11 @@ pub(crate) struct Pool<T> {
 }
 
 impl<T: Send + 'static> Pool<T> {
-    /// Starts `workers` threads. Each calls `work` with one task after another.
+    /// Starts `workers` threads. Each calls `work` with a task and the number queued behind it.
     pub(crate) fn start(
         workers: usize,
         queue_length: usize,
-        work: impl Fn(T) + Send + Sync + 'static,
+        work: impl Fn(T, usize) + Send + Sync + 'static,
     ) -> io::Result<Self> {
         let (tasks, queue) = crossbeam_channel::bounded(queue_length);
         let work = Arc::new(work);
@@ -30,7 +30,7 @@ impl<T: Send + 'static> Pool<T> {
             let (queue, work) = (queue.clone(), Arc::clone(&work));
             let worker = thread::Builder::new()
                 .name(format!("worker-{number}"))
-                .spawn(move || queue.iter().for_each(&*work))?;
+                .spawn(move || queue.iter().for_each(|task| work(task, queue.len())))?;
             pool.workers.push(worker);
         }
         Ok(pool)
@@ -185,7 +185,7 @@ mod tests {
     #[test]
     fn dropping_the_pool_finishes_every_task() {
         let (done, results) = crossbeam_channel::unbounded();
-        let pool = Pool::start(3, 2, move |task: u32| done.send(task).unwrap()).unwrap();
+        let pool = Pool::start(3, 2, move |task: u32, _| done.send(task).unwrap()).unwrap();
         (1..=100).for_each(|task| pool.submit(task).unwrap());
         drop(pool);
         assert_eq!(results.iter().sum::<u32>(), 5050);

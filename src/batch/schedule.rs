@@ -62,7 +62,7 @@ fn start_workers(
     events: Sender<Event>,
 ) -> Result<Pool<Task>, Error> {
     let workers = shared.options.workers.min(tests.len());
-    let pool = Pool::start(workers, tests.len(), move |task: Task| {
+    let pool = Pool::start(workers, tests.len(), move |task: Task, _| {
         let Shared { options, stop, .. } = &*shared;
         if !stop.is_raised() {
             (options.wait_for_turn)();

@@ -1,8 +1,10 @@
-//! Commits results in groups. A group is whatever was finished during the last commit: one file
-//! when the daemon is idle, and hundreds under load.
+//! Commits results in groups, since a sync costs about as much for one file as for many. Under load
+//! a group has hundreds.
 
 use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 
@@ -13,6 +15,12 @@ use crate::spool::{Halt, Prepared, Spelling, Spool, Trouble};
 /// While one waits for the disk, another moves files.
 const THREADS: usize = 2;
 
+/// With this many tasks queued behind it, a result waits for others to share its sync.
+const CROWD: usize = 8;
+
+/// The longest that it waits for them.
+const GATHERING: Duration = Duration::from_millis(100);
+
 /// An answer or a reason that is written under a temporary name.
 pub(super) struct Uncommitted {
     pub(super) prepared: Prepared,
@@ -20,6 +28,8 @@ pub(super) struct Uncommitted {
     /// The task's result if the commit succeeds.
     pub(super) result: TaskResult,
     pub(super) sync: bool,
+    /// How many tasks waited for a worker when this one began.
+    pub(super) backlog: usize,
 }
 
 pub(super) fn start(
@@ -27,16 +37,35 @@ pub(super) fn start(
     to_commit: &Receiver<Uncommitted>,
     results: &Sender<Vec<TaskResult>>,
 ) -> io::Result<Vec<JoinHandle<()>>> {
+    // One thread gathers at a time, or they would split each group between them.
+    let to_commit = Arc::new(Mutex::new(to_commit.clone()));
     let spawn = |number| {
         let (spool, to_commit, results) = (spool.clone(), to_commit.clone(), results.clone());
         thread::Builder::new().name(format!("committer-{number}")).spawn(move || {
-            for first in &to_commit {
-                let group = std::iter::once(first).chain(to_commit.try_iter()).take(WINDOW / 3);
-                drop(results.send(commit(&spool, group.collect(), || Ok(()))));
+            while let Some(group) = next_group(&to_commit) {
+                drop(results.send(commit(&spool, group, || Ok(()))));
             }
         })
     };
     (0..THREADS).map(spawn).collect()
+}
+
+/// Waits for a result, and adds those that are ready, or that a crowd of tasks will soon bring.
+fn next_group(to_commit: &Mutex<Receiver<Uncommitted>>) -> Option<Vec<Uncommitted>> {
+    let to_commit = to_commit.lock().unwrap_or_else(PoisonError::into_inner);
+    let first = to_commit.recv().ok()?;
+    let (deadline, mut group) = (Instant::now() + GATHERING, vec![first]);
+    while group.len() < WINDOW / 3 {
+        let next = match group.last() {
+            Some(last) if last.sync && last.backlog >= CROWD => {
+                to_commit.recv_deadline(deadline).ok()
+            }
+            _ => to_commit.try_recv().ok(),
+        };
+        let Some(next) = next else { break };
+        group.push(next);
+    }
+    Some(group)
 }
 
 /// `derive` is called once the results are visible, and before the inputs leave the queue.

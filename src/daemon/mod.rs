@@ -3,7 +3,8 @@
 //! 1. The `watcher` turns file events into hints.
 //! 2. The `dispatch` loop keeps the `queue`, and decides what is tried when.
 //! 3. A `worker` reads the file, has the engine solve it, and writes the result under a hidden name.
-//! 4. A `committer` syncs results in groups, publishes them, and retires their inputs.
+//! 4. A `committer` syncs results in groups, publishes them, and retires their inputs. A worker
+//!    does that itself for a file that has no other behind it.
 //!
 //! A solution or a set is a long job. Once it is known to be complete, it gets a thread of its own
 //! for the last two steps, and takes `turns` with the other long jobs. So no input waits behind one.
@@ -109,9 +110,10 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         scoreboard: Arc::default(),
     });
     let pooled = Arc::clone(&worker);
-    let pool = Pool::start(setup.workers, WINDOW, move |(task, setup): (_, Arc<Setup>)| {
-        pooled.work(task, &setup);
-    })?;
+    let pool =
+        Pool::start(setup.workers, WINDOW, move |(task, setup): (_, Arc<Setup>), backlog| {
+            pooled.work(task, &setup, backlog);
+        })?;
 
     let records = Records::open(&setup.folders[Folder::State]).map_err(|error| {
         Trouble(format!("cannot use {}: {error}", printable_path(&setup.folders[Folder::State])))

@@ -47,7 +47,8 @@ struct Written {
 }
 
 impl Worker {
-    pub(super) fn work(&self, mut task: Task, setup: &Setup) {
+    /// `backlog` is the number of tasks that wait for a worker.
+    pub(super) fn work(&self, mut task: Task, setup: &Setup, backlog: usize) {
         let start = Instant::now();
         let attempt = self.attempt(&mut task, setup);
         let Task { name, spellings: left, permit, .. } = task;
@@ -60,17 +61,17 @@ impl Worker {
             Err(end) => return drop(self.results.send(vec![result(end)])),
         };
         let (result, sync) = (result(TaskEnd::Finished(Box::new(record))), setup.config.work.sync);
-        let uncommitted = Uncommitted { prepared, spelling, result, sync };
+        let uncommitted = Uncommitted { prepared, spelling, result, sync, backlog };
         let derive = || match kind {
             Kind::Solution => self.scoreboard.update(&self.spool, setup),
             Kind::Input | Kind::Set => Ok(()),
         };
-        match kind {
-            Kind::Input => drop(self.to_commit.send(uncommitted)),
-            // Their commits take longer, so they stay out of the inputs' groups.
-            Kind::Solution | Kind::Set => {
-                drop(self.results.send(committer::commit(&self.spool, vec![uncommitted], derive)));
-            }
+        // A file that comes alone has no sync to share, and need not wait for another thread to wake.
+        // A long job's commit takes longer, so it stays out of the inputs' groups.
+        if kind == Kind::Input && backlog > 0 {
+            drop(self.to_commit.send(uncommitted));
+        } else {
+            drop(self.results.send(committer::commit(&self.spool, vec![uncommitted], derive)));
         }
     }
 
@@ -86,7 +87,7 @@ impl Worker {
         };
         let (worker, on_panic) = (Arc::clone(self), give_back.clone());
         let started = thread::Builder::new().name("long-job".into()).spawn(move || {
-            if let Err(bug) = contain(|| worker.work(task, &setup)) {
+            if let Err(bug) = contain(|| worker.work(task, &setup, 0)) {
                 on_panic(bug.diagnostic.to_string());
             }
         });

@@ -37,10 +37,17 @@ fn advise<T>(vector: &mut Vec<T>, page: usize, advice: Advice) {
     let (start, size) = (spare.as_mut_ptr().cast::<u8>(), size_of_val(spare));
     let skipped = start.align_offset(page);
     let length = size.saturating_sub(skipped) / page * page;
-    if length >= 16 * PAGE {
+    // Advice costs time for each page, even one that the allocator has kept from the last file.
+    if length >= 16 * PAGE && !is_resident(start.wrapping_add(skipped + length - PAGE)) {
         // SAFETY: the range lies within our own allocation, and neither advice changes its content.
         let _ = unsafe { madvise(start.add(skipped).cast(), length, advice) };
     }
+}
+
+fn is_resident(page: *mut u8) -> bool {
+    let mut state = 0;
+    // SAFETY: the call touches no memory but `state`, which has the one byte that one page needs.
+    unsafe { libc::mincore(page.cast(), PAGE, &mut state) == 0 && state & 1 == 1 }
 }
 
 /// Has the allocator keep a few megabytes for the next file, instead of faulting them in again.
