@@ -124,6 +124,37 @@ def latency(bench: b.Bench) -> None:
         b.ratio("the same with `sync = false`", "`inotifywait`", loop[at], unsynced[at])
 
 
+def process_start(bench: b.Bench) -> None:
+    """The whole process on a tiny file, which is what a checker costs on every test."""
+    b.heading("The start of the process", "`/bin/true`", "Ours", "Times as long", "Aim")
+    source, output = bench.folder / "clubs.in", bench.folder / "clubs.out"
+    source.write_text("3\n0\n0\n0\n")
+    output.write_text("1 2 3\n")
+    commands: list[b.Command] = [
+        ["/bin/true"],
+        [b.SOLVERD, "solve", source],
+        [b.SOLVERD, "check", "--problem", "clubs", source, output, output],
+    ]
+    with b.one_core(), open(os.devnull, "wb") as null:
+        runs = (partial(spawned, command, null.fileno()) for command in commands)
+        floor, *ours = bench.medians(1001, *runs)
+    for work, took in zip(("`solve`", "`check`"), ours, strict=True):
+        aim = "1.5" + (", short" if took > 1.5 * floor else "")
+        b.row(f"{work}, 3 clubs", b.brief(floor), b.brief(took), f"{took / floor:.2f}", aim)
+
+
+def spawned(command: b.Command, sink: int) -> float:
+    """The seconds that `command` takes. `subprocess` would add its own time to both sides."""
+    actions = [(os.POSIX_SPAWN_DUP2, sink, stream) for stream in (1, 2)]
+    arguments = [str(word) for word in command]
+    began = time.perf_counter()
+    _, status = os.waitpid(os.posix_spawn(arguments[0], arguments, {}, file_actions=actions), 0)
+    took = time.perf_counter() - began
+    if status != 0:
+        raise AssertionError(f"{command} failed")
+    return took
+
+
 def cpu_seconds(pid: int) -> float:
     threads = Path(f"/proc/{pid}/task").iterdir()
     return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
@@ -153,11 +184,15 @@ def footprint(bench: b.Bench) -> None:
 
 
 def budget(bench: b.Bench) -> None:
-    b.heading("16 workers, 16 files of 1,000,000 clubs", "Peak memory")
+    b.heading("16 workers, 16 files of 1,000,000 clubs", "Peak of `watch`", "Peak of `batch`")
     data = b.generate("clubs", "chain", bench.scale(1_000_000, 1000))
-    for limit in ("256 MiB", "32 MiB"):
+
+    def peak(limit: str, command: b.Command) -> str:
         root = fresh_spool(bench, {f"clubs-{i}.in": data for i in range(16)})
         (root / "config.toml").write_text(f'limits.in_flight = "{limit}"')
-        b.timed(["time", "-f", "%M", *drain(16)], root)
-        peak = int((root / "stderr").read_text().split()[-1]) / 1024
-        b.row(f'`in_flight = "{limit}"`', f"{peak:.0f} MiB")
+        b.timed(["time", "-f", "%M", *command, "--config", "config.toml"], root)
+        return f"{int((root / 'stderr').read_text().split()[-1]) / 1024:.0f} MiB"
+
+    batch: b.Command = [b.SOLVERD, "batch", "inbox", "--workers", "16"]
+    for limit in ("256 MiB", "32 MiB"):
+        b.row(f'`in_flight = "{limit}"`', peak(limit, drain(16)), peak(limit, batch))

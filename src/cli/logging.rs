@@ -1,14 +1,37 @@
 //! Sends `log` records to standard error, in the form that suits a terminal or systemd's journal.
 
 use std::io::{self, Write};
+use std::sync::LazyLock;
 
-use env_logger::{Builder, Env};
-use log::Level;
+use env_logger::{Builder, Env, Logger};
+use log::{Level, LevelFilter, Log, Metadata, Record};
+
+/// Built for the first record, since most runs of `solve` and `check` have none.
+struct OnDemand(LazyLock<Logger>);
+
+impl Log for OnDemand {
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        self.0.enabled(metadata)
+    }
+
+    fn log(&self, record: &Record) {
+        self.0.log(record);
+    }
+
+    fn flush(&self) {}
+}
 
 pub(super) fn init() {
+    static LOGGER: OnDemand = OnDemand(LazyLock::new(build));
+    if log::set_logger(&LOGGER).is_ok() {
+        log::set_max_level(LevelFilter::Trace);
+    }
+}
+
+fn build() -> Logger {
     let mut builder = Builder::from_env(Env::new().default_filter_or("solverd=info"));
     // Its debug lines can quote credentials.
-    builder.filter_module("async_nats", log::LevelFilter::Off);
+    builder.filter_module("async_nats", LevelFilter::Off);
     if stderr_is_the_journal() {
         builder.format(|out, record| {
             let priority = match record.level() {
@@ -27,7 +50,9 @@ pub(super) fn init() {
             writeln!(out, "{now:.3} {style}{level:<5}{style:#} {}", record.args())
         });
     }
-    builder.init();
+    let logger = builder.build();
+    log::set_max_level(logger.filter());
+    logger
 }
 
 /// The variable alone proves nothing: a child whose output is redirected inherits it too.

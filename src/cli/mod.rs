@@ -12,6 +12,7 @@ mod logging;
 mod manual;
 mod merge;
 mod overrides;
+mod plain;
 mod problems;
 mod rejudge;
 mod retry;
@@ -125,8 +126,12 @@ pub fn run() -> ExitCode {
     if let Some(exit) = crate::sandbox::supervise_if_asked() {
         return exit;
     }
-    let line = arguments::sift(Cli::command, std::env::args_os().collect());
-    let Cli { global, command } = match Cli::try_parse_from(line) {
+    let line: Vec<_> = std::env::args_os().collect();
+    let parsed = match plain::parse(&line) {
+        Some(cli) => Ok(cli),
+        None => Cli::try_parse_from(arguments::sift(Cli::command, line)),
+    };
+    let Cli { global, command } = match parsed {
         Ok(cli) => cli,
         // To testlib, exit code 2 from a checker blames the contestant.
         Err(error) if error.use_stderr() && was_called_as_a_checker() => {

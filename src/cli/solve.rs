@@ -7,7 +7,7 @@ use super::input::OpenInput;
 use super::{Exit, Global, print, say, setup};
 use crate::job::{Cause, Job, Outcome, Stop};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Debug, PartialEq)]
 pub(super) struct Args {
     /// The input; standard input if it is absent or `-`
     file: Option<PathBuf>,
@@ -17,6 +17,12 @@ pub(super) struct Args {
     /// Say which problem was chosen and why, what was skipped or decoded, and how long it took
     #[arg(long, short)]
     verbose: bool,
+}
+
+impl Args {
+    pub(super) fn plain(file: Option<PathBuf>, problem: Option<String>) -> Self {
+        Self { file, problem, verbose: false }
+    }
 }
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
