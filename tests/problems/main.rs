@@ -12,6 +12,7 @@ mod generate;
 mod keys;
 mod mistakes;
 mod solutions;
+mod start;
 
 use proptest::test_runner::{Config, RngSeed};
 
