@@ -37,7 +37,12 @@ unsafe extern "C" fn __wrap_main(count: c_int, arguments: *const *const c_char) 
     std::process::exit(code.map_or(PANICKED, c_int::from))
 }
 
-// These three are all that the program uses of libm, so with them the process does not load it.
+// These are all that the program uses of libm, so with them the process does not load it.
+
+#[unsafe(no_mangle)]
+extern "C" fn exp(x: f64) -> f64 {
+    libm::exp(x)
+}
 
 #[unsafe(no_mangle)]
 extern "C" fn expm1(x: f64) -> f64 {
