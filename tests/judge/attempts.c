@@ -36,22 +36,26 @@ static int reach_socket(int from, int is_abstract) {
     return !connect(from, (void *)&to, sizeof to.sun_family + is_abstract + strlen(target));
 }
 
+// Without a tracer, only a sample shows a crowd to be too large, and a busy machine delays samples.
+static int linger(int count, int allowed) { return usleep(count > allowed ? 4000000 : 300000), 1; }
+
 static int start_processes(int count) {
     for (int started = 0; started < count; started++) {
         pid_t child = fork();
         if (child == 0) sleep(60), _exit(0);
         if (child < 0) return 0;
     }
-    return usleep(300000), 1;
+    return linger(count, 64);
 }
 
 static int start_threads(int count) {
     pthread_attr_t small;
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, 1 << 17);
-    for (pthread_t thread; count--;)
+    pthread_t thread;
+    for (int started = 0; started < count; started++)
         if (pthread_create(&thread, &small, wait_a_while, 0)) return 0;
-    return usleep(300000), 1;
+    return linger(count, 512);
 }
 
 static int fill_disk(int is_deleted) {
