@@ -37,14 +37,14 @@ def store(bench: b.Bench, data: bytes, name: str = "input") -> Path:
     return bench.folder / name
 
 
-def solve(problem: str, source: Path) -> float:
-    command: b.Command = [b.SOLVERD, "solve", "--verbose", "--problem", problem]
+def solve(problem: str, source: Path, *flags: str) -> float:
+    command: b.Command = [b.SOLVERD, "solve", *flags, "--problem", problem]
     return b.timed(command, source.parent, source, "ours")
 
 
 def solve_and_prove(problem: str, source: Path) -> float:
     """The time of these two steps alone, as solverd reports it."""
-    solve(problem, source)
+    solve(problem, source, "--verbose")
     report = (source.parent / "stderr").read_text()
     steps = re.findall(r"^(?:solve|prove): ([\d.]+)(\w+)$", report, re.MULTILINE)
     return sum(float(number) * UNITS[unit] for number, unit in steps)
