@@ -47,7 +47,7 @@ fn ctrl_c_prints_the_best_so_far() {
     let workdir = adding("echo 0");
     // No input after the first is ever validated, so the shrinking cannot end by itself.
     workdir.script("valid", "read n; [ $n = 5 ] || { sleep 600; exit 3; }");
-    let mut command = command(&workdir, &format!("{ALL} --workers 1"));
+    let mut command = command(&workdir, &format!("{ALL} --workers 1 --out found"));
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut stderr = BufReader::new(child.stderr.take().unwrap());
     assert!((&mut stderr).lines().any(|line| line.unwrap().contains("Shrinking")));
@@ -58,6 +58,7 @@ fn ctrl_c_prints_the_best_so_far() {
     assert_eq!(output.status.code(), Some(130), "{rest}");
     assert!(output.stdout.starts_with(b"5\n"));
     assert_contains(&rest, "best so far");
+    assert_eq!(workdir.read("found/stress-1.in").as_bytes(), output.stdout);
 }
 
 #[test]

@@ -92,7 +92,38 @@ fn a_package_brings_its_tests_too() {
         std::fs::create_dir_all(workdir.path("sum").join(folder)).unwrap();
         workdir.script(&format!("sum/{folder}/run"), &body);
     }
-    assert_eq!(stress(&workdir, "mine --tests sum").exits(1), "2\n0 1\n");
+    let ran = stress(&workdir, "mine --tests sum");
+    assert_eq!(ran.exits(1), "2\n0 1\n");
+    // It is the limit that `judge` infers, and not the usual 2 s.
+    assert_contains(&ran.stderr, "within 1s");
+}
+
+#[test]
+fn tests_that_a_package_generates_are_tried_too() {
+    let workdir = adding(OVERFLOWS);
+    let problem = r#"<problem short-name="sum"><judging><testset name="tests">
+        <time-limit>5000</time-limit><memory-limit>268435456</memory-limit>
+        <input-path-pattern>tests/%d</input-path-pattern>
+        <answer-path-pattern>tests/%d.a</answer-path-pattern>
+        <tests><test method="generated" cmd="gen 4000"/></tests></testset></judging>
+        <files><executables><executable><source path="gen.sh"/></executable></executables></files>
+        <assets><checker type="testlib"><source path="check.sh"/></checker><solutions>
+        <solution tag="main"><source path="sum.sh"/></solution></solutions></assets></problem>"#;
+    workdir.write("sum/problem.xml", problem);
+    for (name, body) in [("gen", "echo 1; echo $1"), ("check", "cmp -s $2 $3"), ("sum", SUM)] {
+        workdir.script(&format!("sum/{name}.sh"), body);
+    }
+    assert_eq!(stress(&workdir, "mine --tests sum --validator valid").exits(1), "1\n2048\n");
+}
+
+#[test]
+fn an_interactive_solution_is_judged_by_its_interactor() {
+    let workdir = adding(OVERFLOWS);
+    let talk = r#"cat $1; read got; s=0; for x in $(tail -1 $1); do s=$((s + x)); done
+        [ "$got" = $s ] && echo > $2"#;
+    workdir.script("talk", talk);
+    let ran = stress(&workdir, "mine --interactor talk --generator gen --validator valid");
+    assert_eq!(numbers(ran.exits(1))[1..].iter().sum::<u32>(), 2048);
 }
 
 #[test]

@@ -81,6 +81,33 @@ fn built_in_inputs_shrink_to_the_least_that_shows_a_fault() {
 }
 
 #[test]
+fn few_failing_runs_get_within_a_fifth_of_the_least_size() {
+    let clubs = problems::find("clubs").unwrap();
+    for least in [30, 700, 1100] {
+        let failing = std::cell::RefCell::new(Vec::new());
+        let fails = |input: &[u8]| {
+            let size = rows(input)[0].first().copied().filter(|&size| size >= least);
+            let size = size.filter(|_| clubs.validate(input).is_ok());
+            size.inspect(|&size| failing.borrow_mut().push(size)).is_some()
+        };
+        let best = format!("4000\n{}", "0\n".repeat(4000)).into_bytes();
+        shrink(&mut Subject { best, edits: &|input| clubs.edits(input), fails: &fails });
+        let sizes = failing.into_inner();
+        assert!(sizes.iter().take(3).any(|&size| size <= least + least / 5), "{least}: {sizes:?}");
+    }
+}
+
+#[test]
+fn the_club_that_is_needed_most_gets_the_shortest_number() {
+    let is_needed_by_forty = |rows: &Rows| {
+        let needing = |club| rows[1..].iter().filter(|row| row[1..].contains(&club)).count();
+        (1..=rows[0][0]).any(|club| needing(club) >= 40)
+    };
+    let shrunk = built_in("clubs", "all-need", 200, is_needed_by_forty);
+    assert_eq!(shrunk, format!("41\n0\n{}", "1 1\n".repeat(40)));
+}
+
+#[test]
 fn a_count_changes_with_the_words_that_it_counts() {
     let overflows = |rows: &Rows| {
         let [count, values] = rows else { return None };
