@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use async_nats::{Message, StatusCode};
+use bytes::Bytes;
 use futures_util::StreamExt;
 use tokio::time::{sleep, timeout};
 
-use super::link::Link;
 use super::notes::{self, Note, SILENCE};
 use super::{Error, Sender};
 use crate::judge::remote::{self, Lost, Offer, Order, Outcome, Reply};
@@ -17,7 +17,7 @@ use crate::sync::lock;
 
 /// How often the roll is called while there is work.
 const BETWEEN_CALLS: Duration = Duration::from_secs(1);
-/// How long workers get to answer when the roll is too old to go by.
+/// When the roll is too old to go by, answers are awaited until none has come for this long.
 const FIRST_ANSWERS: Duration = Duration::from_millis(100);
 
 pub(crate) struct Courier {
@@ -26,6 +26,7 @@ pub(crate) struct Courier {
     inbox: String,
     last_call: Mutex<Option<Instant>>,
     roll: Arc<Mutex<HashMap<u64, Present>>>,
+    uplink: tokio::sync::Mutex<()>,
 }
 
 struct Present {
@@ -47,7 +48,68 @@ impl Courier {
                 }
             }
         });
-        Ok(Self { sender: Arc::clone(sender), inbox, last_call: Mutex::default(), roll })
+        Ok(Self {
+            sender: Arc::clone(sender),
+            inbox,
+            last_call: Mutex::default(),
+            roll,
+            uplink: Default::default(),
+        })
+    }
+
+    /// Sends an errand, and answers the worker's notes up to the last.
+    async fn converse(
+        &self,
+        worker: &Offer,
+        order: &Order,
+        keep_waiting: &mut dyn FnMut() -> bool,
+    ) -> Result<Result<(Reply, Vec<u8>), Lost>, Error> {
+        let link = self.sender.link();
+        let (client, inbox, session) = (&link.client, link.client.new_inbox(), link.session()?);
+        let mut notes = client.subscribe(inbox.clone()).await?;
+        let json = serde_json::to_vec(order)?;
+        client.publish_with_reply(notes::errands(worker.id), inbox, json.into()).await?;
+        let (mut bytes, mut file) = (Vec::new(), (String::new(), Cow::default()));
+        while let Ok(Some(message)) = timeout(SILENCE, notes.next()).await {
+            // A note may have been lost while the connection was broken.
+            if message.status == Some(StatusCode::NO_RESPONDERS) || link.session()? != session {
+                return Ok(Err(Lost::Unreached));
+            }
+            let mut answer = &[][..];
+            match Note::open(&message.payload)? {
+                (Note::Queued, _) if !keep_waiting() => return Ok(Err(Lost::NotBegun)),
+                (Note::Pulse | Note::Queued, _) => {}
+                (Note::Part, part) => bytes.extend_from_slice(part),
+                (Note::Done(reply), _) => return Ok(Ok((*reply, bytes))),
+                (Note::Need { hash, offset, length }, _) => {
+                    if file.0 != hash {
+                        let named =
+                            order.file(&hash).ok_or("it asked for a file of another errand")?;
+                        file = match named.read() {
+                            Ok(content) => (hash, content),
+                            Err(why) => return Ok(Err(Lost::Unreadable(why))),
+                        };
+                    }
+                    let rest = file.1.get(offset..).unwrap_or_default();
+                    answer = &rest[..length.min(rest.len())];
+                }
+            }
+            self.answer(message, answer).await?;
+        }
+        Ok(Err(Lost::Died))
+    }
+
+    /// Parts of files leave one by one, or on a slow line errands would wait behind a heap of them,
+    /// and their workers would seem silent.
+    async fn answer(&self, note: Message, bytes: &[u8]) -> Result<(), Error> {
+        let (Some(to), client) = (note.reply, &self.sender.link().client) else { return Ok(()) };
+        if bytes.is_empty() {
+            return Ok(client.publish(to, Bytes::new()).await?);
+        }
+        let _turn = self.uplink.lock().await;
+        client.publish(to, Bytes::copy_from_slice(bytes)).await?;
+        let _ = timeout(SILENCE, client.flush()).await;
+        Ok(())
     }
 
     fn call_the_roll(&self) {
@@ -63,11 +125,17 @@ impl Courier {
         self.sender.runtime().block_on(async {
             let call = client.publish_with_reply(notes::ROLL_CALL, self.inbox.clone(), "".into());
             let _ = timeout(SILENCE, call).await;
-            if age > SILENCE {
+            let mut answers = None;
+            while age > SILENCE && answers.replace(self.answers()) != Some(self.answers()) {
                 sleep(FIRST_ANSWERS).await;
             }
         });
         *last_call = Some(Instant::now());
+    }
+
+    /// How many workers have answered the last call.
+    fn answers(&self) -> usize {
+        lock(&self.roll).values().filter(|worker| worker.called.is_none()).count()
     }
 }
 
@@ -81,12 +149,18 @@ impl remote::Courier for Courier {
         Ok(roll.values().map(|worker| Arc::clone(&worker.offer)).collect())
     }
 
-    fn send(&self, worker: &Offer, order: &Order) -> Result<(Reply, Vec<u8>), Lost> {
+    fn send(
+        &self,
+        worker: &Offer,
+        order: &Order,
+        keep_waiting: &mut dyn FnMut() -> bool,
+    ) -> Result<(Reply, Vec<u8>), Lost> {
         let link = self.sender.link();
         let session = link.session().map_err(|_| Lost::Unreached)?;
-        let lost = match self.sender.runtime().block_on(converse(link, worker, order)) {
+        let lost = match self.sender.runtime().block_on(self.converse(worker, order, keep_waiting))
+        {
             Ok(Ok(reply)) => return Ok(reply),
-            Ok(Err(lost @ Lost::Unreadable(_))) => return Err(lost),
+            Ok(Err(lost @ (Lost::Unreadable(_) | Lost::NotBegun))) => return Err(lost),
             _ if link.session().ok() != Some(session) => Lost::Unreached,
             Ok(Err(lost)) => lost,
             Err(error) => {
@@ -101,46 +175,4 @@ impl remote::Courier for Courier {
     fn place(&self) -> String {
         self.sender.link().servers.to_string()
     }
-}
-
-/// Sends an errand, and answers the worker's notes up to the last.
-async fn converse(
-    link: &Link,
-    worker: &Offer,
-    order: &Order,
-) -> Result<Result<(Reply, Vec<u8>), Lost>, Error> {
-    let (client, inbox, session) = (&link.client, link.client.new_inbox(), link.session()?);
-    let mut notes = client.subscribe(inbox.clone()).await?;
-    let json = serde_json::to_vec(order)?;
-    client.publish_with_reply(notes::errands(worker.id), inbox, json.into()).await?;
-    let (mut bytes, mut file) = (Vec::new(), (String::new(), Cow::default()));
-    while let Ok(Some(Message { status, payload, reply, .. })) =
-        timeout(SILENCE, notes.next()).await
-    {
-        // A note may have been lost while the connection was broken.
-        if status == Some(StatusCode::NO_RESPONDERS) || link.session()? != session {
-            return Ok(Err(Lost::Unreached));
-        }
-        let mut answer = Vec::new();
-        match Note::open(&payload)? {
-            (Note::Pulse, _) => {}
-            (Note::Part, part) => bytes.extend_from_slice(part),
-            (Note::Done(reply), _) => return Ok(Ok((*reply, bytes))),
-            (Note::Need { hash, offset, length }, _) => {
-                if file.0 != hash {
-                    let named = order.file(&hash).ok_or("it asked for a file of another errand")?;
-                    file = match named.read() {
-                        Ok(content) => (hash, content),
-                        Err(why) => return Ok(Err(Lost::Unreadable(why))),
-                    };
-                }
-                let rest = file.1.get(offset..).unwrap_or_default();
-                answer = rest[..length.min(rest.len())].to_vec();
-            }
-        }
-        if let Some(reply) = reply {
-            client.publish(reply, answer.into()).await?;
-        }
-    }
-    Ok(Err(Lost::Died))
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use async_nats::{Message, Request, RequestErrorKind, Subject};
@@ -61,14 +62,16 @@ impl Errands {
         if let Ok(offer) = spawn_blocking(complete).await {
             self.link.answer(call, &offer).await;
         }
+        let _ = spawn_blocking(move || self.host.as_deref().map(Host::remeasure)).await;
     }
 
     /// Does an errand, unless its sender goes away first.
     async fn take(self: Arc<Self>, message: Message) {
         let Some(sender) = &message.reply else { return };
+        let has_slot = AtomicBool::new(false);
         let work = async {
             let unable = |why: String| (Reply::bare(Outcome::Unable(why)), Vec::new());
-            let done = self.perform(sender, &message.payload).await;
+            let done = self.perform(sender, &message.payload, &has_slot).await;
             let (reply, bytes) = match done {
                 // The signal that stops a service reaches the solution too, and is not its fault.
                 _ if self.stop.is_raised() => unable("it is stopping".to_owned()),
@@ -88,17 +91,18 @@ impl Errands {
             sent = work => if let Err(error) = sent {
                 debug!("an errand's reply is lost: {}", self.link.explain(&error));
             },
-            () = self.pulse(sender) => debug!("dropping an errand that its sender has given up"),
+            () = self.pulse(sender, &has_slot) => debug!("dropping an errand that its sender has given up"),
         }
     }
 
     /// Tells the sender that the errand is still here, and ends once the sender is not. It also ends
     /// when the connection breaks, since a note may be lost then.
-    async fn pulse(&self, sender: &Subject) {
+    async fn pulse(&self, sender: &Subject, has_slot: &AtomicBool) {
         let session = self.link.session().ok();
         while session.is_some() && self.link.session().ok() == session {
             sleep(PULSE).await;
-            let Ok(payload) = Note::Pulse.with(&[]) else { return };
+            let note = if has_slot.load(Ordering::Relaxed) { Note::Pulse } else { Note::Queued };
+            let Ok(payload) = note.with(&[]) else { return };
             let request = Request::new().payload(payload).timeout(Some(PULSE));
             let answer = self.link.client.send_request(sender.clone(), request).await;
             if answer.is_err_and(|error| error.kind() == RequestErrorKind::NoResponders) {
@@ -107,10 +111,16 @@ impl Errands {
         }
     }
 
-    async fn perform(&self, sender: &Subject, order: &[u8]) -> Result<(Reply, Vec<u8>), Error> {
+    async fn perform(
+        &self,
+        sender: &Subject,
+        order: &[u8],
+        has_slot: &AtomicBool,
+    ) -> Result<(Reply, Vec<u8>), Error> {
         let host = self.host.clone().ok_or("its config lacks `cluster.solutions = true`")?;
         let order: Order = serde_json::from_slice(order)?;
         let slot = Arc::clone(&self.free).acquire_owned().await?;
+        has_slot.store(true, Ordering::Relaxed);
         if self.stop.is_raised() {
             return Err("it is stopping".into());
         }

@@ -29,6 +29,8 @@ pub(super) fn errands(worker: u64) -> String {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Note {
     Pulse,
+    /// The pulse of an errand that still waits for a slot.
+    Queued,
     /// The answer is these bytes of the file.
     Need {
         hash: String,

@@ -54,12 +54,20 @@ impl Host {
 
     /// Adds what it can do to `offer`.
     pub(crate) fn complete(&self, offer: Offer) -> Offer {
+        let (languages, sandbox) = (self.toolchain.installed(), self.sandbox.clone());
+        Offer { versions: vec![VERSION], languages, sandbox, speed: lock(&self.speed).0, ..offer }
+    }
+
+    /// Measures its speed again, if that is due. It takes a moment.
+    pub(crate) fn remeasure(&self) {
         let mut speed = lock(&self.speed);
         if speed.1.elapsed() > REMEASURE {
-            *speed = (speed.0.max(speed::measure()), Instant::now());
+            speed.1 = Instant::now();
+            drop(speed);
+            let measured = speed::measure();
+            let mut speed = lock(&self.speed);
+            speed.0 = speed.0.max(measured);
         }
-        let (languages, sandbox) = (self.toolchain.installed(), self.sandbox.clone());
-        Offer { versions: vec![VERSION], languages, sandbox, speed: speed.0, ..offer }
     }
 
     /// `fetch` gives the files that the cache lacks.

@@ -159,8 +159,9 @@ impl Jury {
     fn output_to_check(&self, pass: Pass, scratch: &Scratch) -> Option<Vec<u8>> {
         self.package.interactor.as_ref().filter(|it| it.protocol.checks_after_interaction())?;
         let output = self.written_in(scratch);
-        let has_program =
-            self.configured.is_some() || matches!(self.package.checker, Checker::Program(_));
+        let has_program = self.configured.is_some()
+            || self.unchecked.is_some()
+            || matches!(self.package.checker, Checker::Program(_));
         (has_program || (pass.test.answer.is_some() && !output.is_empty())).then_some(output)
     }
 }

@@ -19,6 +19,9 @@ use crate::package::Verdict;
 /// Beyond this ratio of speeds, a worker's time is not worth spending on telling a close call.
 const WIDEST_RATIO: f64 = 8.0;
 
+/// How often another worker is asked about a close call, if those that are asked fail.
+const SECOND_OPINIONS: usize = 3;
+
 /// Why a solution has no results.
 pub(super) enum NotRun {
     Rejected(String, Option<Origin>),
@@ -52,8 +55,7 @@ impl<'a> RemoteResults<'a> {
     ) -> Self {
         let checker = jury.configured.as_ref().map(|checker| checker.version());
         let key = json!(["results of workers", solution, remote.jury, checker, time]);
-        let workers = remote.pool.able(&needs);
-        let known = Known::open(&jury.toolchain.cache, &key, (&workers, &needs), remote.force);
+        let known = Known::open(&jury.toolchain.cache, &key, (&remote.pool, &needs), remote.force);
         Self { jury, remote, solution, needs, time, known }
     }
 
@@ -76,22 +78,27 @@ impl<'a> RemoteResults<'a> {
         if let Some(run) = self.known.recall(test) {
             return Ok((run, None));
         }
-        let errand = |worker: &Offer| self.errand(test, worker);
+        let top_speed = self.remote.pool.top_speed(&self.needs);
+        let errand = |worker: &Offer| self.errand(test, grace(worker, top_speed));
         let answered = match self.remote.perform(slot, &self.needs, errand) {
             Err(Failure::Unreadable(why)) => return jury_error(&why),
             answered => answered?,
         };
         let (build_time, mut worker) = (answered.reply.build_time, Arc::clone(&answered.worker));
-        let mut run = self.decide(index, answered)?;
-        if let Some(other) = self.second_opinion(&run, &worker)
-            && let Some(answered) = self.remote.ask(&other, &self.needs, errand(&other))
-            && let Ok(again) = self.decide(index, answered)
-            && (again.verdict != Verdict::TimeLimit || again.cpu_time() < run.cpu_time())
-        {
-            (run, worker) = (again, other);
+        let (mut run, mut speed) = (self.decide(index, answered)?, top_speed);
+        if self.is_doubtful(&run, grace(&worker, top_speed)) {
+            let second = self.second_opinion(&worker, errand)?;
+            speed = second.iter().fold(worker.speed, |speed, it| speed.max(it.worker.speed));
+            if let Some(answered) = second {
+                let other = Arc::clone(&answered.worker);
+                let again = self.decide(index, answered)?;
+                if again.verdict != Verdict::TimeLimit || again.cpu_time() < run.cpu_time() {
+                    (run, worker) = (again, other);
+                }
+            }
         }
         if run.verdict != Verdict::JuryError && !run.is_by_chance {
-            self.known.store(test, self.needs.tools_on(&worker), run.clone());
+            self.known.store(test, self.needs.tools_on(&worker), speed, run.clone());
         }
         Ok((run, Some(build_time)))
     }
@@ -108,29 +115,41 @@ impl<'a> RemoteResults<'a> {
         self.remote.tests[index].get_or_init(|| sent_test(&self.jury.package.tests[index])).as_ref()
     }
 
-    fn errand(&self, test: &SentTest, worker: &Offer) -> Errand {
+    fn errand(&self, test: &SentTest, grace: f64) -> Errand {
         let (solution, test) = (self.solution.clone(), test.clone());
-        Errand::Run { solution, test, time: self.time, grace: self.grace(worker) }
+        Errand::Run { solution, test, time: self.time, grace }
     }
 
-    fn grace(&self, worker: &Offer) -> f64 {
-        let ratio = self.fastest_besides(worker).map_or(1.0, |other| other.speed / worker.speed);
-        // `max` comes first, since it also replaces a ratio that is no number.
-        GRACE * f64::min(ratio.max(1.0), WIDEST_RATIO)
+    /// Whether `run`, which had this much `grace`, might end otherwise on another worker.
+    fn is_doubtful(&self, run: &TestRun, grace: f64) -> bool {
+        match run.verdict {
+            Verdict::TimeLimit => {
+                self.time < run.cpu_time() && run.cpu_time() <= self.time.mul_f64(grace)
+            }
+            Verdict::RuntimeError => run.is_by_chance,
+            _ => false,
+        }
     }
 
-    fn fastest_besides(&self, worker: &Offer) -> Option<Arc<Offer>> {
-        let others = self.remote.pool.able(&self.needs).into_iter().filter(|it| it.id != worker.id);
-        others.max_by(|one, other| one.speed.total_cmp(&other.speed))
-    }
-
-    /// The worker that should repeat `run`, if it might end otherwise there.
-    fn second_opinion(&self, run: &TestRun, worker: &Offer) -> Option<Arc<Offer>> {
-        let is_close = run.verdict == Verdict::TimeLimit
-            && run.cpu_time() > self.time
-            && run.cpu_time() <= self.time.mul_f64(self.grace(worker));
-        let may_be_killed = run.is_by_chance && run.verdict == Verdict::RuntimeError;
-        (is_close || may_be_killed).then(|| self.fastest_besides(worker))?
+    /// The errand once more, on the fastest worker other than `first` that will do it.
+    fn second_opinion(
+        &self,
+        first: &Offer,
+        errand: impl Fn(&Offer) -> Errand,
+    ) -> Result<Option<Answered>, Failure> {
+        let Remote { pool, stop, .. } = self.remote;
+        for _ in 0..SECOND_OPINIONS {
+            let other = pool.runner_up(&self.needs, first, stop);
+            if stop.is_raised() {
+                return Err(Failure::stopped());
+            }
+            let Some(other) = other else { break };
+            let answered = self.remote.ask(&other, &self.needs, errand(&other));
+            if let Some(answered) = answered.filter(|it| !it.is_refusal()) {
+                return Ok(Some(answered));
+            }
+        }
+        Ok(None)
     }
 
     /// The run in a worker's reply, once a checker that only this machine has is heard too.
@@ -154,4 +173,10 @@ impl<'a> RemoteResults<'a> {
         };
         Ok(TestRun { cost: run.cost, output: run.output, origin, ..checked })
     }
+}
+
+/// For how many times the limit a run on `worker` may go on, where another has the `top_speed`.
+fn grace(worker: &Offer, top_speed: f64) -> f64 {
+    // `max` comes first, since it also replaces a ratio that is no number.
+    GRACE * f64::min((top_speed / worker.speed).max(1.0), WIDEST_RATIO)
 }

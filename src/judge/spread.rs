@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
+use super::jury::Unready;
 use super::remote::{Failure, Offer, Shipment, Slot};
 use super::remote_results::{NotRun, RemoteResults};
 use super::schedule::{Entry, Runs, Schedule};
@@ -50,7 +51,10 @@ fn run(entry: &Entry, schedule: Schedule) -> io::Result<Option<Runs>> {
                 (Verdict::CompileError, why)
             }
             NotRun::Unready(why) => why.verdict(),
-            NotRun::Failed(Failure::Impossible(why)) => (Verdict::Skipped, why),
+            // What no worker has may be the language of the checker.
+            NotRun::Failed(Failure::Impossible(why)) => {
+                entry.jury.ready().map_or_else(Unready::verdict, |()| (Verdict::Skipped, why))
+            }
             NotRun::Failed(_) if schedule.stop.is_raised() => return Ok(None),
             NotRun::Failed(failure) => return Err(failure.into()),
         });

@@ -71,6 +71,11 @@ fn a_checker_of_the_senders_config_runs_on_the_sender() {
     let report = teacher.judge(&[]);
     assert_eq!(verdicts(&report), ["add.sh WA", "yes.sh AC"]);
     assert_eq!(report["solutions"][0]["reason"], "not 2");
+
+    // This interactor accepts, and leaves nothing for the checker, which must still be asked.
+    teacher.0.script("talk", "cat $1; read got");
+    let interactive = teacher.judge(&["--interactor", "talk"]);
+    assert_eq!(verdicts(&interactive), ["add.sh WA", "yes.sh WA"]);
 }
 
 #[test]
@@ -136,6 +141,10 @@ fn a_worker_gets_only_languages_that_it_has_and_the_sender_says_what_is_missing(
     assert!(solutions[..2].iter().all(|it| workers_of(it) == [able.pid()].into()));
     assert_eq!(solutions[2]["reason"], "no worker has c");
     assert_contains(solutions[3]["reason"].as_str().unwrap(), "no-such-tool is not installed");
+
+    teacher.0.write("check.c", "int main() {}");
+    let unchecked = teacher.judge(&["--checker", "check.c"]);
+    assert_eq!(unchecked["problems"][0]["findings"][0]["message"], "no worker has c");
 
     teacher.add_to_config("[languages.python]\nrun = ['python3', '-O', '{source}']");
     let ran = finish(&mut teacher.command(&[]), b"");

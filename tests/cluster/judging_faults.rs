@@ -72,14 +72,71 @@ fn a_worker_that_fails_gives_its_errands_to_another() {
     let scratch = machines[0].path("scratch");
     std::fs::create_dir(&scratch).unwrap();
     let mut command = machines[0].command(&["worker", "--config", "config.toml"]);
+    // With more free slots, the broken one is asked first.
+    command.args(["--workers", "2"]);
+    let _sound = worker(&machines[1], "1");
     let _broken = daemon::Daemon::start_with(&machines[0], command.env("TMPDIR", &scratch));
     std::fs::remove_dir_all(&scratch).unwrap();
 
     let teacher = Teacher::with_tests(&server, 3);
     let mut sender = teacher.hand_in("add.sh", ADD).begin(&[]);
     sender.wait_for_log("says: cannot write a scratch folder");
-    let _sound = worker(&machines[1], "1");
     assert_eq!(sender.wait(), Some(0));
+
+    // No file system takes this name, so no worker ever will.
+    let files = format!("{},out", "n".repeat(300));
+    finish(&mut teacher.command(&["--files", &files]), b"").fails(3, "cannot write");
+}
+
+#[test]
+#[ignore = "needs nats-server and gcc"]
+fn one_workers_compiler_cannot_reject_what_anothers_builds() {
+    let home = Workdir::new();
+    let server = Server::start(&home, "-1", &[]);
+    let teacher = Teacher::with_tests(&server, 2);
+    teacher.hand_in("right.c", ADD_IN_C).hand_in("typo.c", "int main() { return zero; }");
+    let broken = judging_machine(&server, "[languages.c]\ncompile = ['false']");
+    let _broken = worker(&broken, "3");
+    assert_eq!(verdicts(&teacher.judge(&[])), ["right.c CE", "typo.c CE"]);
+    let sound = judging_machine(&server, "");
+    let _sound = worker(&sound, "1");
+    assert_eq!(verdicts(&teacher.judge(&[])), ["right.c AC", "typo.c CE"]);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_test_moves_from_a_worker_that_another_sender_keeps_busy() {
+    let home = Workdir::new();
+    let server = Server::start(&home, "-1", &[]);
+    let job = r#"mktemp "$HERE/started/XXX"; sleep 600"#;
+    let busy = server.machine(Some(job), "solutions = true\n[limits]\ntime = '10m'");
+    std::fs::create_dir(busy.path("started")).unwrap();
+    let (_busy, front) = (worker(&busy, "2"), server.machine(None, ""));
+    let daemon = daemon::Daemon::start(&front);
+    ["p-1.in", "p-2.in"].iter().for_each(|name| daemon.move_in(name, name));
+    daemon.wait_until("both slots are taken", || busy.files("started").len() == 2);
+
+    let teacher = Teacher::with_tests(&server, 2);
+    let mut sender = teacher.hand_in("add.sh", ADD).begin(&[]);
+    sender.wait_for_log("is busy with other work");
+    let idle = judging_machine(&server, "");
+    let _idle = worker(&idle, "1");
+    assert_eq!(sender.wait(), Some(0));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_worker_that_has_left_does_not_keep_alive_the_hope_of_a_missing_tool() {
+    let home = Workdir::new();
+    let server = Server::start(&home, "-1", &[]);
+    let (teacher, machine) = (Teacher::with_tests(&server, 20), judging_machine(&server, ""));
+    teacher.hand_in("a.sh", NAP).hand_in("b.x", "#!/usr/bin/env no-such-tool");
+    let (first, mut sender) = (worker(&machine, "1"), teacher.begin(&["--workers", "1"]));
+    sender.wait_until("a result is in", || teacher.results_so_far() > 0);
+    drop(first);
+    let _second = worker(&machine, "1");
+    assert_eq!(sender.wait(), Some(3));
+    assert_eq!(verdicts(&teacher.last_report()), ["a.sh AC", "b.x SKIP"]);
 }
 
 #[test]

@@ -7,13 +7,13 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use super::errand::SentTest;
 use super::needs::Needs;
-use super::offer::Offer;
+use super::pool::Pool;
 use crate::judge::record::SAME_SPEED;
 use crate::judge::test_run::{THIS_PROCESS, TestRun};
 use crate::package::Verdict;
@@ -24,7 +24,7 @@ use crate::toolchain::Cache;
 struct Line {
     test: String,
     tools: String,
-    /// That of the fastest worker at the time.
+    /// Up to this speed, no worker would have been in time where the run was not.
     speed: f64,
     process: u64,
     run: TestRun,
@@ -33,20 +33,19 @@ struct Line {
 pub(crate) struct Known<'a> {
     cache: &'a Cache,
     file: Option<File>,
-    speed: f64,
     runs: Mutex<HashMap<String, TestRun>>,
 }
 
 impl<'a> Known<'a> {
-    /// `workers` are those that meet the `needs`. With `force`, what earlier commands found is not used.
+    /// `needs` are those of the solution and its jury. With `force`, what earlier commands found is not used.
     pub(crate) fn open(
         cache: &'a Cache,
         key: &serde_json::Value,
-        (workers, needs): (&[Arc<Offer>], &Needs),
+        (pool, needs): (&Pool, &Needs),
         force: bool,
     ) -> Self {
-        let tools: Vec<_> = workers.iter().map(|worker| needs.tools_on(worker)).collect();
-        let speed = workers.iter().map(|worker| worker.speed).fold(0.0, f64::max);
+        let tools: Vec<_> = pool.able(needs).iter().map(|worker| needs.tools_on(worker)).collect();
+        let speed = pool.top_speed(needs);
         let (file, mut bytes) = (cache.log(blake3::hash(key.to_string().as_bytes())), Vec::new());
         let _ = file.as_ref().map(|mut file| file.read_to_end(&mut bytes));
         let lines = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Line>);
@@ -55,15 +54,15 @@ impl<'a> Known<'a> {
             .filter(|it| it.run.verdict != Verdict::TimeLimit || speed <= it.speed * SAME_SPEED)
             .map(|it| (it.test, TestRun { is_reused: it.process != *THIS_PROCESS, ..it.run }))
             .filter(|(_, run)| !(force && run.is_reused));
-        Self { cache, file, speed, runs: Mutex::new(runs.collect()) }
+        Self { cache, file, runs: Mutex::new(runs.collect()) }
     }
 
     pub(crate) fn recall(&self, test: &SentTest) -> Option<TestRun> {
         lock(&self.runs).get(&key(test)).cloned()
     }
 
-    pub(crate) fn store(&self, test: &SentTest, tools: String, run: TestRun) {
-        let line = Line { test: key(test), tools, speed: self.speed, process: *THIS_PROCESS, run };
+    pub(crate) fn store(&self, test: &SentTest, tools: String, speed: f64, run: TestRun) {
+        let line = Line { test: key(test), tools, speed, process: *THIS_PROCESS, run };
         if let Some((mut file, json)) = self.file.as_ref().zip(serde_json::to_string(&line).ok()) {
             // The line break comes first, so that a torn line does not spoil the next.
             let _ = file.write_all(format!("\n{json}").as_bytes());

@@ -1,6 +1,7 @@
 //! Which workers can do an errand.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::offer::Offer;
 use crate::sync::lock;
@@ -13,11 +14,13 @@ pub(crate) struct Needs {
     is_complete: bool,
     /// The workers that turned out to lack a tool, each with its words.
     lacking: Mutex<Vec<(u64, String)>>,
+    /// Set once some worker has built the programs.
+    pub(super) were_met: AtomicBool,
 }
 
 impl Needs {
     pub(super) fn new(languages: Vec<Need>, is_complete: bool) -> Self {
-        Self { languages, is_complete, lacking: Mutex::default() }
+        Self { languages, is_complete, lacking: Mutex::default(), were_met: false.into() }
     }
 
     pub(super) fn are_met_by(&self, worker: &Offer) -> bool {
@@ -28,6 +31,11 @@ impl Needs {
 
     pub(super) fn rule_out(&self, worker: &Offer, why: String) {
         lock(&self.lacking).push((worker.id, why));
+    }
+
+    /// Whether workers have been tried, and all of them lacked something.
+    pub(super) fn seem_hopeless(&self) -> bool {
+        !self.were_met.load(Ordering::Relaxed) && !lock(&self.lacking).is_empty()
     }
 
     /// The same on two workers that would build and run the programs in the same way.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::printable;
 use crate::toolchain::Installed;
 
 /// The version of errands and of their replies. Within it, only optional fields may be added.
@@ -26,6 +27,10 @@ pub(crate) struct Offer {
 }
 
 impl Offer {
+    pub(super) fn shown_name(&self) -> String {
+        printable(self.name.as_bytes())
+    }
+
     pub(super) fn takes_errands(&self) -> bool {
         self.versions.contains(&VERSION)
     }

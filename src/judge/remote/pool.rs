@@ -1,53 +1,36 @@
 //! Gets an errand done by some worker, whichever of them die or fail, or else says why none can.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use log::warn;
 
+use super::courier::{Courier, Lost};
 use super::errand::{Order, Outcome, Reply};
-use super::needs::{Needs, has};
+use super::needs::Needs;
 use super::offer::Offer;
+use super::roster::Roster;
 use super::slots::{Slot, Slots};
 use crate::job::Stop;
-use crate::judge::record::WorkerRecord;
+use crate::judge::record::{SAME_SPEED, WorkerRecord};
 use crate::judge::test_run::Origin;
 use crate::sync::lock;
 use crate::text::printable;
 use crate::toolchain::Need;
 
-/// How often those who wait for a slot look for new workers.
+/// How often those who wait look for new workers.
 const TICK: Duration = Duration::from_millis(100);
-/// How long workers have to show up before their absence counts.
-const GRACE: Duration = Duration::from_secs(2);
+/// How long workers have to show up, or to find a free slot, before something is done about it.
+const SHORT_WAIT: Duration = Duration::from_secs(2);
+/// After this long, a wait behind other senders' work is worth a warning.
+const LONG_WAIT: Duration = Duration::from_secs(10);
 /// How long after a warning the same one is given again.
 const REMINDER: Duration = Duration::from_secs(60);
-/// An errand that this many workers have died with is given up.
+/// An errand is given up when this many workers have died with it, or each has failed it this often.
 const FATAL_DEATHS: usize = 5;
-
-/// Carries errands to workers.
-pub(crate) trait Courier: Send + Sync {
-    /// The workers that answer, or why none can be heard. It is cheap to call often.
-    fn workers(&self) -> Result<Vec<Arc<Offer>>, String>;
-
-    /// Waits for the reply, and gives the worker the files that it asks for meanwhile.
-    fn send(&self, worker: &Offer, order: &Order) -> Result<(Reply, Vec<u8>), Lost>;
-
-    /// The words for where the workers are to be found.
-    fn place(&self) -> String;
-}
-
-/// Why an errand got no reply.
-pub(crate) enum Lost {
-    /// The worker had left, or the connection to it broke.
-    Unreached,
-    /// The worker fell silent with the errand in hand.
-    Died,
-    /// One of the errand's files can no longer be read, for this reason.
-    Unreadable(String),
-}
+const FATAL_FAILURES: usize = 3;
 
 /// What to do about an errand that no worker can take just now.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,34 +57,23 @@ pub(crate) struct Answered {
     pub(crate) worker: Arc<Offer>,
 }
 
-impl Answered {
-    pub(crate) fn origin(&self) -> Origin {
-        let shown = |text: &str| printable(text.as_bytes()).into();
-        Origin {
-            worker: shown(&self.worker.name),
-            compiler: self.reply.compiler.as_deref().map(shown),
-        }
-    }
-}
-
 /// The workers of one sender.
 pub(crate) struct Pool {
     courier: Box<dyn Courier>,
     patience: Patience,
     slots: Slots,
-    /// Each worker that has been heard of, by its id.
-    seen: Mutex<BTreeMap<u64, Arc<Offer>>>,
+    roster: Roster,
     /// When each warning was last given.
     warned: Mutex<HashMap<String, Instant>>,
 }
 
 impl Pool {
     pub(crate) fn new(courier: Box<dyn Courier>, patience: Patience) -> Self {
-        let (slots, seen, warned) = Default::default();
-        Self { courier, patience, slots, seen, warned }
+        let (slots, roster, warned) = Default::default();
+        Self { courier, patience, slots, roster, warned }
     }
 
-    /// Has `order` done on `slot`, which changes if its worker cannot do it.
+    /// Has `order` done on `slot`, which changes if its worker cannot do it or is busy.
     pub(super) fn perform<'a>(
         &'a self,
         slot: &mut Option<Slot<'a>>,
@@ -109,46 +81,50 @@ impl Pool {
         order: impl Fn(&Offer) -> Order,
         stop: &Stop,
     ) -> Result<Answered, Failure> {
-        let mut deaths = HashSet::new();
+        let (mut tried, mut deaths, mut failures) = (HashSet::new(), HashSet::new(), Vec::new());
         while deaths.len() < FATAL_DEATHS {
             let held = slot.take().map_or_else(|| self.slot(needs, stop), Ok)?;
-            match self.ask(&held.worker, needs, &order(&held.worker)) {
+            let (worker, start) = (&held.worker, Instant::now());
+            tried.insert(worker.id);
+            // Other senders may have filled this worker's slots, and left another's free.
+            let mut keep_waiting = || {
+                let is_worth_a_try = |it: &Offer| !tried.contains(&it.id);
+                let is_due = start.elapsed() >= SHORT_WAIT;
+                *slot = is_due.then(|| self.spare_slot(needs, is_worth_a_try)).flatten();
+                slot.is_none() && self.waits_on(worker, start, stop)
+            };
+            match self.ask(worker, needs, &order(worker), &mut keep_waiting) {
                 Ok(answered) => {
                     *slot = Some(held);
                     return Ok(answered);
                 }
                 Err(Lost::Unreadable(why)) => return Err(Failure::Unreadable(why)),
-                Err(Lost::Died) => drop(deaths.insert(held.worker.id)),
-                Err(Lost::Unreached) => {}
+                Err(_) if stop.is_raised() => return Err(Failure::stopped()),
+                Err(Lost::Died) => drop(deaths.insert(worker.id)),
+                Err(Lost::Failed(why)) => {
+                    failures.push(worker.id);
+                    let count = |it: &Offer| failures.iter().filter(|&&id| id == it.id).count();
+                    let able = self.slots.able(needs);
+                    if !able.is_empty() && able.iter().all(|(it, _)| count(it) >= FATAL_FAILURES) {
+                        return Err(Failure::Machine(io::Error::other(why)));
+                    }
+                }
+                Err(Lost::Unreached | Lost::NotBegun) => {}
             }
         }
         Err(Failure::Impossible(format!("{FATAL_DEATHS} workers died with it in hand")))
     }
 
-    /// Asks one `worker`. If that is no use, it gets no slot for `needs` again at once.
-    pub(super) fn ask(
+    /// Has `worker` do an errand between those that it has slots for, unless it cannot.
+    pub(super) fn ask_aside(
         &self,
         worker: &Arc<Offer>,
         needs: &Needs,
         order: &Order,
-    ) -> Result<Answered, Lost> {
-        let (sent, name) = (self.courier.send(worker, order), printable(worker.name.as_bytes()));
-        let _ = self.refresh();
-        let (reply, bytes) = sent.inspect_err(|lost| {
-            if matches!(lost, Lost::Died) {
-                self.warn(format!("the worker {name} has fallen silent; its work goes to another"));
-            }
-        })?;
-        let said = |why: &str| format!("the worker {name} says: {}", printable(why.as_bytes()));
-        match &reply.outcome {
-            Outcome::Lacks(why) => needs.rule_out(worker, said(why)),
-            Outcome::Unable(why) => {
-                self.warn(said(why));
-                self.slots.rest(worker, said(why));
-            }
-            _ => return Ok(Answered { reply, bytes, worker: Arc::clone(worker) }),
-        }
-        Err(Lost::Unreached)
+        stop: &Stop,
+    ) -> Option<Answered> {
+        let start = Instant::now();
+        self.ask(worker, needs, order, &mut || self.waits_on(worker, start, stop)).ok()
     }
 
     /// Waits for a slot on a worker that meets `needs`.
@@ -163,10 +139,8 @@ impl Pool {
             heard = self.refresh();
             hindered_since = hindrance.as_ref().and(hindered_since.or(Some(Instant::now())));
             match hindrance {
-                Some(_) if stop.is_raised() => {
-                    return Err(Failure::Machine(io::ErrorKind::Interrupted.into()));
-                }
-                _ if hindered_since.is_none_or(|since| since.elapsed() < GRACE) => {}
+                Some(_) if stop.is_raised() => return Err(Failure::stopped()),
+                _ if hindered_since.is_none_or(|since| since.elapsed() < SHORT_WAIT) => {}
                 Some(Failure::Machine(why)) if self.patience == Patience::Wait => {
                     self.warn(format!("waiting: {why}"));
                 }
@@ -190,21 +164,40 @@ impl Pool {
         able.filter(|(_, failure)| failure.is_none()).map(|(worker, _)| worker).collect()
     }
 
+    /// The speed by which a run of the programs with these `needs` is in time or not.
+    pub(crate) fn top_speed(&self, needs: &Needs) -> f64 {
+        self.roster.fastest(needs).map_or(0.0, |worker| worker.speed)
+    }
+
+    /// The fastest worker other than `first`. If a much faster one has just left, it waits for that.
+    pub(crate) fn runner_up(
+        &self,
+        needs: &Needs,
+        first: &Offer,
+        stop: &Stop,
+    ) -> Option<Arc<Offer>> {
+        loop {
+            let _ = self.refresh();
+            let others = self.able(needs).into_iter().filter(|it| it.id != first.id);
+            let other = others.max_by(|one, other| one.speed.total_cmp(&other.speed));
+            let best = other.iter().fold(first.speed, |best, other| best.max(other.speed));
+            let missed = self.roster.fastest(needs).filter(|it| it.speed > best * SAME_SPEED);
+            let Some(missed) = missed.filter(|_| !stop.is_raised()) else { return other };
+            let name = missed.shown_name();
+            self.warn(format!("waiting a little for the worker {name} to decide a close call"));
+            thread::sleep(TICK);
+        }
+    }
+
     /// Whether some worker has had this language.
     pub(super) fn offers(&self, need: &Need) -> bool {
         let _ = self.refresh();
-        lock(&self.seen).values().any(|worker| has(worker, need))
+        self.roster.offers(need)
     }
 
-    /// All the workers that have offered to run solutions.
+    /// The workers that are here. For a command that ends, also those that worked for it and left.
     pub(crate) fn records(&self) -> Vec<WorkerRecord> {
-        let printable = |text: &String| printable(text.as_bytes());
-        let record = |worker: &Arc<Offer>| WorkerRecord {
-            name: printable(&worker.name),
-            speed: worker.speed,
-            sandbox: worker.sandbox.iter().map(printable).collect(),
-        };
-        lock(&self.seen).values().filter(|it| it.takes_errands()).map(record).collect()
+        self.roster.records(self.patience == Patience::Wait)
     }
 
     /// Gives a warning, unless it has just been given.
@@ -217,10 +210,54 @@ impl Pool {
         });
     }
 
+    /// Asks one `worker`. If that is no use, it gets no slot for `needs` again at once.
+    fn ask(
+        &self,
+        worker: &Arc<Offer>,
+        needs: &Needs,
+        order: &Order,
+        keep_waiting: &mut dyn FnMut() -> bool,
+    ) -> Result<Answered, Lost> {
+        let (sent, name) = (self.courier.send(worker, order, keep_waiting), worker.shown_name());
+        let _ = self.refresh();
+        let (reply, bytes) = sent.inspect_err(|lost| {
+            if matches!(lost, Lost::Died) {
+                self.warn(format!("the worker {name} has fallen silent; its work goes to another"));
+            }
+        })?;
+        let said = |why: &str| format!("the worker {name} says: {}", printable(why.as_bytes()));
+        match &reply.outcome {
+            Outcome::Lacks(why) => {
+                needs.rule_out(worker, said(why));
+                Err(Lost::NotBegun)
+            }
+            Outcome::Unable(why) => {
+                self.warn(said(why));
+                self.slots.rest(worker, said(why));
+                Err(Lost::Failed(said(why)))
+            }
+            _ => {
+                self.roster.note_work(worker);
+                Ok(Answered { reply, bytes, worker: Arc::clone(worker) })
+            }
+        }
+    }
+
+    /// Whether to go on waiting for a slot of `worker`, which has had none free since `start`.
+    fn waits_on(&self, worker: &Offer, start: Instant, stop: &Stop) -> bool {
+        if start.elapsed() >= LONG_WAIT {
+            self.warn(format!(
+                "waiting: the worker {} is busy with other work",
+                worker.shown_name()
+            ));
+        }
+        !stop.is_raised()
+    }
+
     fn refresh(&self) -> Result<Vec<Arc<Offer>>, String> {
         let heard = self.courier.workers();
         let workers = heard.clone().unwrap_or_default();
-        lock(&self.seen).extend(workers.iter().map(|worker| (worker.id, Arc::clone(worker))));
+        self.roster.set_present(&workers);
         self.slots.set_workers(workers);
         heard
     }
@@ -240,26 +277,55 @@ impl Pool {
         let willing: Vec<_> =
             workers.iter().map(|it| &**it).filter(|it| it.takes_errands()).collect();
         if willing.is_empty() {
-            return passing(self.why_nobody_is_willing(&workers));
+            return passing(why_nobody_is_willing(&workers, &self.courier.place()));
         }
-        match lock(&self.seen).values().find(|worker| needs.are_met_by(worker)) {
+        let why = needs.why_not(&willing);
+        match self.roster.any(needs).filter(|_| !needs.seem_hopeless()) {
             // It may only be restarting, and that must not cost a solution its verdict.
-            Some(gone) => {
-                let gone = printable(gone.name.as_bytes());
-                passing(format!("{}, since {gone} has left", needs.why_not(&willing)))
-            }
-            None => Some(Failure::Impossible(needs.why_not(&willing))),
+            Some(gone) => passing(format!("{why}, since {} has left", gone.shown_name())),
+            None => Some(Failure::Impossible(why)),
         }
     }
+}
 
-    fn why_nobody_is_willing(&self, workers: &[Arc<Offer>]) -> String {
-        let why = match workers.first().map(|it| (printable(it.name.as_bytes()), &it.versions)) {
-            None => "start `solverd worker` with `cluster.solutions = true`".to_owned(),
-            Some((name, versions)) if versions.is_empty() => {
-                format!("the config of {name} lacks `cluster.solutions = true`")
-            }
-            Some((name, _)) => format!("{name} is of another release, which takes other errands"),
-        };
-        format!("no worker that runs solutions is connected to {}; {why}", self.courier.place())
+fn why_nobody_is_willing(workers: &[Arc<Offer>], place: &str) -> String {
+    let why = match workers.first() {
+        None => "start `solverd worker` with `cluster.solutions = true`".to_owned(),
+        Some(it) if it.versions.is_empty() => {
+            format!("the config of {} lacks `cluster.solutions = true`", it.shown_name())
+        }
+        Some(it) => format!("{} is of another release, which takes other errands", it.shown_name()),
+    };
+    format!("no worker that runs solutions is connected to {place}; {why}")
+}
+
+impl Answered {
+    pub(crate) fn origin(&self) -> Origin {
+        let compiler = self.reply.compiler.as_ref().map(|it| printable(it.as_bytes()).into());
+        Origin { worker: self.worker.shown_name().into(), compiler }
+    }
+
+    /// Whether it says that a program does not compile, or makes no test.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self.reply.outcome, Outcome::Rejected(_) | Outcome::JuryFault(_))
+    }
+}
+
+impl Failure {
+    pub(crate) fn unfitting_reply() -> Self {
+        Self::Machine(io::Error::other("a worker's reply does not fit its errand"))
+    }
+
+    pub(crate) fn stopped() -> Self {
+        Self::Machine(io::ErrorKind::Interrupted.into())
+    }
+}
+
+impl From<Failure> for io::Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Machine(error) => error,
+            Failure::Impossible(why) | Failure::Unreadable(why) => Self::other(why),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! One jury as the workers get it, and the errands that are sent in its name.
 
-use std::io;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::json;
@@ -42,7 +42,11 @@ impl Shipment {
         source: &Program,
     ) -> Result<Self, BuildError> {
         let requirements = toolchain.requirements(source)?;
-        Ok(Self { requirements, ..Self::of_unknown_kind(name, source)? })
+        let mut program = Self::of_unknown_kind(name, source)?.program;
+        // A worker's config might give the file's extension to another language.
+        let is_language = toolchain.languages().iter().any(|it| it.name == requirements.language);
+        program.language = Some(requirements.language.clone()).filter(|_| is_language);
+        Ok(Self { program, requirements })
     }
 
     /// Any worker may be asked whether it has a tool for this.
@@ -77,13 +81,36 @@ impl Remote {
     }
 
     /// Has an errand done on `slot`, which changes if its worker cannot do it.
+    ///
+    /// A compiler may fail for its age or for a full disk. So a program is rejected only if no
+    /// worker has built it, and a second one agrees.
     pub(crate) fn perform<'a>(
         &'a self,
         slot: &mut Option<Slot<'a>>,
         needs: &Arc<Needs>,
         errand: impl Fn(&Offer) -> Errand,
     ) -> Result<Answered, Failure> {
-        self.pool.perform(slot, needs, |worker| self.order(errand(worker)), &self.stop)
+        loop {
+            let answered =
+                self.pool.perform(slot, needs, |it| self.order(errand(it)), &self.stop)?;
+            if !answered.is_refusal() {
+                needs.were_met.store(true, Ordering::Relaxed);
+                return Ok(answered);
+            }
+            let worker = &answered.worker;
+            if !needs.were_met.load(Ordering::Relaxed)
+                && !self.works_elsewhere(worker, needs, &errand)
+            {
+                return Ok(answered);
+            }
+            let why = format!(
+                "the worker {} fails with a program that works on another",
+                worker.shown_name()
+            );
+            self.pool.warn(why.clone());
+            needs.rule_out(worker, why);
+            *slot = None;
+        }
     }
 
     /// Has `worker` do an errand between those that it has slots for, unless it cannot.
@@ -93,7 +120,20 @@ impl Remote {
         needs: &Needs,
         errand: Errand,
     ) -> Option<Answered> {
-        self.pool.ask(worker, needs, &self.order(errand)).ok()
+        self.pool.ask_aside(worker, needs, &self.order(errand), &self.stop)
+    }
+
+    /// Asks one more worker than `first`, and one with other tools if there is any.
+    fn works_elsewhere(
+        &self,
+        first: &Offer,
+        needs: &Needs,
+        errand: impl Fn(&Offer) -> Errand,
+    ) -> bool {
+        let others = self.pool.able(needs).into_iter().filter(|it| it.id != first.id);
+        let other = others.max_by_key(|it| needs.tools_on(it) != needs.tools_on(first));
+        let answered = other.and_then(|other| self.ask(&other, needs, errand(&other)));
+        answered.is_some_and(|answered| !answered.is_refusal())
     }
 
     /// Has any worker do an errand. Its bytes are cached here if it ends in [`Outcome::Done`].
@@ -118,20 +158,5 @@ impl Remote {
 
     fn order(&self, errand: Errand) -> Order {
         Order { version: VERSION, jury: self.jury.clone(), errand, force: self.force }
-    }
-}
-
-impl From<Failure> for io::Error {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Machine(error) => error,
-            Failure::Impossible(why) | Failure::Unreadable(why) => Self::other(why),
-        }
-    }
-}
-
-impl Failure {
-    pub(crate) fn unfitting_reply() -> Self {
-        Self::Machine(io::Error::other("a worker's reply does not fit its errand"))
     }
 }
