@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::judgement::classify;
+use super::setup::Engines;
 use super::{Exit, Global, describe, print, status};
 use crate::config::Config;
 use crate::judge::Desk;
+use crate::judge::remote::Patience;
 use crate::spool::Spool;
 use crate::text::{printable, printable_path};
 use crate::toolchain::{BuildError, Toolchain};
@@ -49,6 +51,7 @@ pub(super) fn run(global: &Global, Args { root }: Args) -> anyhow::Result<ExitCo
         Ok(folder) => line("cache", printable_path(folder))?,
         Err(why) => line("cache", format!("warning: nothing will be cached: {why}"))?,
     }
+    show_workers(&config)?;
     let has_sandbox = show_sandbox(&toolchain)?;
     let languages_work = !has_sandbox || show_languages(&toolchain)?;
     let is_well =
@@ -66,6 +69,18 @@ fn show_tests(desk: &Desk) -> anyhow::Result<bool> {
         line("tests", format!("{}: {state}", printable(problem.as_bytes())))?;
     }
     Ok(all_work)
+}
+
+/// Workers come and go, so their absence is only a warning.
+fn show_workers(config: &Config) -> anyhow::Result<()> {
+    let Some(pool) = Engines::new(config)?.pool(Patience::Fail)? else { return Ok(()) };
+    match pool.present() {
+        Err(why) => line("workers", format!("warning: {why}"))?,
+        Ok(workers) => workers.iter().try_for_each(|it| {
+            line("worker", format!("{} has {}", it.shown_name(), it.shown_languages()))
+        })?,
+    }
+    line("note", "workers judge the solutions; the rest is for `worker`, `stress` and --local")
 }
 
 /// Tells whether solutions can be run.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use async_nats::{Message, StatusCode};
 use bytes::Bytes;
 use futures_util::StreamExt;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use super::notes::{self, Note, SILENCE};
 use super::{Error, Sender};
@@ -121,15 +121,15 @@ impl Courier {
         for worker in lock(&self.roll).values_mut() {
             worker.called.get_or_insert_with(Instant::now);
         }
-        let client = &self.sender.link().client;
-        self.sender.runtime().block_on(async {
-            let call = client.publish_with_reply(notes::ROLL_CALL, self.inbox.clone(), "".into());
-            let _ = timeout(SILENCE, call).await;
-            let mut answers = None;
-            while age > SILENCE && answers.replace(self.answers()) != Some(self.answers()) {
-                sleep(FIRST_ANSWERS).await;
-            }
-        });
+        // It does not block on the runtime, since the caller may be in the middle of an errand.
+        let (client, inbox) = (self.sender.link().client.clone(), self.inbox.clone());
+        let call =
+            async move { client.publish_with_reply(notes::ROLL_CALL, inbox, "".into()).await };
+        self.sender.runtime().spawn(call);
+        let mut answers = None;
+        while age > SILENCE && answers.replace(self.answers()) != Some(self.answers()) {
+            std::thread::sleep(FIRST_ANSWERS);
+        }
         *last_call = Some(Instant::now());
     }
 

@@ -79,7 +79,7 @@ impl Errands {
                 Err(error) => unable(error.to_string()),
             };
             if let Outcome::Unable(why) = &reply.outcome {
-                warn!("giving an errand back: {}", crate::text::printable(why.as_bytes()));
+                warn!("giving a test back: {}", crate::text::printable(why.as_bytes()));
             }
             for part in bytes.chunks(self.link.chunk_size()) {
                 self.ask(sender, Note::Part.with(part)?).await?;

@@ -53,7 +53,7 @@ pub(crate) fn serve(
     let name = format!("{machine}:{}", std::process::id());
     let (id, release) = (RandomState::new().hash_one(0), env!("CARGO_PKG_VERSION").to_owned());
     let offer = Offer { id, name: name.clone(), release, slots, ..Offer::default() };
-    let languages = host.as_ref().map(|host| host.complete(Offer::default()).languages);
+    let languages = host.as_ref().map(|host| host.complete(Offer::default()).shown_languages());
     Ok(link::runtime()?.block_on(async {
         let link = Link::open(config, cluster).await?;
         link.wait_briefly().await;
@@ -75,8 +75,7 @@ pub(crate) fn serve(
         }
         link.wait_briefly().await;
         if let Some(languages) = languages {
-            let names: Vec<_> = languages.into_iter().map(|language| language.name).collect();
-            info!("running solutions, with {}", printable(names.join(", ").as_bytes()));
+            info!("running solutions; this machine has {languages}");
         }
         info!(
             "ready, with {slots} slots as {name}, for {} from {}",

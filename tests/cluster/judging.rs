@@ -135,6 +135,11 @@ fn a_worker_gets_only_languages_that_it_has_and_the_sender_says_what_is_missing(
         judging_machine(&server, &format!("{no_c}[languages.python]\nrun = ['no-python']"));
     let (able, _unable) = (worker(&with_python, "1"), worker(&without, "4"));
 
+    let mut doctor = teacher.0.command(&["doctor"]);
+    let listed = format!(":{} has ", able.pid());
+    wait_until("doctor lists it", || {
+        finish(doctor.env("PATH", "/nowhere"), b"").stdout.contains(&listed)
+    });
     let report = teacher.judge(&[]);
     assert_eq!(verdicts(&report), ["a.py AC", "b.py AC", "c.c SKIP", "d.x SKIP"]);
     let solutions = all(&report, "solutions");

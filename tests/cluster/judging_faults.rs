@@ -155,3 +155,21 @@ fn a_damaged_file_in_a_workers_cache_is_fetched_again() {
     std::fs::write(path, input).unwrap();
     assert_eq!(verdicts(&teacher.judge(&["--force"])), ["add.sh AC"]);
 }
+
+#[test]
+#[ignore = "needs nats-server and python3"]
+fn the_first_worker_to_connect_does_not_speak_for_all() {
+    let home = Workdir::new();
+    let server = Server::start(&home, "-1", &[]);
+    let without = judging_machine(&server, "[languages.python]\nrun = ['no-python']");
+    let (teacher, with_python) = (Teacher::with_tests(&server, 1), judging_machine(&server, ""));
+    let late = worker(&with_python, "1");
+    late.signal(Signal::STOP);
+    teacher.hand_in("a.py", ADD_IN_PYTHON).hand_in("b.sh", ADD);
+    let mut sender = teacher.begin(&[]);
+    sender.wait_for_log("no worker that runs solutions");
+    let _early = worker(&without, "1");
+    sender.wait_until("the script is judged", || teacher.results_so_far() > 0);
+    late.signal(Signal::CONT);
+    assert_eq!(sender.wait(), Some(0));
+}

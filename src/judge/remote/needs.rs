@@ -1,7 +1,7 @@
 //! Which workers can do an errand.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::offer::Offer;
 use crate::sync::lock;
@@ -47,7 +47,7 @@ impl Needs {
     }
 
     /// Why none of `workers` meets them, in words that start with "no worker".
-    pub(super) fn why_not(&self, workers: &[&Offer]) -> String {
+    pub(super) fn why_not(&self, workers: &[Arc<Offer>]) -> String {
         let missing = self.languages.iter().find(|need| !workers.iter().any(|it| has(it, need)));
         let words = match (missing, lock(&self.lacking).last()) {
             (Some(need), _) => need.in_words(),

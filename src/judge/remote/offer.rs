@@ -27,7 +27,13 @@ pub(crate) struct Offer {
 }
 
 impl Offer {
-    pub(super) fn shown_name(&self) -> String {
+    /// Its languages and its kind of processor, in printable words.
+    pub(crate) fn shown_languages(&self) -> String {
+        let names: Vec<_> = self.languages.iter().map(|language| &*language.name).collect();
+        printable(names.join(", ").as_bytes())
+    }
+
+    pub(crate) fn shown_name(&self) -> String {
         printable(self.name.as_bytes())
     }
 

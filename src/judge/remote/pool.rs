@@ -24,6 +24,8 @@ use crate::toolchain::Need;
 const TICK: Duration = Duration::from_millis(100);
 /// How long workers have to show up, or to find a free slot, before something is done about it.
 const SHORT_WAIT: Duration = Duration::from_secs(2);
+/// How long a language has to be missing before a solution is skipped. Workers connect one by one.
+const LAST_CHANCE: Duration = Duration::from_secs(5);
 /// After this long, a wait behind other senders' work is worth a warning.
 const LONG_WAIT: Duration = Duration::from_secs(10);
 /// How long after a warning the same one is given again.
@@ -48,6 +50,12 @@ pub(crate) enum Failure {
     /// A test is at fault.
     Unreadable(String),
     Machine(io::Error),
+}
+
+#[derive(Clone, PartialEq)]
+enum Hindrance {
+    Passing(String),
+    Lasting(String),
 }
 
 /// A reply that is about the errand, and not about its worker.
@@ -88,6 +96,7 @@ impl Pool {
             tried.insert(worker.id);
             // Other senders may have filled this worker's slots, and left another's free.
             let mut keep_waiting = || {
+                let _ = self.refresh();
                 let is_worth_a_try = |it: &Offer| !tried.contains(&it.id);
                 let is_due = start.elapsed() >= SHORT_WAIT;
                 *slot = is_due.then(|| self.spare_slot(needs, is_worth_a_try)).flatten();
@@ -129,22 +138,29 @@ impl Pool {
 
     /// Waits for a slot on a worker that meets `needs`.
     pub(super) fn slot(&self, needs: &Arc<Needs>, stop: &Stop) -> Result<Slot<'_>, Failure> {
-        let (mut heard, ticket) = (self.refresh(), self.slots.queue(needs));
-        let mut hindered_since = None;
+        let _ = self.refresh();
+        let ticket = self.slots.queue(needs);
+        let mut hindered = (None, Instant::now());
         loop {
             if let Some(slot) = ticket.wait(TICK) {
                 return Ok(slot);
             }
-            let hindrance = self.hindrance(needs, heard);
-            heard = self.refresh();
-            hindered_since = hindrance.as_ref().and(hindered_since.or(Some(Instant::now())));
-            match hindrance {
-                Some(_) if stop.is_raised() => return Err(Failure::stopped()),
-                _ if hindered_since.is_none_or(|since| since.elapsed() < SHORT_WAIT) => {}
-                Some(Failure::Machine(why)) if self.patience == Patience::Wait => {
-                    self.warn(format!("waiting: {why}"));
+            let hindrance = self.hindrance(needs);
+            if hindrance != hindered.0 {
+                hindered = (hindrance, Instant::now());
+            }
+            match (hindered.0.clone(), hindered.1.elapsed()) {
+                (Some(_), _) if stop.is_raised() => return Err(Failure::stopped()),
+                (Some(Hindrance::Lasting(why)), time) if time >= LAST_CHANCE => {
+                    return Err(Failure::Impossible(why));
                 }
-                hindrance => hindrance.map_or(Ok(()), Err)?,
+                (Some(Hindrance::Passing(why)), time) if time >= SHORT_WAIT => {
+                    match self.patience {
+                        Patience::Wait => self.warn(format!("waiting: {why}")),
+                        Patience::Fail => return Err(Failure::Machine(io::Error::other(why))),
+                    }
+                }
+                _ => {}
             }
         }
     }
@@ -193,6 +209,15 @@ impl Pool {
     pub(super) fn offers(&self, need: &Need) -> bool {
         let _ = self.refresh();
         self.roster.offers(need)
+    }
+
+    /// The workers that answer now, or why none of them runs solutions.
+    pub(crate) fn present(&self) -> Result<Vec<Arc<Offer>>, String> {
+        let heard = self.refresh()?;
+        let willing: Vec<_> = heard.iter().filter(|it| it.takes_errands()).cloned().collect();
+        Some(willing)
+            .filter(|it| !it.is_empty())
+            .ok_or_else(|| why_nobody_is_willing(&heard, &self.courier.place()))
     }
 
     /// The workers that are here. For a command that ends, also those that worked for it and left.
@@ -262,29 +287,23 @@ impl Pool {
         heard
     }
 
-    /// Why no slot will come free for `needs` as things stand, given what was `heard` of workers.
-    fn hindrance(&self, needs: &Needs, heard: Result<Vec<Arc<Offer>>, String>) -> Option<Failure> {
-        let passing = |why: String| Some(Failure::Machine(io::Error::other(why)));
+    /// Why no slot will come free for `needs` as things stand.
+    fn hindrance(&self, needs: &Needs) -> Option<Hindrance> {
+        let workers = match self.present() {
+            Ok(workers) => workers,
+            Err(why) => return Some(Hindrance::Passing(why)),
+        };
         let able = self.slots.able(needs);
         if !able.is_empty() {
             let failures: Option<Vec<_>> = able.into_iter().map(|(_, failure)| failure).collect();
-            return passing(failures?.pop()?);
+            return failures?.into_iter().min().map(Hindrance::Passing);
         }
-        let workers = match heard {
-            Ok(workers) => workers,
-            Err(outage) => return passing(outage),
-        };
-        let willing: Vec<_> =
-            workers.iter().map(|it| &**it).filter(|it| it.takes_errands()).collect();
-        if willing.is_empty() {
-            return passing(why_nobody_is_willing(&workers, &self.courier.place()));
-        }
-        let why = needs.why_not(&willing);
-        match self.roster.any(needs).filter(|_| !needs.seem_hopeless()) {
+        let why = needs.why_not(&workers);
+        Some(match self.roster.any(needs).filter(|_| !needs.seem_hopeless()) {
             // It may only be restarting, and that must not cost a solution its verdict.
-            Some(gone) => passing(format!("{why}, since {} has left", gone.shown_name())),
-            None => Some(Failure::Impossible(why)),
-        }
+            Some(gone) => Hindrance::Passing(format!("{} has left, and {why}", gone.shown_name())),
+            None => Hindrance::Lasting(why),
+        })
     }
 }
 

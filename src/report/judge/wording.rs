@@ -92,7 +92,7 @@ pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
     if judgement.machine_failed {
         caveats.push(match judgement.workers {
             None => "This machine lacks a language that was needed. See `solverd doctor`.".into(),
-            Some(_) => "No worker could do some of the work. Run `solverd doctor` on them.".into(),
+            Some(_) => "Some of the work could be done by no worker.".into(),
         });
     }
     caveats.extend(judgement.workers.as_deref().and_then(speed_difference));
