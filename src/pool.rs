@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use crossbeam_channel::Sender;
 
+use crate::sync::lock;
+
 /// Workers that share one queue, so no task waits while a worker is free.
 ///
 /// Dropping the pool closes the queue and waits until every task in it is done.
@@ -128,7 +130,7 @@ impl Budget {
     }
 
     fn line(&self) -> MutexGuard<'_, BTreeMap<u64, u64>> {
-        self.0.line.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.line)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The connection to one of the servers. It is made in the background, and again whenever it breaks.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_nats::connection::State;
@@ -17,6 +17,7 @@ use tokio::time::timeout;
 use super::streams::Streams;
 use super::{Error, login, wire};
 use crate::config::{Cluster, Config, ConfigError};
+use crate::sync::lock;
 use crate::text::printable;
 
 /// How long to wait for the first answer to a question, and then for each further one.
@@ -82,7 +83,7 @@ impl Link {
         if self.client.connection_state() == State::Connected {
             return Ok(self.health.disconnections.load(Ordering::Relaxed));
         }
-        let error = self.health.last_error.lock().unwrap_or_else(PoisonError::into_inner);
+        let error = lock(&self.health.last_error);
         Err(error.as_deref().unwrap_or("no connection").into())
     }
 
@@ -198,6 +199,6 @@ impl Health {
             Event::ServerError(error) => Some(error.to_string()),
             _ => return,
         };
-        *self.last_error.lock().unwrap_or_else(PoisonError::into_inner) = error;
+        *lock(&self.last_error) = error;
     }
 }

@@ -1,6 +1,6 @@
 //! Presents the cluster as a [`Solver`] for each problem, so that no driver knows of it.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use log::warn;
 
@@ -14,6 +14,7 @@ use crate::job::{
     Cause, Checker, Comparison, Refusal, Setback, Solver, Stop, Trace, unique_version,
 };
 use crate::protocol::Tokens;
+use crate::sync::lock;
 use crate::text::printable;
 
 /// An engine that classifies here and solves elsewhere. Users' programs need not be on this machine.
@@ -131,7 +132,7 @@ impl RemoteProgram {
 
     /// Warns, once for each version, if `worker` has run another one than some other worker.
     fn note_version(&self, version: &str, worker: &str) -> Option<String> {
-        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = lock(&self.seen);
         let is_new = seen.iter().all(|(known, _)| known != version);
         // A worker whose own program was replaced no longer stands for the old version.
         seen.retain(|(known, by)| known != version && by != worker);

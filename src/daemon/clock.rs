@@ -4,8 +4,10 @@
 //! changed since is no more likely to be complete. A step of the wall clock makes a new file look
 //! old. This clock leaves pauses out, and remembers how long ago it noticed a pause or a step.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant, SystemTime};
+
+use crate::sync::lock;
 
 /// A reading that comes this much later than expected shows a pause.
 const LATE: Duration = Duration::from_millis(250);
@@ -48,7 +50,7 @@ impl Clock {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

@@ -2,7 +2,7 @@
 //! a group has hundreds.
 
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,7 @@ use crossbeam_channel::{Receiver, Sender};
 use super::queue::WINDOW;
 use super::task::{TaskEnd, TaskResult};
 use crate::spool::{Halt, Prepared, Spelling, Spool, Trouble};
+use crate::sync::lock;
 
 /// While one waits for the disk, another moves files.
 const THREADS: usize = 2;
@@ -52,7 +53,7 @@ pub(super) fn start(
 
 /// Waits for a result, and adds those that are ready, or that a crowd of tasks will soon bring.
 fn next_group(to_commit: &Mutex<Receiver<Uncommitted>>) -> Option<Vec<Uncommitted>> {
-    let to_commit = to_commit.lock().unwrap_or_else(PoisonError::into_inner);
+    let to_commit = lock(to_commit);
     let first = to_commit.recv().ok()?;
     let (deadline, mut group) = (Instant::now() + GATHERING, vec![first]);
     while group.len() < WINDOW / 3 {

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::setup::Setup;
 use crate::report::judge::Standings;
 use crate::report::verdict::StoredVerdict;
 use crate::spool::{Spool, Trouble, Version};
+use crate::sync::lock;
 use crate::text::{natural_key, printable_path};
 
 const CSV: &str = "standings.csv";
@@ -24,7 +25,7 @@ pub(super) struct Scoreboard(Mutex<Verdicts>);
 
 impl Scoreboard {
     pub(super) fn update(&self, spool: &Spool, setup: &Setup) -> Result<(), Trouble> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.0);
         let mut earlier = std::mem::take(&mut *known);
         for file in spool.verdict_files(&setup.intake)? {
             let verdict = match earlier.remove(&file.path) {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::rota::{Rota, Submitter};
 use crate::judge::Progress;
+use crate::sync::lock;
 
 /// Enough for most solutions to be compiled and judged in one turn.
 const SLICE: Duration = Duration::from_secs(2);
@@ -44,7 +45,7 @@ impl Turns {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 
@@ -64,7 +65,7 @@ impl Turn {
 
     /// Returns once the job may run its next test.
     pub(super) fn wait(&self) {
-        let mut since = self.since.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut since = lock(&self.since);
         if since.is_some_and(|since| since.elapsed() < SLICE) {
             return;
         }

@@ -8,7 +8,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -16,6 +16,7 @@ use walkdir::WalkDir;
 
 use super::fingerprint::{Part, quoted};
 use crate::job::unique_version;
+use crate::sync::lock;
 
 /// Folders are searched for new files during at most one part in this many of the time.
 const SEARCH_SHARE: u32 = 20;
@@ -72,7 +73,7 @@ impl Version {
     }
 
     fn snapshot(&self) -> Arc<Snapshot> {
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = lock(&self.latest);
         if let Some(snapshot) = &*latest
             && Instant::now() < snapshot.next_search
             && snapshot.files.values().all(|file| file.is_settled)

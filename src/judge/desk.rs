@@ -4,7 +4,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use log::info;
 use walkdir::WalkDir;
@@ -22,6 +22,7 @@ use super::{Error, prepare};
 use crate::config::{Config, ConfigError, Folder, Folders};
 use crate::package::{Package, Verdict};
 use crate::problems;
+use crate::sync::lock;
 use crate::text::{printable, printable_path, quote};
 use crate::toolchain::{Program, Toolchain};
 
@@ -179,7 +180,7 @@ impl Desk {
     }
 
     fn kept(&self, index: usize) -> MutexGuard<'_, Option<Arc<Prepared>>> {
-        self.juries[index].lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.juries[index])
     }
 
     fn stamp(&self, index: usize) -> blake3::Hash {

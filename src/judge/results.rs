@@ -5,9 +5,8 @@
 //! equal tests are run once, and a torn or unknown line costs one run.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::io;
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -17,7 +16,8 @@ use super::jury::Jury;
 use super::opened::{Opened, blob_of, hash};
 use super::test_run::{Decided, THIS_PROCESS, TestRun};
 use crate::package::{Checker, JuryProgram, Verdict};
-use crate::toolchain::Executable;
+use crate::sync::lock;
+use crate::toolchain::{Executable, Lines};
 
 /// It changes with the format of a line, and with any rule by which a verdict is reached.
 const VERSION: u32 = 1;
@@ -34,7 +34,7 @@ pub(super) struct Results<'a> {
     jury: &'a Jury,
     solution: Executable,
     time: Duration,
-    file: Option<File>,
+    lines: Lines<'a>,
     known: Mutex<HashMap<String, TestRun>>,
 }
 
@@ -42,16 +42,15 @@ impl<'a> Results<'a> {
     /// With `force`, what earlier commands have found is not used.
     pub(super) fn open(jury: &'a Jury, solution: Executable, time: Duration, force: bool) -> Self {
         let key = json!([solution.id.to_hex().as_str(), jury.conditions(time)]).to_string();
-        let file = jury.toolchain.cache.log(blake3::hash(key.as_bytes()));
-        let mut bytes = Vec::new();
-        let _ = file.as_ref().map(|mut file| file.read_to_end(&mut bytes));
-        let lines = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Line>);
+        let lines = Lines::open(&jury.toolchain.cache, blake3::hash(key.as_bytes()));
         let known = lines
+            .read::<Line>()
             .map(|line| {
                 (line.test, TestRun { is_reused: line.process != *THIS_PROCESS, ..line.run })
             })
             .filter(|(_, run)| !(force && run.is_reused));
-        Self { jury, solution, time, file, known: Mutex::new(known.collect()) }
+        let known = Mutex::new(known.collect());
+        Self { jury, solution, time, lines, known }
     }
 
     /// The result on the test with this index, if it is known.
@@ -101,16 +100,12 @@ impl<'a> Results<'a> {
     }
 
     fn store(&self, line: Line) {
-        if let Some((mut file, json)) = self.file.as_ref().zip(serde_json::to_string(&line).ok()) {
-            // The line break comes first, so that a torn line does not spoil the next.
-            let _ = file.write_all(format!("\n{json}").as_bytes());
-            self.jury.toolchain.cache.grow(json.len() as u64);
-        }
+        self.lines.append(&line);
         self.known().insert(line.test, line.run);
     }
 
     fn known(&self) -> MutexGuard<'_, HashMap<String, TestRun>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.known)
     }
 }
 

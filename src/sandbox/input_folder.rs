@@ -4,12 +4,13 @@
 use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use rustix::fs::{Dir, Mode, OFlags, Timespec, Timestamps, UTIME_NOW, fstat, futimens, openat};
 
 use super::blob::Blob;
 use super::scratch::{Scratch, unwritable};
+use crate::sync::lock;
 use crate::sys::durable;
 
 /// Any solution may read this in the place of its standard input.
@@ -56,7 +57,7 @@ impl InputFolders {
     }
 
     fn spare(&self) -> MutexGuard<'_, Vec<InputFolder>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

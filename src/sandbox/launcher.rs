@@ -9,7 +9,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Child, Stdio};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::Pid;
@@ -21,6 +21,7 @@ use super::layers::Layers;
 use super::scratch::{self, Scratch};
 use super::wire::{self, Reply, Request, Setup, Task};
 use super::{cgroup, disk, tree};
+use crate::sync::lock;
 
 /// Output is captured on the disk of the scratch folders if that has this much room, and else in
 /// memory, where it cannot take the room of a program's own files.
@@ -113,7 +114,7 @@ impl Launcher {
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Supervisor>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.idle)
     }
 }
 

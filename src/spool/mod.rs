@@ -28,7 +28,7 @@ mod version;
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use std::{fs, io};
 
 pub(crate) use commit::{Content, Prepared};
@@ -46,6 +46,7 @@ pub(crate) use suspects::{Barred, FATAL_DEATHS, Suspects};
 pub(crate) use version::Version;
 
 use crate::config::{Folder, Folders};
+use crate::sync;
 use crate::text::printable_path;
 use dir::Dir;
 use stage::Temporaries;
@@ -120,7 +121,7 @@ impl Spool {
     /// Keeps other threads from publishing, moving or deleting the files of names with this key.
     fn lock_name(&self, key: NameKey) -> MutexGuard<'_, ()> {
         let lock = &self.name_locks[key.0 as usize % self.name_locks.len()];
-        lock.lock().unwrap_or_else(PoisonError::into_inner)
+        sync::lock(lock)
     }
 
     fn cannot_write(&self, folder: Folder) -> impl Fn(io::Error) -> Trouble {

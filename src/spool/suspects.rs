@@ -12,10 +12,11 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::FileExt;
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, TryLockError};
+use std::sync::{Mutex, MutexGuard, RwLock, TryLockError};
 
 use super::{Kind, Spool, Trouble, Version};
 use crate::config::Folder;
+use crate::sync::lock;
 
 /// A file that was the only one in hand at this many deaths is not tried again.
 pub(crate) const FATAL_DEATHS: u64 = 5;
@@ -155,10 +156,6 @@ impl Drop for InHand<'_> {
         self.write([0; SLOT]);
         lock(&self.suspects.free_slots).push(self.slot);
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn slot(id: u64, count: u64) -> [u8; SLOT] {

@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use super::cache::Entry;
@@ -18,6 +18,7 @@ use super::cpp::WHOLE_LIBRARY;
 use super::template::{Layout, PROGRAM};
 use super::{BuildError, Language, Toolchain};
 use crate::sandbox::{Ending, Limits, Scratch, Streams};
+use crate::sync::lock;
 use crate::sys::durable;
 
 /// The files of a header's entry. Asked to include `library`, GCC and Clang take `library.gch`.
@@ -67,7 +68,7 @@ impl<'a> Header<'a> {
             "is_confined": toolchain.is_confining(),
         });
         let key = blake3::hash(facts.to_string().as_bytes());
-        let mut all = toolchain.headers.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = lock(&toolchain.headers.0);
         Self { toolchain, language, tools, key, known: Arc::clone(all.entry(key).or_default()) }
     }
 
@@ -145,7 +146,7 @@ impl<'a> Header<'a> {
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.known)
     }
 }
 

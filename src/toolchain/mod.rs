@@ -14,6 +14,7 @@ mod header;
 mod java;
 mod language;
 mod languages;
+mod lines;
 mod needs;
 mod recognise;
 mod template;
@@ -23,18 +24,20 @@ mod trial;
 use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub(crate) use build::blame_odd_names;
 pub(crate) use bundle::{pack, unpack};
 pub(crate) use cache::Cache;
 pub(crate) use executable::Executable;
 pub(crate) use language::Language;
+pub(crate) use lines::Lines;
 pub(crate) use needs::{Installed, Need, Requirements};
 pub(crate) use tool::Tool;
 
 use crate::config::{Config, ConfigError, SandboxMode};
 use crate::sandbox::{Access, Launcher};
+use crate::sync::lock;
 use crate::text::printable;
 
 /// The source of a program.
@@ -128,7 +131,7 @@ impl Toolchain {
 
     /// The first that is installed of `names`, which stand between `|`.
     fn tool(&self, names: &str) -> Result<Arc<Tool>, BuildError> {
-        let mut tools = self.tools.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tools = lock(&self.tools);
         let find = || names.split('|').find_map(Tool::find).map(Arc::new);
         tools.entry(names.to_owned()).or_insert_with(find).clone().ok_or_else(|| {
             let usual = names.split('|').next().unwrap_or(names);

@@ -5,8 +5,6 @@
 //! only until a faster worker comes.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{Read, Write};
 use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
@@ -18,7 +16,7 @@ use crate::judge::record::SAME_SPEED;
 use crate::judge::test_run::{THIS_PROCESS, TestRun};
 use crate::package::Verdict;
 use crate::sync::lock;
-use crate::toolchain::Cache;
+use crate::toolchain::{Cache, Lines};
 
 #[derive(Serialize, Deserialize)]
 struct Line {
@@ -31,8 +29,7 @@ struct Line {
 }
 
 pub(crate) struct Known<'a> {
-    cache: &'a Cache,
-    file: Option<File>,
+    lines: Lines<'a>,
     runs: Mutex<HashMap<String, TestRun>>,
 }
 
@@ -46,15 +43,15 @@ impl<'a> Known<'a> {
     ) -> Self {
         let tools: Vec<_> = pool.able(needs).iter().map(|worker| needs.tools_on(worker)).collect();
         let speed = pool.top_speed(needs);
-        let (file, mut bytes) = (cache.log(blake3::hash(key.to_string().as_bytes())), Vec::new());
-        let _ = file.as_ref().map(|mut file| file.read_to_end(&mut bytes));
-        let lines = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Line>);
+        let lines = Lines::open(cache, blake3::hash(key.to_string().as_bytes()));
         let runs = lines
+            .read::<Line>()
             .filter(|line| tools.contains(&line.tools))
             .filter(|it| it.run.verdict != Verdict::TimeLimit || speed <= it.speed * SAME_SPEED)
             .map(|it| (it.test, TestRun { is_reused: it.process != *THIS_PROCESS, ..it.run }))
             .filter(|(_, run)| !(force && run.is_reused));
-        Self { cache, file, runs: Mutex::new(runs.collect()) }
+        let runs = Mutex::new(runs.collect());
+        Self { lines, runs }
     }
 
     pub(crate) fn recall(&self, test: &SentTest) -> Option<TestRun> {
@@ -63,11 +60,7 @@ impl<'a> Known<'a> {
 
     pub(crate) fn store(&self, test: &SentTest, tools: String, speed: f64, run: TestRun) {
         let line = Line { test: key(test), tools, speed, process: *THIS_PROCESS, run };
-        if let Some((mut file, json)) = self.file.as_ref().zip(serde_json::to_string(&line).ok()) {
-            // The line break comes first, so that a torn line does not spoil the next.
-            let _ = file.write_all(format!("\n{json}").as_bytes());
-            self.cache.grow(json.len() as u64);
-        }
+        self.lines.append(&line);
         lock(&self.runs).insert(line.test, line.run);
     }
 }
