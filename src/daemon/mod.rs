@@ -50,7 +50,7 @@ use dispatch::{Dispatcher, Parts};
 use finder::Finder;
 use hooks::HookRunner;
 pub(crate) use hooks::Hooks;
-use queue::{SEATS, WINDOW};
+use queue::WINDOW;
 use records::Records;
 pub(crate) use records::Tally;
 pub(crate) use setup::{Options, SetError, SetJob, Setup};
@@ -92,7 +92,7 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         examples::drop_in(&spool)?;
     }
 
-    let suspects = Arc::new(Suspects::load(&spool, setup.workers + SEATS)?);
+    let suspects = Arc::new(Suspects::load(&spool, setup.workers)?);
     let clock = Clock::start();
     loaded_suspects.get_or_init(|| Arc::clone(&suspects));
     let (result_sender, results) = crossbeam_channel::bounded(WINDOW);

@@ -23,7 +23,7 @@ pub(super) const WINDOW: usize = 1024;
 const RETRY_WINDOW: usize = 64;
 
 /// The most solutions and sets that are in hand at once: in all, of one group of submitters, and of one.
-pub(super) const SEATS: usize = 32;
+const SEATS: usize = 32;
 const SEATS_OF_A_GROUP: usize = 24;
 const SEATS_OF_ONE: usize = 8;
 

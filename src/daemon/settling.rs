@@ -12,8 +12,6 @@ use crate::text;
 /// An empty file waits this many times `settle`: scanners create a file long before they fill it.
 const EMPTY_FACTOR: u32 = 10;
 
-const POSTPONEMENT: Duration = Duration::from_millis(50);
-
 /// A version of a file, and the running time of the daemon at which it was first seen.
 #[derive(Clone, Copy)]
 pub(super) struct Sighting {
@@ -110,12 +108,6 @@ impl Settling {
     /// Lets an input be refused for this `fault`, unless more bytes may yet mend it.
     pub(super) fn allow_refusing(&self, fault: &str) -> Result<(), Box<Unsettled>> {
         if self.arrival == Arrival::Settled { Ok(()) } else { Err(self.wait(fault)) }
-    }
-
-    /// Has the file looked at again soon, for a `reason` that has nothing to do with its writer.
-    pub(super) fn postpone(&self, reason: &str) -> Box<Unsettled> {
-        let (reason, sighting) = (reason.to_owned(), Some(self.sighting));
-        Box::new(Unsettled { reason, sighting, remaining: POSTPONEMENT })
     }
 
     fn wait(&self, why: &str) -> Box<Unsettled> {

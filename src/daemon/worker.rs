@@ -21,9 +21,7 @@ use crate::job::{Cause, Job, Outcome, Refusal, Stop, contain};
 use crate::pool::Budget;
 use crate::report::journal::Record;
 use crate::sandbox::Scratch;
-use crate::spool::{
-    Barred, FATAL_DEATHS, Input, Kind, Name, Prepared, Spelling, Spool, Suspects, Trouble, Version,
-};
+use crate::spool::{FATAL_DEATHS, Input, Kind, Name, Prepared, Spelling, Spool, Suspects, Trouble};
 
 /// What all the workers share.
 pub(super) struct Worker {
@@ -140,16 +138,9 @@ impl Worker {
             let name = task.name.path(input.spelling());
             let submitter = || Submitter::of(&setup.desk.author_of(&name));
             let seat = task.seat.ok_or_else(|| TaskEnd::NeedsSeat(submitter()))?;
-            let mut work = || {
-                contain(|| self.do_long_job(&task.name, kind, seat, setup, input, &settling))
-                    .unwrap_or_else(|panic| Ok(Decision::unread(panic)))
-            };
-            // A solution runs in other processes, while a set is unpacked and solved in this one.
-            return if kind == Kind::Set {
-                self.tracked(kind, version, &settling, work)
-            } else {
-                work()
-            };
+            let done =
+                contain(|| self.do_long_job(&task.name, kind, seat, setup, input, &settling));
+            return done.unwrap_or_else(|panic| Ok(Decision::unread(panic)));
         } else if task.seat.is_some() {
             // An input has come in the place of the long job, and belongs in the pool.
             return Err(TaskEnd::Undecided);
@@ -161,25 +152,9 @@ impl Worker {
         if setup.config.cluster.is_some() {
             return solve();
         }
-        self.tracked(kind, version, &settling, solve)
-    }
-
-    /// Does `work` so that a death of the daemon meanwhile counts against the file.
-    fn tracked(
-        &self,
-        kind: Kind,
-        version: Version,
-        settling: &Settling,
-        work: impl FnOnce() -> Result<Decision, TaskEnd>,
-    ) -> Result<Decision, TaskEnd> {
-        self.suspects.run_tracked(kind, version, work).unwrap_or_else(|barred| match barred {
-            Barred::Fatal => {
-                let why = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
-                Ok(Decision::unread(Refusal::new(Cause::Crashed, why)))
-            }
-            Barred::NotYet => {
-                Err(settling.postpone("it and another file were in hand when solverd died").into())
-            }
+        self.suspects.run_tracked(version, solve).unwrap_or_else(|| {
+            let message = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
+            Ok(Decision::unread(Refusal::new(Cause::Crashed, message)))
         })
     }
 

@@ -42,7 +42,7 @@ pub(crate) use place::claimed_input;
 pub(crate) use quarantine::{Quarantined, Retried};
 pub(crate) use scan::Found;
 pub(crate) use stored::Stored;
-pub(crate) use suspects::{Barred, FATAL_DEATHS, Suspects};
+pub(crate) use suspects::{FATAL_DEATHS, Suspects};
 pub(crate) use version::Version;
 
 use crate::config::{Folder, Folders};

@@ -1,20 +1,19 @@
 //! Finds the file that brings the process down, without blaming one that was merely there.
 //!
-//! `state/suspects-v1` is a row of 16-byte slots: the id of a file's version, and a count of deaths
-//! or [`IN_HAND`]. Each input or set that is being solved has a slot. After a death those files
-//! become suspects, and only a file that was alone is blamed. The file is written in place and at
+//! `state/suspects-v1` is a row of 16-byte slots: the id of an input's version, and a count of deaths
+//! or [`IN_HAND`]. Each input that is being solved has a slot. After a death those inputs become
+//! suspects, and a suspect is solved while no other input is. The file is written in place and at
 //! best effort, so that a full disk neither stops it nor stops the work.
 //!
-//! Suspects are solved one at a time, and no input is solved beside a suspect input. A set may take
-//! hours, so inputs do not wait for it: any that is in hand at its next death is a suspect too.
+//! A set is never a suspect. It may be in hand for hours, so any kill from outside would count.
 
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::FileExt;
-use std::sync::{Mutex, MutexGuard, RwLock, TryLockError};
+use std::sync::{Mutex, MutexGuard, RwLock};
 
-use super::{Kind, Spool, Trouble, Version};
+use super::{Spool, Trouble, Version};
 use crate::config::Folder;
 use crate::sync::lock;
 
@@ -31,18 +30,8 @@ pub(crate) struct Suspects {
     free_slots: Mutex<Vec<usize>>,
     /// By id: the deaths at which the file was alone.
     deaths: Mutex<HashMap<u64, u64>>,
-    /// Held while a suspect is solved.
-    one_suspect: Mutex<()>,
     /// Held exclusively while a suspect input is solved, and shared while any other input is.
     inputs: RwLock<()>,
-}
-
-/// Why a file may not be solved.
-pub(crate) enum Barred {
-    /// It was alone at [`FATAL_DEATHS`] deaths.
-    Fatal,
-    /// It is a suspect, and another one is being solved.
-    NotYet,
 }
 
 /// A slot that says that a file is in hand, until it is dropped.
@@ -75,7 +64,6 @@ impl Suspects {
             slots,
             free_slots: Mutex::new((0..slots).collect()),
             deaths: Mutex::new(deaths),
-            one_suspect: Mutex::default(),
             inputs: RwLock::default(),
         };
         suspects.clear_those_in_hand();
@@ -83,26 +71,20 @@ impl Suspects {
         Ok(suspects)
     }
 
-    /// Runs `work` on this version of a file. One for which it succeeds is cleared of suspicion.
+    /// Runs `work` on this version of an input, unless it was alone at [`FATAL_DEATHS`] deaths. One
+    /// for which it succeeds is cleared of suspicion.
     pub(crate) fn run_tracked<T, E>(
         &self,
-        kind: Kind,
         version: Version,
         work: impl FnOnce() -> Result<T, E>,
-    ) -> Result<Result<T, E>, Barred> {
+    ) -> Option<Result<T, E>> {
         let id = version.id();
         let deaths = self.deaths().get(&id).copied();
         if deaths >= Some(FATAL_DEATHS) {
-            return Err(Barred::Fatal);
+            return None;
         }
-        // To wait here would keep a worker, and memory that the other suspect may need.
-        let only_suspect = deaths.map(|_| self.one_suspect.try_lock());
-        if let Some(Err(TryLockError::WouldBlock)) = only_suspect {
-            return Err(Barred::NotYet);
-        }
-        let is_input = kind == Kind::Input;
-        let _alone = (is_input && deaths.is_some()).then(|| self.inputs.write());
-        let _among_others = (is_input && deaths.is_none()).then(|| self.inputs.read());
+        let _alone = deaths.is_some().then(|| self.inputs.write());
+        let _among_others = deaths.is_none().then(|| self.inputs.read());
         let in_hand = self.take_in_hand(id);
         let result = work();
         drop(in_hand);
@@ -111,7 +93,7 @@ impl Suspects {
             deaths.remove(&id);
             self.store(&deaths);
         }
-        Ok(result)
+        Some(result)
     }
 
     fn take_in_hand(&self, id: u64) -> Option<InHand<'_>> {

@@ -137,29 +137,6 @@ fn only_the_file_that_kills_the_daemon_is_quarantined() {
 }
 
 #[test]
-fn only_the_set_that_kills_the_daemon_is_quarantined() {
-    let workdir =
-        configured("watch.settle = '1ms'\nwatch.sets = true\n[problems.p]\ncommand = ['./p']");
-    // The killer waits for both its first bystanders, who in turn wait to be killed.
-    let kill = r#"until [ -e "$HERE/input" ] && [ -e "$HERE/set" ]; do sleep 0.01; done
-        kill -9 $(cat "$HERE/spool/state/lock"); sleep 60"#;
-    let stand_by = r#"[ -e "$HERE/$who" ] || { touch "$HERE/$who"; sleep 60; }; echo fine"#;
-    workdir
-        .script("p", &format!("read who; if [ $who = killer ]; then {kill}; else {stand_by}; fi"));
-    workdir.write("spool/inbox/killer.zip", super::sets::zip(&[("p/1.in", "killer\n")]));
-    workdir.write("spool/inbox/bystander.zip", super::sets::zip(&[("p/1.in", "set\n")]));
-    workdir.write("spool/inbox/p/bystander.in", "input\n");
-    let run = || workdir.run(&["watch", "--once", "--workers", "2"]).code;
-    // A bystander that has its answer but is killed before it retires may save the killer a death.
-    let deaths = (0..20).take_while(|_| run() == -1).count();
-    assert!((6..20).contains(&deaths), "{deaths}");
-    assert_eq!(workdir.files("spool/quarantine"), ["killer.zip", "killer.zip.err"]);
-    assert_contains(&workdir.read("spool/quarantine/killer.zip.err"), "died 5 times");
-    assert_eq!(workdir.read("spool/outbox/p/bystander.out"), "fine\n");
-    assert_eq!(workdir.read("spool/outbox/bystander.zip.out/bystander/p/1.out"), "fine\n");
-}
-
-#[test]
 #[ignore = "needs strace"]
 fn data_is_synced_before_its_name_and_the_name_before_the_input_retires() {
     for files in [1, 200] {
