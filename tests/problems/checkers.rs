@@ -13,6 +13,15 @@ fn generate(args: &[&str]) -> Ran {
 }
 
 #[test]
+fn of_several_clubs_that_come_too_early_the_first_is_named() {
+    let workdir = Workdir::new();
+    workdir.write("in", "4\n1 2\n0\n1 4\n0\n");
+    workdir.write("out", "1 2 3 4\n");
+    let ran = workdir.run(&["check", "--problem", "clubs", "in", "out"]);
+    assert_contains(&ran.stderr, "club 1 is attended before club 2");
+}
+
+#[test]
 fn check_speaks_both_protocols() {
     let one_record = "5 1\n3 1 4 2 5\n";
     for (problem, input, output, answer, testlib, reason) in [

@@ -64,11 +64,11 @@ pub(super) fn prove(prerequisites: &Prerequisites, order: &[u32]) -> Result<(), 
         prerequisites.prefetch(order[(place as usize).saturating_sub(FETCH_AHEAD)]);
         let needed = std::mem::replace(&mut needed_at[club as usize], PASSED);
         if needed == PASSED {
-            return Err(first_repeat(order).expect("this club is a repeat"));
+            return Err(why_invalid(prerequisites, order));
         }
         for &need in prerequisites.of(club) {
             if std::mem::replace(&mut needed_at[need as usize], place) == PASSED {
-                return Err(first_repeat(order).unwrap_or(Flaw::TooEarly { place, club, need }));
+                return Err(why_invalid(prerequisites, order));
             }
         }
 
@@ -87,9 +87,19 @@ pub(super) fn prove(prerequisites: &Prerequisites, order: &[u32]) -> Result<(), 
     could_wait.map_or(Ok(()), Err)
 }
 
+/// The first repeat in an invalid `order`, or else the first club that comes before one it needs.
 #[cold]
-fn first_repeat(order: &[u32]) -> Option<Flaw> {
-    let mut seen = vec![false; order.len() + 1];
-    let place = order.iter().position(|&club| std::mem::replace(&mut seen[club as usize], true))?;
-    Some(Flaw::Repeated { place: place as u32, club: order[place] })
+fn why_invalid(prerequisites: &Prerequisites, order: &[u32]) -> Flaw {
+    let mut places = vec![NOWHERE; order.len() + 1];
+    for (place, &club) in (0..).zip(order) {
+        if std::mem::replace(&mut places[club as usize], place) != NOWHERE {
+            return Flaw::Repeated { place, club };
+        }
+    }
+    let too_early = |(place, &club): (u32, &u32)| {
+        let needs = prerequisites.of(club).iter().copied();
+        let need = needs.filter(|&need| places[need as usize] >= place).min()?;
+        Some(Flaw::TooEarly { place, club, need })
+    };
+    (0..).zip(order).find_map(too_early).expect("the order is invalid")
 }
