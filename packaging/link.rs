@@ -36,7 +36,11 @@ fn main() {
     let mut flags = Vec::new();
     let mut try_flag = |flag: &str, program| {
         flags.push(flag.to_owned());
-        works(program, &flags) || flags.pop().is_none()
+        let is_taken = works(program, &flags);
+        if !is_taken {
+            flags.pop();
+        }
+        is_taken
     };
     // At a fixed address, the loader has no pointers to adjust, of which there are tens of thousands.
     try_flag("-no-pie", EMPTY);
