@@ -178,7 +178,7 @@ fn held_by(path: &Path, problem: Option<&str>, solutions: &[&Path]) -> Result<He
     for test in &set.tests {
         let below = test.path.strip_prefix(&top).ok().and_then(Path::parent);
         if let Some(folder) = below.and_then(|below| below.iter().next()) {
-            folders.insert(readable(folder.as_encoded_bytes()).into_owned(), top.join(folder));
+            folders.insert(readable(folder.as_encoded_bytes()), top.join(folder));
         }
     }
     folders.retain(|name, _| !GROUPS.contains(&&*name.to_lowercase()));

@@ -66,6 +66,7 @@ impl<'a> Results<'a> {
 
     /// The result on the test with this index, which is run unless it is known.
     pub(super) fn on(&self, index: usize) -> io::Result<TestRun> {
+        let jury_error = |why| Ok(TestRun::new(Decided::jury_error(why), None));
         let recall = |key: blake3::Hash| self.known().get(key.to_hex().as_str()).cloned();
         let remembered = &self.jury.fingerprints[index];
         if let Some(run) = remembered.get().copied().and_then(recall) {
@@ -73,10 +74,13 @@ impl<'a> Results<'a> {
         }
         let test = match Opened::open(&self.jury.package.tests[index]) {
             Ok(test) => test,
-            Err(why) => return Ok(TestRun::new(Decided::jury_error(why), None)),
+            Err(why) => return jury_error(why),
         };
         // The key is that of the bytes that are run, even if the file has changed meanwhile.
-        let (stamps, key) = (test.stamps(), test.fingerprint()?);
+        let (stamps, key) = match (test.stamps(), test.fingerprint()) {
+            (stamps, Ok(key)) => (stamps, key),
+            (_, Err(why)) => return jury_error(format!("the test cannot be read: {why}")),
+        };
         let _ = remembered.set(key);
         if let Some(run) = recall(key) {
             return Ok(run);
@@ -85,8 +89,7 @@ impl<'a> Results<'a> {
         let run = || self.jury.run_opened(&self.solution, &test, self.time);
         let run = run().or_else(|_| run());
         if test.stamps() != stamps {
-            let why = "the test changed while it was in use".to_owned();
-            return Ok(TestRun::new(Decided::jury_error(why), None));
+            return jury_error("the test changed while it was in use".to_owned());
         }
         let run = run?;
         if run.verdict != Verdict::JuryError && !run.is_by_chance {

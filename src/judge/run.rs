@@ -168,8 +168,9 @@ impl Jury {
         if output.len() > pass.limits.output {
             finished.ending = Ending::OverOutput;
         }
-        // An unconfined program has more ways to change a folder than are looked for.
-        if command.access.is_some() {
+        // An unconfined program has more ways to change a folder than are looked for. And the
+        // folder's age would let one pass tell the next how long it slept.
+        if command.access.is_some() && self.package.passes == 1 {
             pass.solution.folders.give_back(folder);
         }
         Ok((finished, output))

@@ -123,7 +123,7 @@ impl fmt::Display for Score {
 
 /// A message, without the line break that ends it.
 pub(super) fn text(message: &[u8]) -> String {
-    readable(message.trim_ascii_end()).into_owned()
+    readable(message.trim_ascii_end())
 }
 
 /// The finite decimal number that `word` is. The grammar is that of Kattis's specification.

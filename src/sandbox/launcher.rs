@@ -125,7 +125,8 @@ struct Supervisor {
     layers: Option<Layers>,
     /// What it has been told to run last.
     last: Option<Task>,
-    /// The file to which it copies standard output. Only a large output takes that away.
+    /// The file to which it copies standard output. It serves the next run too, unless a large
+    /// output stays in it.
     capture: Option<File>,
 }
 
@@ -174,7 +175,8 @@ impl Supervisor {
         let descriptors: Vec<_> =
             [stdin.as_fd(), stdout.as_fd()].into_iter().chain(cancel).collect();
         wire::send(&self.socket, &request, &descriptors)?;
-        // The other end of a pipe must see it close when the program ends.
+        // The other end of a pipe must see it close when the program ends, so `stdout` is
+        // dropped here unless it is the capture.
         let capture = captures.then_some(stdout);
         drop(stdin);
 

@@ -1,9 +1,9 @@
 //! Makes a failing input as simple as edits can, in big steps first.
 //!
 //! First all but a few parts are dropped, then all but twice as many, and so on, since a small input
-//! is quick to try. Then an edit is tried on all of its parts at once, then on halves, on quarters and so on. All
-//! edits get a quick try before any gets a thorough one. Every decision counts attempts and never
-//! time, so the result depends on the input alone, unless the time runs out.
+//! is quick to try. Then an edit is tried on all of its parts at once, then on halves, on quarters
+//! and so on. All edits get a quick try before any gets a thorough one. Every decision counts
+//! attempts and never time, so the result depends on the input alone, unless the time runs out.
 
 use std::cmp::Ordering;
 use std::ops::Range;

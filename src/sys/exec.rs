@@ -59,7 +59,8 @@ impl Exec {
     }
 
     /// Starts it with these standard `streams`, in a child that first runs `prepare`. That must not
-    /// allocate: the child can be killed at any moment, and the allocator may be ours.
+    /// allocate: the child can be killed at any moment, and the allocator may be ours. Only a
+    /// supervisor may call this, since it has one thread and no signal handlers.
     pub(crate) fn spawn(
         &mut self,
         memory: Memory,

@@ -30,6 +30,8 @@ pub(crate) fn compute_on<T>(
     let _turn = ONE_AT_A_TIME.try_lock().ok()?;
     let mapping = Mapping::new(file, before.len().try_into().ok()?)?;
     // SAFETY: the range stays readable until `mapping` is dropped, whatever happens to the file.
+    // Like every user of a mapping, we rely on changed bytes giving only a wrong result, which is
+    // dropped: the readers check each index that they compute, and keep no `str` into the bytes.
     let bytes = unsafe { std::slice::from_raw_parts(mapping.start.cast(), mapping.length) };
     let result = compute(bytes);
     let stamp = |it: &Metadata| (it.len(), it.ctime(), it.ctime_nsec());

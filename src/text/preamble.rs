@@ -16,16 +16,16 @@ const HEAD: usize = 64 << 10;
 const MAX_TITLES_ABOVE_HEADER: usize = 16;
 
 /// A line above the data: a comment, a title or an empty line.
-pub(super) struct PreambleLine<'t> {
+pub(super) struct PreambleLine {
     /// With its line break.
     pub(super) span: Range<usize>,
     pub(super) is_comment: bool,
     pub(super) is_title: bool,
-    text: Cow<'t, str>,
+    text: String,
 }
 
 /// The lines of `text` up to the first that may hold data.
-pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = PreambleLine<'_>> {
+pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = PreambleLine> {
     let mut start = 0;
     std::iter::from_fn(move || {
         if text.get(start)?.is_ascii_digit() {
@@ -64,7 +64,7 @@ fn may_be_data(words: &str) -> bool {
         || (words.contains(char::is_numeric) && !words.contains(char::is_alphabetic))
 }
 
-impl PreambleLine<'_> {
+impl PreambleLine {
     fn words(&self) -> &str {
         self.text.trim_matches(|c| is_padding(c) || c == '#')
     }
