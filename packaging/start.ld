@@ -19,6 +19,9 @@ SECTIONS {
     *(.text.*4core3str* .text.*core..str..pattern* .text.*5alloc3str* .text.*5alloc6string*)
     *(.text.*4core7unicode* .text.*4core4char* .text.*4core3fmt5write* .text.*5alloc3fmt*)
     *(.text.*6memchr* .text.*std_detect* .text.*rustix7backend*vdso* .text.*rustix7backend5param*)
+    *(.text.*from_bytes_with_nul* .text.*5as_fd* .text.*7Instant7elapsed* .text.*4once5futex*)
+    *(.text.*memchr..memmem* .text.*6rustix8timespec* .text.*drop_in_place*Vec*OsString*)
+    *(.text.*drop_in_place*solverd..job..* .text.*drop_in_place*solverd..sandbox..launcher*)
 
     /* The work. */
     *(.text.*solverd6engine* .text.*solverd..engine* .text.*solverd3job* .text.*solverd3sys*)

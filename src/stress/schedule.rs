@@ -18,7 +18,7 @@ const OWN_TEST_EVERY: usize = 4;
 const SMALL: usize = 12;
 
 /// Beyond this size an input is the rarer the larger it is, or a few would take most of the time.
-const COSTLY: usize = 5000;
+const COSTLY: usize = 2000;
 
 /// The input with this `number` in the search that `seed` chooses.
 pub(super) fn input(problem: &dyn Problem, seed: u64, number: usize) -> Vec<u8> {
