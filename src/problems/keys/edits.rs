@@ -51,6 +51,7 @@ pub(super) fn edits(cases: Vec<Case>) -> Vec<Edit> {
         set(|_| TENTH),
         set(|_| 5 * TENTH),
         set(|_| 9 * TENTH),
+        set(|cell| cell.steps.saturating_sub(TENTH).max(TENTH)),
     ]
 }
 

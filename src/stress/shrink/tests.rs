@@ -72,7 +72,8 @@ fn built_in_inputs_shrink_to_the_least_that_shows_a_fault() {
     let has_two_needs = |rows: &Rows| rows.iter().any(|row| row.len() > 2);
     assert_eq!(built_in("clubs", "random", 300, has_two_needs), "3\n0\n0\n2 1 2\n");
     let keys = built_in("keys", "random", 20, |rows| rows[0][0] >= 2);
-    assert_eq!(keys.replace(['5', '9'], "1"), "2\n0.1 0.1\n0.1 0.1\n0\n");
+    // The best assignment must be the only one, so one probability differs.
+    assert_eq!(keys.replacen("0.2", "0.1", 1), "2\n0.1 0.1\n0.1 0.1\n0\n");
     let records_differ = |rows: &Rows| rows[1..].iter().any(|row| *row != rows[1]);
     assert_eq!(
         built_in("bincoin", "random", 31, records_differ),
