@@ -3,9 +3,9 @@
 use super::sets::zip;
 use super::*;
 
-/// A file of this many clubs has 1.2 MB, and takes about 20 MB to solve.
+/// A file of this many clubs has 1.2 MB, and takes about 10 MB to solve.
 const MANY_CLUBS: usize = 600_000;
-const FILES: usize = 6;
+const FILES: usize = 9;
 
 /// Room for one of those files, and what the process may hold besides.
 const BUDGET: &str = "32 MiB";
