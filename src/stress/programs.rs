@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::candidate::Candidate;
 use super::outcome::{Failure, Fault};
-use super::reference::Reference;
+use super::reference::{Reference, right_solution};
 use super::validators::Validators;
 use crate::config::Config;
 use crate::judge::{Jury, Loaded, given_program};
@@ -39,6 +39,8 @@ pub(crate) struct Programs {
     solution: Executable,
     generator: Option<Executable>,
     reference: Option<Reference>,
+    /// A right solution to an interactive problem. It gives no answers, but shows that a test is fair.
+    witness: Option<Executable>,
 }
 
 impl Programs {
@@ -67,6 +69,13 @@ impl Programs {
         let programs = Self {
             generator: generator.transpose()?.map(|it| jury.build(&it)).transpose()?,
             validators: Validators::build(config, &jury, built_in, validator.transpose()?)?,
+            witness: jury
+                .package
+                .interactor
+                .as_ref()
+                .map(|_| right_solution(&jury))
+                .transpose()?
+                .flatten(),
             jury,
             built_in,
             solution,
@@ -90,9 +99,15 @@ impl Programs {
     }
 
     /// What the user should know before the search begins.
-    pub(super) fn warning(&self) -> Option<&'static str> {
-        let has_no_answers = self.reference.is_none() && self.can_judge_new_inputs();
-        has_no_answers.then_some("there is no reference, so the checker is given empty answers")
+    pub(super) fn warnings(&self) -> impl Iterator<Item = &'static str> {
+        let has_no_answers =
+            self.reference.is_none() && self.witness.is_none() && self.can_judge_new_inputs();
+        let has_grammar = self.validators.is_empty() && !self.jury.package.validators.is_empty();
+        let warnings = [
+            (has_no_answers, "there is no reference, so the checker is given empty answers"),
+            (has_grammar, "the package's validators are not used, since one of them is no program"),
+        ];
+        warnings.into_iter().filter_map(|(holds, warning)| holds.then_some(warning))
     }
 
     /// Fails if the reference, asked again, gives an answer that its first one rules out.
@@ -153,6 +168,9 @@ impl Programs {
             test.answer = answer(&test)?.map(Cow::Owned);
         }
         let run = self.jury.run(&self.solution, &test, self.jury.time_limit().mul_f64(slack))?;
+        if run.verdict != Verdict::Accepted {
+            self.require_fairness(&test)?;
+        }
         let reason = run.reason.clone().unwrap_or_default();
         match run.verdict {
             Verdict::Accepted => Ok(None),
@@ -164,6 +182,18 @@ impl Programs {
                 output: run.output.unwrap_or_default(),
                 answer: if can_wait { answer(&test)? } else { test.answer.map(Cow::into_owned) },
             })),
+        }
+    }
+
+    /// A validator may be more lenient than the statement, and no solution can pass such an input.
+    fn require_fairness(&self, test: &Loaded) -> Result<(), Fault> {
+        let Some(witness) = &self.witness else { return Ok(()) };
+        match self.jury.run(witness, test, self.jury.time_limit())?.verdict {
+            Verdict::Accepted => Ok(()),
+            verdict => Err(Fault::Jury {
+                message: format!("the reference gets {verdict} on an input too"),
+                input: Some(test.input.to_vec()),
+            }),
         }
     }
 

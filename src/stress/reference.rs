@@ -35,21 +35,9 @@ impl Reference {
         if !is_against && let Some(solver) = external::solver(config, &package.name)? {
             return Ok(Some(Self::Configured(solver)));
         }
-        let main = package.main_solution.map(|index| &package.solutions[index]);
-        let right = main.or_else(|| package.solutions.iter().find(|it| it.label == "accepted"));
         // A solution to an interactive problem cannot run alone.
-        match right.filter(|_| package.interactor.is_none()) {
-            Some(right) => match jury.build_solution(&right.source) {
-                Ok(program) => Ok(Some(Self::Program(Box::new(program)))),
-                Err(BuildError::Rejected(errors)) => {
-                    let message =
-                        format!("the reference {} does not compile\n{errors}", right.path);
-                    Err(Fault::Jury { message, input: None })
-                }
-                Err(error) => Err(io::Error::other(error).into()),
-            },
-            None => Ok(None),
-        }
+        let right = package.interactor.is_none().then(|| right_solution(jury)).transpose()?;
+        Ok(right.flatten().map(|program| Self::Program(Box::new(program))))
     }
 
     pub(super) fn answer(&self, jury: &Jury, test: &Loaded) -> Result<Vec<u8>, Fault> {
@@ -68,4 +56,19 @@ impl Reference {
             input: Some(test.input.to_vec()),
         })
     }
+}
+
+/// What `--against` names, or else the package's main or first accepted solution.
+pub(super) fn right_solution(jury: &Jury) -> Result<Option<Executable>, Fault> {
+    let package = &jury.package;
+    let main = package.main_solution.map(|index| &package.solutions[index]);
+    let right = main.or_else(|| package.solutions.iter().find(|it| it.label == "accepted"));
+    let Some(right) = right else { return Ok(None) };
+    jury.build_solution(&right.source).map(Some).map_err(|error| match error {
+        BuildError::Rejected(errors) => {
+            let message = format!("the reference {} does not compile\n{errors}", right.path);
+            Fault::Jury { message, input: None }
+        }
+        other => io::Error::other(other).into(),
+    })
 }

@@ -37,7 +37,7 @@ pub(crate) fn search(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Outcome, Fault> {
-    programs.warning().into_iter().for_each(|warning| progress.note(warning));
+    programs.warnings().for_each(|warning| progress.note(warning));
     let search = Search {
         programs,
         options,

@@ -63,8 +63,10 @@ pub(super) fn shrink(subject: &mut impl Shrinking) {
         let (mut kind, mut fruitless) = (0, 0);
         while fruitless < edits.len() && !subject.is_over() {
             kind %= edits.len();
+            let kinds = edits.len();
             fruitless = if descend(subject, &mut edits, kind, effort) { 0 } else { fruitless + 1 };
-            kind += 1;
+            // If kinds have come or gone, going on could pass over those that drop the most.
+            kind = if edits.len() == kinds { kind + 1 } else { 0 };
         }
     }
 }

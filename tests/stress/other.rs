@@ -124,6 +124,13 @@ fn an_interactive_solution_is_judged_by_its_interactor() {
     workdir.script("talk", talk);
     let ran = stress(&workdir, "mine --interactor talk --generator gen --validator valid");
     assert_eq!(numbers(ran.exits(1))[1..].iter().sum::<u32>(), 2048);
+
+    // The validator allows a sum of 0, which this interactor does not, so every solution fails there.
+    workdir.script("talk", &talk.replace("= $s ]", "= $s -a $s != 0 ]"));
+    workdir.script("mine", "echo 0");
+    let line = "mine --interactor talk --generator gen --validator valid";
+    assert_eq!(stress(&workdir, line).exits(1), "1\n0\n");
+    assert_eq!(stress(&workdir, &format!("{line} --against ref")).exits(1), "1\n1\n");
 }
 
 #[test]
