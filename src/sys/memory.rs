@@ -20,6 +20,7 @@ pub(crate) fn buffer(size: u64) -> io::Result<Vec<u8>> {
 /// longer than filling them.
 pub(crate) fn about_to_fill<T>(count: usize) -> Vec<T> {
     let mut vector = Vec::with_capacity(count);
+    advise(&mut vector, HUGE_PAGE, Advice::LinuxHugepage);
     advise(&mut vector, PAGE, Advice::LinuxPopulateWrite);
     vector
 }

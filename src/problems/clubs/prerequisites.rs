@@ -55,6 +55,12 @@ impl Prerequisites {
             as usize
     }
 
+    /// Starts to fetch where the list of `club` lies, which [`Self::prefetch`] would wait for.
+    #[inline(always)]
+    pub(super) fn prefetch_bounds(&self, club: u32) {
+        memory::prefetch(&self.ends[club as usize]);
+    }
+
     /// Starts to fetch the list of `club`, which may be [`NOBODY`].
     #[inline(always)]
     pub(super) fn prefetch(&self, club: u32) {

@@ -48,7 +48,8 @@ impl fmt::Display for Flaw {
 const NOWHERE: u32 = u32::MAX - 1;
 const PASSED: u32 = u32::MAX;
 
-/// The order shows which lists will be read, so each is fetched this many places before its turn.
+/// The order shows which lists will be read, so each is fetched this many places before its turn,
+/// and its bounds twice as many.
 const FETCH_AHEAD: usize = 12;
 
 /// Succeeds if and only if `order`, n numbers from 1 to n, is the best. Takes O(n + Σk) time.
@@ -61,7 +62,10 @@ pub(super) fn prove(prerequisites: &Prerequisites, order: &[u32]) -> Result<(), 
     let (mut below, mut top) = (Vec::new(), (NOBODY, NOWHERE));
     let mut could_wait = None;
     for (place, &club) in (0..order.len() as u32).zip(order).rev() {
-        prerequisites.prefetch(order[(place as usize).saturating_sub(FETCH_AHEAD)]);
+        let ahead = |places| order[(place as usize).saturating_sub(places)];
+        prerequisites.prefetch_bounds(ahead(2 * FETCH_AHEAD));
+        memory::prefetch(&needed_at[ahead(2 * FETCH_AHEAD) as usize]);
+        prerequisites.prefetch(ahead(FETCH_AHEAD));
         let needed = std::mem::replace(&mut needed_at[club as usize], PASSED);
         if needed == PASSED {
             return Err(why_invalid(prerequisites, order));
