@@ -59,13 +59,7 @@ impl Jury {
         let built = self.programs().ok().and_then(|programs| programs.interactor.as_ref());
         let built = built.ok_or_else(|| io::Error::other("the jury is not ready"))?;
         let test = &test.as_opened();
-        let pass = Pass {
-            solution,
-            test,
-            input: &test.input,
-            limits: self.solution_limits(time),
-            grace: self.grace,
-        };
+        let pass = self.first_pass(solution, test, time);
         let scratch = Scratch::new()?;
         let decided = self.converse(pass, built, &scratch)?.blame(pass);
         Ok(match decided.verdict {

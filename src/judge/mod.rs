@@ -52,7 +52,7 @@ pub(crate) use load::{Overrides, answer_to, given_program, load};
 pub(crate) use merge::merge;
 pub(crate) use prepare::complete_questions;
 pub(crate) use schedule::{Progress, Schedule};
-pub(crate) use verify::Contest;
+pub(crate) use verify::{Contest, is_grammar};
 
 use crate::config::ConfigError;
 use crate::testset;

@@ -72,18 +72,23 @@ impl Jury {
         time: Duration,
     ) -> io::Result<Result<Vec<u8>, TestRun>> {
         let test = &test.as_opened();
-        let pass = Pass {
-            solution,
-            test,
-            input: &test.input,
-            limits: self.solution_limits(time),
-            grace: self.grace,
-        };
+        let pass = self.first_pass(solution, test, time);
         let (finished, output) = self.run_alone(pass)?;
         Ok(match pass.failure(&finished) {
             Some(failure) => Err(TestRun::new(failure, Some(Cost::of(&finished)))),
             None => Ok(output.into_vec()?),
         })
+    }
+
+    /// The start of `solution` on the test's own input.
+    pub(super) fn first_pass<'a>(
+        &self,
+        solution: &'a Executable,
+        test: &'a Opened<'a>,
+        time: Duration,
+    ) -> Pass<'a> {
+        let limits = self.solution_limits(time);
+        Pass { solution, test, input: &test.input, limits, grace: self.grace }
     }
 
     fn run_passes(

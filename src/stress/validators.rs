@@ -6,7 +6,7 @@ use super::candidate::Candidate;
 use super::outcome::Fault;
 use crate::config::Config;
 use crate::external::{self, JuryCommand};
-use crate::judge::Jury;
+use crate::judge::{Jury, is_grammar};
 use crate::package::JuryProgram;
 use crate::problems::Problem;
 use crate::protocol::Protocol;
@@ -107,9 +107,4 @@ impl Validator {
             }
         })
     }
-}
-
-/// Whether it is a Checktestdata or VIVA file, which is no program.
-fn is_grammar(validator: &JuryProgram) -> bool {
-    validator.source.path.extension().is_some_and(|end| end == "ctd" || end == "viva")
 }

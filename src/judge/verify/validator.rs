@@ -163,7 +163,7 @@ impl<'a> Validator<'a> {
 }
 
 /// Whether `program` is no program, but a file that a tool reads.
-pub(super) fn is_grammar(program: &JuryProgram) -> bool {
+pub(crate) fn is_grammar(program: &JuryProgram) -> bool {
     GRAMMAR_TOOLS
         .iter()
         .any(|it| program.source.path.extension().is_some_and(|end| end == it.extension))
