@@ -11,6 +11,7 @@ mod config;
 mod daemon;
 mod engine;
 mod external;
+mod fault;
 #[cfg(fuzzing)]
 #[path = "../tests/fuzz/properties.rs"]
 pub mod fuzz;

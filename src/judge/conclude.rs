@@ -49,7 +49,7 @@ impl Extent {
 ///
 /// A result that was not needed is dropped, so the record is the same at any number of workers.
 pub(crate) fn conclude(jury: &Jury, runs: Runs, extent: Extent) -> io::Result<SolutionRecord> {
-    let Runs { language, not_run, origin, tests: mut runs } = runs;
+    let Runs { language, not_run, origin, tests: mut runs, .. } = runs;
     let (package, end) = (&jury.package, extent.end(&runs));
     runs[end..].fill(None);
     let card = jury.score(&runs)?;

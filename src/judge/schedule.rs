@@ -30,6 +30,8 @@ pub(crate) struct Runs {
     pub(crate) language: Option<String>,
     /// The verdict and the reason of a solution that was not run at all: `CE`, `SKIP` or `JE`.
     pub(crate) not_run: Option<(Verdict, String)>,
+    /// What kept it from being judged, if the machine did. It is then not run, with `SKIP`.
+    pub(crate) machine_error: Option<String>,
     /// Where it failed to compile, if that was on a worker.
     pub(crate) origin: Option<Origin>,
     /// One for each of the package's tests.

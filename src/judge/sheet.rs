@@ -22,6 +22,7 @@ impl<'a> Sheet<'a> {
         let runs = Runs {
             language: jury.toolchain.language_of(solution),
             not_run: None,
+            machine_error: None,
             origin: None,
             tests: vec![None; jury.package.tests.len()],
         };

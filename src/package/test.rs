@@ -17,6 +17,9 @@ pub(crate) struct Test {
     pub(crate) is_sample: bool,
     pub(crate) input: Data,
     pub(crate) answer: Option<Data>,
+    /// Whether its files are read as text, in whatever form an editor has saved them. A package's
+    /// files are exact, and keep their bytes.
+    pub(crate) is_loose: bool,
     /// How its tokens are compared, if that differs from the package's way.
     pub(crate) tokens: Option<Tokens>,
     /// Further arguments for a checker or interactor that is a program.
@@ -59,7 +62,7 @@ pub(crate) struct TestOutcome {
 }
 
 /// How an outcome on a test becomes a score.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub(crate) enum Worth {
     /// The test has no score, and a checker's is ignored.
     Nothing,
@@ -73,7 +76,7 @@ pub(crate) enum Worth {
     Usually { accepted: f64, rejected: f64 },
     /// These points, of which a checker's points are a percentage.
     Percentage(f64),
-    /// These points, of which a checker's points are a share if at most 1, and else a percentage.
+    /// These points, of which a checker gives a share.
     Shared(f64),
 }
 
@@ -86,6 +89,7 @@ impl Test {
             is_sample: false,
             input,
             answer,
+            is_loose: false,
             tokens: None,
             checker_args: Vec::new(),
             validator_args: Vec::new(),

@@ -23,5 +23,5 @@ pub(crate) use pairing::{Pattern, Patterns};
 pub(crate) use paths::{follow, relative};
 pub(crate) use root::Root;
 pub(crate) use set::{Leftovers, Skipped, Test, TestSet};
-pub(crate) use source::Source;
+pub(crate) use source::{ReadError, Source};
 pub(crate) use unpack::{is_archive, unpack};

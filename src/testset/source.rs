@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 
 use super::archive::{Content, Format, Region};
+use crate::fault::is_machine_fault;
 use crate::text::printable;
 
 /// Where a file's bytes are to be had.
@@ -26,6 +27,8 @@ pub(crate) enum ReadError {
     TooLarge { limit: u64 },
     #[error("{0}")]
     Unreadable(String),
+    #[error("cannot read the file: {0}")]
+    Machine(io::Error),
 }
 
 impl Source {
@@ -81,7 +84,13 @@ impl Source {
         if self.size() > limit {
             return Err(ReadError::TooLarge { limit });
         }
-        let unreadable = |error| ReadError::Unreadable(self.explain(&error));
+        let unreadable = |error| {
+            if is_machine_fault(&error) {
+                ReadError::Machine(error)
+            } else {
+                ReadError::Unreadable(self.explain(&error))
+            }
+        };
         let mut bytes = Vec::new();
         // The spare byte lets a reader see the end of the file without growing the buffer.
         let room = usize::try_from(self.size().saturating_add(1)).unwrap_or(usize::MAX);
