@@ -124,37 +124,6 @@ def latency(bench: b.Bench) -> None:
         b.ratio("the same with `sync = false`", "`inotifywait`", loop[at], unsynced[at])
 
 
-def process_start(bench: b.Bench) -> None:
-    """The whole process on a tiny file, which is what a checker costs on every test."""
-    b.heading("The start of the process", "`/bin/true`", "Ours", "Times as long", "Aim")
-    source, output = bench.folder / "clubs.in", bench.folder / "clubs.out"
-    source.write_text("3\n0\n0\n0\n")
-    output.write_text("1 2 3\n")
-    commands: list[b.Command] = [
-        ["/bin/true"],
-        [b.SOLVERD, "solve", source],
-        [b.SOLVERD, "check", "--problem", "clubs", source, output, output],
-    ]
-    with b.one_core(), open(os.devnull, "wb") as null:
-        runs = (partial(spawned, command, null.fileno()) for command in commands)
-        floor, *ours = bench.medians(1001, *runs)
-    for work, took in zip(("`solve`", "`check`"), ours, strict=True):
-        aim = "1.5" + (", short" if took > 1.5 * floor else "")
-        b.row(f"{work}, 3 clubs", b.brief(floor), b.brief(took), f"{took / floor:.2f}", aim)
-
-
-def spawned(command: b.Command, sink: int) -> float:
-    """The seconds that `command` takes. `subprocess` would add its own time to both sides."""
-    actions = [(os.POSIX_SPAWN_DUP2, sink, stream) for stream in (1, 2)]
-    arguments = [str(word) for word in command]
-    began = time.perf_counter()
-    _, status = os.waitpid(os.posix_spawn(arguments[0], arguments, {}, file_actions=actions), 0)
-    took = time.perf_counter() - began
-    if status != 0:
-        raise AssertionError(f"{command} failed")
-    return took
-
-
 def cpu_seconds(pid: int) -> float:
     threads = Path(f"/proc/{pid}/task").iterdir()
     return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9

@@ -21,7 +21,6 @@ GROUPS = {
     "libraries": solving.against_libraries,
     "hard": solving.hard_keys,
     "growth": solving.growth,
-    "start": folders.process_start,
     "latency": folders.latency,
     "throughput": folders.throughput,
     "footprint": folders.footprint,

@@ -19,7 +19,7 @@ use crate::sandbox::Blob;
 use crate::sys::durable;
 use crate::text::{Text, plain_bytes, printable, printable_path, quote};
 
-#[derive(clap::Args, Debug, PartialEq)]
+#[derive(clap::Args)]
 #[command(
     override_usage = "solverd check --problem <NAME> <INPUT> <OUTPUT> [ANSWER] [REPORT]\n       \
     solverd check --problem <NAME> --protocol kattis <INPUT> <ANSWER> <FEEDBACK_DIR> < OUTPUT\n       \
@@ -42,12 +42,6 @@ pub(super) struct Args {
     /// The protocol's files, and any arguments that the judging system adds
     #[arg(value_name = "FILE")]
     files: Vec<OsString>,
-}
-
-impl Args {
-    pub(super) fn plain(problem: String, protocol: Protocol, files: Vec<OsString>) -> Self {
-        Self { problem, protocol, tolerance: None, ignore_case: false, files }
-    }
 }
 
 /// A file of the call.

@@ -1,34 +1,11 @@
 //! Sends `log` records to standard error, in the form that suits a terminal or systemd's journal.
 
 use std::io::{self, Write};
-use std::sync::LazyLock;
 
-use env_logger::{Builder, Env, Logger};
-use log::{Level, LevelFilter, Log, Metadata, Record};
-
-/// Built for the first record, since most runs of `solve` and `check` have none.
-struct OnDemand(LazyLock<Logger>);
-
-impl Log for OnDemand {
-    fn enabled(&self, metadata: &Metadata) -> bool {
-        self.0.enabled(metadata)
-    }
-
-    fn log(&self, record: &Record) {
-        self.0.log(record);
-    }
-
-    fn flush(&self) {}
-}
+use env_logger::{Builder, Env};
+use log::{Level, LevelFilter};
 
 pub(super) fn init() {
-    static LOGGER: OnDemand = OnDemand(LazyLock::new(build));
-    if log::set_logger(&LOGGER).is_ok() {
-        log::set_max_level(LevelFilter::Trace);
-    }
-}
-
-fn build() -> Logger {
     let mut builder = Builder::from_env(Env::new().default_filter_or("solverd=info"));
     // Its debug lines can quote credentials.
     builder.filter_module("async_nats", LevelFilter::Off);
@@ -50,9 +27,7 @@ fn build() -> Logger {
             writeln!(out, "{now:.3} {style}{level:<5}{style:#} {}", record.args())
         });
     }
-    let logger = builder.build();
-    log::set_max_level(logger.filter());
-    logger
+    let _ = builder.try_init();
 }
 
 /// The variable alone proves nothing: a child whose output is redirected inherits it too.

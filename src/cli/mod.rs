@@ -12,7 +12,6 @@ mod logging;
 mod manual;
 mod merge;
 mod overrides;
-mod plain;
 mod problems;
 mod rejudge;
 mod retry;
@@ -126,12 +125,8 @@ pub fn run() -> ExitCode {
     if let Some(exit) = crate::sandbox::supervise_if_asked() {
         return exit;
     }
-    let line: Vec<_> = std::env::args_os().collect();
-    let parsed = match plain::parse(&line) {
-        Some(cli) => Ok(cli),
-        None => Cli::try_parse_from(arguments::sift(Cli::command, line)),
-    };
-    let Cli { global, command } = match parsed {
+    let line = arguments::sift(Cli::command, std::env::args_os().collect());
+    let Cli { global, command } = match Cli::try_parse_from(line) {
         Ok(cli) => cli,
         // To testlib, exit code 2 from a checker blames the contestant.
         Err(error) if error.use_stderr() && was_called_as_a_checker() => {

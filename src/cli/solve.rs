@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::input::OpenInput;
-use super::{Exit, Global, print, say, setup};
+use super::{Exit, Global, input, print, say, setup};
 use crate::job::{Cause, Job, Outcome, Stop};
 
-#[derive(clap::Args, Debug, PartialEq)]
+#[derive(clap::Args)]
 pub(super) struct Args {
     /// The input; standard input if it is absent or `-`
     file: Option<PathBuf>,
@@ -19,12 +18,6 @@ pub(super) struct Args {
     verbose: bool,
 }
 
-impl Args {
-    pub(super) fn plain(file: Option<PathBuf>, problem: Option<String>) -> Self {
-        Self { file, problem, verbose: false }
-    }
-}
-
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let config = global.config()?;
     let engine = setup::local_engine(&config)?;
@@ -33,17 +26,12 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         engine.solver(name).map_err(|why| global.unknown_problem(why))?;
     }
 
-    let input = OpenInput::open(args.file.as_deref())?;
-    let solve =
-        |bytes: &[u8]| engine.run(&Job { name: &input.name, bytes, problem }, &Stop::default());
-    // If the file changes meanwhile it is solved again, and a user's program must not run twice.
-    let in_place = config.problems.is_empty().then(|| input.compute_in_place(&engine, solve));
-    let outcome = match in_place.flatten() {
-        Some(outcome) => outcome?,
-        None => match input.read(&engine, config.limits.input_size)? {
-            Ok(bytes) => solve(&bytes)?,
-            Err(refusal) => Outcome::refused(refusal),
-        },
+    let input = input::read(args.file.as_deref(), &engine, config.limits.input_size)?;
+    let outcome = match input.bytes {
+        Ok(bytes) => {
+            engine.run(&Job { name: &input.name, bytes: &bytes, problem }, &Stop::default())?
+        }
+        Err(refusal) => Outcome::refused(refusal),
     };
 
     if args.verbose {

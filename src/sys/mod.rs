@@ -6,7 +6,6 @@ pub(crate) mod confine;
 pub(crate) mod durable;
 pub(crate) mod exec;
 pub(crate) mod files;
-pub(crate) mod mapped;
 pub(crate) mod memory;
 pub(crate) mod signals;
 pub(crate) mod spawn;

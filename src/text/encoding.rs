@@ -108,8 +108,6 @@ pub(crate) fn plain_start(file: &[u8]) -> Option<usize> {
 }
 
 /// A piece of text as its author saw it: UTF-8 if it can be, or else Windows-1251.
-///
-/// It is a copy, since the bytes of a mapped file could change after they were found to be UTF-8.
 pub(crate) fn readable(bytes: &[u8]) -> String {
     String::from_utf8(bytes.to_vec()).unwrap_or_else(|other| {
         WINDOWS_1251.decode_without_bom_handling(other.as_bytes()).0.into_owned()

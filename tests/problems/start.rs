@@ -1,4 +1,6 @@
-//! `solve` and `check` skip the set-up of Rust's runtime, and must behave as if they had not.
+//! The start of the process, and its standard streams.
+
+use std::io::Read;
 
 use crate::common::*;
 
@@ -27,12 +29,10 @@ fn a_panic_of_the_solver_is_still_caught() {
         .fails(1, "the solver panicked: oops");
 }
 
-/// A new use of a function of libm needs its line in `src/sys/start.rs`.
 #[test]
-#[cfg(all(own_start, target_arch = "x86_64"))]
-fn only_the_c_library_is_loaded() {
-    let workdir = Workdir::new();
-    let listed = finish(workdir.command(&[]).env("LD_TRACE_LOADED_OBJECTS", "1"), b"");
-    let libraries = listed.exits(0).lines().filter_map(|line| line.trim().split_once(" => "));
-    assert_eq!(libraries.map(|(name, _)| name).collect::<Vec<_>>(), ["libc.so.6"]);
+fn the_command_is_placed_at_a_random_address() {
+    const POSITION_INDEPENDENT: u16 = 3;
+    let mut header = [0; 18];
+    std::fs::File::open(BINARY).unwrap().read_exact(&mut header).unwrap();
+    assert_eq!(u16::from_ne_bytes([header[16], header[17]]), POSITION_INDEPENDENT);
 }
