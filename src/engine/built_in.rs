@@ -6,6 +6,10 @@ use crate::job::{Comparison, Deadline, Refusal, Setback, Solver, Stop, Trace};
 use crate::problems::{Problem, Rejection};
 use crate::text::Text;
 
+/// The last release in which a built-in solver might have given an input another result. Stored
+/// answers and shards stay valid until this is raised.
+const REVISION: &str = "0.1.0";
+
 pub(super) struct BuiltIn {
     problem: &'static dyn Problem,
     time_limit: Duration,
@@ -49,7 +53,7 @@ impl Solver for BuiltIn {
     }
 
     fn version(&self) -> String {
-        env!("CARGO_PKG_VERSION").to_owned()
+        REVISION.to_owned()
     }
 
     fn has_grammar(&self) -> bool {

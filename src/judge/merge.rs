@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::record::{Judgement, VERSION};
+use super::record::{Judgement, ProblemRecord, VERSION};
 use crate::text::natural_key;
 
 /// Each comes with the name of its file. The error says why they are not one whole run.
@@ -23,6 +23,7 @@ pub(crate) fn merge(shards: Vec<(String, Judgement)>) -> Result<Judgement, Strin
         for problem in shard.problems {
             match whole.problems.iter_mut().find(|known| known.name == problem.name) {
                 Some(known) => {
+                    require_same_conditions(known, &problem)?;
                     let new: Vec<_> = problem
                         .findings
                         .into_iter()
@@ -36,6 +37,21 @@ pub(crate) fn merge(shards: Vec<(String, Judgement)>) -> Result<Judgement, Strin
     }
     whole.solutions.sort_by_cached_key(|solution| natural_key(&solution.name));
     Ok(Judgement { shard: None, ..whole })
+}
+
+/// The fingerprint of a shard is taken before a time limit is inferred, so that may still differ.
+fn require_same_conditions(one: &ProblemRecord, other: &ProblemRecord) -> Result<(), String> {
+    let differences = [
+        ("time limits", one.time_limit_seconds != other.time_limit_seconds),
+        ("memory limits", one.memory_limit_bytes != other.memory_limit_bytes),
+        ("full marks", one.max_score != other.max_score),
+        ("checkers", one.checker != other.checker),
+        ("tests", one.tests != other.tests),
+    ];
+    match differences.into_iter().find(|&(_, differs)| differs) {
+        Some((what, _)) => Err(format!("the shards judged {} with different {what}", one.name)),
+        None => Ok(()),
+    }
 }
 
 fn check_whole(shards: &[(String, Judgement)]) -> Result<(), String> {
