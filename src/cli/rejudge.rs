@@ -57,7 +57,8 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         let queued = unjudged.get(path).map_or_else(|| spool.rejudge(path), |it| spool.retry(it));
         let result = match queued? {
             Retried::Queued => "back in the inbox",
-            Retried::Superseded | Retried::Overtaken => "skipped: it is in the inbox already",
+            Retried::Superseded => "skipped: a later drop has just been judged",
+            Retried::Overtaken => "skipped: it is in the inbox already",
         };
         print(format!("{}: {result}\n", printable_path(path)).as_bytes())?;
     }

@@ -99,6 +99,9 @@ impl Spool {
             return vec![Err(trouble.into()); group.len()];
         }
         super::step("data-synced");
+        if let Err(trouble) = self.wait_for_requeue() {
+            return vec![Err(trouble.into()); group.len()];
+        }
 
         let published: Vec<_> = group.into_iter().map(|prepared| self.publish(prepared)).collect();
         let changed_folders =

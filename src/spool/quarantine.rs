@@ -1,7 +1,7 @@
-//! The quarantine: each input there has its reason beside it, and can go back to the inbox.
+//! The quarantine: each input there has its reason beside it.
 
 use std::ffi::OsStr;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -9,7 +9,6 @@ use rustix::fs::{FileType, OFlags};
 
 use super::dir::Dir;
 use super::name::is_hidden;
-use super::place::{Place, is_in_inbox};
 use super::stage::Staged;
 use super::{Name, Spelling, Spool, Trouble, if_present};
 use crate::config::Folder;
@@ -23,20 +22,11 @@ const SUPERSEDED: &str =
 
 /// An input in the quarantine, under its plain name.
 pub(crate) struct Quarantined {
-    name: Name,
-    spelling: Spelling,
+    pub(super) name: Name,
+    pub(super) spelling: Spelling,
     /// The first line of its `.err`.
     pub(crate) reason: String,
     pub(crate) is_superseded: bool,
-}
-
-/// What [`Spool::retry`] did.
-pub(crate) enum Retried {
-    Queued,
-    /// A later drop of its name was solved.
-    Superseded,
-    /// A later drop of its name is in the inbox.
-    Overtaken,
 }
 
 impl Quarantined {
@@ -82,9 +72,7 @@ impl Spool {
                 durable::write_and_close(file, SUPERSEDED.as_bytes())
             }
             // An answer waits for free descriptors, but not for a quarantine that is unreadable.
-            Err(error) if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) => {
-                Err(error)
-            }
+            Err(error) if crate::fault::is_machine_fault(&error) => Err(error),
             _ => Ok(()),
         }
     }
@@ -123,64 +111,20 @@ impl Spool {
         count
     }
 
-    /// Moves `file` back to the inbox and removes its `.err`, unless a later drop has come.
-    pub(crate) fn retry(&self, file: &Quarantined) -> Result<Retried, Trouble> {
-        let Quarantined { name, spelling, .. } = file;
-        if file.is_superseded {
-            return Ok(Retried::Superseded);
-        } else if spelling.alike().any(|spelling| is_in_inbox(self, name, spelling)) {
-            return Ok(Retried::Overtaken);
-        }
-        let stuck = self.cannot("move a file out of", Folder::Quarantine);
-        let dir = self.open(Folder::Quarantine, name.folder()).map_err(&stuck)?;
-        dir.check_writable().map_err(&stuck)?;
-        let from = Place { dir, file: name.input(*spelling) };
-
-        // The reason goes first: once the input is back, a daemon may write a new one at any time.
-        let reason = text_of(&from.dir, &name.file("err")).map_err(&stuck)?;
-        from.dir.remove(&name.file("err")).map_err(&stuck)?;
-        let moved = self.requeue(&from, name);
-        if let (Err(_), Some(reason)) = (&moved, reason) {
-            let err =
-                from.dir.file(&name.file("err"), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL);
-            let _ = err.and_then(|err| durable::write_and_close(err, reason.as_bytes()));
-        }
-        match moved {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(Retried::Overtaken),
-            moved => moved.map(|()| Retried::Queued).map_err(self.cannot_write(Folder::Inbox)),
-        }
+    /// Whether the quarantine has a drop of this name that no later one has superseded.
+    pub(super) fn is_quarantined(&self, name: &Name) -> io::Result<bool> {
+        let name = self.name_in(Folder::Quarantine, name, "err")?;
+        let dir = if_present(self.open(Folder::Quarantine, name.folder()))?;
+        let is_there = dir.is_some_and(|dir| {
+            input_at(&dir, name.folder(), &name.input(Spelling::AS_IS)).is_some()
+        });
+        Ok(is_there && !self.is_superseded(&name)?)
     }
 
-    fn requeue(&self, from: &Place, name: &Name) -> io::Result<()> {
-        let inbox = self.make_like_its_parent(name.folder())?;
-        match from.dir.move_to(&from.file, &inbox, &from.file) {
-            Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
-            moved => return moved,
-        }
-        let copy = self.copy(from, Folder::Inbox, name.folder(), true)?;
-        let original = from.dir.stat(&from.file)?.map(|stat| stat.st_ino);
-        copy.name(|inbox, copy| inbox.move_to(copy, inbox, &from.file))?;
-        inbox.sync()?;
-        // A quick daemon may have put the copy in the place of the original already.
-        if from.dir.stat(&from.file)?.map(|stat| stat.st_ino) == original {
-            from.dir.remove(&from.file)?;
-        }
-        Ok(())
-    }
-
-    /// Makes a sub-folder of the inbox with its parent's mode, so that the daemon can move files
-    /// out of it whatever the umask of the user who retries.
-    pub(super) fn make_like_its_parent(&self, below: &Path) -> io::Result<Dir> {
-        below.iter().try_fold(self.make(Folder::Inbox, "".as_ref())?, |parent, name| {
-            if let Some(child) = if_present(parent.child(name))? {
-                return Ok(child);
-            }
-            let mode = rustix::fs::Mode::from_raw_mode(rustix::fs::fstat(&parent)?.st_mode);
-            rustix::fs::mkdirat(&parent, name, mode)?;
-            let child = parent.child(name)?;
-            let _ = rustix::fs::fchmod(&child, mode);
-            Ok(child)
-        })
+    /// `name` is what the drop is called in the quarantine.
+    pub(super) fn is_superseded(&self, name: &Name) -> io::Result<bool> {
+        let dir = self.open(Folder::Quarantine, name.folder())?;
+        Ok(text_of(&dir, &name.file("err"))?.is_some_and(|text| text.ends_with(SUPERSEDED)))
     }
 }
 

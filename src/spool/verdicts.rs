@@ -9,9 +9,7 @@ use rustix::fs::OFlags;
 
 use super::dir::Dir;
 use super::name::is_hidden;
-use super::place::{Place, is_in_inbox};
-use super::quarantine::Retried;
-use super::{Intake, Kind, Name, Spelling, Spool, Stored, Trouble, Version, if_present};
+use super::{Intake, Kind, Spool, Stored, Trouble, Version, if_present};
 use crate::config::Folder;
 
 impl Spool {
@@ -92,27 +90,6 @@ impl Spool {
         super::step("standings-staged");
         let named = staged.and_then(|staged| staged.name(|dir, file| dir.replace(file, name)));
         named.map_err(self.cannot_write(Folder::Outbox))
-    }
-
-    /// Puts a copy of the archived solution at `path` in the inbox, unless a later drop is there.
-    /// The original stays, since a new drop may overwrite the copy while it waits.
-    pub(crate) fn rejudge(&self, path: &Path) -> Result<Retried, Trouble> {
-        let file = path.file_name().unwrap_or_default();
-        let name = Name::from_parts(path.parent().unwrap_or(path), file);
-        if is_in_inbox(self, &name, Spelling::AS_IS) {
-            return Ok(Retried::Overtaken);
-        }
-        let dir = self.open(Folder::Archive, name.folder());
-        let from =
-            Place { dir: dir.map_err(self.cannot("read", Folder::Archive))?, file: file.into() };
-        let copied = self.make_like_its_parent(name.folder()).and_then(|_| {
-            let copy = self.copy(&from, Folder::Inbox, name.folder(), true)?;
-            copy.name(|inbox, copy| inbox.move_to(copy, inbox, file))
-        });
-        match copied {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(Retried::Overtaken),
-            copied => copied.map(|()| Retried::Queued).map_err(self.cannot_write(Folder::Inbox)),
-        }
     }
 }
 

@@ -14,6 +14,7 @@ mod memory;
 mod monitoring;
 mod mounts;
 mod names;
+mod requeue;
 mod retention;
 mod service;
 mod sets;
