@@ -112,6 +112,28 @@ fn named_in(engine: &Engine, name: &OsStr) -> Option<SolverId> {
     engine.names.find_word(&readable(name.as_bytes()))
 }
 
+/// Lets the content choose, unless the config has a solver of its own. That has no grammar, so any
+/// input may be meant for it.
+pub(super) fn allow_guessing(engine: &Engine, job: &Job) -> Result<(), Diagnostic> {
+    if engine.solvers.len() == engine.built_in.len() {
+        return Ok(());
+    }
+    let message = "cannot tell which problem this is: nothing names one, and the content does not \
+                   decide where the config has a solver of its own";
+    Err(Diagnostic::new(message).with_help(how_to_name(engine, job)))
+}
+
+fn how_to_name(engine: &Engine, job: &Job) -> String {
+    let mut ways = vec!["in a first line `# problem: NAME`"];
+    // Standard input has no name for a rule to match.
+    if !job.name.as_os_str().is_empty() {
+        ways.extend(["in the name of the file or its folder", "in the config's [[rules]]"]);
+    }
+    ways.extend(engine.has_problem_flag.then_some("with --problem"));
+    let last = ways.pop().unwrap_or_default();
+    format!("name one of {} {}, or {last}", engine.known_names(), ways.join(", "))
+}
+
 /// The only problem that `text` can be, if it starts as one does and fits no other. The others fail
 /// within a few numbers, so this reads little.
 pub(super) fn by_elimination(engine: &Engine, text: &Text) -> Option<SolverId> {
@@ -121,7 +143,7 @@ pub(super) fn by_elimination(engine: &Engine, text: &Text) -> Option<SolverId> {
 }
 
 /// The only problem that the whole of `text` fits.
-pub(super) fn by_content(engine: &Engine, text: &Text) -> Result<SolverId, Diagnostic> {
+pub(super) fn by_content(engine: &Engine, job: &Job, text: &Text) -> Result<SolverId, Diagnostic> {
     let (mut fitting, mut misfits) = (Vec::new(), Vec::new());
     for &(id, problem) in &engine.built_in {
         match problem.recognise(text) {
@@ -138,11 +160,7 @@ pub(super) fn by_content(engine: &Engine, text: &Text) -> Result<SolverId, Diagn
             Diagnostic::new(format!("cannot tell which problem this is: its content fits {names}"))
         }
     };
-    Err(refusal.with_help(format!(
-        "name one of {} in a first line `# problem: NAME`, in the name of the file or its folder, \
-         in the config's [[rules]], or with --problem",
-        engine.known_names()
-    )))
+    Err(refusal.with_help(how_to_name(engine, job)))
 }
 
 /// The likely mistake in `text`, if just one problem would fit but for a mistake.

@@ -31,6 +31,8 @@ pub(crate) struct Engine {
     limits: Limits,
     /// Whether the solvers of the built-in problems send their inputs to other machines.
     is_remote: bool,
+    /// Whether the command has `--problem`, so that a refusal may advise it.
+    has_problem_flag: bool,
 }
 
 /// One of an engine's solvers.
@@ -74,7 +76,9 @@ impl Engine {
     pub(crate) fn new(config: &Config, others: Vec<Arc<dyn Solver>>) -> Result<Self, ConfigError> {
         let limits = config.limits;
         let (solvers, built_in, names, rules) = Default::default();
-        let mut engine = Self { solvers, built_in, names, rules, limits, is_remote: false };
+        let (is_remote, has_problem_flag) = (false, true);
+        let mut engine =
+            Self { solvers, built_in, names, rules, limits, is_remote, has_problem_flag };
         for problem in problems::all() {
             let id = engine.add(Arc::new(BuiltIn::new(problem, limits.time)), problem.aliases());
             engine.built_in.push((id, problem));
@@ -107,6 +111,11 @@ impl Engine {
             self.solvers[index] = replace(&self.solvers[index]);
         }
         Self { is_remote: true, ..self }
+    }
+
+    /// The same engine for a command that has no `--problem`.
+    pub(crate) fn without_problem_flag(self) -> Self {
+        Self { has_problem_flag: false, ..self }
     }
 
     pub(crate) fn solvers(&self) -> &[Arc<dyn Solver>] {
@@ -147,11 +156,12 @@ impl Engine {
             if let Some((id, by)) = classify::by_naming(self, job)? {
                 return Ok((id, by, None));
             }
+            classify::allow_guessing(self, job)?;
             let text = Text::decode(job.bytes)?;
             if may_leave_unconfirmed && let Some(id) = classify::by_elimination(self, &text) {
                 return Ok((id, ChosenBy::Content, Some(self)));
             }
-            Ok((classify::by_content(self, &text)?, ChosenBy::Content, None))
+            Ok((classify::by_content(self, job, &text)?, ChosenBy::Content, None))
         };
         let (id, by, unconfirmed_by) = contain(choose)?
             .map_err(|diagnostic| Refusal { cause: Cause::Unclassified, diagnostic })?;

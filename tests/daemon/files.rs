@@ -156,8 +156,8 @@ fn large_files_take_turns_in_memory() {
     daemon.move_in("big-1.in", vec![b'1'; 2 << 20]);
     daemon.move_in("big-2.in", vec![b'2'; 2 << 20]);
     daemon.wait_until("one waits", || daemon.status().to_string().contains("have the memory"));
-    daemon.drop_file("small.in", CLUBS);
-    daemon.answer("small.out");
+    daemon.drop_file("clubs.in", CLUBS);
+    daemon.answer("clubs.out");
     workdir.write("go", "");
     assert_eq!([daemon.answer("big-1.out"), daemon.answer("big-2.out")], ["done\n"; 2]);
 }

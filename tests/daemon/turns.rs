@@ -46,8 +46,8 @@ fn a_long_set_holds_up_neither_a_short_one_nor_a_stop() {
     let tests: Vec<_> = names.iter().map(|name| (name.as_str(), name.as_str())).collect();
     daemon.drop_file("set1.zip", zip(&tests));
     daemon.wait_until_waiting("set1.zip", "being worked on");
-    daemon.drop_file("set2.zip", zip(&[("1.in", CLUBS)]));
-    assert_eq!(daemon.answer("set2.zip.out/set2/1.out"), CLUBS_ANSWER);
+    daemon.drop_file("set2.zip", zip(&[("clubs.in", CLUBS)]));
+    assert_eq!(daemon.answer("set2.zip.out/set2/clubs.out"), CLUBS_ANSWER);
     daemon.stop();
     assert_eq!(workdir.files("spool/inbox"), ["set1.zip"]);
     assert_eq!(fs::read_dir(workdir.path("spool/outbox")).unwrap().count(), 1);

@@ -66,3 +66,28 @@ fn a_line_that_only_looks_like_a_header_names_nothing() {
     }
     solve("01.in", &input("after school"), &[]).fails(1, "unknown problem");
 }
+
+#[test]
+fn content_chooses_only_where_the_config_has_no_solver_of_its_own() {
+    let workdir = Workdir::new();
+    let run = |args: &[&str]| workdir.run(&[args, &["--config", "config.toml"]].concat());
+    workdir.write("config.toml", "watch.settle = '20ms'\nproblems.total.command = ['wc', '-l']");
+    for name in ["set/01.in", "spool/inbox/01.in", "clubs.in"] {
+        workdir.write(name, CLUBS);
+    }
+    run(&["solve", "set/01.in"]).fails(1, "[[rules]], or with --problem");
+    let piped = workdir.run_with_stdin(&["solve", "--config", "config.toml"], CLUBS);
+    piped.fails(1, "`# problem: NAME`, or with --problem");
+    assert_contains(
+        run(&["batch", "set", "--write-answers"]).exits(1),
+        "cannot tell which problem",
+    );
+    assert_eq!(workdir.files("set"), ["01.in"]);
+    run(&["watch", "--once"]).exits(1);
+    let reason = workdir.read("spool/quarantine/01.err");
+    assert!(reason.contains("[[rules]]") && !reason.contains("--problem"), "{reason}");
+    assert_eq!(run(&["solve", "clubs.in"]).exits(0), CLUBS_ANSWER);
+
+    workdir.write("config.toml", "problems.total.tests = 'set'");
+    assert_eq!(run(&["solve", "set/01.in"]).exits(0), CLUBS_ANSWER);
+}
