@@ -42,7 +42,9 @@ pub(super) fn run_all(
     let (events, inbox) = crossbeam_channel::bounded(BACKLOG);
     let pool = start_workers(Arc::clone(shared), Arc::clone(tests), events)?;
     thread::scope(|scope| {
-        scope.spawn(|| hand_out(pool, tests.len()));
+        let handing_out =
+            thread::Builder::new().spawn_scoped(scope, || hand_out(pool, tests.len()));
+        handing_out.map_err(|error| Error::Machine(format!("cannot start a thread: {error}")))?;
         collect(inbox, tests.len(), shared, progress).inspect_err(|_| shared.stop.raise())
     })
 }

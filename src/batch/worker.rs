@@ -21,10 +21,13 @@ use crate::job::{
 use crate::pool::Permit;
 use crate::report::attempt::Attempt;
 use crate::report::set::{Difference, OutError, OutFolder, Staged, input_excerpt};
-use crate::testset::Source;
+use crate::testset::{ReadError, Source};
 
 /// How long to wait before asking again for something that is away.
 const RETRY_DELAY: Duration = Duration::from_millis(250);
+
+/// The bytes of a test's input, and of the set's answer if it has one.
+type InputAndAnswer = (Vec<u8>, Option<Vec<u8>>);
 
 /// What all the workers share.
 pub(super) struct Shared {
@@ -109,7 +112,7 @@ impl<'a> TestRun<'a> {
             return Ok(Done { tested, answer: None, record: None });
         }
         reserve(placed.test.size())?;
-        let (input, expected) = match self.read() {
+        let (input, expected) = match self.read()? {
             Ok(files) => files,
             Err(refusal) => return self.end_unanswered(tested, None, &Outcome::refused(refusal)),
         };
@@ -149,20 +152,30 @@ impl<'a> TestRun<'a> {
         Ok(None)
     }
 
-    /// The input and the set's answer.
-    fn read(&self) -> Result<(Vec<u8>, Option<Vec<u8>>), Refusal> {
-        let read = |source: &Source| {
-            self.shared.engine.admit(source.size())?;
-            let bytes = source.read(self.shared.options.limits.input_size);
-            bytes.map_err(|error| Refusal::new(Cause::Malformed, error.to_string()))
+    fn read(&self) -> Result<Result<InputAndAnswer, Refusal>, Halt> {
+        let test = &self.placed.test;
+        let input = match self.read_file(&test.input)? {
+            Ok(input) => input,
+            Err(refusal) => return Ok(Err(refusal)),
         };
-        let input = read(&self.placed.test.input)?;
-        let expected = self.placed.test.answer.as_ref().map(|answer| {
-            read(&answer.source).map_err(|Refusal { cause, diagnostic }| {
-                Refusal::new(cause, format!("its answer {}: {}", answer.name, diagnostic.message()))
-            })
+        let Some(answer) = &test.answer else { return Ok(Ok((input, None))) };
+        let expected = self.read_file(&answer.source)?.map_err(|Refusal { cause, diagnostic }| {
+            Refusal::new(cause, format!("its answer {}: {}", answer.name, diagnostic.message()))
         });
-        Ok((input, expected.transpose()?))
+        Ok(expected.map(|expected| (input, Some(expected))))
+    }
+
+    fn read_file(&self, source: &Source) -> Result<Result<Vec<u8>, Refusal>, Halt> {
+        if let Err(too_large) = self.shared.engine.admit(source.size()) {
+            return Ok(Err(too_large));
+        }
+        match source.read(self.shared.options.limits.input_size) {
+            Err(ReadError::Machine(error)) => {
+                let message = format!("cannot read {}: {error}", self.placed.test.name);
+                Err(Halt::Failed(Error::Machine(message)))
+            }
+            read => Ok(read.map_err(|error| Refusal::new(Cause::Malformed, error.to_string()))),
+        }
     }
 
     /// The answer that an earlier run gave to this very job, if it still lies there untouched.

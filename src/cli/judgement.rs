@@ -11,7 +11,7 @@ use super::setup::{self, Engines};
 use super::{Exit, Global, UsageError, print, say};
 use crate::config::{Config, Feedback};
 use crate::job::Stop;
-use crate::judge::record::{Judgement, Level, ShardRecord};
+use crate::judge::record::{Judgement, Level, ShardRecord, Unopened};
 use crate::judge::remote::{Patience, Pool};
 use crate::judge::{self, Progress, Schedule};
 use crate::report::judge::summary;
@@ -118,10 +118,12 @@ pub(super) fn present(judgement: &Judgement, page: &Path, json: bool) -> anyhow:
         false => judgement.has_full_marks(solution),
     });
     let has_errors = judgement.is_verification && findings.any(|it| it.level == Level::Error);
+    let unopened: Vec<_> = judgement.skipped.iter().filter_map(|file| file.unopened).collect();
     Ok(match judgement {
         Judgement { stopped: true, .. } => Exit::Interrupted,
         Judgement { machine_failed: true, .. } => Exit::Machine,
-        _ if has_errors || !all_pass => Exit::Refused,
+        _ if unopened.contains(&Unopened::Machine) => Exit::Machine,
+        _ if has_errors || !all_pass || !unopened.is_empty() => Exit::Refused,
         _ => Exit::Success,
     }
     .into())

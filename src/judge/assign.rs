@@ -10,7 +10,7 @@ use super::Error;
 use super::packages::{Found, packages_in, stem_of};
 use crate::config::Config;
 use crate::problems;
-use crate::testset::{self, TestSet};
+use crate::testset::{self, Source, TestSet};
 use crate::text::{Names, printable, printable_path, quote, readable};
 
 /// Sub-folders that are groups of one problem's tests, whatever the solutions are called.
@@ -172,7 +172,7 @@ fn held_by(path: &Path, problem: Option<&str>, solutions: &[&Path]) -> Result<He
         return Ok(Held::One(Tests::Package(found)));
     }
 
-    let set = Arc::new(testset::discover(&[path.to_owned()], &testset::Options::default())?);
+    let set = Arc::new(discover_finished(path)?);
     let top = common_folder(&set);
     let mut folders = BTreeMap::new();
     for test in &set.tests {
@@ -196,6 +196,15 @@ fn held_by(path: &Path, problem: Option<&str>, solutions: &[&Path]) -> Result<He
     let candidate =
         |(name, folder)| Candidate { name, tests: Some(Tests::Loose(Arc::clone(&set), folder)) };
     Ok(Held::Several(folders.into_iter().map(candidate).collect()))
+}
+
+/// The tests at `path`, once no writer has any of them open.
+fn discover_finished(path: &Path) -> Result<TestSet, Error> {
+    let discover = || testset::discover(&[path.to_owned()], &testset::Options::default());
+    let set = discover()?;
+    let sources = || set.tests.iter().flat_map(testset::Test::sources);
+    testset::wait_for_writers(sources().filter_map(Source::path))?;
+    Ok(if sources().all(Source::is_unchanged) { set } else { discover()? })
 }
 
 /// The `1` of `try1.cpp` is no sign that a group of tests in a folder `1` is a problem.

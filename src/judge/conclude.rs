@@ -4,11 +4,14 @@ use std::io;
 use std::sync::Arc;
 
 use super::jury::{Jury, Unready};
-use super::opened::Opened;
-use super::record::{GroupRecord, ProblemRecord, SolutionRecord, TestExcerpt, TestRecord};
+use super::opened::{Opened, blob_of};
+use super::record::{
+    GroupRecord, ProblemRecord, PublicExcerpt, SolutionRecord, TestExcerpt, TestRecord,
+};
 use super::schedule::Runs;
 use super::test_run::{TestRun, excerpt_of, outcomes};
-use crate::package::{Scorecard, Test, Verdict};
+use crate::package::{Checker, Data, Disclosure, Scorecard, Test, Verdict};
+use crate::protocol::Protocol;
 use crate::sandbox::Scratch;
 
 /// Which tests are run, and shown as run.
@@ -121,7 +124,7 @@ pub(crate) fn describe(jury: &Jury) -> ProblemRecord {
         max_score: package.max_score.unwrap_or(f64::INFINITY),
         lowest_wins: package.lowest_wins,
         findings: package.findings.iter().cloned().chain(unready).collect(),
-        excerpts: package.tests.iter().map(test_excerpt).collect(),
+        excerpts: package.tests.iter().map(|test| test_excerpt(jury, test)).collect(),
     }
 }
 
@@ -164,13 +167,14 @@ fn test_record((test, run): (&Test, Option<TestRun>)) -> TestRecord {
     let cost = run.as_ref().and_then(|run| run.cost);
     let (verdict, reused) =
         run.as_ref().map_or((Verdict::Skipped, false), |run| (run.verdict, run.is_reused));
-    let (reason, output, origin) =
-        run.map(|it| (it.reason, it.output, it.origin)).unwrap_or_default();
+    let (reason, team_message, output, origin) =
+        run.map(|run| (run.reason, None::<String>, run.output, run.origin)).unwrap_or_default();
     TestRecord {
         name: Arc::clone(&test.name),
         verdict,
         score: None,
         reason,
+        team_message: team_message.filter(|_| verdict != Verdict::Accepted),
         cpu_seconds: cost.map(|cost| cost.cpu_time.as_micros() as f64 / 1e6),
         wall_seconds: cost.map(|cost| cost.wall_time.as_micros() as f64 / 1e6),
         peak_memory_bytes: cost.map(|cost| cost.peak_memory_bytes),
@@ -180,14 +184,49 @@ fn test_record((test, run): (&Test, Option<TestRun>)) -> TestRecord {
     }
 }
 
-fn test_excerpt(test: &Test) -> TestExcerpt {
+fn test_excerpt(jury: &Jury, test: &Test) -> TestExcerpt {
     let opened = Opened::open(test).ok();
-    TestExcerpt {
+    let mut excerpt = TestExcerpt {
         name: Arc::clone(&test.name),
         sample: test.is_sample,
         input: opened.as_ref().map(|opened| excerpt_of(&opened.input)).unwrap_or_default(),
         answer: opened.and_then(|opened| opened.answer).as_ref().map(excerpt_of),
+        full_feedback: test.disclosure.full_feedback,
+        public: None,
+    };
+    excerpt.public = public_side(jury, &test.disclosure, &excerpt);
+    excerpt
+}
+
+/// `None` if whoever may see the test may see all of it.
+fn public_side(jury: &Jury, disclosure: &Disclosure, whole: &TestExcerpt) -> Option<PublicExcerpt> {
+    let package = &jury.package;
+    let [input, answer, interaction] =
+        [&disclosure.input, &disclosure.answer, &disclosure.interaction]
+            .map(|data| data.as_ref().map(excerpt_of_data));
+    // The files of such a test hold what the solution is meant to find out.
+    let has_hidden_side = package.interactor.is_some() || package.passes > 1;
+    let protocol = match (&jury.configured, &package.checker) {
+        (Some(checker), _) => Some(checker.protocol),
+        (None, Checker::Program(checker)) => Some(checker.protocol),
+        (None, _) => None,
+    };
+    // Only this protocol tells a message for the jury from one for the author.
+    let has_jury_message = protocol == Some(Protocol::Kattis);
+    if !has_hidden_side && !has_jury_message && input.is_none() && answer.is_none() {
+        return None;
     }
+    let own = Some(whole).filter(|_| !has_hidden_side);
+    Some(PublicExcerpt {
+        input: input.or_else(|| Some(own?.input.clone())),
+        answer: answer.or_else(|| own?.answer.clone()),
+        interaction,
+        shows_output: package.passes == 1,
+    })
+}
+
+fn excerpt_of_data(data: &Data) -> String {
+    blob_of(data).as_ref().map(excerpt_of).unwrap_or_default()
 }
 
 /// A sum of equal shares, such as three thirds of 100, must come out whole.

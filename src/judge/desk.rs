@@ -2,12 +2,11 @@
 //!
 //! A problem's jury is built for its first solution, and kept until one of its files changes.
 
-use std::os::unix::fs::MetadataExt;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use log::info;
-use walkdir::WalkDir;
 
 use super::assign::{Assignment, Candidate};
 use super::author::author;
@@ -18,13 +17,16 @@ use super::jury::{Jury, Unready};
 use super::load::{Overrides, load_candidate};
 use super::record::{ProblemRecord, SolutionRecord};
 use super::schedule::{Entry, Schedule};
+use super::stamp::Stamp;
 use super::{Error, prepare};
 use crate::config::{Config, ConfigError, Folder, Folders};
-use crate::package::{Package, Verdict};
-use crate::problems;
+use crate::external::JuryCommand;
+use crate::package::{Data, Package, Verdict};
 use crate::sync::lock;
+use crate::testset::Source;
 use crate::text::{printable, printable_path, quote};
 use crate::toolchain::{Program, Toolchain};
+use crate::{problems, testset};
 
 /// The problems of one config.
 pub(crate) struct Desk {
@@ -40,8 +42,10 @@ pub(crate) struct Desk {
 struct Prepared {
     jury: Jury,
     record: Arc<ProblemRecord>,
-    /// The [`stamp`] of its files before they were read.
+    /// The hash of its files' [`Stamp`] before they were read.
     stamp: blake3::Hash,
+    /// That of the config's checker, if there is one.
+    checker_version: Option<String>,
 }
 
 /// A solution's record, and that of its problem.
@@ -58,7 +62,9 @@ impl Desk {
         }
         let assignment = Assignment::new(config, None, None, &[])?;
         let mut secret = Vec::from(Folder::ALL.map(|folder| folders[folder].to_owned()));
-        secret.extend(assignment.candidates.iter().filter_map(|it| tests_of(config, &it.name)));
+        secret.extend(
+            assignment.candidates.iter().flat_map(|problem| places_of(config, &problem.name)),
+        );
         secret.extend(config.path().map(PathBuf::from));
         let juries = assignment.candidates.iter().map(|_| Mutex::default()).collect();
         Ok(Self { config: config.clone(), assignment, secret, juries })
@@ -108,7 +114,8 @@ impl Desk {
     }
 
     /// Judges the file `source`, which was handed in as `name`. It returns `None` after a stop, and
-    /// if the tests have changed meanwhile.
+    /// if the tests have changed meanwhile. While they are being written, the error is of the kind
+    /// [`io::ErrorKind::ResourceBusy`].
     ///
     /// It waits for another caller's work only before it first reports progress.
     pub(crate) fn judge(
@@ -123,16 +130,24 @@ impl Desk {
         let solution = &Program { path: source.to_owned(), ..Program::default() };
         let needed = Box::new(|runs: &[_]| extent.needed(jury, runs));
         let entry = Entry { jury, solution, time: jury.time_limit(), needed };
-        let runs = run_all(&[entry], schedule)?.pop().flatten();
-        let Some(runs) = runs.filter(|_| self.stamp(index) == prepared.stamp) else {
-            return Ok(None);
-        };
-        let record = conclude(jury, runs, extent)?;
-        if matches!(record.verdict, Verdict::Skipped | Verdict::JuryError)
-            && let Ok(mut kept) = self.juries[index].try_lock()
-        {
+        let record = run_all(&[entry], schedule).and_then(|mut runs| {
+            let Some(mut runs) = runs.pop().flatten() else { return Ok(None) };
+            runs.machine_error.take().map(io::Error::other).map_or(Ok(()), Err)?;
+            conclude(jury, runs, extent).map(Some)
+        });
+        let is_judged = matches!(&record, Ok(Some(record))
+            if !matches!(record.verdict, Verdict::Skipped | Verdict::JuryError));
+        if !is_judged && let Ok(mut kept) = self.juries[index].try_lock() {
             // A jury remembers that a compiler is missing, and that may be mended before a retry.
             *kept = None;
+        }
+        let (Some(record), stamp) = (record?, self.stamp(index)?) else { return Ok(None) };
+        if !prepared.is_current(&stamp) {
+            return Ok(None);
+        }
+        wait_for_writers(jury)?;
+        if !is_judged {
+            self.require_settled(stamp.fresh(self.config.watch.settle))?;
         }
         let (name, author) = (printable_path(name), self.author_of(name));
         let solution = SolutionRecord { name, author, ..record };
@@ -141,13 +156,21 @@ impl Desk {
 
     /// `None` after a stop.
     fn prepared(&self, index: usize, schedule: Schedule) -> Result<Option<Arc<Prepared>>, Error> {
-        let (mut kept, stamp) = (self.kept(index), self.stamp(index));
-        if let Some(prepared) = kept.as_ref().filter(|prepared| prepared.stamp == stamp) {
+        let (mut kept, stamp) = (self.kept(index), self.stamp(index)?);
+        if let Some(prepared) = kept.as_ref().filter(|prepared| prepared.is_current(&stamp)) {
             return Ok(Some(Arc::clone(prepared)));
         } else if schedule.stop.is_raised() {
             return Ok(None);
         }
-        let mut jury = self.load(&self.assignment.candidates[index])?;
+        let settle = self.config.watch.settle;
+        self.require_settled(stamp.unfinished(settle))?;
+        let mut jury = self.load(&self.assignment.candidates[index]).or_else(|error| {
+            // Tests that are being copied in lack some of their answers for a moment.
+            self.require_settled(self.stamp(index)?.fresh(settle))?;
+            Err(error)
+        })?;
+        wait_for_writers(&jury)?;
+        let (stamp, checker_version) = (stamp.hash(), checker_version(&jury));
         let layers = schedule.own_sandbox(&jury.toolchain)?.join(", ");
         let layers = match (schedule.cluster, &*layers) {
             (Some(_), _) => "the workers'",
@@ -162,7 +185,10 @@ impl Desk {
             );
         }
         prepare::complete(&mut jury, schedule)?;
-        let prepare = || Arc::new(Prepared { record: Arc::new(describe(&jury)), jury, stamp });
+        let prepare = || {
+            let record = Arc::new(describe(&jury));
+            Arc::new(Prepared { record, jury, stamp, checker_version })
+        };
         *kept = (!schedule.stop.is_raised()).then(prepare);
         Ok(kept.clone())
     }
@@ -183,8 +209,16 @@ impl Desk {
         lock(&self.juries[index])
     }
 
-    fn stamp(&self, index: usize) -> blake3::Hash {
-        stamp(tests_of(&self.config, &self.assignment.candidates[index].name).as_deref())
+    fn stamp(&self, index: usize) -> io::Result<Stamp> {
+        Stamp::of(&places_of(&self.config, &self.assignment.candidates[index].name))
+    }
+
+    /// Has the solution wait if there is an `unsettled` file, as a dropped file itself would.
+    fn require_settled(&self, unsettled: Option<&PathBuf>) -> io::Result<()> {
+        let Some(path) = unsettled else { return Ok(()) };
+        let (name, settle) = (printable_path(path), self.config.watch.settle);
+        let message = format!("{name} may be unfinished, so it must stay unchanged for {settle:?}");
+        Err(io::Error::new(io::ErrorKind::ResourceBusy, message))
     }
 
     fn index_of(&self, name: &Path) -> Result<usize, String> {
@@ -201,6 +235,41 @@ impl Desk {
     }
 }
 
+impl Prepared {
+    /// Whether none of the files that it uses has changed. `now` is the stamp of its places.
+    fn is_current(&self, now: &Stamp) -> bool {
+        self.stamp == now.hash()
+            && self.checker_version == checker_version(&self.jury)
+            && sources(&self.jury).all(Source::is_unchanged)
+    }
+}
+
+fn checker_version(jury: &Jury) -> Option<String> {
+    jury.configured.as_ref().map(JuryCommand::version)
+}
+
+fn sources(jury: &Jury) -> impl Iterator<Item = &Source> {
+    let tests = jury.package.tests.iter();
+    tests.flat_map(|test| [&test.input].into_iter().chain(&test.answer)).filter_map(|data| {
+        match data {
+            Data::Stored(source) => Some(source),
+            _ => None,
+        }
+    })
+}
+
+/// A writer may have opened a file, and not yet changed it or not yet finished.
+fn wait_for_writers(jury: &Jury) -> io::Result<()> {
+    let of_checker = jury.configured.iter().flat_map(|checker| &checker.command.files);
+    let of_tests = sources(jury).filter_map(Source::path);
+    testset::wait_for_writers(of_checker.map(PathBuf::as_path).chain(of_tests))
+}
+
+/// The files and folders from which a problem takes its tests.
+fn places_of(config: &Config, problem: &str) -> Vec<PathBuf> {
+    tests_of(config, problem).as_deref().map(testset::places).unwrap_or_default()
+}
+
 /// The package or the set that `config` names for a problem.
 fn tests_of(config: &Config, problem: &str) -> Option<PathBuf> {
     let (_, table) = config.problem(problem)?;
@@ -210,11 +279,14 @@ fn tests_of(config: &Config, problem: &str) -> Option<PathBuf> {
 /// Refuses tests that pupils could read, or that would change with each file that is dropped.
 fn keep_tests_apart(config: &Config, folders: &Folders) -> Result<(), ConfigError> {
     for written in config.problems.values().flat_map(|it| it.package.iter().chain(&it.tests)) {
-        let Ok(tests) = config.base().join(written.as_ref()).canonicalize() else { continue };
+        let places = testset::places(&config.base().join(written.as_ref()));
+        let places: Vec<_> = places.iter().flat_map(|place| place.canonicalize()).collect();
         let overlaps = |&folder: &Folder| {
             let is_shared = matches!(folder, Folder::Inbox | Folder::Outbox);
-            folders[folder].starts_with(&tests)
-                || (is_shared && tests.starts_with(&folders[folder]))
+            places.iter().any(|tests| {
+                folders[folder].starts_with(tests)
+                    || (is_shared && tests.starts_with(&folders[folder]))
+            })
         };
         if let Some(folder) = Folder::ALL.into_iter().find(overlaps) {
             let message = format!("these tests overlap the {}; keep them elsewhere", folder.key());
@@ -222,19 +294,4 @@ fn keep_tests_apart(config: &Config, folders: &Folders) -> Result<(), ConfigErro
         }
     }
     Ok(())
-}
-
-/// A hash that changes when a file at or below `path` is written, added or removed.
-fn stamp(path: Option<&Path>) -> blake3::Hash {
-    let mut hasher = blake3::Hasher::new();
-    let walk = |path| WalkDir::new(path).follow_links(true).sort_by_file_name();
-    for entry in path.into_iter().flat_map(walk).flatten() {
-        let Some(file) = entry.path().metadata().ok().filter(|it| it.is_file()) else { continue };
-        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-        hasher.update(entry.path().as_os_str().as_encoded_bytes());
-        hasher
-            .update(&file.size().to_le_bytes())
-            .update(times.map(i64::to_le_bytes).as_flattened());
-    }
-    hasher.finalize()
 }

@@ -2,18 +2,30 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::Error;
-use super::record::SkippedFile;
+use super::record::{SkippedFile, Unopened};
+use crate::fault::is_machine_fault;
 use crate::sandbox::Scratch;
-use crate::testset::{self, STATE_FOLDER};
+use crate::testset::{self, LeftOut, Omission, STATE_FOLDER};
 use crate::text::{natural_key, printable, printable_path};
 use crate::toolchain::{Program, Toolchain};
 
 /// How many archives may lie within each other.
 const DEEPEST_ARCHIVE: usize = 3;
+
+/// The largest file in an archive that is unpacked, unless it is an archive itself.
+const LARGEST_FILE: u64 = 16 << 20;
+
+/// A file of up to this size is always unpacked, since a program's folder may need it.
+const SMALL_FILE: u64 = 64 << 10;
+
+/// The most bytes, in one archive, of the other files that are no programs by their names.
+const MOST_DATA: u64 = 32 << 20;
 
 /// What tools and systems leave in a folder. Nor is a name that starts with a dot worth a mention.
 const LITTER: [&str; 4] = ["__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"];
@@ -130,8 +142,10 @@ impl Place {
 impl Search<'_> {
     fn visit(&mut self, place: Place) -> Result<(), Error> {
         let path = &place.on_disk;
-        let Ok(real) = path.canonicalize() else {
-            return self.skip(&place, "a link that leads nowhere");
+        let real = match path.canonicalize() {
+            Ok(real) => real,
+            Err(_) if path.is_symlink() => return self.skip(&place, "a link that leads nowhere"),
+            Err(error) => return self.cannot_read(&place, "file", &error),
         };
         if let Some(boundary) = &place.boundary {
             let is_others = self
@@ -164,7 +178,9 @@ impl Search<'_> {
             self.list(&place, &place.boundary.clone().unwrap_or(real))
         } else if testset::is_document(path) {
             self.skip(&place, "a document, and not source code")
-        } else if testset::is_archive(path) {
+        } else if let Err(error) = File::open(path) {
+            self.cannot_read(&place, "file", &error)
+        } else if testset::try_is_archive(path)? || testset::has_archive_extension(path) {
             self.unpack(place)
         } else {
             self.skip(&place, "its name does not end like a source file of a known language")
@@ -172,9 +188,11 @@ impl Search<'_> {
     }
 
     fn list(&mut self, folder: &Place, boundary: &Path) -> Result<(), Error> {
-        let entries = match fs::read_dir(&folder.on_disk) {
-            Ok(entries) => entries.flatten().map(|entry| entry.file_name()),
-            Err(error) => return self.skip(folder, &format!("cannot read the folder: {error}")),
+        let entries: io::Result<Vec<_>> = fs::read_dir(&folder.on_disk)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+        let entries = match entries {
+            Ok(entries) => entries.into_iter(),
+            Err(error) => return self.cannot_read(folder, "folder", &error),
         };
         let is_litter = |name: &OsStr| {
             name.as_encoded_bytes().starts_with(b".") || LITTER.iter().any(|it| name == *it)
@@ -184,30 +202,84 @@ impl Search<'_> {
             .try_for_each(|name| self.visit(folder.child(&name, boundary)))
     }
 
+    /// Whatever goes wrong costs this archive alone, and only its solutions stay on disk.
     fn unpack(&mut self, archive: Place) -> Result<(), Error> {
         if archive.archives_around == DEEPEST_ARCHIVE {
-            return self.skip(&archive, "an archive within too many others");
+            let reason = "an archive within too many others";
+            return self.account_for(&archive, reason, Some(Unopened::File));
         }
-        let scratch = Scratch::new()?;
-        match testset::unpack(&archive.on_disk, scratch.path()) {
-            Ok(left_out) => {
-                self.found.skipped.extend(left_out.into_iter().map(|entry| SkippedFile {
-                    name: format!("{}/{}", printable_path(&archive.own_name()), entry.name),
-                    reason: entry.reason,
-                }))
+        let (scratch, mut room) = (Scratch::new()?, MOST_DATA);
+        let mut wanted =
+            |name: &[u8], size| self.is_wanted(OsStr::from_bytes(name), size, &mut room);
+        let left_out = match testset::unpack_some(&archive.on_disk, scratch.path(), &mut wanted) {
+            Ok(left_out) => left_out,
+            Err(error) => {
+                let is_damaged = matches!(error, testset::Error::Usage(_));
+                let fault = if is_damaged { Unopened::File } else { Unopened::Machine };
+                let (path, why) = (printable_path(&archive.on_disk), error.to_string());
+                let why = why.strip_prefix(&format!("{path}: ")).unwrap_or(&why);
+                return self.account_for(&archive, why, Some(fault));
             }
-            Err(testset::Error::Usage(why)) => return self.skip(&archive, &why),
-            Err(machine) => return Err(machine.into()),
+        };
+        for LeftOut { entry, why } in left_out {
+            let unopened = match why {
+                Omission::Link => None,
+                Omission::Unwanted => self.is_source(entry.name.as_ref()).then_some(Unopened::File),
+                Omission::Unreadable => Some(Unopened::File),
+                Omission::NoRoom => Some(Unopened::Machine),
+            };
+            let name = format!("{}/{}", printable_path(&archive.own_name()), entry.name);
+            self.found.skipped.push(SkippedFile { name, reason: entry.reason, unopened });
         }
         let on_disk = scratch.path().to_owned();
         self.found.unpacked.push(scratch);
         let archives_around = archive.archives_around + 1;
-        self.visit(Place { boundary: Some(on_disk.clone()), on_disk, archives_around, ..archive })
+        let boundary = Some(on_disk.clone());
+        if archive.archives_around > 0 {
+            let _ = fs::remove_file(&archive.on_disk);
+        }
+        self.visit(Place { boundary, on_disk, archives_around, ..archive })
+    }
+
+    /// Whether to unpack an archive's file. `room` is what is left of [`MOST_DATA`].
+    fn is_wanted(&self, name: &OsStr, size: u64, room: &mut u64) -> bool {
+        let name = Path::new(name);
+        if size <= SMALL_FILE || testset::has_archive_extension(name) {
+            return true;
+        } else if size > LARGEST_FILE {
+            return false;
+        }
+        let may_be_program = self.is_source(name) || name.extension().is_none();
+        may_be_program || room.checked_sub(size).map(|left| *room = left).is_some()
+    }
+
+    fn is_source(&self, name: &Path) -> bool {
+        // No such file exists, so only the name can decide.
+        let path = Path::new("/dev/null").join(name.file_name().unwrap_or_default());
+        self.toolchain.is_program(&path) || name.extension().is_some_and(|end| end == "sh")
+    }
+
+    fn cannot_read(&mut self, place: &Place, what: &str, error: &io::Error) -> Result<(), Error> {
+        let fault = if is_machine_fault(error) { Unopened::Machine } else { Unopened::File };
+        self.account_for(place, &format!("cannot read the {what}: {error}"), Some(fault))
     }
 
     fn skip(&mut self, place: &Place, reason: &str) -> Result<(), Error> {
+        self.account_for(place, reason, None)
+    }
+
+    fn account_for(
+        &mut self,
+        place: &Place,
+        reason: &str,
+        unopened: Option<Unopened>,
+    ) -> Result<(), Error> {
+        if place.archives_around > 0 {
+            // This is our own copy, and the next archive may need its room.
+            let _ = fs::remove_file(&place.on_disk);
+        }
         let (name, reason) = (printable_path(&place.own_name()), printable(reason.as_bytes()));
-        self.found.skipped.push(SkippedFile { name, reason });
+        self.found.skipped.push(SkippedFile { name, reason, unopened });
         Ok(())
     }
 }

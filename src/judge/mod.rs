@@ -35,6 +35,7 @@ mod send;
 mod sheet;
 mod speed;
 mod spread;
+mod stamp;
 mod test_run;
 mod time_limit;
 mod unpack;

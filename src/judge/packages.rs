@@ -1,6 +1,6 @@
 //! Finds the packages at a path: a package, an archive of one, or a contest of either.
 
-use std::fs;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -40,7 +40,8 @@ pub(super) fn packages_in(path: &Path) -> Result<Vec<Found>, Error> {
     // Polygon keeps the problems of a contest in a folder of their own.
     let is_polygon = top.folder.join("contest.xml").exists();
     let mut packages = Vec::new();
-    for entry in visible_entries(&if is_polygon { top.folder.join("problems") } else { top.folder })
+    for entry in
+        visible_entries(&if is_polygon { top.folder.join("problems") } else { top.folder })?
     {
         if entry.is_dir() || is_named_as_an_archive(&entry) {
             let found = Found { is_in_contest: true, ..Found::at(&entry, top.unpacked.clone())? };
@@ -54,12 +55,13 @@ impl Found {
     /// What is at `path`, unpacked if it is an archive. It need not be a package.
     fn at(path: &Path, mut unpacked: Vec<Arc<Unpacked>>) -> Result<Self, Error> {
         let (name, mut folder) = (stem_of(path), path.to_owned());
-        if path.is_file() && testset::is_archive(path) {
+        testset::wait_for_writers(path.is_file().then_some(path))?;
+        if path.is_file() && testset::try_is_archive(path)? {
             let scratch = Arc::new(Scratch::new()?);
             folder = scratch.path().join(&name);
             let skipped = testset::unpack(path, &folder)?;
             unpacked.push(Arc::new(Unpacked { scratch, folder: folder.clone(), skipped }));
-            if let [only] = &visible_entries(&folder)[..]
+            if let [only] = &visible_entries(&folder)?[..]
                 && only.is_dir()
                 && !is_package(&folder)
             {
@@ -71,11 +73,15 @@ impl Found {
 
     /// A package that cannot be read gives a jury that judges nobody, and says why.
     pub(super) fn read(&self, toolchain: &Arc<Toolchain>) -> Result<Jury, Error> {
+        let files = testset::files_below(std::slice::from_ref(&self.folder))?;
+        let is_used =
+            |path: &&PathBuf| path.strip_prefix(&self.folder).is_ok_and(bears_on_verdicts);
+        testset::wait_for_writers(files.iter().map(|(path, _)| path).filter(is_used))?;
         let scratch = Arc::new(Scratch::new()?);
         let (of_tests, others): (Vec<_>, _) = self.left_out().partition(|it| holds_tests(&it.path));
         let read = match of_tests.into_iter().next() {
             Some(fault) => Err(fault),
-            None => package::read(&self.folder, scratch.path()),
+            None => package::read(&self.folder, scratch.path())?,
         };
         let fault = read.as_ref().err().cloned();
         let empty = |_| Package::loose(&self.name, Vec::new(), Checker::Tokens(Tokens::default()));
@@ -107,6 +113,16 @@ fn is_named_as_an_archive(path: &Path) -> bool {
     name.split('.').skip(1).any(|end| ["zip", "kpp", "7z", "tar", "tgz"].contains(&end))
 }
 
+/// Whether a verdict may depend on the file at this `path` below a package. At its top only the
+/// settings count, since that is where people send the output of `verify` itself.
+fn bears_on_verdicts(path: &Path) -> bool {
+    let is_settings = |end: &OsStr| ["yaml", "xml", "ini", "cpp"].iter().any(|known| end == *known);
+    match path.parent().and_then(|folder| folder.iter().next()) {
+        Some(top) => !top.to_string_lossy().contains("statement"),
+        None => path.extension().is_some_and(is_settings) || path == ".timelimit",
+    }
+}
+
 /// Whether the file at `path` in a package may be a test, or a folder of them.
 fn holds_tests(path: &str) -> bool {
     let extension = Path::new(path).extension();
@@ -114,15 +130,12 @@ fn holds_tests(path: &str) -> bool {
         || (path.starts_with("data/") && extension.is_none_or(|end| end == "in" || end == "ans"))
 }
 
-fn visible_entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let is_litter = |name: &[u8]| name.starts_with(b".") || name == b"__MACOSX";
-    let mut paths: Vec<_> = entries
-        .filter(|it| !is_litter(it.file_name().as_encoded_bytes()))
-        .map(|it| it.path())
-        .collect();
+    let mut paths = testset::entries_of(folder)?;
+    paths.retain(|path| !is_litter(path.file_name().unwrap_or_default().as_encoded_bytes()));
     paths.sort();
-    paths
+    Ok(paths)
 }
 
 /// What a set or a package is called after the path that it was given by.

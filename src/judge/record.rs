@@ -97,6 +97,22 @@ pub(crate) struct TestExcerpt {
     pub(crate) sample: bool,
     pub(crate) input: String,
     pub(crate) answer: Option<String>,
+    /// Whether an author may see it, where its package says so. Otherwise `sample` decides.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) full_feedback: Option<bool>,
+    /// What an author sees of it, where that is not all of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) public: Option<PublicExcerpt>,
+}
+
+/// The public side of a test whose files or whose checker's words are for the jury.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PublicExcerpt {
+    pub(crate) input: Option<String>,
+    pub(crate) answer: Option<String>,
+    pub(crate) interaction: Option<String>,
+    /// Whether the solution's own output and standard error are shown. They may repeat its input.
+    pub(crate) shows_output: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -143,6 +159,9 @@ pub(crate) struct TestRecord {
     pub(crate) verdict: Verdict,
     pub(crate) score: Option<f64>,
     pub(crate) reason: Option<String>,
+    /// The part of the reason that the checker or the interactor meant for the author.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) team_message: Option<String>,
     pub(crate) cpu_seconds: Option<f64>,
     pub(crate) wall_seconds: Option<f64>,
     pub(crate) peak_memory_bytes: Option<u64>,
@@ -158,6 +177,17 @@ pub(crate) struct TestRecord {
 pub(crate) struct SkippedFile {
     pub(crate) name: String,
     pub(crate) reason: String,
+    /// Set if it may be or hold a solution, and could not be opened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) unopened: Option<Unopened>,
+}
+
+/// Whose fault it is that a hand-in could not be opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Unopened {
+    File,
+    Machine,
 }
 
 impl Judgement {

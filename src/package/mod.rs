@@ -16,6 +16,7 @@ mod scoring;
 mod test;
 mod verdict;
 
+use std::io;
 use std::path::Path;
 
 pub(crate) use expectation::{Demand, Expectation, JurySolution};
@@ -24,7 +25,7 @@ pub(crate) use model::{Checker, Package};
 pub(crate) use probe::{Assertion, Probe};
 pub(crate) use program::JuryProgram;
 pub(crate) use scoring::Scorecard;
-pub(crate) use test::{Data, Generation, Test, TestOutcome};
+pub(crate) use test::{Data, Disclosure, Generation, Test, TestOutcome};
 pub(crate) use verdict::Verdict;
 
 /// Whether `folder` is a Kattis or a Polygon package, and not only a folder of tests.
@@ -34,18 +35,23 @@ pub(crate) fn is_package(folder: &Path) -> bool {
     has("problem.xml") || has("problem.yaml") || (has("data/secret") && has("submissions/accepted"))
 }
 
-/// Reads the package in `folder`. An `Err` is a fault after which no solution can be judged
-/// fairly, and lesser ones are in the package's `findings`.
+/// Reads the package in `folder`. The outer error is the machine's. The inner is a fault after which
+/// no solution can be judged fairly, and lesser ones are in the package's `findings`.
 ///
 /// Files that must be altered for use are copied below `scratch`, which is made if need be. It is
 /// for this package alone, and must last as long as the package does.
-pub(crate) fn read(folder: &Path, scratch: &Path) -> Result<Package, Finding> {
-    let mut reading = reading::Reading::new(folder, scratch)?;
+pub(crate) fn read(folder: &Path, scratch: &Path) -> io::Result<Result<Package, Finding>> {
+    let mut reading = match reading::Reading::new(folder, scratch) {
+        Ok(reading) => reading,
+        Err(fault) => return Ok(Err(fault)),
+    };
     let is_polygon = folder.join("problem.xml").exists() && !folder.join("data/secret").exists();
-    let mut package =
-        if is_polygon { polygon::read(&mut reading) } else { kattis::read(&mut reading) }?;
-    reading.findings.append(&mut package.findings);
-    Ok(Package { findings: reading.findings, lost_test: reading.lost_test, ..package })
+    let read = if is_polygon { polygon::read(&mut reading) } else { kattis::read(&mut reading) };
+    reading.machine_error.take().map_or(Ok(()), Err)?;
+    Ok(read.map(|mut package| {
+        reading.findings.append(&mut package.findings);
+        Package { findings: reading.findings, lost_test: reading.lost_test, ..package }
+    }))
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The files of a package that is being read. No path that leaves the package is handed out.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -8,6 +9,7 @@ use walkdir::WalkDir;
 
 use super::finding::Finding;
 use super::test::Data;
+use crate::fault::is_machine_fault;
 use crate::testset::Source;
 use crate::text::{printable, printable_path};
 
@@ -27,6 +29,8 @@ pub(super) struct Reading {
     listed: usize,
     pub(super) findings: Vec<Finding>,
     pub(super) lost_test: Option<Finding>,
+    /// The first fault of the machine, after which the findings say nothing about the package.
+    pub(super) machine_error: OnceCell<io::Error>,
 }
 
 /// A path below the package's folder. Nothing need be there.
@@ -75,21 +79,19 @@ impl Place {
     pub(super) fn warning(&self, message: impl Into<String>) -> Finding {
         Finding::warning(self.shown(), message)
     }
-
-    pub(super) fn unreadable(&self, error: io::Error) -> Finding {
-        self.error(format!("cannot be read: {error}"))
-    }
 }
 
 impl Reading {
     pub(super) fn new(folder: &Path, scratch: &Path) -> Read<Self> {
-        let root = folder.canonicalize().map_err(|error| Place::new(".").unreadable(error))?;
+        let unreadable = |error| Place::new(".").error(format!("cannot be read: {error}"));
+        let root = folder.canonicalize().map_err(unreadable)?;
         Ok(Self {
             root,
             scratch: scratch.to_owned(),
             listed: 0,
             findings: Vec::new(),
             lost_test: None,
+            machine_error: OnceCell::new(),
         })
     }
 
@@ -119,7 +121,7 @@ impl Reading {
             Ok(real) if real.starts_with(&self.root) => Ok(Some(real)),
             Ok(_) => Err(refusal()),
             Err(error) if is_missing(&error) => Ok(None),
-            Err(error) => Err(place.unreadable(error)),
+            Err(error) => Err(self.failure(place, "read", error)),
         }
     }
 
@@ -149,7 +151,7 @@ impl Reading {
         let names = fs::read_dir(folder).and_then(|entries| {
             entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()
         });
-        let mut names = names.map_err(|error| place.unreadable(error))?;
+        let mut names = names.map_err(|error| self.failure(place, "read", error))?;
         self.count(place, names.len())?;
         names.retain(|name| !is_ignored(name.as_encoded_bytes()));
         names.sort();
@@ -159,7 +161,7 @@ impl Reading {
     /// The real path and the size of the regular file at `place`.
     fn file(&self, place: &Place) -> Read<Option<(PathBuf, u64)>> {
         let Some(real) = self.resolve(place)? else { return Ok(None) };
-        match real.metadata().map_err(|error| place.unreadable(error))? {
+        match real.metadata().map_err(|error| self.failure(place, "read", error))? {
             metadata if metadata.is_file() => Ok(Some((real, metadata.len()))),
             _ => Err(place.error("is not a regular file")),
         }
@@ -176,7 +178,7 @@ impl Reading {
         if size > MOST_TEXT {
             return Err(place.error(format!("is larger than {} MiB", MOST_TEXT >> 20)));
         }
-        let bytes = fs::read(path).map_err(|error| place.unreadable(error))?;
+        let bytes = fs::read(path).map_err(|error| self.failure(place, "read", error))?;
         Ok(Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()))
     }
 
@@ -191,7 +193,7 @@ impl Reading {
                 match error.into_io_error() {
                     None => place.error("is a link to a folder that holds it"),
                     Some(error) if is_missing(&error) => place.error("is a link to nothing"),
-                    Some(error) => place.unreadable(error),
+                    Some(error) => self.failure(&place, "read", error),
                 }
             })?;
             let found = below_root(entry.path());
@@ -221,8 +223,18 @@ impl Reading {
         let path = self.copy_path(place);
         let written = fs::create_dir_all(path.parent().unwrap_or(&self.scratch))
             .and_then(|()| crate::sys::durable::write(&path, bytes));
-        written.map_err(|error| place.error(format!("cannot be copied: {error}")))?;
+        written.map_err(|error| self.failure(place, "copied", error))?;
         Ok(path)
+    }
+
+    /// The finding that `place` cannot be read or copied, as `verb` says.
+    pub(super) fn failure(&self, place: &Place, verb: &str, error: io::Error) -> Finding {
+        let finding = place.error(format!("cannot be {verb}: {error}"));
+        if is_machine_fault(&error) {
+            let message = format!("the package's {} {}", finding.path, finding.message);
+            self.machine_error.get_or_init(|| io::Error::new(error.kind(), message));
+        }
+        finding
     }
 
     fn count(&mut self, place: &Place, entries: usize) -> Read<()> {

@@ -15,6 +15,7 @@ pub(crate) struct Test {
     /// The printable path of its input, for findings.
     pub(crate) path: String,
     pub(crate) is_sample: bool,
+    pub(crate) disclosure: Disclosure,
     pub(crate) input: Data,
     pub(crate) answer: Option<Data>,
     /// Whether its files are read as text, in whatever form an editor has saved them. A package's
@@ -31,6 +32,18 @@ pub(crate) struct Test {
     /// A folder whose content is copied to where the solution runs.
     pub(crate) files: Option<PathBuf>,
     pub(crate) worth: Worth,
+}
+
+/// What a package says that an author may see of a test.
+#[derive(Clone, Default)]
+pub(crate) struct Disclosure {
+    /// Whether the test may be quoted, where that does not follow from its being a sample.
+    pub(crate) full_feedback: Option<bool>,
+    /// What the statement shows in the place of the input, and of the answer.
+    pub(crate) input: Option<Data>,
+    pub(crate) answer: Option<Data>,
+    /// An example of what an interactor and a solution say to each other.
+    pub(crate) interaction: Option<Data>,
 }
 
 /// An input or an answer.
@@ -87,6 +100,7 @@ impl Test {
             name: name.into(),
             path,
             is_sample: false,
+            disclosure: Disclosure::default(),
             input,
             answer,
             is_loose: false,

@@ -1,14 +1,13 @@
 //! Finds the tests in files, folders and archives, and accounts for every other file there.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::archive::{self, Fault, Format, Spill, is_document};
 use super::error::Error;
 use super::findings::{File, Findings, is_compiled};
 use super::layout::{self, ANSWER_EXTENSIONS};
-use super::listing::{self, FileCount, Listing};
+use super::listing::{self, FileCount, Listing, entries_of};
 use super::options::Options;
 use super::pairing::{self, Fate, Origin};
 use super::root::{Kind, Root};
@@ -40,6 +39,31 @@ pub(crate) fn discover(paths: &[PathBuf], options: &Options) -> Result<TestSet, 
     )?;
     search.lone_files(&lone)?;
     Ok(search.findings.finish(roots))
+}
+
+/// The files and folders from which the set at `path` may take its tests: that path, and the
+/// answers beside it.
+pub(crate) fn places(path: &Path) -> Vec<PathBuf> {
+    let roots = Root::resolve_all(&[path.to_owned()]).unwrap_or_default();
+    let mut places = vec![path.to_owned()];
+    for root in roots {
+        let mut folder = &*root.path;
+        if root.kind == Kind::File {
+            places.extend(layout::answers(folder, &ANSWER_EXTENSIONS, Path::is_file));
+            folder = folder.parent().unwrap_or(folder);
+        }
+        places.extend(answer_folders_beside(folder).unwrap_or_default());
+    }
+    places
+}
+
+/// The folders such as `output` that lie beside a `folder` such as `input`.
+fn answer_folders_beside(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let parent = folder.parent().filter(|_| folder.file_name().is_some_and(pairing::names_inputs));
+    let mut siblings = parent.map_or(Ok(Vec::new()), entries_of)?;
+    siblings.retain(|path| path.file_name().is_some_and(pairing::names_answers) && path.is_dir());
+    siblings.sort();
+    Ok(siblings)
 }
 
 struct Search<'a> {
@@ -74,7 +98,7 @@ impl Search<'_> {
         }
 
         let fates = self.findings.pair(&files, &self.options.patterns)?;
-        let inner: Vec<_> = (archives_among(&files, &fates).into_iter())
+        let inner: Vec<_> = (archives_among(&files, &fates)?.into_iter())
             .map(|(index, format)| (files[index].root.inner(&files[index].path, format), index))
             .collect();
         if inner.is_empty() {
@@ -96,12 +120,14 @@ impl Search<'_> {
             return Ok(Listing::default());
         }
         self.findings.mark_used(&root.path);
-        let content = match depth < DEEPEST {
-            true => source.content(),
-            false => Err(format!("archives are opened no more than {DEEPEST} deep")),
+        let content = if depth < DEEPEST {
+            source.content()
+        } else {
+            Err(Fault::Archive(format!("archives are opened no more than {DEEPEST} deep")))
         };
-        let opened = content.map_err(Fault::Archive).and_then(|content| {
-            archive::open(content, format, self.options.names_encoding, &mut self.spill)
+        let opened = content.and_then(|content| {
+            let encoding = self.options.names_encoding;
+            archive::open(content, format, encoding, &mut self.spill, &mut |_, _| true)
         });
         let tree = match opened {
             Ok(tree) => tree,
@@ -150,22 +176,13 @@ impl Search<'_> {
     /// The files of a folder such as `output` that lies beside a given folder such as `input`.
     fn sibling_answers<'r>(&mut self, root: &'r Root) -> Result<Vec<File<'r>>, Error> {
         let mut files = Vec::new();
-        let Some((parent, name)) = root.path.parent().zip(root.path.file_name()) else {
-            return Ok(files);
-        };
-        if !pairing::names_inputs(name) {
-            return Ok(files);
-        }
-        for sibling in fs::read_dir(parent).into_iter().flatten().flatten() {
-            let path = sibling.path();
-            if pairing::names_answers(&sibling.file_name()) && path.is_dir() {
-                let found = Listing::of_folder(&path, &mut self.count)?.files.into_iter();
-                // In an output folder, the files below the top are our own answers.
-                let is_ours = listing::is_output(&path);
-                let found = found.filter(|(file, _)| !is_ours || file.parent() == Some(&path));
-                let origin = Origin::Neighbour;
-                files.extend(found.map(|(path, source)| File { root, path, source, origin }));
-            }
+        for path in answer_folders_beside(&root.path)? {
+            let found = Listing::of_folder(&path, &mut self.count)?.files.into_iter();
+            // In an output folder, the files below the top are our own answers.
+            let is_ours = listing::is_output(&path);
+            let found = found.filter(|(file, _)| !is_ours || file.parent() == Some(&path));
+            let origin = Origin::Neighbour;
+            files.extend(found.map(|(path, source)| File { root, path, source, origin }));
         }
         Ok(files)
     }
@@ -208,9 +225,9 @@ impl Search<'_> {
         let roots = Root::resolve_all(&[folder.to_owned()])?;
         let root = &roots[0];
         let file = |path: PathBuf, origin| File { root, source: Source::file(&path), path, origin };
-        let beside = fs::read_dir(folder).into_iter().flatten().flatten();
-        let beside = beside.filter(|entry| !layout::is_litter(&entry.file_name()));
-        let mut files: Vec<_> = beside.map(|entry| file(entry.path(), Origin::Neighbour)).collect();
+        let beside = entries_of(folder)?.into_iter();
+        let beside = beside.filter(|path| !path.file_name().is_some_and(layout::is_litter));
+        let mut files: Vec<_> = beside.map(|path| file(path, Origin::Neighbour)).collect();
         files.append(&mut self.sibling_answers(root)?);
         // Our own answers to lone files lie at the top of an output folder.
         let is_ours = |file: &File| file.path.parent().is_some_and(listing::is_output);
@@ -231,10 +248,10 @@ fn drop_known(new: &mut Vec<File>, known: &[File]) {
 
 /// The archives that should be opened. One that lies beside loose tests, or in their package, is
 /// most likely a copy of them or an attachment.
-fn archives_among(files: &[File], fates: &[Fate]) -> Vec<(usize, Format)> {
+fn archives_among(files: &[File], fates: &[Fate]) -> Result<Vec<(usize, Format)>, Error> {
     let with_fates = || files.iter().zip(fates).filter(|(file, _)| file.origin == Origin::Found);
     if !with_fates().any(|(_, &fate)| fate == Fate::Spare) {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let mut above_tests = HashSet::new();
     for (file, _) in with_fates().filter(|(_, fate)| matches!(fate, Fate::Test { .. })) {
@@ -256,10 +273,12 @@ fn archives_among(files: &[File], fates: &[Fate]) -> Vec<(usize, Format)> {
     let archive = |(index, (file, fate)): (usize, (&File, &Fate))| {
         let is_spare = *fate == Fate::Spare && file.origin == Origin::Found;
         let may_open = is_spare && !is_document(&file.path) && is_apart(&file.path);
-        Some((index, may_open.then(|| file.source.format_at(&file.path))??))
+        let format = may_open.then(|| file.source.format_at(&file.path))?.transpose()?;
+        Some(format.map(|format| (index, format)))
     };
-    let mut archives: Vec<_> = files.iter().zip(fates).enumerate().filter_map(archive).collect();
+    let archives = files.iter().zip(fates).enumerate().filter_map(archive);
+    let mut archives = archives.collect::<Result<Vec<_>, _>>()?;
     // The limits are shared, so the order decides which archive meets them.
     archives.sort_by_key(|&(index, _)| &files[index].path);
-    archives
+    Ok(archives)
 }

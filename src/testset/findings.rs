@@ -190,7 +190,8 @@ fn test(root: &Root, path: &Path, input: Source) -> Test {
 }
 
 fn why_spare<'a>(file: &'a File, patterns: &Patterns) -> &'a str {
-    let format = has_archive_extension(&file.path).then(|| file.source.format_at(&file.path));
+    let format =
+        has_archive_extension(&file.path).then(|| file.source.format_at(&file.path).ok().flatten());
     file.source.fault().unwrap_or(match patterns {
         _ if format == Some(Some(Format::Zip)) => "a zip, which is opened only when it is named",
         _ if format.flatten().is_some() => "an archive, which is opened only when it is named",

@@ -5,7 +5,7 @@ use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::archive::{BadLink, Node, Tree};
+use super::archive::{BadLink, MOST_ENTRIES, Node, Tree};
 use super::error::Error;
 use super::layout::{self, STATE_FOLDER};
 use super::pairing::names_answers;
@@ -13,7 +13,7 @@ use super::source::Source;
 
 /// The most files that may come from archives and from links to folders, all together. A few
 /// kilobytes of either can stand for any number of files.
-const MOST_FILES: usize = 1_000_000;
+const MOST_FILES: usize = MOST_ENTRIES;
 
 /// The most times that a link to a folder is followed. Two such links in each of a row of folders
 /// double the ways at each step, and every system call must go the whole way.
@@ -81,11 +81,13 @@ impl Listing {
         let mut folders = vec![(root.to_owned(), Trail::default())];
         while let Some((folder, trail)) = folders.pop() {
             let entries = fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-            let entries = entries.unwrap_or_else(|error| {
-                let reason = format!("cannot read the folder: {error}");
-                listing.unreadable.push((folder.clone(), reason));
-                Vec::new()
-            });
+            let entries = entries.or_else(|error| {
+                let error = Error::unless_machine(&folder, error)?;
+                listing
+                    .unreadable
+                    .push((folder.clone(), format!("cannot read the folder: {error}")));
+                Ok::<_, Error>(Vec::new())
+            })?;
             if folder != root && is_output(&folder) {
                 if may_hold_answers_of_the_set(&folder, &entries) {
                     let reason = "it was used as --out, so the answers in it are not compared; \
@@ -107,20 +109,27 @@ impl Listing {
                             folders.push(linked);
                         }
                     }
-                    _ => listing.add_file(path, entry),
+                    _ => listing.add_file(path, entry)?,
                 }
             }
         }
         Ok(listing)
     }
 
-    fn add_file(&mut self, path: PathBuf, entry: &DirEntry) {
+    fn add_file(&mut self, path: PathBuf, entry: &DirEntry) -> Result<(), Error> {
         let source = match entry.metadata() {
-            Ok(metadata) if metadata.is_file() => Source::sized(path.clone(), metadata.len()),
-            Ok(_) => return self.skipped.push((path, "not a regular file")),
-            Err(error) => Source::unreadable(format!("cannot read the file: {error}")),
+            Ok(metadata) if metadata.is_file() => Source::found(path.clone(), &metadata),
+            Ok(_) => {
+                self.skipped.push((path, "not a regular file"));
+                return Ok(());
+            }
+            Err(error) => {
+                let error = Error::unless_machine(&path, error)?;
+                Source::unreadable(format!("cannot read the file: {error}"))
+            }
         };
         self.files.push((path, source));
+        Ok(())
     }
 
     /// Returns the link if it leads to a folder that should be listed.
@@ -196,6 +205,13 @@ impl Listing {
         }
         Ok(listing)
     }
+}
+
+/// The paths in `folder`. One that is missing or may not be read has none.
+pub(crate) fn entries_of(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let paths =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    paths.or_else(|error| Error::unless_machine(folder, error).map(|_| Vec::new()))
 }
 
 pub(super) fn is_output(folder: &Path) -> bool {

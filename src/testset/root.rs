@@ -37,9 +37,11 @@ impl Root {
         let mut seen = HashSet::new();
         let mut found = Vec::new();
         for path in paths {
-            let (path, kind) = resolve(path).map_err(|error| {
-                Error::Usage(format!("cannot read {}: {error}", printable_path(path)))
+            let (path, is_folder) = resolve(path).or_else(|error| {
+                let error = Error::unless_machine(path, error)?;
+                Err(Error::Usage(format!("cannot read {}: {error}", printable_path(path))))
             })?;
+            let kind = if is_folder { Kind::Folder } else { kind_of_file(&path)? };
             if seen.insert(path.clone()) {
                 found.push((path, kind));
             }
@@ -118,20 +120,25 @@ impl Root {
     }
 }
 
-fn resolve(given: &Path) -> io::Result<(PathBuf, Kind)> {
+/// The absolute path, and whether it is a folder's.
+fn resolve(given: &Path) -> io::Result<(PathBuf, bool)> {
     let metadata = fs::metadata(given)?;
     let path = match given.parent().zip(given.file_name()) {
         Some((folder, name)) => Path::new(".").join(folder).canonicalize()?.join(name),
         None => given.canonicalize()?,
     };
-    let kind = match metadata.is_file() {
-        // A user's program may take an archive as its input.
-        true if path.extension().is_some_and(|end| end == "in") => Kind::File,
-        true => Source::file(&path).format_at(&path).map_or(Kind::File, Kind::Archive),
-        false if metadata.is_dir() => Kind::Folder,
-        false => return Err(io::Error::other("it is neither a file nor a folder")),
-    };
-    Ok((path, kind))
+    if !metadata.is_file() && !metadata.is_dir() {
+        return Err(io::Error::other("it is neither a file nor a folder"));
+    }
+    Ok((path, metadata.is_dir()))
+}
+
+fn kind_of_file(path: &Path) -> Result<Kind, Error> {
+    // A user's program may take an archive as its input.
+    if path.extension().is_some_and(|end| end == "in") {
+        return Ok(Kind::File);
+    }
+    Ok(Source::file(path).format_at(path)?.map_or(Kind::File, Kind::Archive))
 }
 
 /// The shortest end of each path that no other has.

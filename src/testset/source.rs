@@ -1,12 +1,18 @@
 //! Reads a file of a test set, from a folder or an archive, and never more of it than a limit.
+//!
+//! A file is read only as it was when it was found, and never while a writer has it open.
 
-use std::fs::{self, File};
+use std::cell::OnceCell;
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use bytesize::ByteSize;
 
-use super::archive::{Content, Format, Region};
+use super::archive::{Content, Fault, Format, Region};
+use super::error::Error;
+use super::writers;
 use crate::fault::is_machine_fault;
 use crate::text::printable;
 
@@ -16,7 +22,7 @@ pub(crate) struct Source(Place);
 
 #[derive(Clone)]
 enum Place {
-    File { path: PathBuf, size: u64 },
+    File { path: PathBuf, size: u64, modified: Option<SystemTime> },
     Archive(Content),
     Unreadable(String),
 }
@@ -27,6 +33,7 @@ pub(crate) enum ReadError {
     TooLarge { limit: u64 },
     #[error("{0}")]
     Unreadable(String),
+    /// It says nothing about the file.
     #[error("cannot read the file: {0}")]
     Machine(io::Error),
 }
@@ -36,14 +43,14 @@ impl Source {
     pub(crate) fn file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         match fs::metadata(&path) {
-            Ok(metadata) if metadata.is_file() => Self::sized(path, metadata.len()),
+            Ok(metadata) if metadata.is_file() => Self::found(path, &metadata),
             Ok(_) => Self::unreadable("not a regular file"),
             Err(error) => Self::unreadable(format!("cannot read the file: {error}")),
         }
     }
 
-    pub(super) fn sized(path: PathBuf, size: u64) -> Self {
-        Self(Place::File { path, size })
+    pub(super) fn found(path: PathBuf, metadata: &Metadata) -> Self {
+        Self(Place::File { path, size: metadata.len(), modified: metadata.modified().ok() })
     }
 
     pub(super) fn in_archive(content: Content) -> Self {
@@ -79,6 +86,36 @@ impl Source {
         }
     }
 
+    /// Whether it is still as it was when it was found. An archive's entry always is.
+    pub(crate) fn is_unchanged(&self) -> bool {
+        self.path().is_none_or(|path| fs::metadata(path).is_ok_and(|now| self.is_as_found(&now)))
+    }
+
+    fn is_as_found(&self, now: &Metadata) -> bool {
+        matches!(self.0, Place::File { size, modified, .. }
+            if (size, modified) == (now.len(), now.modified().ok()))
+    }
+
+    /// Opens a source that has a [`Source::path`]. It waits a moment for a writer.
+    pub(crate) fn open(&self) -> io::Result<File> {
+        let file = File::open(self.path().ok_or(io::ErrorKind::Unsupported)?)?;
+        if !writers::wait_until_closed(&file) {
+            return Err(io::Error::new(io::ErrorKind::ResourceBusy, "a writer has it open"));
+        }
+        self.check_unchanged(&file).map(|()| file)
+    }
+
+    /// Has `read`, which returns its count of bytes, take the whole file.
+    fn read_whole(&self, read: impl FnOnce(io::Take<&File>) -> io::Result<u64>) -> io::Result<()> {
+        let file = self.open()?;
+        let count = read((&file).take(self.size().saturating_add(1)))?;
+        if count == self.size() { self.check_unchanged(&file) } else { Err(changed()) }
+    }
+
+    fn check_unchanged(&self, file: &File) -> io::Result<()> {
+        if self.is_as_found(&file.metadata()?) { Ok(()) } else { Err(changed()) }
+    }
+
     /// All of its bytes, if they are no more than `limit`.
     pub(crate) fn read(&self, limit: u64) -> Result<Vec<u8>, ReadError> {
         if self.size() > limit {
@@ -96,9 +133,9 @@ impl Source {
         let room = usize::try_from(self.size().saturating_add(1)).unwrap_or(usize::MAX);
         bytes.try_reserve_exact(room).map_err(io::Error::from).map_err(unreadable)?;
         match &self.0 {
-            Place::File { path, size } => File::open(path)
-                .and_then(|file| file.take(room as u64).read_to_end(&mut bytes))
-                .and_then(|count| unchanged(count as u64, *size)),
+            Place::File { .. } => {
+                self.read_whole(|mut file| Ok(file.read_to_end(&mut bytes)? as u64))
+            }
             _ => self.copy_to(&mut bytes),
         }
         .map_err(unreadable)?;
@@ -108,34 +145,53 @@ impl Source {
     /// Writes all of its bytes to `out`, with little memory.
     pub(crate) fn copy_to(&self, out: &mut dyn Write) -> io::Result<()> {
         match &self.0 {
-            Place::File { path, size } => {
-                let mut file = File::open(path)?.take(size.saturating_add(1));
-                unchanged(io::copy(&mut file, out)?, *size)
-            }
+            Place::File { .. } => self.read_whole(|mut file| io::copy(&mut file, out)),
             Place::Archive(content) => content.copy_to(out),
             Place::Unreadable(reason) => Err(io::Error::other(reason.clone())),
         }
     }
 
-    /// Its format, if it is an archive.
-    pub(super) fn format(&self) -> Option<Format> {
-        Format::detect(|out| self.copy_to(out))
+    /// Its format, if it is an archive. Only the machine's fault is an error.
+    pub(super) fn format(&self) -> Result<Option<Format>, Error> {
+        let failure = OnceCell::new();
+        let format = Format::detect(|out| {
+            // A file that has a writer is refused when it is read, whatever its format.
+            let copied = match self.path() {
+                Some(path) => {
+                    File::open(path).and_then(|mut file| io::copy(&mut file, out)).map(drop)
+                }
+                None => self.copy_to(out),
+            };
+            copied.inspect_err(|error| {
+                if is_machine_fault(error) {
+                    failure.get_or_init(|| format!("cannot read a file: {error}"));
+                }
+            })
+        });
+        failure.into_inner().map_or(Ok(format), |reason| Err(Error::Machine(reason)))
     }
 
     /// Its format, where `path` is its name. A file that is named like an archive and has no known
     /// signature is taken for a damaged one, or for a zip that unpacks itself.
-    pub(super) fn format_at(&self, path: &Path) -> Option<Format> {
-        self.format().or_else(|| Format::by_name(path))
+    pub(super) fn format_at(&self, path: &Path) -> Result<Option<Format>, Error> {
+        Ok(self.format()?.or_else(|| Format::by_name(path)))
     }
 
     /// Its bytes as the readers of archives take them.
-    pub(super) fn content(&self) -> Result<Content, String> {
+    pub(super) fn content(&self) -> Result<Content, Fault> {
         match &self.0 {
-            Place::File { path, .. } => {
-                Region::open(path).map(Content::Plain).map_err(|error| self.explain(&error))
+            Place::File { .. } => {
+                self.open().and_then(Region::whole).map(Content::Plain).map_err(|error| {
+                    let reason = self.explain(&error);
+                    if is_machine_fault(&error) {
+                        Fault::Machine(reason)
+                    } else {
+                        Fault::Archive(reason)
+                    }
+                })
             }
             Place::Archive(content) => Ok(content.clone()),
-            Place::Unreadable(reason) => Err(reason.clone()),
+            Place::Unreadable(reason) => Err(Fault::Archive(reason.clone())),
         }
     }
 
@@ -149,9 +205,6 @@ impl Source {
     }
 }
 
-fn unchanged(read: u64, found: u64) -> io::Result<()> {
-    match read == found {
-        true => Ok(()),
-        false => Err(io::Error::other("it changed while the set was in use")),
-    }
+fn changed() -> io::Error {
+    io::Error::other("it changed while the set was in use")
 }

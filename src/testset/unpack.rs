@@ -7,29 +7,73 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 
-use super::archive::{self, Content, Node, Spill, Tree};
+use super::archive::{self, Content, Node, Spill, Tree, UNWANTED, Wanted};
 use super::error::Error;
 use super::options::Options;
 use super::paths::relative;
 use super::set::Skipped;
 use super::source::Source;
+use crate::fault::is_machine_fault;
 use crate::sys::durable;
 use crate::text::{printable, printable_path};
 
 /// Whether the file at `path` is an archive by its content, even one that we cannot read, such as
 /// a RAR. A Word file or a jar is one too: [`is_document`](super::is_document) tells those by name.
 pub(crate) fn is_archive(path: &Path) -> bool {
-    Source::file(path).format().is_some()
+    try_is_archive(path).unwrap_or(false)
+}
+
+/// The same as [`is_archive`], but a fault of the machine is an error.
+pub(crate) fn try_is_archive(path: &Path) -> Result<bool, Error> {
+    Ok(Source::file(path).format()?.is_some())
+}
+
+/// An entry that was not unpacked.
+#[derive(Debug)]
+pub(crate) struct LeftOut {
+    pub(crate) entry: Skipped,
+    pub(crate) why: Omission,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Omission {
+    Unwanted,
+    /// It is a link that cannot be followed.
+    Link,
+    /// It is damaged or encrypted, or has a name that cannot be used.
+    Unreadable,
+    /// The disk had no room for it.
+    NoRoom,
 }
 
 /// Unpacks `archive` into a folder that is new or empty, with run bits and the links that stay
 /// inside. Returns the entries that were left out. Archives inside it stay packed.
 pub(crate) fn unpack(archive: &Path, into: &Path) -> Result<Vec<Skipped>, Error> {
-    unpack_with(archive, into, &Options::default())
+    let left_out = unpack_some(archive, into, &mut |_, _| true)?.into_iter();
+    let require_room = |LeftOut { entry, why }| match why {
+        Omission::NoRoom => Err(Error::Machine(entry.reason)),
+        _ => Ok(entry),
+    };
+    left_out.map(require_room).collect()
 }
 
-fn unpack_with(archive: &Path, into: &Path, options: &Options) -> Result<Vec<Skipped>, Error> {
-    let tree = open(archive, options).map_err(|error| match error {
+/// The same as [`unpack`] for the files that are `wanted`, by their name and size. One for which
+/// the disk has no room is left out too.
+pub(crate) fn unpack_some(
+    archive: &Path,
+    into: &Path,
+    wanted: Wanted,
+) -> Result<Vec<LeftOut>, Error> {
+    unpack_with(archive, into, &Options::default(), wanted)
+}
+
+fn unpack_with(
+    archive: &Path,
+    into: &Path,
+    options: &Options,
+    wanted: Wanted,
+) -> Result<Vec<LeftOut>, Error> {
+    let tree = open(archive, options, wanted).map_err(|error| match error {
         Error::Usage(reason) => Error::Usage(format!("{}: {reason}", printable_path(archive))),
         machine => machine,
     })?;
@@ -38,35 +82,51 @@ fn unpack_with(archive: &Path, into: &Path, options: &Options) -> Result<Vec<Ski
     };
     fs::create_dir_all(into).map_err(|error| cannot_write(into, error))?;
 
-    let outside = tree.outside.iter().map(|name| Skipped {
-        name: printable(name.as_bytes()),
-        reason: "the entry points outside the archive".to_owned(),
+    let outside = tree.outside.iter().map(|name| {
+        let reason = "the entry points outside the archive".to_owned();
+        let entry = Skipped { name: printable(name.as_bytes()), reason };
+        LeftOut { entry, why: Omission::Unreadable }
     });
-    let mut skipped: Vec<_> = outside.collect();
+    let mut left_out: Vec<_> = outside.collect();
     // Links are made last, when every folder is there, so that nothing is written through one.
+    // Small files come first, so that a large one cannot take their room.
     let mut nodes: Vec<_> = tree.below(Path::new("")).collect();
-    nodes.sort_by_key(|(_, node)| matches!(node, Node::Link(_)));
+    nodes.sort_by_key(|(_, node)| (matches!(node, Node::Link(_)), size_on_disk(node)));
     for (path, node) in nodes {
-        let reason = match write(&tree, path, node, into) {
-            Ok(()) => continue,
-            Err(Failure::Entry(reason)) => reason,
-            Err(Failure::Disk(error)) => return Err(cannot_write(&into.join(path), error)),
+        let (why, reason) = match (write(&tree, path, node, into), node) {
+            (Ok(()), _) => continue,
+            (Err(Failure::Entry(reason)), Node::Link(_)) => (Omission::Link, reason),
+            (Err(Failure::Entry(reason)), _) if reason == UNWANTED => (Omission::Unwanted, reason),
+            (Err(Failure::Entry(reason)), _) => (Omission::Unreadable, reason),
+            (Err(Failure::Disk(error)), _) => {
+                let has_no_room = error.kind() == ErrorKind::StorageFull;
+                let failure = cannot_write(&into.join(path), error);
+                if !has_no_room || fs::remove_file(into.join(path)).is_err() {
+                    return Err(failure);
+                }
+                (Omission::NoRoom, failure.to_string())
+            }
         };
-        skipped.push(Skipped { name: printable_path(path), reason });
+        left_out.push(LeftOut { entry: Skipped { name: printable_path(path), reason }, why });
     }
-    Ok(skipped)
+    Ok(left_out)
 }
 
-fn open(archive: &Path, options: &Options) -> Result<Tree, Error> {
-    let source = Source::file(archive);
-    let content = source.content().map_err(Error::Usage)?;
-    let format = source.format().ok_or_else(|| Error::Usage("it is no archive".to_owned()))?;
-    let limit = options.unpack_limit;
-    let tree = archive::open(content, format, options.names_encoding, &mut Spill::new(limit))?;
-    let sizes = tree.below(Path::new("")).map(|(_, node)| match node {
+fn size_on_disk(node: &Node) -> u64 {
+    match node {
         Node::File { content, .. } => content.size(),
         _ => 0,
-    });
+    }
+}
+
+fn open(archive: &Path, options: &Options, wanted: Wanted) -> Result<Tree, Error> {
+    let source = Source::file(archive);
+    let content = source.content()?;
+    let format = source.format_at(archive)?;
+    let format = format.ok_or_else(|| Error::Usage("it is no archive".to_owned()))?;
+    let (limit, encoding) = (options.unpack_limit, options.names_encoding);
+    let tree = archive::open(content, format, encoding, &mut Spill::new(limit), wanted)?;
+    let sizes = tree.below(Path::new("")).map(|(_, node)| size_on_disk(node));
     if sizes.fold(0, u64::saturating_add) > limit {
         let limit = ByteSize(limit).display().iec();
         return Err(Error::Usage(format!("it unpacks to more than the limit of {limit}")));
@@ -124,7 +184,7 @@ fn write_file(content: &Content, is_executable: bool, path: &Path) -> Result<(),
     let mut out = Watched { file, has_failed: false };
     match content.copy_to(&mut out) {
         Ok(()) => Ok(durable::close(out.file)?),
-        Err(error) if out.has_failed => Err(Failure::Disk(error)),
+        Err(error) if out.has_failed || is_machine_fault(&error) => Err(Failure::Disk(error)),
         Err(error) => {
             fs::remove_file(path)?;
             Err(Failure::Entry(Source::in_archive(content.clone()).explain(&error)))
@@ -200,7 +260,8 @@ mod tests {
         }
 
         let tight = Options { unpack_limit: 7, ..Options::default() };
-        let refused = unpack_with(&archive, &folder.path().join("tight"), &tight).unwrap_err();
+        let refused = unpack_with(&archive, &folder.path().join("tight"), &tight, &mut |_, _| true)
+            .unwrap_err();
         assert!(refused.to_string().contains("more than the limit"), "{refused}");
     }
 }

@@ -24,7 +24,7 @@ fn fixture(name: &str) -> Vec<u8> {
     fs::read(format!("{}/tests/batch/archives/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
-fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
+pub(super) fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut tar = tar::Builder::new(Vec::new());
     for (name, bytes) in files {
         let mut header = tar::Header::new_gnu();

@@ -5,6 +5,7 @@ mod common;
 
 mod archives;
 mod disks;
+mod limits;
 mod page;
 mod pairing;
 mod resume;

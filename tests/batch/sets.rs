@@ -157,3 +157,16 @@ fn a_number_is_no_extension() {
     assert_eq!(outputs(&workdir), ["t/x.01.out", "t/x.02.out"]);
     assert_eq!(verdicts(&batch(&workdir, &["t/x.01"], 1)), ["x.01 expected-wrong"]);
 }
+
+#[test]
+fn a_file_that_a_writer_has_open_is_refused_by_name() {
+    let workdir = with_files(&[("set/1.in", CLUBS), ("set/2.in", CLUBS)]);
+    let mut answer = fs::File::create(workdir.path("set/1.ans")).unwrap();
+    let report = batch(&workdir, &["set"], 1);
+    assert_eq!(verdicts(&report), ["set/1.in refused", "set/2.in solved"]);
+    let reason = report["tests"][0]["reason"].as_str().unwrap();
+    assert_contains(reason, "set/1.ans: cannot read the file: a writer has it open");
+    std::io::Write::write_all(&mut answer, CLUBS_ANSWER.as_bytes()).unwrap();
+    drop(answer);
+    assert_eq!(verdicts(&batch(&workdir, &["set"], 0)), ["set/1.in match", "set/2.in solved"]);
+}

@@ -174,3 +174,83 @@ fn files_in_capitals_work_and_other_files_get_a_hint() {
     assert_contains(&ran.stdout, "cid/venv: a folder that a tool has made");
     assert_contains(&ran.stderr, "see --feedback");
 }
+
+/// Runs a shell command in `workdir`.
+fn shell(workdir: &Workdir, line: &str) {
+    finish(workdir.program("sh").args(["-ec", line]), b"").exits(0);
+}
+
+fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let stored = zip::CompressionMethod::Stored;
+    for (name, bytes) in files {
+        zip.start_file(*name, zip::write::SimpleFileOptions::default().compression_method(stored))
+            .unwrap();
+        std::io::Write::write_all(&mut zip, bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_large_file_in_an_archive_is_never_written_and_the_source_beside_it_is_judged() {
+    let workdir = with_sum(&[("class/bob.sh", RIGHT), ("cid/sum.sh", RIGHT)]);
+    let log = vec![b'y'; 20 << 20];
+    workdir.write("class/anna.zip", zip(&[("output.txt", &log), ("sum.sh", RIGHT.as_bytes())]));
+    workdir.write("cid/output.txt", log);
+    shell(&workdir, "tar -C cid -czf class/cid.tar.gz output.txt sum.sh; mkdir tmp");
+    // No file may grow to the size of that one, not even a nameless one.
+    let mut limited = workdir.program("sh");
+    limited.args(["-c", r#"ulimit -S -f 16384; exec "$0" judge --json class --tests sum"#, BINARY]);
+    let judged = judgement(limited.env("TMPDIR", workdir.path("tmp")), 0);
+    assert_eq!(verdicts(&judged), ["anna.zip/sum.sh AC", "bob.sh AC", "cid.tar.gz/sum.sh AC"]);
+    assert_eq!(each(&judged["skipped"], "reason"), ["too large to be unpacked"; 2]);
+}
+
+#[test]
+fn a_hand_in_that_cannot_be_opened_fails_the_run() {
+    let whole = zip(&[("sum.sh", RIGHT.as_bytes())]);
+    let (mut encrypted, mut corrupt) = (whole.clone(), whole.clone());
+    let directory = whole.windows(4).position(|window| window == b"PK\x01\x02").unwrap();
+    (encrypted[6], encrypted[directory + 8]) = (1, 1);
+    corrupt[directory - 2] ^= 1;
+    let too_large = zip(&[("sum.c", &vec![b' '; 17 << 20])]);
+    let workdir = with_sum(&[("class/bob.sh", RIGHT), ("class/notes.txt", "")]);
+    for bad in [&whole[..40], b"", b"not a zip", &encrypted, &corrupt, &too_large] {
+        workdir.write("class/anna.zip", bad);
+        let judged = judge(&workdir, "class --tests sum", 1);
+        assert_eq!(verdicts(&judged), ["bob.sh AC"]);
+        assert_eq!(each(&judged["skipped"], "unopened"), ["file", "null"]);
+    }
+    workdir.write("class/anna.zip", whole);
+    judge(&workdir, "class --tests sum", 0);
+}
+
+#[test]
+fn a_folder_or_a_file_that_may_not_be_read_fails_the_run() {
+    let workdir = with_sum(&[("class/bob.sh", RIGHT), ("class/anna/sum", RIGHT)]);
+    // Root reads everything, unless it gives that right up.
+    let as_a_user = r#"[ "$(id -u)" != 0 ] || set -- setpriv --bounding-set=-dac_override,-dac_read_search "$@"; exec "$@""#;
+    for (mode, path) in [("0", "anna"), ("400", "anna"), ("0", "anna/sum")] {
+        shell(&workdir, &format!("chmod {mode} class/{path}"));
+        let mut command = workdir.program("sh");
+        command.args(["-c", as_a_user, "sh", BINARY, "judge", "--json", "class", "--tests", "sum"]);
+        let judged = judgement(&mut command, 1);
+        assert_eq!(verdicts(&judged), ["bob.sh AC"]);
+        assert_eq!(each(&judged["skipped"], "unopened"), ["file"]);
+        shell(&workdir, &format!("chmod 700 class/{path}"));
+    }
+}
+
+#[test]
+fn tests_that_a_writer_has_open_are_refused_by_name() {
+    let workdir =
+        with_sum(&[("anna.sh", RIGHT), ("p/problem.yaml", ""), ("p/data/secret/1.in", "1 2\n")]);
+    for (file, args) in [
+        ("sum/2.out", &["judge", "anna.sh", "--tests", "sum"][..]),
+        ("p/data/secret/1.ans", &["judge", "anna.sh", "--tests", "p"]),
+        ("p/data/secret/1.ans", &["verify", "p"]),
+    ] {
+        let _writer = fs::File::create(workdir.path(file)).unwrap();
+        workdir.run(args).fails(3, &format!("{file} is being written"));
+    }
+}

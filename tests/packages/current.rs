@@ -122,3 +122,62 @@ fn a_second_pass_starts_afresh_on_the_checkers_input() {
     setter.script("submissions/wrong_answer/first.sh", first_only);
     setter.verify().holds();
 }
+
+/// The text for an author whose solution prints a wrong number, and then its input.
+fn author_text(setter: &Setter, feedback: &str) -> String {
+    setter.0.write("anna.sh", "#!/bin/sh\necho 0; timeout 1 cat\n");
+    setter.0.run(&["judge", "anna.sh", "--tests", "sum", "--all", "--feedback", feedback]).exits(1);
+    setter.0.read("solverd-judged/solutions/anna.sh.txt")
+}
+
+const REJECT: &str =
+    "echo for-the-jury > $3/judgemessage.txt; echo for-the-team > $3/teammessage.txt; exit 43";
+
+#[test]
+fn an_author_sees_only_the_public_side_of_an_interactive_or_multi_pass_sample() {
+    for kind in ["interactive", "multi-pass"] {
+        let setter =
+            Setter::with_tests(&format!("{CURRENT}type: {kind}\nlimits: {{time_limit: 4}}"));
+        setter.script("output_validator/check.sh", REJECT);
+        setter
+            .file("data/sample/1.in", "hidden-input\n")
+            .file("data/sample/1.ans", "hidden-answer\n");
+        setter.file("data/sample/1.interaction", ">example\n");
+        let [text, for_the_jury] =
+            ["samples", "all"].map(|feedback| author_text(&setter, feedback));
+        for secret in ["hidden-input", "hidden-answer", "for-the-jury"] {
+            assert!(!text.contains(secret), "{text}");
+            assert_contains(&for_the_jury, secret);
+        }
+        assert_contains(&text, ">example");
+
+        setter.0.write(
+            "config.toml",
+            "watch = { solutions = true, settle = '20ms' }\nproblems.sum.package = 'sum'",
+        );
+        setter.0.write("spool/inbox/sum/anna.sh", setter.0.read("anna.sh"));
+        setter.0.run(&["watch", "--once"]).fails(0, "1 solved");
+        for name in setter.0.files("spool/outbox") {
+            let public = setter.0.read(format!("spool/outbox/{name}"));
+            assert!(!public.contains("hidden-") && !public.contains("for-the-jury"), "{public}");
+        }
+    }
+}
+
+#[test]
+fn full_feedback_and_the_statements_files_say_what_an_author_sees() {
+    let setter = Setter::with_tests(&format!("{CURRENT}limits: {{time_limit: 4}}"));
+    setter.script("output_validator/check.sh", REJECT);
+    let text = author_text(&setter, "samples");
+    assert!(text.contains("input:\n  1 2") && !text.contains("for-the-jury"), "{text}");
+
+    setter.file("data/sample/1.ans.statement", "any sum\n");
+    assert_contains(&author_text(&setter, "samples"), "answer:\n  any sum");
+
+    setter.file("data/sample/test_group.yaml", "full_feedback: false\n");
+    let text = author_text(&setter, "samples");
+    assert!(!text.contains("input:") && !text.contains("for-the-"), "{text}");
+
+    setter.file("data/secret/1.yaml", "full_feedback: true\n");
+    assert_contains(&author_text(&setter, "samples"), "input:\n  3 4");
+}

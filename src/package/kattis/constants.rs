@@ -52,7 +52,8 @@ impl Constants {
         }
         let (mut copies, mut is_changed) = (Vec::new(), has_links);
         for file in files {
-            let bytes = fs::read(reading.path(&file)).map_err(|error| file.unreadable(error))?;
+            let bytes = fs::read(reading.path(&file))
+                .map_err(|error| reading.failure(&file, "read", error))?;
             let filled = str::from_utf8(&bytes).map(|text| self.fill(text).into_bytes()).ok();
             is_changed |= filled.as_ref().is_some_and(|filled| *filled != bytes);
             copies.push((file, filled.unwrap_or(bytes)));

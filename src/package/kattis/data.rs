@@ -9,7 +9,7 @@ use crate::package::finding::Finding;
 use crate::package::probe::{Assertion, Probe};
 use crate::package::program::JuryProgram;
 use crate::package::reading::{Place, Read, Reading};
-use crate::package::test::{Data, Test};
+use crate::package::test::{Data, Disclosure, Test};
 use crate::package::verdict::Verdict;
 use crate::protocol::Tokens;
 
@@ -218,12 +218,25 @@ impl DataReader<'_> {
         Ok(output.map(|output| (place, Assertion::Output { output, verdict })))
     }
 
+    fn disclosure(&self, input: &Place, settings: &Settings) -> Read<Disclosure> {
+        // A file that is only shown must not keep anybody from being judged.
+        let shown = |extension| self.reading.data(&input.with_extension(extension)).ok().flatten();
+        let output = || shown("out").filter(|_| self.metadata.version != Version::Legacy);
+        Ok(Disclosure {
+            full_feedback: settings.full_feedback()?,
+            input: shown("in.statement"),
+            answer: shown("ans.statement").or_else(output),
+            interaction: shown("interaction"),
+        })
+    }
+
     fn test(&mut self, place: &Place, input: Data, above: &Settings) -> Read<Test> {
         let answer = self.reading.data(&place.with_extension("ans"))?;
         let name = place.shown_below_top();
         let mut test = Test::new(&name[..name.len() - ".in".len()], place.shown(), input, answer);
         let settings = above.of_test(self.reading, self.metadata, place)?;
         test.args = settings.args()?;
+        test.disclosure = self.disclosure(place, &settings)?;
         for validator in self.validators {
             test.validator_args
                 .push([settings.validator_args(validator)?, settings.args()?].concat());

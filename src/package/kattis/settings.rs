@@ -105,6 +105,11 @@ impl Settings {
         self.get(&["args"]).map_or(Ok(Vec::new()), Yaml::words)
     }
 
+    pub(super) fn full_feedback(&self) -> Read<Option<bool>> {
+        let choices = [("true", true), ("false", false), ("yes", true), ("no", false)];
+        self.get(&["full_feedback"]).map(|value| value.one_of(&choices)).transpose()
+    }
+
     pub(super) fn checker_args(&self) -> Option<&Yaml> {
         let args = self.get(&["output_validator_args", "output_validator_flags"])?;
         if args.is_map() { args.get("flags") } else { Some(args) }

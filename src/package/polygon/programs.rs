@@ -37,7 +37,8 @@ impl Resources {
             reading.files(&place)?;
             let assets = file.all("assets/asset");
             if assets.iter().any(|asset| asset.attribute("name") == Some("solution")) {
-                let bytes = fs::read(reading.path(&place)).map_err(|it| place.unreadable(it))?;
+                let bytes = fs::read(reading.path(&place))
+                    .map_err(|error| reading.failure(&place, "read", error))?;
                 for language in file.attribute("for-types").unwrap_or("").split(';').map(language) {
                     let name = language.unwrap_or("default");
                     let folder = Place::new("include").join(name);

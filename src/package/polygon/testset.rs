@@ -147,13 +147,13 @@ fn numbered(testset: Element, pattern: &str, number: usize) -> Read<Place> {
 fn data(reading: &Reading, place: &Place) -> Read<Option<Data>> {
     let Some(stored) = reading.data(place)? else { return Ok(None) };
     let (path, mut start) = (reading.path(place), Vec::new());
-    let file = File::open(&path).map_err(|error| place.unreadable(error))?;
+    let file = File::open(&path).map_err(|error| reading.failure(place, "read", error))?;
     let mut lines = BufReader::new(file.take(FIRST_LINE));
-    lines.read_until(b'\n', &mut start).map_err(|it| place.unreadable(it))?;
+    lines.read_until(b'\n', &mut start).map_err(|error| reading.failure(place, "read", error))?;
     if start.ends_with(b"\n") && !start.ends_with(b"\r\n") {
         return Ok(Some(stored));
     }
-    let bytes = fs::read(&path).map_err(|error| place.unreadable(error))?;
+    let bytes = fs::read(&path).map_err(|error| reading.failure(place, "read", error))?;
     let (mut copy, mut from) = (Vec::with_capacity(bytes.len()), 0);
     for at in memchr::memmem::find_iter(&bytes, b"\r\n") {
         copy.extend_from_slice(&bytes[from..at]);

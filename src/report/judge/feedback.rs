@@ -2,12 +2,15 @@
 //!
 //! A secret test gives away its name, verdict, score, time and memory, and nothing else. Its reason
 //! is secret too, since it may hold the checker's words or the solution's standard error.
+//!
+//! A test that may be quoted can still have a side that is the jury's: the files of an interactive
+//! one, or a checker's message for the jury. Only `all` shows that side.
 
 use super::screen::Screen;
 use super::solution::{self, excerpt_of, first_failure, is_failure};
 use super::wording;
 use crate::config::Feedback;
-use crate::judge::record::{ProblemRecord, SolutionRecord};
+use crate::judge::record::{ProblemRecord, PublicExcerpt, SolutionRecord, TestExcerpt};
 use crate::package::Verdict;
 
 /// The text for the author of `solution`.
@@ -32,8 +35,20 @@ pub(crate) fn author_text(
     }
     let mut failures = (0..solution.tests.len()).filter(|&at| is_failure(&solution.tests[at]));
     if let Some(at) = first.filter(|&at| is_open(at)).or_else(|| failures.find(|&at| is_open(at))) {
-        let excerpt = excerpt_of(solution, problem, at);
-        solution::write_failure(&mut screen, &solution.tests[at], excerpt, usize::MAX);
+        let (test, excerpt) = (&solution.tests[at], excerpt_of(solution, problem, at));
+        if let Some(public) = feedback.public_side(excerpt) {
+            solution::write_failure(&mut screen, test, None, usize::MAX);
+            let files = [
+                ("input", &public.input),
+                ("answer", &public.answer),
+                ("sample interaction", &public.interaction),
+            ];
+            for (title, text) in files {
+                text.iter().for_each(|text| screen.quote(title, text, usize::MAX));
+            }
+        } else {
+            solution::write_failure(&mut screen, test, excerpt, usize::MAX);
+        }
     }
 
     if let Some(advice) = advice(solution.verdict) {
@@ -55,23 +70,38 @@ pub(crate) fn redacted(
     let mut shown = solution.clone();
     for (at, test) in shown.tests.iter_mut().enumerate() {
         if !feedback.opens(solution, problem, at) {
-            (test.reason, test.output) = (None, None);
+            (test.reason, test.team_message, test.output) = (None, None, None);
+        } else if let Some(public) = feedback.public_side(excerpt_of(solution, problem, at)) {
+            // With any other verdict the reason is the solution's own ending.
+            let is_jurys = matches!(
+                test.verdict,
+                Verdict::WrongAnswer | Verdict::PartialCredit | Verdict::JuryError
+            );
+            if is_jurys {
+                test.reason.clone_from(&test.team_message);
+            } else if !public.shows_output {
+                test.reason = None;
+            }
+            test.output.take_if(|_| !public.shows_output);
         }
     }
-    let is_reason_open = match &solution.failing_test {
-        Some(name) => (solution.tests.iter().position(|test| test.name == *name))
-            .is_some_and(|at| feedback.opens(solution, problem, at)),
-        // Any other reason may quote the jury's files, such as a checker that does not compile.
-        None => matches!(solution.verdict, Verdict::CompileError | Verdict::Skipped),
-    };
-    if !is_reason_open && feedback != Feedback::All {
-        shown.reason = None;
+    if feedback != Feedback::All {
+        shown.reason = match &solution.failing_test {
+            Some(name) => shown
+                .tests
+                .iter()
+                .find(|test| test.name == *name)
+                .and_then(|test| test.reason.clone()),
+            // Any other reason may quote the jury's files, such as a checker that does not compile.
+            None => (shown.reason)
+                .filter(|_| matches!(solution.verdict, Verdict::CompileError | Verdict::Skipped)),
+        };
     }
     shown
 }
 
 impl Feedback {
-    /// Whether the test at `position` may be quoted. One that is not known to be a sample is secret.
+    /// Whether the test at `position` may be quoted. One that is not known to be open is secret.
     fn opens(
         self,
         solution: &SolutionRecord,
@@ -80,9 +110,15 @@ impl Feedback {
     ) -> bool {
         match self {
             Self::None => false,
-            Self::Samples => excerpt_of(solution, problem, position).is_some_and(|it| it.sample),
+            Self::Samples => excerpt_of(solution, problem, position)
+                .is_some_and(|test| test.full_feedback.unwrap_or(test.sample)),
             Self::All => true,
         }
+    }
+
+    /// What may be quoted of an open test, unless that is all of it.
+    fn public_side(self, test: Option<&TestExcerpt>) -> Option<&PublicExcerpt> {
+        test?.public.as_ref().filter(|_| self != Self::All)
     }
 }
 

@@ -35,7 +35,7 @@ fn judgement(solutions: Vec<SolutionRecord>) -> Judgement {
         json!({"name": name, "sample": name == TESTS[0], "input": input, "answer": answer})
     });
     let record = json!({
-        "version": 1, "time": "2026-01-02T03:04:05Z", "seconds": 1, "sandbox": ["landlock", "seccomp"],
+        "version": 1, "time": "2026-01-02T03:04:05Z", "seconds": 1, "sandbox": ["landlock", "seccomp", "namespaces"],
         "problems": [{
             "name": "sum", "checker": "tokens", "time_limit_seconds": 2, "memory_limit_bytes": 256 << 20,
             "tests": 3, "max_score": 100, "findings": [], "excerpts": excerpts,
@@ -61,7 +61,7 @@ fn csv(solutions: Vec<SolutionRecord>) -> String {
 fn a_class_is_a_table_that_lines_up() {
     let expected = "\
 sum: 3 tests, compared by tokens; limits 2 s and 256 MiB
-sandbox: landlock, seccomp
+sandbox: landlock, seccomp, namespaces
 1 solution could not be run (SKIP).
 
 solution     verdict  score  failing test     time   memory

@@ -81,6 +81,12 @@ fn compiler_differences(judgement: &Judgement) -> impl Iterator<Item = String> {
 /// What keeps the run from being the whole truth about the solutions, in sentences.
 pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
     let mut caveats = Vec::new();
+    // Either of these layers keeps a file's size and times from a program that may not read it.
+    let hides_files = |layer: &String| layer == "namespaces" || layer == "ptrace";
+    if !judgement.sandbox.is_empty() && !judgement.sandbox.iter().any(hides_files) {
+        let caveat = "Without namespaces or ptrace, a solution can learn the size of an answer.";
+        caveats.push(caveat.to_owned());
+    }
     if judgement.stopped {
         let left = match judgement.unfinished {
             0 => "checks".to_owned(),
@@ -91,7 +97,7 @@ pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
     }
     if judgement.machine_failed {
         caveats.push(match judgement.workers {
-            None => "This machine lacks a language that was needed. See `solverd doctor`.".into(),
+            None => "This machine has failed, or lacks a language. See `solverd doctor`.".into(),
             Some(_) => "Some of the work could be done by no worker.".into(),
         });
     }
@@ -121,7 +127,11 @@ pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
             "{solutions} printed nothing. If files are used, name them with --files."
         ));
     }
-    match judgement.skipped.len() {
+    let unopened = judgement.skipped.iter().filter(|file| file.unopened.is_some()).count();
+    if unopened > 0 {
+        caveats.push(format!("{} could not be opened.", counted(unopened, "hand-in")));
+    }
+    match judgement.skipped.len() - unopened {
         0 => {}
         1 => caveats.push("1 file was skipped.".to_owned()),
         count => caveats.push(format!("{count} files were skipped.")),

@@ -9,13 +9,17 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::compression::Compression;
 use super::region::Region;
+use crate::fault::is_machine_fault;
 use crate::text::printable;
 
-/// The most entries that one archive may have.
-pub(super) const MOST_ENTRIES: usize = 1_000_000;
+/// Says whether a file of this name and size should be unpacked.
+pub(crate) type Wanted<'a> = &'a mut dyn FnMut(&[u8], u64) -> bool;
+
+/// The reason of a file that was not [`Wanted`].
+pub(crate) const UNWANTED: &str = "too large to be unpacked";
 
 /// The most bytes that Linux takes in a path, and so in the target of a link.
-pub(super) const LONGEST_PATH: usize = 4095;
+const LONGEST_PATH: usize = 4095;
 
 /// An entry as its archive has it, with names in an encoding that is not yet known.
 pub(super) struct Entry {
@@ -53,8 +57,14 @@ impl Fault {
         Self::Archive(printable(reason.to_string().as_bytes()))
     }
 
-    pub(super) fn too_many_entries() -> Self {
-        Self::Archive(format!("it has more than {MOST_ENTRIES} entries"))
+    /// An error in reading, which is damage unless the system says otherwise.
+    pub(super) fn of(error: io::Error) -> Self {
+        // A decoder calls its own limit a lack of memory, but gives no number of an error.
+        if error.raw_os_error().is_some() && is_machine_fault(&error) {
+            Self::Machine(format!("cannot read an archive: {error}"))
+        } else {
+            Self::archive(error)
+        }
     }
 }
 

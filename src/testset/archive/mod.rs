@@ -6,6 +6,7 @@
 mod compression;
 mod entry;
 mod format;
+mod limits;
 mod names;
 mod read_7z;
 mod read_tar;
@@ -14,38 +15,40 @@ mod region;
 mod spill;
 mod tree;
 
-pub(super) use entry::{Content, Fault};
+pub(super) use entry::{Content, Fault, UNWANTED, Wanted};
 pub(crate) use format::{Format, folder_name, has_archive_extension, head_of, is_document};
+pub(super) use limits::MOST_ENTRIES;
 pub(crate) use names::NamesEncoding;
 pub(super) use region::Region;
 pub(super) use spill::Spill;
 pub(super) use tree::{BadLink, Node, Tree};
 
-/// Lists the archive in `content`. With no `encoding`, that of its names is detected.
+/// Lists the archive in `content`. With no `encoding`, that of its names is detected. A file that is
+/// not `wanted` is listed as unreadable, and takes no room in the `spill`.
 pub(super) fn open(
     content: Content,
     format: Format,
     encoding: Option<NamesEncoding>,
     spill: &mut Spill,
+    wanted: Wanted,
 ) -> Result<Tree, Fault> {
     let region = |spill: &mut Spill| match &content {
         Content::Plain(region) => Ok(region.clone()),
         zipped => spill.keep(|out| zipped.copy_to(out)),
     };
     let mut list = || match format {
-        Format::Zip => read_zip::list(region(spill)?),
-        Format::SevenZip => read_7z::list(region(spill)?, spill),
-        Format::Tar(None) => read_tar::list(&region(spill)?, spill),
+        Format::Zip => read_zip::list(region(spill)?, wanted),
+        Format::SevenZip => read_7z::list(region(spill)?, spill, wanted),
+        Format::Tar(None) => read_tar::list(&region(spill)?, spill, wanted),
         Format::Tar(Some(compression)) => {
-            let packed = region(spill)?;
-            read_tar::list(&spill.keep(|out| compression.undo(packed, out))?, spill)
+            read_tar::list_compressed(region(spill)?, compression, spill, wanted)
         }
         Format::Foreign(name) => Err(Fault::Archive(format!(
             "it is in the {name} format; unpack it, or pack it again as zip, tar or 7z"
         ))),
     };
-    match list() {
-        Ok(entries) => Ok(Tree::new(entries, format, encoding)),
+    match list().and_then(|entries| Tree::new(entries, format, encoding)) {
+        Ok(tree) => Ok(tree),
         Err(Fault::Archive(why)) => {
             Err(Fault::Archive(format!("cannot read the {}: {why}", format.noun())))
         }

@@ -1,51 +1,108 @@
-//! Lists a plain tar. Its files are read later from where they lie in it.
+//! Lists a tar. The files of a plain one are read later from where they lie in it, and those of a
+//! compressed one are unpacked on the way.
 
 use std::cell::Cell;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::{panic, thread};
 
 use tar::EntryType;
 
-use super::entry::{Content, Entry, Fault, Kind, LONGEST_PATH, MOST_ENTRIES};
+use super::compression::Compression;
+use super::entry::{Content, Entry, Fault, Kind, UNWANTED, Wanted};
+use super::limits::Tally;
 use super::region::Region;
 use super::spill::Spill;
 
 /// The most bytes in the headers of one entry. The tar crate holds them in memory.
 const LARGEST_HEADERS: u64 = 1 << 20;
 
-pub(super) fn list(region: &Region, spill: &mut Spill) -> Result<Vec<Entry>, Fault> {
+/// The bytes in an entry's own header.
+const HEADER: u64 = 512;
+
+pub(super) fn list(
+    region: &Region,
+    spill: &mut Spill,
+    wanted: Wanted,
+) -> Result<Vec<Entry>, Fault> {
     let allowance = Cell::new(LARGEST_HEADERS);
-    let mut tar =
-        tar::Archive::new(GuardedReader { region: region.clone(), allowance: &allowance });
-    let mut entries = Vec::new();
-    for entry in tar.entries_with_seek().map_err(Fault::archive)? {
-        let mut entry = entry.map_err(Fault::archive)?;
+    let mut tar = tar::Archive::new(GuardedReader { inner: region.clone(), allowance: &allowance });
+    list_entries(tar.entries_with_seek(), &allowance, Some(region), spill, wanted)
+}
+
+pub(super) fn list_compressed(
+    packed: Region,
+    compression: Compression,
+    spill: &mut Spill,
+    wanted: Wanted,
+) -> Result<Vec<Entry>, Fault> {
+    let cannot_start = |error| Fault::Machine(format!("cannot unpack an archive: {error}"));
+    let (reader, mut writer) = io::pipe().map_err(cannot_start)?;
+    thread::scope(|scope| {
+        let undo = move || compression.undo(packed, &mut writer);
+        let undoing = thread::Builder::new().spawn_scoped(scope, undo).map_err(cannot_start)?;
+        let listed = list_stream(BufReader::with_capacity(1 << 16, reader), spill, wanted);
+        match undoing.join().unwrap_or_else(|panic| panic::resume_unwind(panic)) {
+            // The pipe breaks when the listing has failed first.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Fault::of(error)),
+            _ => listed,
+        }
+    })
+}
+
+fn list_stream(inner: impl Read, spill: &mut Spill, wanted: Wanted) -> Result<Vec<Entry>, Fault> {
+    let allowance = Cell::new(LARGEST_HEADERS);
+    let mut tar = tar::Archive::new(GuardedReader { inner, allowance: &allowance });
+    let entries = list_entries(tar.entries(), &allowance, None, spill, wanted)?;
+    // The compressor's checksum comes last.
+    spill.keep(|out| io::copy(&mut tar.into_inner().inner, out).map(drop))?;
+    Ok(entries)
+}
+
+/// `plain` is the whole tar, unless that can be read only once.
+fn list_entries(
+    tar: io::Result<tar::Entries<impl Read>>,
+    allowance: &Cell<u64>,
+    plain: Option<&Region>,
+    spill: &mut Spill,
+    wanted: Wanted,
+) -> Result<Vec<Entry>, Fault> {
+    let (mut entries, mut tally) = (Vec::new(), Tally::default());
+    for entry in tar.map_err(Fault::of)? {
+        let mut entry = entry.map_err(Fault::of)?;
         allowance.set(u64::MAX);
         let name = entry.path_bytes().into_owned();
         let target = entry.link_name_bytes().unwrap_or_default().into_owned();
-        if name.len().max(target.len()) > LONGEST_PATH {
-            return Err(Fault::archive("one of its names is too long"));
-        }
+        tally.add(&name)?;
+        tally.add_target(&target)?;
         let is_executable = entry.header().mode().is_ok_and(|mode| mode & 0o111 != 0);
         let file = |region| Some(Kind::File { content: Content::Plain(region), is_executable });
-        let kind = match entry.header().entry_type() {
+        let entry_type = entry.header().entry_type();
+        let kind = match entry_type {
             _ if is_pax_sparse(&mut entry) => {
                 Some(Kind::Unreadable("a sparse file in the PAX format".to_owned()))
             }
-            EntryType::Regular | EntryType::Continuous => {
-                let part = region.part(entry.raw_file_position(), entry.size());
-                file(part.ok_or_else(|| Fault::archive("it is cut short"))?)
+            EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
+                if !wanted(&name, entry.size()) {
+                    Some(Kind::Unreadable(UNWANTED.to_owned()))
+                } else if let Some(region) = plain.filter(|_| !entry_type.is_gnu_sparse()) {
+                    let part = region.part(entry.raw_file_position(), entry.size());
+                    file(part.ok_or_else(|| Fault::archive("it is cut short"))?)
+                } else {
+                    file(spill.keep(|out| io::copy(&mut entry, out).map(drop))?)
+                }
             }
-            EntryType::GNUSparse => file(spill.keep(|out| io::copy(&mut entry, out).map(drop))?),
             EntryType::Directory => Some(Kind::Folder),
             EntryType::Symlink => Some(Kind::Link(target)),
             EntryType::Link => Some(Kind::HardLink(target)),
             EntryType::XGlobalHeader => None,
             _ => Some(Kind::Unreadable("not a regular file".to_owned())),
         };
-        entries.extend(kind.map(|kind| Entry { name, is_unicode: false, kind }));
-        if entries.len() > MOST_ENTRIES {
-            return Err(Fault::too_many_entries());
+        if plain.is_none() {
+            let is_kept = matches!(kind, Some(Kind::File { .. }));
+            spill.pass_over(HEADER.saturating_add(if is_kept { 0 } else { entry.size() }))?;
+            io::copy(&mut entry, &mut io::sink()).map_err(Fault::of)?;
         }
+        entries.extend(kind.map(|kind| Entry { name, is_unicode: false, kind }));
         allowance.set(LARGEST_HEADERS);
     }
     Ok(entries)
@@ -58,16 +115,16 @@ fn is_pax_sparse(entry: &mut tar::Entry<impl Read>) -> bool {
             .any(|extension| extension.key_bytes().starts_with(b"GNU.sparse."))
 }
 
-/// Fails once more than the allowance has been read, and at the end of the region. A whole tar ends
+/// Fails once more than the allowance has been read, and at the end of the bytes. A whole tar ends
 /// with a block of zeros, but the tar crate would take one that is cut between two files for whole.
-struct GuardedReader<'a> {
-    region: Region,
+struct GuardedReader<'a, R> {
+    inner: R,
     allowance: &'a Cell<u64>,
 }
 
-impl Read for GuardedReader<'_> {
+impl<R: Read> Read for GuardedReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.region.read(buffer)?;
+        let count = self.inner.read(buffer)?;
         if count == 0 && !buffer.is_empty() {
             return Err(io::Error::other("it is cut short"));
         }
@@ -77,8 +134,8 @@ impl Read for GuardedReader<'_> {
     }
 }
 
-impl Seek for GuardedReader<'_> {
+impl Seek for GuardedReader<'_, Region> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.region.seek(to)
+        self.inner.seek(to)
     }
 }

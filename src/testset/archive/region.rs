@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
 use std::sync::Arc;
 
 /// Each clone has a position of its own.
@@ -20,9 +19,7 @@ impl Region {
         Self { file, start, size, position: 0 }
     }
 
-    /// The whole of the file at `path`.
-    pub(crate) fn open(path: &Path) -> io::Result<Self> {
-        let file = File::open(path)?;
+    pub(crate) fn whole(file: File) -> io::Result<Self> {
         let size = file.metadata()?.len();
         Ok(Self::new(Arc::new(file), 0, size))
     }

@@ -27,6 +27,16 @@ impl Spill {
         Self { file: None, size: 0, limit }
     }
 
+    /// Refuses `bytes` more, if they would pass the limit.
+    pub(super) fn check_room(&self, bytes: u64) -> Result<(), Fault> {
+        if bytes > self.limit - self.size { Err(too_large(self.limit)) } else { Ok(()) }
+    }
+
+    /// Counts `bytes` that are unpacked and dropped, since that takes time all the same.
+    pub(super) fn pass_over(&mut self, bytes: u64) -> Result<(), Fault> {
+        self.check_room(bytes).map(|()| self.size += bytes)
+    }
+
     /// Keeps what `fill` writes. What it wrote before a failure still counts towards the limit, so
     /// that many bombs cost no more than one.
     pub(crate) fn keep(
@@ -42,7 +52,7 @@ impl Spill {
         let mut buffered = BufWriter::with_capacity(1 << 16, appender);
         let filled = fill(&mut buffered).and_then(|()| buffered.flush());
         let (Appender { fault, .. }, _) = buffered.into_parts();
-        fault.map_or(filled.map_err(Fault::archive), Err)?;
+        fault.map_or(filled.map_err(Fault::of), Err)?;
         file.set_len(self.size).map_err(no_room)?;
         Ok(Region::new(file, start, self.size - start))
     }
@@ -57,10 +67,8 @@ struct Appender<'a> {
 
 impl Appender<'_> {
     fn append(&mut self, bytes: &[u8]) -> Result<(), Fault> {
-        let Spill { size, limit, .. } = self.spill;
-        if bytes.len() as u64 > *limit - *size {
-            return Err(too_large(*limit));
-        }
+        self.spill.check_room(bytes.len() as u64)?;
+        let size = &mut self.spill.size;
         // Zeros are left as a hole, which takes no room.
         if bytes.iter().any(|&byte| byte != 0) {
             self.file.write_all_at(bytes, *size).map_err(no_room)?;

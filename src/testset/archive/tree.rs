@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 
-use super::entry::{Content, Entry, Kind};
+use super::entry::{Content, Entry, Fault, Kind};
 use super::format::Format;
+use super::limits;
 use super::names::NamesEncoding;
 
 /// How many links one path may lead through, as on Linux.
@@ -47,7 +48,11 @@ impl BadLink {
 }
 
 impl Tree {
-    pub(super) fn new(entries: Vec<Entry>, format: Format, given: Option<NamesEncoding>) -> Self {
+    pub(super) fn new(
+        entries: Vec<Entry>,
+        format: Format,
+        given: Option<NamesEncoding>,
+    ) -> Result<Self, Fault> {
         let unmarked = entries.iter().filter(|entry| !entry.is_unicode);
         let guessed = match given {
             Some(_) => None,
@@ -82,7 +87,18 @@ impl Tree {
             };
             tree.insert(path, node, is_tar);
         }
-        tree
+        limits::check_folders(tree.count_folders()).map(|()| tree)
+    }
+
+    /// The number of folders that hold something, whether or not they have an entry.
+    fn count_folders(&self) -> usize {
+        let (mut count, mut previous) = (0, Path::new(""));
+        for folder in self.nodes.keys().filter_map(|path| path.parent()) {
+            let shared = folder.iter().zip(previous).take_while(|(own, other)| own == other);
+            count += folder.iter().count() - shared.count();
+            previous = folder;
+        }
+        count
     }
 
     /// A tar is updated by appending to it, so there the later entry `replaces` the earlier.
