@@ -15,7 +15,7 @@ use crate::judge::{self, Desk};
 use crate::report::attempt::brief;
 use crate::report::set::{SetReport, TestResult};
 use crate::spool::Intake;
-use crate::testset::is_archive;
+use crate::testset::try_is_archive;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -72,7 +72,7 @@ fn set_up(
     root: Option<&Path>,
     workers: Option<usize>,
 ) -> anyhow::Result<Setup> {
-    let (engine, folders) = (engines.build(&config)?, config.folders(root)?);
+    let (engine, folders) = (engines.build(&config)?.without_problem_flag(), config.folders(root)?);
     let (hooks, intake) = (Hooks::resolve(&config)?, Intake::new(&config)?);
     let desk = Desk::new(&config, &folders).map_err(|error| match error {
         judge::Error::Config(error) => error.into(),
@@ -101,13 +101,15 @@ fn set_up(
 
 /// Does what `solverd batch` does with no flags.
 fn solve_set(engines: &Engines, config: &Config, job: SetJob) -> Result<SetReport, SetError> {
-    let SetJob { archive, out, workers, budget, stop, wait_for_turn } = job;
-    if !is_archive(&archive) {
+    let SetJob { archive, out, workers, budget, stop, wait_for_turn, on_delay } = job;
+    if !try_is_archive(&archive).map_err(|error| SetError::Machine(error.to_string()))? {
         return Err(SetError::Unusable("it is named like an archive, but is none".to_owned()));
     }
     let engine = engines.build(config).map_err(|error| SetError::Machine(describe(&error)))?;
+    let engine = engine.without_problem_flag();
     let usual = batch::Options::new(config, vec![archive], out, workers);
-    match batch::run(engine, batch::Options { budget, wait_for_turn, ..usual }, stop, &mut Logged) {
+    let options = batch::Options { budget, wait_for_turn, ..usual };
+    match batch::run(engine, options, stop, &mut Logged { on_delay }) {
         Ok(finished) => Ok(finished.report),
         Err(batch::Error::Usage(why)) => Err(SetError::Unusable(why)),
         Err(batch::Error::Machine(why)) => Err(SetError::Machine(why)),
@@ -115,7 +117,9 @@ fn solve_set(engines: &Engines, config: &Config, job: SetJob) -> Result<SetRepor
 }
 
 /// Of a set's progress, only a delay is worth a line in the daemon's log.
-struct Logged;
+struct Logged {
+    on_delay: Box<dyn Fn()>,
+}
 
 impl batch::Progress for Logged {
     fn found(&mut self, _: usize) {}
@@ -123,6 +127,7 @@ impl batch::Progress for Logged {
     fn finished(&mut self, _: &TestResult) {}
 
     fn waiting(&mut self, reason: &str) {
+        (self.on_delay)();
         log::warn!("a set is waiting: {reason}");
     }
 }

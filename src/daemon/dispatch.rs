@@ -57,8 +57,8 @@ pub(super) struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub(super) fn new(parts: Parts, setup: Setup, options: Options) -> Self {
-        let queue = Queue::new(parts.worker.budget.clone());
+    pub(super) fn new(parts: Parts, setup: Setup, options: Options, seats: usize) -> Self {
+        let queue = Queue::new(parts.worker.budget.clone(), seats);
         let (heartbeat, last_chores) = (service::heartbeat(), Instant::now());
         let housekeeping = Housekeeping::new(&parts.spool, Arc::clone(&parts.worker.scoreboard));
         Self {

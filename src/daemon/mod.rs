@@ -9,6 +9,7 @@
 //! A solution or a set is a long job. Once it is known to be complete, it gets a thread of its own
 //! for the last two steps, and takes `turns` with the other long jobs. So no input waits behind one.
 
+mod capacity;
 mod clock;
 mod committer;
 mod cost;
@@ -45,6 +46,7 @@ use crate::pool::{Budget, Pool};
 use crate::spool::{LockError, Spool, Suspects, Trouble};
 use crate::sys::files;
 use crate::text::printable_path;
+use capacity::Capacity;
 use clock::Clock;
 use dispatch::{Dispatcher, Parts};
 use finder::Finder;
@@ -92,7 +94,8 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         examples::drop_in(&spool)?;
     }
 
-    let suspects = Arc::new(Suspects::load(&spool, setup.workers)?);
+    let Capacity { seats, cpus } = Capacity::of_this_process(setup.cpus);
+    let suspects = Arc::new(Suspects::load(&spool, setup.workers + seats)?);
     let clock = Clock::start();
     loaded_suspects.get_or_init(|| Arc::clone(&suspects));
     let (result_sender, results) = crossbeam_channel::bounded(WINDOW);
@@ -106,7 +109,7 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         to_commit,
         results: result_sender,
         budget: Budget::new(setup.config.limits.in_flight),
-        turns: Turns::new(setup.cpus),
+        turns: Turns::new(cpus),
         scoreboard: Arc::default(),
     });
     let pooled = Arc::clone(&worker);
@@ -134,5 +137,5 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         requests,
         stop,
     };
-    Dispatcher::new(parts, setup, options).run(is_broken)
+    Dispatcher::new(parts, setup, options, seats).run(is_broken)
 }

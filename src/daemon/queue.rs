@@ -22,8 +22,7 @@ pub(super) const WINDOW: usize = 1024;
 /// The most of those that are for held files, so that a new drop finds few of them ahead of it.
 const RETRY_WINDOW: usize = 64;
 
-/// The most solutions and sets that are in hand at once: in all, of one group of submitters, and of one.
-const SEATS: usize = 32;
+/// The most solutions and sets that are in hand at once of one group of submitters, and of one.
 const SEATS_OF_A_GROUP: usize = 24;
 const SEATS_OF_ONE: usize = 8;
 
@@ -52,6 +51,7 @@ pub(super) struct Queue {
     awaiting_seat: Rota<Name>,
     /// The long jobs in hand.
     seated: HashMap<Name, Submitter>,
+    seats: usize,
     timers: BTreeMap<Timer, Name>,
     timers_set: u64,
     holds: Holds,
@@ -98,7 +98,8 @@ struct History {
 }
 
 impl Queue {
-    pub(super) fn new(budget: Budget) -> Self {
+    /// No more than `seats` long jobs are in hand at once.
+    pub(super) fn new(budget: Budget, seats: usize) -> Self {
         let (entries, ready, awaiting_memory, timers, holds) = Default::default();
         let (timers_set, busy, busy_retries) = (0, 0, 0);
         Self {
@@ -108,6 +109,7 @@ impl Queue {
             asked_for: None,
             awaiting_seat: Rota::default(),
             seated: HashMap::new(),
+            seats,
             timers,
             timers_set,
             holds,
@@ -189,7 +191,7 @@ impl Queue {
     }
 
     fn fill_a_seat(&mut self) -> Option<Name> {
-        if self.seated.len() >= SEATS {
+        if self.seated.len() >= self.seats {
             return None;
         }
         let has_room = |submitter: Submitter| {

@@ -1,6 +1,7 @@
 //! Has one dropped archive of tests solved. Its report says how each test fared, so a failing test
 //! does not keep it from being a job done.
 
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::thread;
@@ -13,8 +14,9 @@ use super::setup::{SetError, SetJob, Setup};
 use super::task::{HoldKind, TaskEnd};
 use super::turns::Turn;
 use crate::job::{Cause, Outcome, Refusal, Stop, Trace};
+use crate::judge::Progress;
 use crate::pool::Budget;
-use crate::spool::StagedFolder;
+use crate::spool::{StagedFolder, Trouble};
 use crate::text::printable_path;
 
 /// How soon a set hears that the daemon is stopping.
@@ -30,17 +32,20 @@ pub(super) fn solve(
     budget: &Budget,
     stop: &Stop,
 ) -> Result<Decision, TaskEnd> {
-    let (workers, wait_for_turn): (_, Arc<dyn Fn() + Send + Sync>) = match setup.config.cluster {
-        // The work is done on other machines.
-        Some(_) => (setup.workers, Arc::new(|| {})),
-        None => (turn.threads(), Arc::new(move || turn.wait())),
-    };
+    // On a cluster the work is done by other machines, and needs no turn here.
+    let is_local = setup.config.cluster.is_none();
+    let workers = if is_local { turn.threads() } else { setup.workers };
+    let in_hand = Arc::clone(&turn.in_hand);
+    let on_delay = Box::new(move || in_hand.pause());
+    let wait_for_turn =
+        Arc::new(move || if is_local { turn.advance(1) } else { turn.in_hand.advance(1) });
     let mut trace = Trace::default();
     let solved = with_own_stop(stop, |stop| {
         let (archive, out, budget) = (archive.into(), out.path(), budget.clone());
-        let job = SetJob { archive, out, workers, budget, stop, wait_for_turn };
+        let job = SetJob { archive, out, workers, budget, stop, wait_for_turn, on_delay };
         trace.time("solve", || (setup.solve_set)(job))
     });
+    let solved = solved.map_err(|error| Trouble(format!("cannot start a thread: {error}")))?;
     let in_own_words = |why: String| {
         let why = why.replace(&printable_path(&out.path()), "the outbox");
         why.replace(&printable_path(archive), &printable_path(name))
@@ -69,17 +74,17 @@ pub(super) fn solve(
 
 /// Gives `work` a stop that follows the daemon's. A set that fails raises its stop, and that must
 /// not stop the daemon.
-fn with_own_stop<T>(daemons: &Stop, work: impl FnOnce(Stop) -> T) -> T {
+fn with_own_stop<T>(daemons: &Stop, work: impl FnOnce(Stop) -> T) -> io::Result<T> {
     let (own, (running, ended)) = (Stop::default(), crossbeam_channel::bounded::<()>(0));
     thread::scope(|scope| {
         let _running = running;
-        scope.spawn(|| {
+        thread::Builder::new().spawn_scoped(scope, || {
             while ended.recv_timeout(STOP_DELAY) == Err(RecvTimeoutError::Timeout) {
                 if daemons.is_raised() {
                     own.raise();
                 }
             }
-        });
-        work(own.clone())
+        })?;
+        Ok(work(own.clone()))
     })
 }

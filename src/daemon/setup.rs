@@ -42,6 +42,8 @@ pub(crate) struct SetJob {
     pub(crate) stop: Stop,
     /// To be called before each test.
     pub(crate) wait_for_turn: Arc<dyn Fn() + Send + Sync>,
+    /// To be called when its tests have to wait for another machine.
+    pub(crate) on_delay: Box<dyn Fn()>,
 }
 
 /// Why a set has no report.

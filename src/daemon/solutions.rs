@@ -1,5 +1,6 @@
 //! Has one dropped solution judged. Any verdict on the solution itself makes it a job done.
 
+use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
@@ -38,6 +39,10 @@ pub(super) fn judge(
     // A solution that waits for workers needs no turn on this machine's CPUs.
     let schedule =
         cluster.map_or(here, |_| Schedule { workers: setup.workers, progress: &(), ..here });
+    if cluster.is_some() {
+        // A solution that other machines run cannot end this daemon.
+        turn.in_hand.pause();
+    }
     let mut trace = Trace::default();
     let judged = trace.time("judge", || setup.desk.judge(name, source, schedule));
     if let Some(pool) = cluster {
@@ -51,6 +56,9 @@ pub(super) fn judge(
         Ok(None) => {
             let why = "a problem's tests changed while a solution was judged".to_owned();
             return Err(TaskEnd::held(HoldKind::Temporary, why));
+        }
+        Err(judge::Error::Machine(why)) if why.kind() == ErrorKind::ResourceBusy => {
+            return Err(TaskEnd::held(HoldKind::Temporary, why.to_string()));
         }
         Err(judge::Error::Machine(why)) => {
             let why = why.to_string().replace('\n', "; ");

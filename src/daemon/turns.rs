@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::rota::{Rota, Submitter};
 use crate::judge::Progress;
+use crate::spool::InHand;
 use crate::sync::lock;
 
 /// Enough for most solutions to be compiled and judged in one turn.
@@ -31,6 +32,8 @@ pub(super) struct Turn {
     submitter: Submitter,
     /// When its turn began, if it has had one.
     since: Mutex<Option<Instant>>,
+    /// Hears of each test, so that the next daemon knows how far the job got.
+    pub(super) in_hand: Arc<InHand>,
 }
 
 impl Turns {
@@ -39,9 +42,9 @@ impl Turns {
         Arc::new(Self { cpus, state: Mutex::new(state) })
     }
 
-    pub(super) fn join(self: &Arc<Self>, submitter: Submitter) -> Turn {
+    pub(super) fn join(self: &Arc<Self>, submitter: Submitter, in_hand: Arc<InHand>) -> Turn {
         self.state().jobs += 1;
-        Turn { turns: Arc::clone(self), submitter, since: Mutex::default() }
+        Turn { turns: Arc::clone(self), submitter, since: Mutex::default(), in_hand }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -94,6 +97,7 @@ impl Progress for Turn {
 
     fn advance(&self, tests: usize) {
         if tests > 0 {
+            self.in_hand.advance(tests);
             self.wait();
         }
     }

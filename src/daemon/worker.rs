@@ -14,14 +14,16 @@ use super::settling::{Evidence, Settling};
 use super::setup::Setup;
 use super::standings::Scoreboard;
 use super::task::{HoldKind, Task, TaskEnd, TaskResult};
-use super::turns::Turns;
+use super::turns::{Turn, Turns};
 use super::{sets, solutions};
 use crate::engine::suggest_another_problem;
 use crate::job::{Cause, Job, Outcome, Refusal, Stop, contain};
 use crate::pool::Budget;
 use crate::report::journal::Record;
 use crate::sandbox::Scratch;
-use crate::spool::{FATAL_DEATHS, Input, Kind, Name, Prepared, Spelling, Spool, Suspects, Trouble};
+use crate::spool::{
+    FATAL_DEATHS, InHand, Input, Kind, Name, Prepared, Spelling, Spool, Suspects, Trouble, Version,
+};
 
 /// What all the workers share.
 pub(super) struct Worker {
@@ -138,9 +140,12 @@ impl Worker {
             let name = task.name.path(input.spelling());
             let submitter = || Submitter::of(&setup.desk.author_of(&name));
             let seat = task.seat.ok_or_else(|| TaskEnd::NeedsSeat(submitter()))?;
-            let done =
-                contain(|| self.do_long_job(&task.name, kind, seat, setup, input, &settling));
-            return done.unwrap_or_else(|panic| Ok(Decision::unread(panic)));
+            return self.track(version, kind, |in_hand| {
+                let turn = self.turns.join(seat, Arc::clone(in_hand));
+                let done =
+                    contain(|| self.do_long_job(&task.name, kind, turn, setup, input, &settling));
+                done.unwrap_or_else(|panic| Ok(Decision::unread(panic)))
+            });
         } else if task.seat.is_some() {
             // An input has come in the place of the long job, and belongs in the pool.
             return Err(TaskEnd::Undecided);
@@ -152,7 +157,17 @@ impl Worker {
         if setup.config.cluster.is_some() {
             return solve();
         }
-        self.suspects.run_tracked(version, solve).unwrap_or_else(|| {
+        self.track(version, kind, |_| solve())
+    }
+
+    /// Does `work`, unless this version of the file has kept ending the daemon.
+    fn track(
+        &self,
+        version: Version,
+        kind: Kind,
+        work: impl FnOnce(&Arc<InHand>) -> Result<Decision, TaskEnd>,
+    ) -> Result<Decision, TaskEnd> {
+        self.suspects.run_tracked(version, kind, work).unwrap_or_else(|| {
             let message = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
             Ok(Decision::unread(Refusal::new(Cause::Crashed, message)))
         })
@@ -180,12 +195,12 @@ impl Worker {
         &self,
         queued: &Name,
         kind: Kind,
-        seat: Submitter,
+        turn: Turn,
         setup: &Setup,
         input: &mut Input,
         settling: &Settling,
     ) -> Result<Decision, TaskEnd> {
-        let (name, turn) = (queued.path(input.spelling()), self.turns.join(seat));
+        let name = queued.path(input.spelling());
         if kind == Kind::Set && setup.config.cluster.is_none() {
             // An archive may be large, so it is not copied before it can be worked on.
             turn.wait();

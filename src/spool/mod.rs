@@ -44,7 +44,7 @@ pub(crate) use quarantine::Quarantined;
 pub(crate) use requeue::Retried;
 pub(crate) use scan::Found;
 pub(crate) use stored::Stored;
-pub(crate) use suspects::{FATAL_DEATHS, Suspects};
+pub(crate) use suspects::{FATAL_DEATHS, InHand, Suspects};
 pub(crate) use version::Version;
 
 use crate::config::{Folder, Folders};

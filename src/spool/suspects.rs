@@ -1,26 +1,36 @@
 //! Finds the file that brings the process down, without blaming one that was merely there.
 //!
-//! `state/suspects-v1` is a row of 16-byte slots: the id of an input's version, and a count of deaths
-//! or [`IN_HAND`]. Each input that is being solved has a slot. After a death those inputs become
-//! suspects, and a suspect is solved while no other input is. The file is written in place and at
-//! best effort, so that a full disk neither stops it nor stops the work.
+//! `state/suspects-v2` is a row of 16-byte slots, one for each file in hand and then one for each
+//! suspect. After a death the files in hand become suspects. A suspect input is solved while no
+//! other input is, and a long job that was in hand at two deaths runs while no other long job does.
+//! The file is written in place and at best effort, so that a full disk neither stops it nor stops
+//! the work.
 //!
-//! A set is never a suspect. It may be in hand for hours, so any kill from outside would count.
+//! A long job may be in hand for hours, and so meet many kills from outside. Its count of deaths
+//! therefore begins anew whenever it has got further than before.
 
 use std::collections::HashMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::FileExt;
-use std::sync::{Mutex, MutexGuard, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, RwLock};
+use std::thread;
+use std::time::Duration;
 
-use super::{Spool, Trouble, Version};
+use super::{Kind, Spool, Trouble, Version};
 use crate::config::Folder;
 use crate::sync::lock;
 
 /// A file that was the only one in hand at this many deaths is not tried again.
-pub(crate) const FATAL_DEATHS: u64 = 5;
+pub(crate) const FATAL_DEATHS: u8 = 5;
 
-const IN_HAND: u64 = u64::MAX;
+/// A long job runs alone after this many deaths. That holds the others up, so one is not enough.
+const DEATHS_TO_RUN_ALONE: u8 = 2;
+
+/// A long job starts this much later for each death at which it was alone. So the others go first,
+/// and kills that come in quick succession do not all meet the same job.
+const BACKOFF: Duration = Duration::from_millis(250);
+
 const SLOT: usize = 16;
 
 pub(crate) struct Suspects {
@@ -28,85 +38,111 @@ pub(crate) struct Suspects {
     /// The number of slots for files in hand.
     slots: usize,
     free_slots: Mutex<Vec<usize>>,
-    /// By id: the deaths at which the file was alone.
-    deaths: Mutex<HashMap<u64, u64>>,
+    by_id: Mutex<HashMap<u64, Suspect>>,
     /// Held exclusively while a suspect input is solved, and shared while any other input is.
     inputs: RwLock<()>,
+    /// The same for solutions and sets.
+    long_jobs: RwLock<()>,
 }
 
-/// A slot that says that a file is in hand, until it is dropped.
-struct InHand<'s> {
-    suspects: &'s Suspects,
-    slot: usize,
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Suspect {
+    /// The deaths at which it was in hand, and those of them at which it was alone.
+    deaths: u8,
+    deaths_alone: u8,
+    /// The number of tests that it had reached at the first of them.
+    progress: u32,
+}
+
+/// What a slot says of a version of a file.
+#[derive(Clone, Copy)]
+enum Slot {
+    Suspect(Suspect),
+    Input,
+    LongJob { progress: u32 },
+}
+
+/// Says that a file is in hand, for as long as the work on it lasts.
+pub(crate) struct InHand {
+    suspects: Arc<Suspects>,
+    id: u64,
+    slot: Option<usize>,
+    progress: Mutex<u32>,
 }
 
 impl Suspects {
-    /// No more than `slots` files may be solved at once.
+    /// No more than `slots` files may be in hand at once.
     pub(crate) fn load(spool: &Spool, slots: usize) -> Result<Self, Trouble> {
-        let path = spool.folders[Folder::State].join("suspects-v1");
+        let [old, path] =
+            ["suspects-v1", "suspects-v2"].map(|name| spool.folders[Folder::State].join(name));
         let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
         let mut file = file.map_err(spool.cannot_write(Folder::State))?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(spool.cannot("read", Folder::State))?;
-
-        let numbers: Vec<_> =
-            bytes.as_chunks().0.iter().map(|&it| u64::from_le_bytes(it)).collect();
-        let stored = numbers.as_chunks().0.iter().map(|&[id, count]| (id, count));
-        let (in_hand, earlier): (Vec<_>, Vec<_>) =
-            stored.filter(|&(id, _)| id != 0).partition(|&(_, count)| count == IN_HAND);
-        let mut deaths: HashMap<_, _> = earlier.into_iter().collect();
-        for &(id, _) in &in_hand {
-            *deaths.entry(id).or_default() += u64::from(in_hand.len() == 1);
-        }
+        let old_bytes = fs::read(&old).unwrap_or_default();
+        let old_slots = old_bytes.as_chunks().0.iter().map(Slot::decode_version_1);
+        let stored = old_slots.chain(bytes.as_chunks().0.iter().map(Slot::decode));
 
         let suspects = Self {
             file,
             slots,
             free_slots: Mutex::new((0..slots).collect()),
-            deaths: Mutex::new(deaths),
+            by_id: Mutex::new(blame(stored.filter(|&(id, _)| id != 0))),
             inputs: RwLock::default(),
+            long_jobs: RwLock::default(),
         };
         suspects.clear_those_in_hand();
-        suspects.store(&suspects.deaths());
+        suspects.store(&suspects.by_id());
+        let _ = fs::remove_file(old);
         Ok(suspects)
     }
 
-    /// Runs `work` on this version of an input, unless it was alone at [`FATAL_DEATHS`] deaths. One
+    /// Runs `work` on this version of a file, unless it was alone at [`FATAL_DEATHS`] deaths. One
     /// for which it succeeds is cleared of suspicion.
     pub(crate) fn run_tracked<T, E>(
-        &self,
+        self: &Arc<Self>,
         version: Version,
-        work: impl FnOnce() -> Result<T, E>,
+        kind: Kind,
+        work: impl FnOnce(&Arc<InHand>) -> Result<T, E>,
     ) -> Option<Result<T, E>> {
         let id = version.id();
-        let deaths = self.deaths().get(&id).copied();
-        if deaths >= Some(FATAL_DEATHS) {
+        let suspect = self.by_id().get(&id).copied();
+        if suspect.is_some_and(|suspect| suspect.deaths_alone >= FATAL_DEATHS) {
             return None;
         }
-        let _alone = deaths.is_some().then(|| self.inputs.write());
-        let _among_others = deaths.is_none().then(|| self.inputs.read());
-        let in_hand = self.take_in_hand(id);
-        let result = work();
+        let (others, runs_alone, slot) = if kind == Kind::Input {
+            (&self.inputs, suspect.is_some(), Slot::Input)
+        } else {
+            let runs_alone = suspect.is_some_and(|suspect| suspect.deaths >= DEATHS_TO_RUN_ALONE);
+            (&self.long_jobs, runs_alone, Slot::LongJob { progress: 0 })
+        };
+        if let Some(suspect) = suspect.filter(|_| kind != Kind::Input) {
+            thread::sleep(BACKOFF * suspect.deaths_alone.into());
+        }
+        let _alone = runs_alone.then(|| others.write());
+        let _among_others = (!runs_alone).then(|| others.read());
+        if kind != Kind::Input && suspect.is_some() {
+            // A suspect input gets its chance to be cleared before this job can end the daemon.
+            drop(self.inputs.read());
+        }
+        let (suspects, free) = (Arc::clone(self), lock(&self.free_slots).pop());
+        let in_hand = Arc::new(InHand { suspects, id, slot: free, progress: Mutex::default() });
+        in_hand.write(slot.encode(id));
+        let result = work(&in_hand);
         drop(in_hand);
-        if deaths.is_some() && result.is_ok() {
-            let mut deaths = self.deaths();
-            deaths.remove(&id);
-            self.store(&deaths);
+        if suspect.is_some() && result.is_ok() {
+            let mut by_id = self.by_id();
+            by_id.remove(&id);
+            self.store(&by_id);
         }
         Some(result)
     }
 
-    fn take_in_hand(&self, id: u64) -> Option<InHand<'_>> {
-        let in_hand = InHand { suspects: self, slot: lock(&self.free_slots).pop()? };
-        in_hand.write(slot(id, IN_HAND));
-        Some(in_hand)
-    }
-
     /// Forgets every suspect. For when the inbox is empty.
     pub(crate) fn forget_all(&self) {
-        let mut deaths = self.deaths();
-        if !std::mem::take(&mut *deaths).is_empty() {
-            self.store(&deaths);
+        let mut by_id = self.by_id();
+        if !std::mem::take(&mut *by_id).is_empty() {
+            self.store(&by_id);
         }
     }
 
@@ -115,33 +151,109 @@ impl Suspects {
         let _ = self.file.write_all_at(&vec![0; self.slots * SLOT], 0);
     }
 
-    fn store(&self, deaths: &HashMap<u64, u64>) {
-        let slots: Vec<_> = deaths.iter().flat_map(|(&id, &count)| slot(id, count)).collect();
-        let start = (self.slots * SLOT) as u64;
+    fn store(&self, by_id: &HashMap<u64, Suspect>) {
+        let slots = by_id.iter().flat_map(|(&id, &suspect)| Slot::Suspect(suspect).encode(id));
+        let (slots, start) = (slots.collect::<Vec<_>>(), (self.slots * SLOT) as u64);
         let _ = self.file.write_all_at(&slots, start);
         let _ = self.file.set_len(start + slots.len() as u64);
     }
 
-    fn deaths(&self) -> MutexGuard<'_, HashMap<u64, u64>> {
-        lock(&self.deaths)
+    fn by_id(&self) -> MutexGuard<'_, HashMap<u64, Suspect>> {
+        lock(&self.by_id)
     }
 }
 
-impl InHand<'_> {
-    fn write(&self, bytes: [u8; SLOT]) {
-        let _ = self.suspects.file.write_all_at(&bytes, (self.slot * SLOT) as u64);
+/// The suspects after a death, from the slots that it left.
+fn blame(slots: impl Iterator<Item = (u64, Slot)>) -> HashMap<u64, Suspect> {
+    let (mut suspects, mut inputs, mut long_jobs) = (HashMap::new(), Vec::new(), Vec::new());
+    for (id, slot) in slots {
+        match slot {
+            Slot::Suspect(suspect) => drop(suspects.insert(id, suspect)),
+            Slot::Input => inputs.push(id),
+            Slot::LongJob { progress } => long_jobs.push((id, progress)),
+        }
+    }
+    // Inputs never wait for a long job, so only one that was a suspect already is its alibi.
+    let has_alibi = long_jobs.len() > 1 || inputs.iter().any(|id| suspects.contains_key(id));
+    for &(id, progress) in &long_jobs {
+        let suspect = suspects.entry(id).or_default();
+        // A lack of memory strikes at about the same test each time, and not at the very same.
+        if progress > suspect.progress.saturating_add(suspect.progress / 50) {
+            *suspect = Suspect { progress, ..Suspect::default() };
+        }
+        suspect.add_death(!has_alibi);
+    }
+    for &id in &inputs {
+        suspects.entry(id).or_default().add_death(inputs.len() == 1);
+    }
+    suspects
+}
+
+impl Suspect {
+    fn add_death(&mut self, was_alone: bool) {
+        self.deaths = self.deaths.saturating_add(1);
+        self.deaths_alone = self.deaths_alone.saturating_add(was_alone.into());
     }
 }
 
-impl Drop for InHand<'_> {
-    fn drop(&mut self) {
+impl Slot {
+    /// The id, the progress, a tag and the two counts of deaths, from the lowest bit up.
+    fn encode(self, id: u64) -> [u8; SLOT] {
+        let (tag, Suspect { deaths, deaths_alone, progress }) = match self {
+            Self::Suspect(suspect) => (0, suspect),
+            Self::Input => (1, Suspect::default()),
+            Self::LongJob { progress } => (2, Suspect { progress, ..Suspect::default() }),
+        };
+        let rest = u32::from_le_bytes([tag, deaths, deaths_alone, 0]);
+        (u128::from(rest) << 96 | u128::from(progress) << 64 | u128::from(id)).to_le_bytes()
+    }
+
+    fn decode(bytes: &[u8; SLOT]) -> (u64, Self) {
+        let (&[.., tag, deaths, deaths_alone, _], whole) = (bytes, u128::from_le_bytes(*bytes));
+        let progress = (whole >> 64) as u32;
+        let slot = match tag {
+            0 => Self::Suspect(Suspect { deaths, deaths_alone, progress }),
+            1 => Self::Input,
+            _ => Self::LongJob { progress },
+        };
+        (whole as u64, slot)
+    }
+
+    /// An input's id, and then its deaths alone, or all ones if it was in hand.
+    fn decode_version_1(bytes: &[u8; SLOT]) -> (u64, Self) {
+        let whole = u128::from_le_bytes(*bytes);
+        let slot = u8::try_from(whole >> 64).map_or(Self::Input, |deaths| {
+            Self::Suspect(Suspect { deaths, deaths_alone: deaths, progress: 0 })
+        });
+        (whole as u64, slot)
+    }
+}
+
+impl InHand {
+    /// Notes that a long job has got through more tests.
+    pub(crate) fn advance(&self, tests: usize) {
+        let mut progress = lock(&self.progress);
+        *progress = progress.saturating_add(tests.try_into().unwrap_or(u32::MAX));
+        self.write(Slot::LongJob { progress: *progress }.encode(self.id));
+    }
+
+    /// Notes that it only waits for another machine, until it advances again.
+    pub(crate) fn pause(&self) {
         self.write([0; SLOT]);
-        lock(&self.suspects.free_slots).push(self.slot);
+    }
+
+    fn write(&self, bytes: [u8; SLOT]) {
+        if let Some(slot) = self.slot {
+            let _ = self.suspects.file.write_all_at(&bytes, (slot * SLOT) as u64);
+        }
     }
 }
 
-fn slot(id: u64, count: u64) -> [u8; SLOT] {
-    (u128::from(count) << 64 | u128::from(id)).to_le_bytes()
+impl Drop for InHand {
+    fn drop(&mut self) {
+        self.pause();
+        lock(&self.suspects.free_slots).extend(self.slot);
+    }
 }
 
 #[cfg(test)]
@@ -155,8 +267,24 @@ mod tests {
         let spool = Spool::new(Config::default().folders(Some(root.path())).unwrap());
         spool.create(Folder::State).unwrap();
         let released = include_bytes!("../../tests/released/v1/daemon/spool/state/suspects-v1");
-        std::fs::write(root.path().join("state/suspects-v1"), released).unwrap();
-        let suspects = Suspects::load(&spool, 4).unwrap();
-        assert_eq!(*suspects.deaths(), HashMap::from([(0x46f0_13eb_1b3a_398f, 1)]));
+        fs::write(root.path().join("state/suspects-v1"), released).unwrap();
+        let suspect = Suspect { deaths: 1, deaths_alone: 1, progress: 0 };
+        // The second time it is read from the new format.
+        for _ in 0..2 {
+            let suspects = Suspects::load(&spool, 4).unwrap();
+            assert_eq!(*suspects.by_id(), HashMap::from([(0x46f0_13eb_1b3a_398f, suspect)]));
+        }
+    }
+
+    #[test]
+    fn a_long_job_is_not_blamed_for_a_suspect_input_or_beside_another() {
+        let job = (1, Slot::LongJob { progress: 0 });
+        let deaths_alone = |slots: &[_]| blame(slots.iter().copied())[&1].deaths_alone;
+        assert_eq!(deaths_alone(&[job, (2, Slot::Input)]), 1);
+        assert_eq!(
+            deaths_alone(&[job, (2, Slot::Input), (2, Slot::Suspect(Suspect::default()))]),
+            0
+        );
+        assert_eq!(deaths_alone(&[job, (2, job.1)]), 0);
     }
 }

@@ -80,7 +80,7 @@ fn a_pause_of_the_daemon_does_not_count_as_solving_time() {
     let daemon = Daemon::spawn(&workdir, &mut workdir.command(&["watch", "--workers", "1"]));
     // The worker's slot in this file is filled for as long as it is solving.
     let is_solving =
-        || fs::read(workdir.path("spool/state/suspects-v1")).is_ok_and(|it| it.contains(&255));
+        || fs::read(workdir.path("spool/state/suspects-v2")).is_ok_and(|slots| slots.contains(&1));
     daemon.wait_until("it is solving", || {
         is_solving() || workdir.path("spool/outbox/keys.out").exists()
     });

@@ -14,12 +14,14 @@ mod memory;
 mod monitoring;
 mod mounts;
 mod names;
+mod problems;
 mod requeue;
 mod retention;
 mod service;
 mod sets;
 mod standings;
 mod status;
+mod suspects;
 mod turns;
 
 use std::fs;

@@ -6,6 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::*;
+use crate::daemon::capacity::MOST_SEATS as SEATS;
 use crate::daemon::settling::Unsettled;
 use crate::daemon::task::HoldKind;
 use crate::job::{Cause, Outcome, Refusal};
@@ -19,7 +20,7 @@ struct Bench {
 
 impl Bench {
     fn new() -> Self {
-        Self { queue: Queue::new(Budget::new(LARGE)), now: Instant::now() }
+        Self { queue: Queue::new(Budget::new(LARGE), SEATS), now: Instant::now() }
     }
 
     /// `files` files, each of which has been tried once and found held.
