@@ -4,6 +4,7 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use super::judgement::classify;
 use super::setup::Engines;
@@ -11,6 +12,7 @@ use super::{Exit, Global, describe, print, status};
 use crate::config::Config;
 use crate::judge::Desk;
 use crate::judge::remote::Patience;
+use crate::sandbox::{Limits, low_limits};
 use crate::spool::Spool;
 use crate::text::{printable, printable_path};
 use crate::toolchain::{BuildError, Toolchain};
@@ -52,6 +54,7 @@ pub(super) fn run(global: &Global, Args { root }: Args) -> anyhow::Result<ExitCo
         Err(why) => line("cache", format!("warning: nothing will be cached: {why}"))?,
     }
     show_workers(&config)?;
+    show_limits()?;
     let has_sandbox = show_sandbox(&toolchain)?;
     let languages_work = !has_sandbox || show_languages(&toolchain)?;
     let is_well =
@@ -83,6 +86,14 @@ fn show_workers(config: &Config) -> anyhow::Result<()> {
     line("note", "workers judge the solutions; the rest is for `worker`, `stress` and --local")
 }
 
+/// A low limit fails only the runs that meet it, so it is a warning.
+fn show_limits() -> anyhow::Result<()> {
+    // These are a compiler's, which are also the highest that packages commonly give a solution.
+    let (time, memory, output) = (Duration::from_secs(120), 2 << 30, 128 << 20);
+    let low = low_limits(Limits { time, cpu_time: None, memory, output });
+    low.iter().try_for_each(|limit| line("limits", format!("warning: {limit}")))
+}
+
 /// Tells whether solutions can be run.
 fn show_sandbox(toolchain: &Toolchain) -> anyhow::Result<bool> {
     match toolchain.sandbox_layers() {
@@ -90,8 +101,12 @@ fn show_sandbox(toolchain: &Toolchain) -> anyhow::Result<bool> {
             line("sandbox", "warning: off, so solutions can do all that you can")?
         }
         Ok(layers) => {
-            let version = toolchain.launcher.layers()?.landlock_version();
+            let found = toolchain.launcher.layers()?;
+            let version = found.landlock_version();
             line("sandbox", format!("{} (Landlock has version {version})", layers.join(", ")))?;
+            if let Some(shortcoming) = found.shortcoming() {
+                line("sandbox", format!("warning: {shortcoming}"))?;
+            }
         }
         Err(error) => return line("sandbox", describe(&error.into())).map(|()| false),
     }

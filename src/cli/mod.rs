@@ -136,6 +136,7 @@ pub fn run() -> ExitCode {
         Err(error) => error.exit(),
     };
     logging::init();
+    crate::sandbox::prepare_process();
     crate::sys::memory::keep_freed_memory();
     // Only the binary that the tests drive has fail points. They stay set until it exits.
     std::mem::forget(fail::has_failpoints().then(fail::FailScenario::setup));

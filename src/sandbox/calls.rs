@@ -2,7 +2,8 @@
 //!
 //! The first lists the system calls that exist at all in the sandbox; any other fails with `ENOSYS`,
 //! as on an old kernel. The supervisor lives under it too, so a run does not pay for installing it.
-//! The second is the program's alone. It holds the calls that are harmless only with some targets.
+//! The second is the program's alone. It holds the calls that are harmless only with some targets,
+//! and those by which a tracer tells a fault of the machine from one of the program.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -13,9 +14,13 @@ use seccompiler::{
     SeccompRule,
 };
 
+use super::command::Limits;
 use super::layers::Layers;
+use super::rlimits::Inherited;
 
 type Rules = BTreeMap<i64, Vec<SeccompRule>>;
+/// The position of an argument, its width, and what it is compared with.
+type Condition = (u8, SeccompCmpArgLen, SeccompCmpOp, u64);
 
 /// Calls that touch only the caller, or files as far as Landlock allows. Among those left out are
 /// sockets, `io_uring`, System V IPC, `chown`, extended attributes and `truncate`, which Landlock
@@ -54,11 +59,11 @@ const HARMLESS_ON_THIS_CPU: &[c_long] = &[
     SYS_creat, SYS_dup2, SYS_pipe, SYS_sendfile, SYS_fadvise64, SYS_stat, SYS_lstat, SYS_access,
     SYS_getdents, SYS_readlink, SYS_mkdir, SYS_rmdir, SYS_unlink, SYS_rename, SYS_renameat, SYS_link,
     SYS_symlink, SYS_arch_prctl, SYS_poll, SYS_select, SYS_epoll_create, SYS_epoll_wait, SYS_eventfd,
-    SYS_time, SYS_alarm, SYS_pause, SYS_getpgrp, SYS_getrlimit, SYS_setrlimit,
+    SYS_time, SYS_alarm, SYS_pause, SYS_getpgrp, SYS_getrlimit,
     SYS_fork, SYS_vfork,
 ];
 #[cfg(not(target_arch = "x86_64"))]
-const HARMLESS_ON_THIS_CPU: &[c_long] = &[SYS_renameat, SYS_getrlimit, SYS_setrlimit];
+const HARMLESS_ON_THIS_CPU: &[c_long] = &[SYS_renameat, SYS_getrlimit];
 
 /// Their first argument is the process or thread to signal.
 pub(super) const SIGNALS: &[c_long] =
@@ -81,14 +86,73 @@ pub(super) const FORKS: &[c_long] = &[
     SYS_clone,
 ];
 
+/// They tell a file's size and times, or where a link leads. Landlock covers none of them.
+pub(super) const LOOKUPS: &[c_long] = &[
+    #[cfg(target_arch = "x86_64")]
+    SYS_stat,
+    #[cfg(target_arch = "x86_64")]
+    SYS_lstat,
+    #[cfg(target_arch = "x86_64")]
+    SYS_readlink,
+    SYS_fstat,
+    SYS_newfstatat,
+    SYS_statx,
+    SYS_readlinkat,
+];
+
+/// Each with the position of its flags.
+pub(super) const OPENS: &[(c_long, u8)] = &[
+    #[cfg(target_arch = "x86_64")]
+    (SYS_open, 1),
+    (SYS_openat, 2),
+];
+
+/// The other usual ways to get a descriptor.
+#[rustfmt::skip]
+pub(super) const DESCRIPTORS: &[c_long] = &[
+    #[cfg(target_arch = "x86_64")] SYS_creat,
+    #[cfg(target_arch = "x86_64")] SYS_pipe,
+    SYS_pipe2, SYS_dup, SYS_socketpair, SYS_epoll_create1, SYS_eventfd2, SYS_timerfd_create,
+];
+
+/// They fail at a limit on address space or data.
+pub(super) const MAPPINGS: &[c_long] = &[SYS_mmap, SYS_mremap, SYS_mprotect];
+
+/// After one of these, a disk that was full may no longer be.
+pub(super) const REMOVALS: &[c_long] = &[
+    #[cfg(target_arch = "x86_64")]
+    SYS_unlink,
+    SYS_unlinkat,
+];
+
+/// By lowering these, a program could have the kernel kill it or refuse its forks.
+pub(super) const FATAL_LIMITS: [c_int; 2] = [RLIMIT_CPU as c_int, RLIMIT_NPROC as c_int];
+
+/// The supervisor arranges the view with these. A program lacks the capabilities for them.
+const VIEW: &[c_long] = &[SYS_mount, SYS_umount2, SYS_mount_setattr, SYS_chroot, SYS_capset];
+
 /// With these a program could leave the process group by which it is killed at once.
 const GROUPS: &[c_long] = &[SYS_setsid, SYS_setpgid];
 
+/// The position of the signal among the arguments of one of [`SIGNALS`].
+pub(super) fn signal_argument(call: c_long) -> u8 {
+    if [SYS_tgkill, SYS_rt_tgsigqueueinfo].contains(&call) { 2 } else { 1 }
+}
+
+/// The size of the machine's memory.
+pub(super) fn all_memory() -> u64 {
+    let machine = rustix::system::sysinfo();
+    machine.totalram as u64 * u64::from(machine.mem_unit)
+}
+
 /// The filter for the supervisor and everything below it.
-pub(super) fn existing() -> io::Result<BpfProgram> {
+pub(super) fn existing(layers: Layers) -> io::Result<BpfProgram> {
     let for_the_second_filter =
         [SIGNALS, METADATA, GROUPS, &[SYS_ptrace, SYS_prlimit64, SYS_fallocate]].concat();
     let mut rules = always(&[HARMLESS, HARMLESS_ON_THIS_CPU, &for_the_second_filter].concat());
+    if layers.namespaces {
+        rules.extend(always(VIEW));
+    }
     let namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC;
     let escapes = namespaces | CLONE_NEWUTS | CLONE_NEWCGROUP | CLONE_UNTRACED;
     // The missing ones include those that make the kernel send signals, and leases.
@@ -107,7 +171,9 @@ pub(super) fn existing() -> io::Result<BpfProgram> {
     let ioctls = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|it| it as c_int);
     let prctls = [PR_SET_NAME, PR_GET_NAME, PR_SET_NO_NEW_PRIVS, PR_SET_PDEATHSIG, PR_CAPBSET_READ];
     rules.extend([
-        (SYS_clone, masked(0, escapes, &[0])?),
+        // A child may not kill its parent by the signal that tells of its end.
+        (SYS_clone, masked(0, escapes | CSIGNAL, &[0, SIGCHLD])?),
+        (SYS_setrlimit, vec![rule(&FATAL_LIMITS.map(|limit| differs(0, limit as u64)))?]),
         (SYS_fcntl, masked(1, !0, &fcntls)?),
         (SYS_ioctl, masked(1, !0, &ioctls)?),
         (SYS_prctl, masked(0, !0, &prctls)?),
@@ -116,10 +182,10 @@ pub(super) fn existing() -> io::Result<BpfProgram> {
         (SYS_sched_setaffinity, masked(0, !0, &[0])?),
         // One end of a pair of datagram sockets could send to any other socket.
         (SYS_socketpair, masked(1, 0xf, &[SOCK_STREAM, SOCK_SEQPACKET])?),
-        (SYS_openat, no_truncation_without_writing(2)?),
-        #[cfg(target_arch = "x86_64")]
-        (SYS_open, no_truncation_without_writing(1)?),
     ]);
+    for &(call, flags) in OPENS {
+        rules.insert(call, no_truncation_without_writing(flags)?);
+    }
     compile(rules, SeccompAction::Errno(ENOSYS as u32), SeccompAction::Allow)
 }
 
@@ -127,18 +193,42 @@ pub(super) fn existing() -> io::Result<BpfProgram> {
 pub(super) fn guarded(layers: Layers) -> io::Result<BpfProgram> {
     let mut rules =
         always(&[METADATA, &[SYS_ptrace, SYS_fallocate, SYS_sched_setscheduler]].concat());
-    rules.insert(SYS_prlimit64, vec![rule(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, 0)?]);
+    let mut limits = vec![rule(&[differs(0, 0)])?];
+    for limit in FATAL_LIMITS {
+        limits.push(rule(&[equals(1, limit), (2, SeccompCmpArgLen::Qword, SeccompCmpOp::Ne, 0)])?);
+    }
+    rules.insert(SYS_prlimit64, limits);
     if layers.tracer || !layers.scope_signals() {
         rules.extend(always(SIGNALS));
+    } else {
+        // Without a tracer, a program's own `SIGKILL` could not be told from the machine's.
+        for &call in SIGNALS {
+            rules.insert(call, vec![rule(&[equals(signal_argument(call), SIGKILL)])?]);
+        }
     }
     if !layers.tracer {
         rules.extend(always(GROUPS));
+        rules.insert(SYS_prctl, vec![rule(&[equals(0, PR_SET_PDEATHSIG), equals(1, SIGKILL)])?]);
         return compile(rules, SeccompAction::Allow, SeccompAction::Errno(EPERM as u32));
     }
-    rules.extend(always(FORKS));
-    let machine = rustix::system::sysinfo();
-    let memory = machine.totalram as u64 * u64::from(machine.mem_unit);
-    rules.insert(SYS_mmap, vec![rule(1, SeccompCmpArgLen::Qword, SeccompCmpOp::Gt, memory)?]);
+    rules.extend(always(&[FORKS, REMOVALS, &[SYS_timer_create]].concat()));
+    rules.insert(SYS_prctl, vec![rule(&[equals(0, PR_SET_PDEATHSIG)])?]);
+    let is_huge = (1, SeccompCmpArgLen::Qword, SeccompCmpOp::Gt, all_memory());
+    rules.insert(SYS_mmap, vec![rule(&[is_huge])?]);
+    if !layers.namespaces {
+        rules.extend(always(LOOKUPS));
+        for &(call, flags) in OPENS {
+            rules.insert(call, masked(flags, O_PATH | O_DIRECTORY, &[O_PATH])?);
+        }
+    }
+    // These calls are frequent, so they are watched only where they can meet a limit.
+    if Inherited::AddressSpace.hard().or(Inherited::Data.hard()).is_some() {
+        rules.extend(always(MAPPINGS));
+    }
+    if Inherited::OpenFiles.hard().is_some_and(|hard| hard < Limits::OPEN_FILES) {
+        rules.extend(always(DESCRIPTORS));
+        rules.extend(OPENS.iter().map(|&(call, _)| (call, Vec::new())));
+    }
     compile(rules, SeccompAction::Allow, SeccompAction::Trace(0))
 }
 
@@ -157,20 +247,25 @@ fn always(calls: &[c_long]) -> Rules {
 fn masked(argument: u8, mask: c_int, values: &[c_int]) -> io::Result<Vec<SeccompRule>> {
     let operator = SeccompCmpOp::MaskedEq(mask.cast_unsigned().into());
     let matches = |value: &c_int| {
-        rule(argument, SeccompCmpArgLen::Dword, operator.clone(), value.cast_unsigned().into())
+        rule(&[(argument, SeccompCmpArgLen::Dword, operator.clone(), value.cast_unsigned().into())])
     };
     values.iter().map(matches).collect()
 }
 
-fn rule(
-    argument: u8,
-    width: SeccompCmpArgLen,
-    operator: SeccompCmpOp,
-    value: u64,
-) -> io::Result<SeccompRule> {
-    SeccompCondition::new(argument, width, operator, value)
-        .and_then(|condition| SeccompRule::new(vec![condition]))
-        .map_err(io::Error::other)
+fn equals(argument: u8, value: c_int) -> Condition {
+    (argument, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, value.cast_unsigned().into())
+}
+
+fn differs(argument: u8, value: u64) -> Condition {
+    (argument, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, value)
+}
+
+/// A rule that matches if all of `conditions` hold.
+fn rule(conditions: &[Condition]) -> io::Result<SeccompRule> {
+    let conditions = conditions.iter().cloned().map(|(argument, width, operator, value)| {
+        SeccompCondition::new(argument, width, operator, value)
+    });
+    conditions.collect::<Result<_, _>>().and_then(SeccompRule::new).map_err(io::Error::other)
 }
 
 fn compile(rules: Rules, others: SeccompAction, listed: SeccompAction) -> io::Result<BpfProgram> {

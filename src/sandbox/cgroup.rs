@@ -15,7 +15,8 @@ const MAIN: &str = "main";
 /// Room for the supervisor and for the kernel's own records.
 const SLACK: u64 = 64 << 20;
 
-/// The cgroup that systemd has delegated to this process alone, made ready for supervisors.
+/// The cgroup that systemd has delegated to this process alone, made ready for supervisors. The
+/// first call must come before any child is started, since the process is not alone after that.
 pub(super) fn delegated() -> Option<&'static Path> {
     static DELEGATED: LazyLock<Option<PathBuf>> = LazyLock::new(|| take_over().ok().flatten());
     DELEGATED.as_deref()
@@ -42,7 +43,7 @@ fn join(cgroup: &Path) -> io::Result<()> {
     fs::write(cgroup.join("cgroup.procs"), "0")
 }
 
-/// The cgroup of one supervisor and its programs. systemd removes it along with solverd's own.
+/// The cgroup of one supervisor and its programs.
 pub(super) struct Cgroup {
     path: PathBuf,
     ceiling: u64,
@@ -50,7 +51,7 @@ pub(super) struct Cgroup {
 
 impl Cgroup {
     pub(super) fn enter(parent: &Path) -> io::Result<Self> {
-        let path = parent.join(format!("supervisor-{}", process::id()));
+        let path = of_supervisor(parent, process::id());
         join(&path)?;
         fs::write(path.join("pids.max"), (2 * Limits::THREADS).to_string())?;
         // The file is missing on a kernel without swap.
@@ -69,9 +70,54 @@ impl Cgroup {
         Ok(())
     }
 
-    /// How many processes the kernel has killed at the ceiling.
-    pub(super) fn kills(&self) -> u64 {
-        let events = fs::read_to_string(self.path.join("memory.events")).unwrap_or_default();
-        events.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok()).unwrap_or(0)
+    /// How often memory has run out at the ceiling. A kill for the whole machine's sake is not that.
+    pub(super) fn overflows(&self) -> u64 {
+        counter(&self.path.join("memory.events"), "oom")
     }
+}
+
+/// Removes the cgroup of a supervisor that has ended.
+pub(super) fn remove(supervisor: u32) {
+    if let Some(parent) = delegated() {
+        let _ = fs::remove_dir(of_supervisor(parent, supervisor));
+    }
+}
+
+fn of_supervisor(parent: &Path, id: u32) -> PathBuf {
+    parent.join(format!("supervisor-{id}"))
+}
+
+/// The lowest limit on processes and threads that a cgroup sets for solverd.
+pub(super) fn task_limit() -> Option<u64> {
+    let limit =
+        |cgroup: &PathBuf| fs::read_to_string(cgroup.join("pids.max")).ok()?.trim().parse().ok();
+    counting_tasks().iter().filter_map(limit).min()
+}
+
+/// How many forks have failed at such a limit.
+pub(super) fn refused_forks() -> u64 {
+    counting_tasks().iter().map(|cgroup| counter(&cgroup.join("pids.events"), "max")).sum()
+}
+
+/// The cgroups, of either version, that counted this process's tasks when it first asked.
+pub(super) fn counting_tasks() -> &'static [PathBuf] {
+    static CGROUPS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        let memberships = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+        let folder = |line: &str| {
+            let (controller, path) = line.split_once(':')?.1.split_once(":/")?;
+            ["", "pids"].contains(&controller).then(|| Path::new(ROOT).join(controller).join(path))
+        };
+        let own: Vec<_> = memberships.lines().filter_map(folder).collect();
+        let all = own.iter().flat_map(|cgroup| cgroup.ancestors());
+        all.filter(|cgroup| cgroup.join("pids.max").exists()).map(PathBuf::from).collect()
+    });
+    &CGROUPS
+}
+
+/// The number after `name` in one of the kernel's lists of counters, or 0.
+pub(super) fn counter(list: &Path, name: &str) -> u64 {
+    let text = fs::read_to_string(list).unwrap_or_default();
+    text.lines()
+        .find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
+        .unwrap_or(0)
 }

@@ -22,6 +22,8 @@ pub(crate) struct Command {
     pub(crate) out_of_memory: Vec<String>,
     /// Whether a file that cannot be executed is the program's own fault, and not the machine's.
     pub(crate) may_not_start: bool,
+    /// Whether a disk that is full of its own files is the program's fault, and not the machine's.
+    pub(crate) answers_for_full_disk: bool,
 }
 
 impl Command {
@@ -34,6 +36,7 @@ impl Command {
             access: None,
             out_of_memory: Vec::new(),
             may_not_start: false,
+            answers_for_full_disk: false,
         }
     }
 }
@@ -54,6 +57,7 @@ impl Limits {
     /// For a confined program.
     pub(super) const PROCESSES: usize = 64;
     pub(super) const THREADS: usize = 512;
+    pub(super) const OPEN_FILES: u64 = 1024;
 
     /// The size of one file. A small `output` must not break a compiler's temporary files.
     pub(super) fn file_size(self) -> u64 {

@@ -1,7 +1,7 @@
-//! Measures what a program keeps on disk, and tells a full disk from a program that filled it.
+//! Measures what a program keeps on disk, and how full that disk is.
 
 use std::collections::HashSet;
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -9,48 +9,72 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 use super::tree::Member;
+use crate::fault::is_machine_fault;
 
 /// Empty files use up a disk too, so each counts as at least this much.
 const SMALLEST_FILE: u64 = 16 << 10;
 
-/// Whether the files in `scratch`, and the deleted ones that `members` hold open, take more than
-/// `limit`. So does a folder that cannot be measured, since it could hide anything.
+/// In bytes.
+pub(super) struct Disk {
+    /// What this user can still write, if the disk has a size at all.
+    pub(super) room: u64,
+    pub(super) used: u64,
+}
+
+impl Disk {
+    pub(super) fn of(folder: &Path) -> Self {
+        let Ok(disk) = rustix::fs::statvfs(folder) else { return Self { room: u64::MAX, used: 0 } };
+        let free = if rustix::process::geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };
+        let room = match (disk.f_files, disk.f_ffree, disk.f_blocks) {
+            (1.., 0, _) => 0,
+            (_, _, 0) => u64::MAX,
+            _ => disk.f_frsize.saturating_mul(free),
+        };
+        Self {
+            room,
+            used: disk.f_frsize.saturating_mul(disk.f_blocks.saturating_sub(disk.f_bfree)),
+        }
+    }
+}
+
+/// Whether a program's files take more than `limit`. So does a folder that the program has made
+/// impossible to measure, since it could hide anything.
 pub(super) fn is_over(limit: u64, scratch: &Path, members: &[Member]) -> bool {
-    let mut seen = HashSet::new();
-    let deleted = open_files(members).filter(|it| it.is_file() && it.nlink() == 0);
+    let is_hidden =
+        |error: io::Error| error.kind() != ErrorKind::NotFound && !is_machine_fault(&error);
     let mut used = 0;
-    files_in(scratch).chain(deleted.filter(|it| seen.insert(it.ino())).map(Ok)).any(|file| {
+    files_of(scratch, members).any(|file| {
         used += file.as_ref().map_or(0, room_taken);
-        used > limit || file.is_err_and(|error| error.kind() != ErrorKind::NotFound)
+        used > limit || file.is_err_and(is_hidden)
     })
 }
 
-/// The size of the files in `scratch`.
+/// The room that a program's files take.
+pub(super) fn used(scratch: &Path, members: &[Member]) -> u64 {
+    files_of(scratch, members).flatten().map(|file| room_taken(&file)).sum()
+}
+
+/// The room that the files in `scratch` take.
 pub(super) fn size(scratch: &Path) -> u64 {
-    files_in(scratch).flatten().map(|file| room_taken(&file)).sum()
+    used(scratch, &[])
+}
+
+pub(super) fn has_file_of(length: u64, scratch: &Path) -> bool {
+    files_of(scratch, &[]).flatten().any(|file| file.is_file() && file.len() == length)
 }
 
 fn room_taken(file: &Metadata) -> u64 {
     (file.blocks() * 512).max(SMALLEST_FILE)
 }
 
-fn files_in(folder: &Path) -> impl Iterator<Item = io::Result<Metadata>> {
-    WalkDir::new(folder).into_iter().map(|entry| entry?.path().symlink_metadata())
-}
-
-fn open_files(members: &[Member]) -> impl Iterator<Item = Metadata> {
-    let lists = members.iter().flat_map(|member| fs::read_dir(format!("/proc/{}/fd", member.id)));
-    lists.flatten().flatten().flat_map(|descriptor| fs::metadata(descriptor.path()))
-}
-
-/// The bytes that this user can still write on the disk of `scratch`, if it has a size at all.
-pub(super) fn room(scratch: &Path) -> u64 {
-    match rustix::fs::statvfs(scratch) {
-        Ok(disk) if disk.f_files > 0 && disk.f_ffree == 0 => 0,
-        Ok(disk) if disk.f_blocks > 0 => {
-            let is_root = rustix::process::geteuid().is_root();
-            disk.f_frsize.saturating_mul(if is_root { disk.f_bfree } else { disk.f_bavail })
-        }
-        _ => u64::MAX,
-    }
+/// The files in `scratch`, and the deleted ones that `members` hold open.
+fn files_of(scratch: &Path, members: &[Member]) -> impl Iterator<Item = io::Result<Metadata>> {
+    let mut seen = HashSet::new();
+    let deleted = (members.iter().flat_map(Member::open_files))
+        .filter(move |file| file.is_file() && file.nlink() == 0 && seen.insert(file.ino()));
+    let named = WalkDir::new(scratch).into_iter().map(|entry| match entry {
+        Ok(entry) => entry.path().symlink_metadata(),
+        Err(error) => Err(error.into_io_error().unwrap_or(ErrorKind::Other.into())),
+    });
+    named.chain(deleted.map(Ok))
 }

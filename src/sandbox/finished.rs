@@ -40,6 +40,8 @@ pub(crate) enum Ending {
     OverMemory,
     OverOutput,
     OverDisk,
+    /// Its own files filled a disk that has less room than its limit.
+    FilledDisk,
     OverProcesses,
     /// The kernel would not execute it, for the reason that this error number gives.
     NotStarted(i32),
@@ -65,6 +67,7 @@ impl Ending {
             Self::OverMemory => (Cause::MemoryLimit, over("memory", size(limits.memory))),
             Self::OverOutput => (Cause::OutputLimit, over("output", size(limits.output))),
             Self::OverDisk => (Cause::OutputLimit, over("disk", size(limits.disk()))),
+            Self::FilledDisk => (Cause::OutputLimit, "filled the disk with its files".into()),
             Self::NotStarted(error) => (
                 Cause::Crashed,
                 format!("could not be started: {}", std::io::Error::from_raw_os_error(error)),

@@ -3,13 +3,13 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self};
+use std::io;
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Child, Stdio};
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::OnceLock;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::Pid;
@@ -17,25 +17,36 @@ use rustix::process::Pid;
 use super::blob::{Blob, read_range};
 use super::command::{Command, Streams};
 use super::finished::Finished;
+use super::idle::Idle;
 use super::layers::Layers;
+use super::rlimits::{Inherited, explain, is_shortage, shortage};
 use super::scratch::{self, Scratch};
 use super::wire::{self, Reply, Request, Setup, Task};
 use super::{cgroup, disk, tree};
-use crate::sync::lock;
+use crate::sys::files;
 
 /// Output is captured on the disk of the scratch folders if that has this much room, and else in
 /// memory, where it cannot take the room of a program's own files.
 const ROOM_FOR_OUTPUT: u64 = 4 << 30;
 
+/// Call this before the process has a second thread or a child.
+pub(crate) fn prepare_process() {
+    Inherited::Processes.raise();
+    files::raise_open_file_limit();
+    files::ignore_file_signals();
+    cgroup::delegated();
+}
+
 /// Runs programs, for any number of threads at once. Dropping it ends its supervisors.
 #[derive(Default)]
 pub(crate) struct Launcher {
-    idle: Mutex<Vec<Supervisor>>,
+    idle: Idle<Supervisor>,
     layers: OnceLock<Layers>,
 }
 
 impl Launcher {
-    /// Runs `command` in `scratch` to its end. An error is the machine's fault.
+    /// Runs `command` in `scratch` to its end. An error is the machine's fault, and comes
+    /// whenever the machine may have decided how the program ended.
     pub(crate) fn run(
         &self,
         command: &Command,
@@ -75,13 +86,18 @@ impl Launcher {
         cancel: Option<BorrowedFd>,
     ) -> io::Result<(Finished, Blob<'static>)> {
         let layers = command.access.as_ref().map(|_| self.layers()).transpose()?;
-        let mut supervisor = match self.take_idle(layers.is_some(), scratch) {
-            Some(supervisor) => supervisor,
-            None => Supervisor::start(layers)?,
+        let run = |mut supervisor: Supervisor| {
+            let ran = supervisor.run(command, scratch, streams, cancel)?;
+            self.idle.put(supervisor);
+            Ok(ran)
         };
-        let ran = supervisor.run(command, scratch, streams, cancel)?;
-        self.idle().push(supervisor);
-        Ok(ran)
+        let idle = self.take_idle(layers.is_some(), scratch);
+        let ran = idle.map_or_else(|| Supervisor::start(layers), Ok).and_then(run).map_err(explain);
+        // Each holds processes and descriptors that the next try may need.
+        if ran.as_ref().is_err_and(is_shortage) {
+            self.idle.clear();
+        }
+        ran
     }
 
     /// The layers that confine programs here. The error says why the base is missing.
@@ -97,24 +113,27 @@ impl Launcher {
             ));
         }
         // A process cannot leave its namespaces again, so trying them takes a whole supervisor.
-        let supervisor = Supervisor::start(Some(wanted))
-            .or_else(|_| Supervisor::start(Some(Layers { namespaces: false, ..wanted })))?;
+        // A passing shortage must not cost a layer for the rest of solverd's life.
+        let supervisor = match Supervisor::start(Some(wanted)).map_err(explain) {
+            Err(error) if !is_shortage(&error) => {
+                log::debug!("the sandbox has no namespaces: {error}");
+                Supervisor::start(Some(Layers { namespaces: false, ..wanted })).map_err(explain)
+            }
+            started => started,
+        }?;
         let found = supervisor.layers.unwrap_or(wanted);
-        self.idle().push(supervisor);
+        self.idle.put(supervisor);
         Ok(*self.layers.get_or_init(|| found))
     }
 
     /// Prefers the one that last ran in `scratch`, which may have the command ready.
     fn take_idle(&self, is_confining: bool, scratch: &Scratch) -> Option<Supervisor> {
-        let mut idle = self.idle();
-        idle.retain_mut(Supervisor::is_alive);
-        let fitting = idle.iter().enumerate().filter(|(_, it)| it.layers.is_some() == is_confining);
-        let (position, _) = fitting.max_by_key(|(_, it)| it.last_command_in(scratch).is_some())?;
-        Some(idle.swap_remove(position))
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Supervisor>> {
-        lock(&self.idle)
+        let fitness = |supervisor: &Supervisor| {
+            let is_ready = supervisor.last_command_in(scratch).is_some();
+            (supervisor.layers.is_some() == is_confining).then_some(is_ready)
+        };
+        std::iter::from_fn(|| self.idle.take(fitness))
+            .find_map(|mut supervisor| supervisor.is_alive().then_some(supervisor))
     }
 }
 
@@ -140,6 +159,7 @@ impl Supervisor {
         let process = process::Command::new("/proc/self/exe")
             .arg0("solverd")
             .arg(wire::SUPERVISOR)
+            .env("TMPDIR", std::path::absolute(std::env::temp_dir()).unwrap_or_default())
             .process_group(0)
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
@@ -214,7 +234,8 @@ impl Supervisor {
 
     fn reply(&self) -> io::Result<Reply> {
         match wire::receive(&self.socket) {
-            Ok((Reply::Failed(reason), _)) => Err(io::Error::other(reason)),
+            Ok((Reply::Failed { reason, is_shortage: true }, _)) => Err(shortage(reason)),
+            Ok((Reply::Failed { reason, .. }, _)) => Err(io::Error::other(reason)),
             Ok((reply, _)) => Ok(reply),
             Err(_) => Err(io::Error::new(io::ErrorKind::BrokenPipe, "its supervisor was killed")),
         }
@@ -230,12 +251,14 @@ impl Drop for Supervisor {
         let _ = wire::send(&self.socket, &Request::<Task>::End, &[]);
         let _ = self.socket.shutdown(Shutdown::Both);
         let _ = self.process.wait();
+        cgroup::remove(self.process.id());
     }
 }
 
 /// A file with no name, outside of `scratch`.
 fn new_capture(scratch: &Scratch) -> io::Result<File> {
-    let roomy = scratch.path().parent().filter(|folder| disk::room(folder) >= ROOM_FOR_OUTPUT);
+    let roomy =
+        scratch.path().parent().filter(|folder| disk::Disk::of(folder).room >= ROOM_FOR_OUTPUT);
     match roomy.and_then(|folder| tempfile::tempfile_in(folder).ok()) {
         Some(file) => Ok(file),
         None => Ok(memfd_create("output", MemfdFlags::CLOEXEC)?.into()),

@@ -21,6 +21,21 @@ impl Layers {
         ["landlock", "seccomp", "rlimits"].into_iter().chain(found).map(String::from).collect()
     }
 
+    /// What the missing layers cost, if a solution can notice it.
+    pub(crate) fn shortcoming(self) -> Option<&'static str> {
+        match (self.namespaces, self.tracer) {
+            (true, _) => None,
+            (false, true) => Some(
+                "without namespaces, a solution can tell whether a file exists, though not its size, \
+                 and Python's `multiprocessing` does not work",
+            ),
+            (false, false) => Some(
+                "without namespaces or ptrace, a solution can learn the size of an answer, \
+                 and Python's `multiprocessing` does not work",
+            ),
+        }
+    }
+
     pub(crate) fn landlock_version(self) -> i32 {
         self.landlock
     }

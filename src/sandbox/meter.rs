@@ -3,14 +3,15 @@
 //! Memory is measured and not capped: a cap on address space breaks the JVM, Go and Node.js, and
 //! does not add up over children.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
 use super::command::Limits;
 use super::finished::Ending;
-use super::tree::Member;
+use super::tree::{Member, Memory};
 use crate::job::Usage;
 use crate::sys::spawn;
 
@@ -24,6 +25,11 @@ const WALK_EVERY: Duration = Duration::from_millis(250);
 
 /// However busy the machine is, a run ends after this many times its limit by the clock.
 const SLOWEST: u32 = 30;
+
+/// The most that the kernel holds for a pipe and for a socket with its default settings, which a
+/// confined program cannot change.
+const PIPE_BUFFER: u64 = 64 << 10;
+const SOCKET_BUFFER: u64 = 416 << 10;
 
 pub(super) struct Meter {
     limits: Limits,
@@ -63,7 +69,8 @@ impl Meter {
         SAMPLE_EVERY.saturating_sub(self.last_sample.elapsed())
     }
 
-    pub(super) fn sample(&mut self, members: &[Member]) {
+    /// `shared_files` is the size of the files that the program has in memory.
+    pub(super) fn sample(&mut self, members: &[Member], shared_files: u64) {
         let gap =
             std::mem::replace(&mut self.last_sample, Instant::now()).elapsed().min(LONGEST_GAP);
         self.elapsed += gap;
@@ -80,9 +87,9 @@ impl Meter {
         }
         self.usage.cpu_time = self.usage.cpu_time.max(by_the_kernel);
 
-        let memory = self.memory_of(members);
-        // Between `vfork` and `exec` a child shows all of its parent's memory once more, so a level
-        // counts when two samples in a row reach it.
+        let memory = self.memory_of(members, shared_files);
+        // Processes are not all read at one instant, so a level counts when two samples in a row
+        // reach it.
         let level = memory.min(std::mem::replace(&mut self.last_memory, memory));
         self.note_peak(level);
     }
@@ -121,8 +128,10 @@ impl Meter {
     /// Counting a shared page once means walking all pages, which can take half of a sample's time.
     /// While the plain sum is within the limit, only the reported peak depends on that, so the last
     /// walk stands until the sum has moved by a sixteenth.
-    fn memory_of(&mut self, members: &[Member]) -> u64 {
-        let sum: u64 = members.iter().map(Member::resident_memory).sum();
+    fn memory_of(&mut self, members: &[Member], shared_files: u64) -> u64 {
+        let buffers = buffers_of(members);
+        let total = |measure| sum_of(members, measure, shared_files) + buffers;
+        let sum = total(Member::memory);
         if members.len() == 1 {
             self.last_walk = None;
             return sum;
@@ -134,7 +143,7 @@ impl Meter {
             return self.last_memory.min(sum);
         }
         self.last_walk = Some((self.elapsed, sum));
-        members.iter().map(Member::share_of_memory).sum()
+        total(Member::share_of_memory)
     }
 
     fn note_cpu_time(&mut self, process: Pid) -> Duration {
@@ -146,4 +155,34 @@ impl Meter {
     fn cpu_of_waited(&self) -> Duration {
         spawn::cpu_time_of_children().saturating_sub(self.cpu_before)
     }
+}
+
+fn sum_of(members: &[Member], measure: fn(&Member) -> Memory, shared_files: u64) -> u64 {
+    let (mut sum, mut borrowed) = ([0, 0], [0, 0]);
+    for member in members {
+        let Memory { private, shared, unlisted } = measure(member);
+        // Until its `exec`, a child of `vfork` shows all of its parent's memory once more.
+        let copies = if members.len() > 1 { member.borrowers() } else { 0 };
+        for (kind, bytes) in [private + unlisted, shared].into_iter().enumerate() {
+            sum[kind] += bytes;
+            borrowed[kind] += bytes * copies;
+        }
+    }
+    let [private, shared] = [0, 1].map(|kind| sum[kind].saturating_sub(borrowed[kind]));
+    // A mapped file of `/dev/shm` is in both figures.
+    private + shared.max(shared_files)
+}
+
+/// Nothing tells how full another process's pipe or socket is, so each counts as full.
+fn buffers_of(members: &[Member]) -> u64 {
+    let mut seen = HashSet::new();
+    // The first three are as a rule the streams that the program was given.
+    let files = members.iter().flat_map(|member| member.open_files().skip(3));
+    let buffer = |kind: std::fs::FileType| {
+        u64::from(kind.is_fifo()) * PIPE_BUFFER + u64::from(kind.is_socket()) * SOCKET_BUFFER
+    };
+    files
+        .filter(|file| seen.insert((file.dev(), file.ino())))
+        .map(|file| buffer(file.file_type()))
+        .sum()
 }

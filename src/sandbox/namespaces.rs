@@ -1,4 +1,4 @@
-//! Gives a supervisor and its programs their own process ids, `/proc`, network and IPC.
+//! Gives a supervisor and its programs their own process ids, `/proc`, mounts, network and IPC.
 //!
 //! The supervisor becomes process 1 there, so the kernel kills every program when it dies.
 

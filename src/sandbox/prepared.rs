@@ -2,30 +2,58 @@
 //! needs the same again.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::fd::BorrowedFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 
+use super::access::Grant;
 use super::command::{Command, Limits, search_path};
 use super::confine::{Confinement, FileRules};
 use super::wire::Task;
 use crate::sys::exec::{Exec, Memory};
 
+/// LeakSanitizer must trace its program, which the sandbox forbids, and a leak is no wrong answer.
+/// AddressSanitizer would hold 256 MiB of freed memory against the program's limit.
+const SANITIZERS: [(&str, &str); 2] =
+    [("ASAN_OPTIONS", "detect_leaks=0:quarantine_size_mb=8"), ("LSAN_OPTIONS", "detect_leaks=0")];
+
 pub(super) struct Prepared {
     exec: Exec,
+    /// The program and the folders of its `PATH`, which may be links to what it can read.
+    names: Vec<PathBuf>,
     rules: Option<FileRules>,
 }
 
 impl Prepared {
     pub(super) fn new(Task { command, scratch }: &Task) -> io::Result<Self> {
-        let (program, arguments) = command.argv.split_first().ok_or(Errno::INVAL)?;
-        let program = Path::new(scratch).join(program).into();
+        let (first, arguments) = command.argv.split_first().ok_or(Errno::INVAL)?;
+        let program = Path::new(scratch).join(first).into();
         let argv = [program].into_iter().chain(arguments.iter().cloned());
-        Ok(Self { exec: Exec::new(argv, variables(command, scratch))?, rules: None })
+        let variables = variables(command, scratch);
+        let folders = variables.get(OsStr::new("PATH")).into_iter().flat_map(std::env::split_paths);
+        let names = folders.chain([first.into()]).filter(|name| name.is_absolute()).collect();
+        let variables = variables.into_iter().map(|(name, value)| [name, value].join("=".as_ref()));
+        Ok(Self { exec: Exec::new(argv, variables)?, names, rules: None })
+    }
+
+    /// Brings its rules up to date, before each run of the `task` that it was made from.
+    pub(super) fn confine(&mut self, task: &Task, confinement: &mut Confinement) -> io::Result<()> {
+        let access = task.command.access.as_ref().ok_or(Errno::INVAL)?;
+        self.rules =
+            Some(confinement.rules(self.rules.take(), access, &self.names, task.scratch())?);
+        Ok(())
+    }
+
+    pub(super) fn forget_rules(&mut self) {
+        self.rules = None;
+    }
+
+    pub(super) fn grant(&self) -> Option<&Grant> {
+        self.rules.as_ref().map(|rules| &rules.grant)
     }
 
     /// Starts the `task` that it was made from.
@@ -35,12 +63,9 @@ impl Prepared {
         confinement: Option<&Confinement>,
         streams: [BorrowedFd; 3],
     ) -> io::Result<Pid> {
-        let (limits, scratch) = (task.command.limits, task.scratch());
-        let confined = match confinement.zip(task.command.access.as_ref()) {
-            Some((confinement, access)) => {
-                let rules = confinement.rules(self.rules.take(), access, scratch)?;
-                Some((confinement, &*self.rules.insert(rules)))
-            }
+        let limits = task.command.limits;
+        let confined = match confinement {
+            Some(confinement) => Some((confinement, self.rules.as_ref().ok_or(Errno::INVAL)?)),
             None => None,
         };
         // Only a tracer can tell a small program's own peak from one that it has inherited.
@@ -55,8 +80,7 @@ impl Prepared {
     }
 }
 
-/// Each as `NAME=value`.
-fn variables(command: &Command, scratch: &OsString) -> impl Iterator<Item = OsString> {
+fn variables(command: &Command, scratch: &OsString) -> BTreeMap<OsString, OsString> {
     let usual = [
         ("PATH", search_path()),
         ("LANG", "C.UTF-8".into()),
@@ -64,8 +88,11 @@ fn variables(command: &Command, scratch: &OsString) -> impl Iterator<Item = OsSt
         ("TMPDIR", scratch.clone()),
     ];
     let mut variables = BTreeMap::from(usual.map(|(name, value)| (OsString::from(name), value)));
+    if command.access.is_some() {
+        variables.extend(SANITIZERS.map(|(name, value)| (name.into(), value.into())));
+    }
     variables.extend(command.env.iter().cloned());
-    variables.into_iter().map(|(name, value)| [name, value].join("=".as_ref()))
+    variables
 }
 
 /// What every program's first process does before `exec`, whether it is confined or not.

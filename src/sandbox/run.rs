@@ -16,8 +16,10 @@ use rustix::io::Errno;
 use rustix::process::Pid;
 use rustix::time::{ClockId, clock_gettime};
 
+use super::cgroup::Cgroup;
 use super::command::Limits;
 use super::confine::Confinement;
+use super::faults::{Counters, End, Faults};
 use super::finished::{Ending, Finished};
 use super::layers::Layers;
 use super::meter::Meter;
@@ -25,12 +27,16 @@ use super::output::{Stderr, Stdout};
 use super::prepared::Prepared;
 use super::tracer::Tracer;
 use super::wire::{self, Reply, Task};
-use super::{disk, scratch, tree};
+use super::{disk, tree, view};
 use crate::sys::signals;
 use crate::sys::spawn::{self, Change};
 
 /// With these, somebody asks the supervisor to end, as a machine that shuts down does.
 const SHUTDOWN: [i32; 3] = [SIGHUP, SIGINT, SIGTERM];
+
+/// With these, `exec` says that a file is no program that can run here.
+const UNFIT: [i32; 6] =
+    [libc::ENOENT, libc::EACCES, libc::ENOEXEC, libc::ELIBBAD, libc::ELOOP, libc::ENOTDIR];
 
 /// The scratch folder is measured at every fifth sample.
 const SAMPLES_PER_DISK_CHECK: u32 = 5;
@@ -42,6 +48,10 @@ const SAMPLES_TO_BE_CLOSED: u32 = 5;
 /// What a supervisor keeps from one run to the next.
 pub(super) struct Runner {
     confinement: Option<Confinement>,
+    watcher: Watcher,
+}
+
+struct Watcher {
     /// Readable whenever a child has ended or stopped.
     children: File,
     buffer: Vec<u8>,
@@ -57,13 +67,14 @@ pub(super) struct Given {
 }
 
 /// A program under way. Dropping it kills the program and all that it has started.
-struct Run<'a> {
+struct Run<'a, 'task> {
     root: Pid,
-    limits: Limits,
     scratch: &'a Path,
     /// The most that the scratch folder may hold, for a confined program.
     disk_limit: Option<u64>,
+    has_shared_memory: bool,
     meter: Meter,
+    faults: &'a mut Faults<'task>,
     samples: u32,
     tracer: Option<Tracer<'a>>,
     stdout: Option<Stdout>,
@@ -75,12 +86,25 @@ struct Run<'a> {
     stderr: Stderr,
     /// How the program's first process ended, once it has.
     ending: Option<Ending>,
+    /// Whether the supervisor has begun to kill what is left.
+    is_over: bool,
+}
+
+/// A run whose processes are all gone, before it is decided whose fault its end is.
+struct Outcome<'a> {
+    finished: Finished,
+    /// The limit that the program has passed.
+    passed: Option<Ending>,
+    is_cancelled: bool,
+    asked_for_too_much: bool,
+    faults: Faults<'a>,
 }
 
 impl Runner {
     pub(super) fn new(confinement: Option<Confinement>) -> io::Result<Self> {
-        signals::set_blocked(&[&SHUTDOWN[..], &[SIGCHLD, SIGPIPE]].concat());
-        Ok(Self { confinement, children: signals::file_for(SIGCHLD)?, buffer: vec![0; 1 << 16] })
+        signals::set_blocked(&[&SHUTDOWN[..], &[SIGCHLD, SIGPIPE, SIGXFSZ]].concat());
+        let watcher = Watcher { children: signals::file_for(SIGCHLD)?, buffer: vec![0; 1 << 16] };
+        Ok(Self { confinement, watcher })
     }
 
     pub(super) fn layers(&self) -> Option<Layers> {
@@ -93,39 +117,130 @@ impl Runner {
         solverd: &UnixStream,
         task: &Task,
         prepared: &mut Prepared,
-        Given { stdin, output, captures, cancel }: Given,
+        given: Given,
     ) -> io::Result<Finished> {
-        let command = &task.command;
-        let kills_before = self.kills_at_the_ceiling();
-        let started_at = now();
-        let mut run = match self.start(task, prepared, stdin.as_fd(), output, captures) {
-            Ok(run) => run,
+        let is_traced = self.layers().is_some_and(|layers| layers.tracer);
+        let faults = Faults::new(&task.command, task.scratch(), (!is_traced).then(Counters::now));
+        let Some(confinement) = &mut self.confinement else {
+            return self
+                .watcher
+                .run(solverd, task, prepared, None, given, faults)?
+                .judge(task, false);
+        };
+        prepared.confine(task, confinement)?;
+        confinement
+            .cgroup
+            .iter_mut()
+            .try_for_each(|cgroup| cgroup.set_ceiling(task.command.limits))?;
+        let overflows =
+            |confinement: &Confinement| confinement.cgroup.as_ref().map(Cgroup::overflows);
+        let overflows_before = overflows(confinement);
+        let outcome = confinement.in_the_view(|| {
+            self.watcher.run(solverd, task, prepared, Some(confinement), given, faults)
+        });
+        if !confinement.clean_up()? {
+            prepared.forget_rules();
+        }
+        outcome?.judge(task, overflows(confinement) > overflows_before)
+    }
+}
+
+impl Outcome<'_> {
+    /// A limit on what the program holds is its own fault whatever else has happened. Any other end
+    /// counts only if the machine cannot have brought it about.
+    fn judge(self, task: &Task, has_met_the_ceiling: bool) -> io::Result<Finished> {
+        let Self { finished, passed, is_cancelled, asked_for_too_much, faults } = self;
+        let ending = passed.unwrap_or(finished.ending);
+        let has_failed = matches!(ending, Ending::Exit(1..) | Ending::Signal(_)) && !is_cancelled;
+        let says_so =
+            || task.command.out_of_memory.iter().any(|phrase| finished.stderr_has(phrase));
+        let lacked_memory = has_failed && (asked_for_too_much || says_so());
+        let end = End { ending, has_failed, lacked_memory };
+        let ending = match ending {
+            Ending::OverMemory | Ending::OverOutput | Ending::OverDisk | Ending::OverProcesses => {
+                ending
+            }
+            _ if has_met_the_ceiling => Ending::OverMemory,
+            _ if faults.has_filled_the_disk(end) => Ending::FilledDisk,
+            // Whoever signals every process of a service has hit the program too.
+            _ if has_failed && SHUTDOWN.into_iter().any(signals::is_pending) => {
+                return Err(io::Error::other("it was interrupted by a shutdown"));
+            }
+            Ending::Signal(SIGXFSZ) => faults.check(end).map(|()| Ending::OverOutput)?,
+            _ => faults
+                .check(end)
+                .map(|()| if lacked_memory { Ending::OverMemory } else { ending })?,
+        };
+        Ok(Finished { ending, ..finished })
+    }
+}
+
+impl Watcher {
+    fn run<'a>(
+        &mut self,
+        solverd: &UnixStream,
+        task: &'a Task,
+        prepared: &mut Prepared,
+        confinement: Option<&Confinement>,
+        Given { stdin, output, captures, cancel }: Given,
+        mut faults: Faults<'a>,
+    ) -> io::Result<Outcome<'a>> {
+        let (limits, scratch) = (task.command.limits, task.scratch());
+        let layers = confinement.map(|confinement| confinement.layers);
+        let has_namespaces = layers.is_some_and(|layers| layers.namespaces);
+        let stderr = Stderr::new()?;
+        let (stdout, held_output) = if captures {
+            (Some(Stdout::new(output.into(), limits.output)?), None)
+        } else {
+            (None, Some(output))
+        };
+        let (started_at, meter) = (now(), Meter::start(limits));
+        let captured = stdout.as_ref().map(|stdout| stdout.pipe.writer.as_fd());
+        let output = captured.or(held_output.as_ref().map(AsFd::as_fd)).ok_or(Errno::BADF)?;
+        let streams = [stdin.as_fd(), output, stderr.pipe.writer.as_fd()];
+        let root = match prepared.spawn(task, confinement, streams) {
+            Ok(root) => root,
             Err(error) => {
-                return match error.raw_os_error() {
-                    Some(
-                        code @ (libc::ENOENT
-                        | libc::EACCES
-                        | libc::ENOEXEC
-                        | libc::ELIBBAD
-                        | libc::ELOOP
-                        | libc::ENOTDIR),
-                    ) if command.may_not_start => Ok(Finished::not_started(code, now())),
-                    _ => Err(error),
-                };
+                let is_own_fault = |code: &i32| task.command.may_not_start && UNFIT.contains(code);
+                let code = error.raw_os_error().filter(is_own_fault).ok_or(error)?;
+                let finished = Finished::not_started(code, now());
+                let (passed, is_cancelled, asked_for_too_much) = Default::default();
+                return Ok(Outcome { finished, passed, is_cancelled, asked_for_too_much, faults });
             }
         };
+        let grant = prepared.grant().filter(|_| !has_namespaces);
+        let mut run = Run {
+            root,
+            scratch,
+            disk_limit: layers.map(|_| limits.disk().saturating_add(faults.given_files)),
+            has_shared_memory: has_namespaces,
+            meter,
+            faults: &mut faults,
+            samples: 0,
+            tracer: layers
+                .filter(|layers| layers.tracer)
+                .map(|_| Tracer::new(scratch, limits, grant)),
+            stdout,
+            held_output,
+            samples_without_output: 0,
+            stderr,
+            ending: None,
+            is_over: false,
+        };
         // An id from another namespace would mean some other process to solverd.
-        if self.layers().is_none_or(|layers| !layers.namespaces) {
-            wire::send(solverd, &Reply::Started { group: run.root.as_raw_pid() }, &[])?;
+        if !has_namespaces {
+            wire::send(solverd, &Reply::Started { group: root.as_raw_pid() }, &[])?;
         }
         let ending = self.watch(&mut run, solverd, cancel.as_ref().map(AsFd::as_fd))?;
         let ended_at = now();
         drop((stdin, run.held_output.take()));
+        run.faults.look_at_the_disk();
         run.kill();
         while run.read_some(&mut self.buffer)? {}
+        run.meter.note_peak(run.shared_files());
 
-        let mut finished = Finished {
-            ending,
+        let finished = Finished {
+            ending: ending.unwrap_or(Ending::Signal(SIGKILL)),
             usage: run.meter.usage(),
             wall_time: ended_at - started_at,
             ended_at,
@@ -134,75 +249,27 @@ impl Runner {
             stderr_start: std::mem::take(&mut run.stderr.start),
             stderr_end: std::mem::take(&mut run.stderr.end),
         };
-        let has_crashed = matches!(ending, Ending::Exit(1..) | Ending::Signal(_));
-        let lacked_memory = command.out_of_memory.iter().any(|it| finished.stderr_has(it))
-            || run.tracer.as_ref().is_some_and(|tracer| tracer.asked_for_too_much)
-            || self.kills_at_the_ceiling() > kills_before;
-        finished.ending = match (run.exceeded(), ending) {
-            (Some(limit), _) => limit,
-            (None, Ending::Signal(SIGXFSZ)) => Ending::OverOutput,
-            (None, _) if has_crashed && lacked_memory => Ending::OverMemory,
-            (None, _) => self.blame_the_machine(&run, &finished).map(|()| ending)?,
-        };
-        Ok(finished)
+        let passed = run.exceeded();
+        let asked_for_too_much =
+            run.tracer.as_ref().is_some_and(|tracer| tracer.asked_for_too_much);
+        drop(run);
+        Ok(Outcome { finished, passed, is_cancelled: ending.is_none(), asked_for_too_much, faults })
     }
 
-    fn start<'a>(
-        &mut self,
-        task: &'a Task,
-        prepared: &mut Prepared,
-        stdin: BorrowedFd,
-        output: OwnedFd,
-        captures: bool,
-    ) -> io::Result<Run<'a>> {
-        let (limits, scratch) = (task.command.limits, task.scratch());
-        let stderr = Stderr::new()?;
-        let (stdout, held_output) = match captures {
-            true => (Some(Stdout::new(output.into(), limits.output)?), None),
-            false => (None, Some(output)),
-        };
-        let mut disk_limit = None;
-        if let Some(confinement) = &mut self.confinement {
-            confinement.cgroup.iter_mut().try_for_each(|cgroup| cgroup.set_ceiling(limits))?;
-            disk_limit = Some(limits.disk().saturating_add(disk::size(scratch)));
-        }
-        let tracer = self.layers().filter(|layers| layers.tracer).map(|_| Tracer::new(scratch));
-        let meter = Meter::start(limits);
-        let captured = stdout.as_ref().map(|stdout| stdout.pipe.writer.as_fd());
-        let output = captured.or(held_output.as_ref().map(AsFd::as_fd)).ok_or(Errno::BADF)?;
-        let streams = [stdin, output, stderr.pipe.writer.as_fd()];
-        let root = prepared.spawn(task, self.confinement.as_ref(), streams)?;
-        let (samples, ending) = (0, None);
-        Ok(Run {
-            root,
-            limits,
-            scratch,
-            disk_limit,
-            meter,
-            samples,
-            tracer,
-            stdout,
-            held_output,
-            samples_without_output: 0,
-            stderr,
-            ending,
-        })
-    }
-
-    /// Waits until the program ends, passes a limit or is cancelled.
+    /// Waits until the program ends or passes a limit. `None` means that it is cancelled.
     fn watch(
         &mut self,
         run: &mut Run,
         solverd: &UnixStream,
         cancel: Option<BorrowedFd>,
-    ) -> io::Result<Ending> {
+    ) -> io::Result<Option<Ending>> {
         loop {
-            let cancelled =
-                self.wait_for_news(run, solverd, cancel)?.then_some(Ending::Signal(SIGKILL));
+            let is_cancelled = self.wait_for_news(run, solverd, cancel)?;
             run.collect_children();
             run.read_some(&mut self.buffer)?;
             let passed = run.sample_if_due();
-            if let Some(ending) = run.ending.or(passed).or_else(|| run.exceeded()).or(cancelled) {
+            let ending = run.ending.or(passed).or_else(|| run.exceeded());
+            if ending.is_some() || is_cancelled {
                 return Ok(ending);
             }
         }
@@ -231,35 +298,9 @@ impl Runner {
         let _ = self.children.read(&mut [0; 256]);
         Ok(is_cancelled)
     }
-
-    /// Fails if the way in which a program ended says more about the machine than about it.
-    fn blame_the_machine(&self, run: &Run, finished: &Finished) -> io::Result<()> {
-        let has_failed = match finished.ending {
-            Ending::Exit(code) => code != 0,
-            Ending::Signal(_) => true,
-            _ => return Ok(()),
-        };
-        // Whoever signals every process of a service has hit the program too.
-        if has_failed && SHUTDOWN.into_iter().any(signals::is_pending) {
-            return Err(io::Error::other("it was interrupted by a shutdown"));
-        }
-        // A program may ignore a failed write, or remove the file afterwards.
-        let (room, allowance) = (disk::room(run.scratch), run.limits.disk());
-        let has_complained = || room < allowance && finished.stderr_has("No space left on device");
-        let was_full = room == 0 || (has_failed && (room < 1 << 20 || has_complained()));
-        if was_full && !disk::is_over(allowance, run.scratch, &[]) {
-            return Err(scratch::unwritable(Errno::NOSPC.into()));
-        }
-        Ok(())
-    }
-
-    fn kills_at_the_ceiling(&self) -> u64 {
-        let cgroup = self.confinement.as_ref().and_then(|confinement| confinement.cgroup.as_ref());
-        cgroup.map_or(0, |cgroup| cgroup.kills())
-    }
 }
 
-impl Run<'_> {
+impl Run<'_, '_> {
     /// Deals with the children that have ended or stopped, and tells whether any is left.
     fn collect_children(&mut self) -> bool {
         // A program that stops over and over must not keep the meter from its samples.
@@ -268,21 +309,39 @@ impl Run<'_> {
                 Change::Ended { process, status, peak_memory } => {
                     let own = self.tracer.as_ref().map(|tracer| tracer.own_share(peak_memory));
                     self.meter.note_peak(own.unwrap_or(peak_memory));
+                    if status.signal() == Some(SIGKILL) && self.is_killed_from_outside(process) {
+                        self.faults.foreign_signal = Some(SIGKILL);
+                    }
                     if process == self.root {
                         let signal = status.signal().map(Ending::Signal);
                         self.ending = signal.or(status.code().map(Ending::Exit));
                     }
                 }
                 Change::Stopped { thread, status, peak_memory } => {
-                    self.tracer
-                        .iter_mut()
-                        .for_each(|tracer| tracer.resume(thread, status, peak_memory));
+                    if let Some(tracer) = &mut self.tracer {
+                        tracer.resume(thread, status, peak_memory, self.faults);
+                    }
                 }
                 Change::None => return true,
                 Change::NoChildren => return false,
             }
         }
         true
+    }
+
+    /// Whether a process that has died of `SIGKILL` did not get it from the program or from us.
+    fn is_killed_from_outside(&self, process: Pid) -> bool {
+        let is_confined = self.disk_limit.is_some();
+        // Without a tracer, the filter keeps a confined program from sending that signal.
+        let is_foreign = self
+            .tracer
+            .as_ref()
+            .map_or(is_confined && process == self.root, |tracer| !tracer.has_sent(SIGKILL));
+        is_foreign && !self.is_over
+    }
+
+    fn shared_files(&self) -> u64 {
+        if self.has_shared_memory { view::shared_memory_in_use() } else { 0 }
     }
 
     fn read_some(&mut self, buffer: &mut [u8]) -> io::Result<bool> {
@@ -296,7 +355,8 @@ impl Run<'_> {
             return None;
         }
         let members = tree::members();
-        self.meter.sample(&members);
+        self.meter.sample(&members, self.shared_files());
+        self.faults.sample(&members);
         self.samples += 1;
         self.pass_on_a_closed_output();
         let disk_limit = self.disk_limit?;
@@ -329,6 +389,7 @@ impl Run<'_> {
     }
 
     fn kill(&mut self) {
+        self.is_over = true;
         while self.collect_children() {
             tree::kill_children();
             thread::sleep(Duration::from_micros(200));
@@ -336,7 +397,7 @@ impl Run<'_> {
     }
 }
 
-impl Drop for Run<'_> {
+impl Drop for Run<'_, '_> {
     fn drop(&mut self) {
         self.kill();
     }

@@ -15,6 +15,7 @@ use rustix::fs::{AtFlags, CWD, Dir, Mode, OFlags, chmodat, openat, renameat, unl
 use rustix::io::Errno;
 
 use super::blob::Blob;
+use super::rlimits::explain;
 use crate::sys::durable;
 use crate::text::printable_path;
 
@@ -126,6 +127,7 @@ impl Drop for Scratch {
 }
 
 pub(super) fn unwritable(error: io::Error) -> io::Error {
+    let error = explain(error);
     let parent = printable_path(&std::env::temp_dir());
     io::Error::new(error.kind(), format!("cannot write a scratch folder in {parent}: {error}"))
 }

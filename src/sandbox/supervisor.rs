@@ -13,9 +13,11 @@ use super::cgroup::Cgroup;
 use super::confine::Confinement;
 use super::layers::Layers;
 use super::prepared::Prepared;
+use super::rlimits::Inherited;
 use super::run::{Given, Runner};
 use super::wire::{self, Reply, Request, Setup, Task};
-use super::{namespaces, scratch};
+use super::{cgroup, namespaces, scratch};
+use crate::fault::is_machine_fault;
 use crate::sys::{signals, spawn};
 
 /// A killed solverd may lose its socket a moment before the locks on its scratch folders.
@@ -28,7 +30,7 @@ pub(crate) fn supervise_if_asked() -> Option<ExitCode> {
         return Some(ExitCode::FAILURE);
     };
     if let Err(error) = serve(&socket) {
-        let _ = wire::send(&socket, &Reply::Failed(error.to_string()), &[]);
+        let _ = wire::send(&socket, &Reply::failed(error), &[]);
     }
     Some(ExitCode::SUCCESS)
 }
@@ -37,18 +39,23 @@ fn serve(socket: &UnixStream) -> io::Result<()> {
     let mut runner = set_up(wire::receive(socket)?.0)?;
     wire::send(socket, &Reply::Ready(runner.layers()), &[])?;
     let mut last = None;
-    while let Ok((request, mut descriptors)) = wire::receive::<Request<Task>>(socket) {
+    loop {
+        let (request, mut descriptors) = match wire::receive::<Request<Task>>(socket) {
+            Ok(received) => received,
+            Err(error) if is_machine_fault(&error) => return Err(error),
+            Err(_) => break,
+        };
         let Request::Run { task, captures } = request else { return Ok(()) };
         if let Some(task) = task {
             last = Some((Prepared::new(&task)?, task));
         }
         let (prepared, task) = last.as_mut().ok_or(Errno::INVAL)?;
         let cancel = (descriptors.len() > 2).then(|| descriptors.remove(2));
-        let [stdin, output] = descriptors.try_into().map_err(|_| Errno::MFILE)?;
+        let [stdin, output] = descriptors.try_into().map_err(|_| Errno::INVAL)?;
         let given = Given { stdin, output, captures, cancel };
         let reply = match runner.run(socket, task, prepared, given) {
             Ok(finished) => Reply::Finished(finished),
-            Err(error) => Reply::Failed(error.to_string()),
+            Err(error) => Reply::failed(error),
         };
         if wire::send(socket, &reply, &[]).is_err() {
             scratch::remove(task.scratch());
@@ -59,8 +66,17 @@ fn serve(socket: &UnixStream) -> io::Result<()> {
     Ok(())
 }
 
-fn set_up(Setup { layers, cgroup }: Setup) -> io::Result<Runner> {
+fn set_up(Setup { layers, cgroup: parent }: Setup) -> io::Result<Runner> {
     signals::restore_defaults();
+    // A program's limits are those of its command, and not those of the shell that started solverd.
+    for limit in [Inherited::AddressSpace, Inherited::Data, Inherited::FileSize, Inherited::CpuTime]
+    {
+        limit.raise();
+    }
+    // Where huge pages are always on, one byte of a sparse array would count as 2 MiB.
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    // They are found now, before the supervisor moves to a cgroup and to namespaces of its own.
+    cgroup::counting_tasks();
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     // A set-user-ID program would be beyond the reach of our signals.
     rustix::thread::set_no_new_privs(true)?;
@@ -71,7 +87,7 @@ fn set_up(Setup { layers, cgroup }: Setup) -> io::Result<Runner> {
     spawn::close_inherited_on_exec()?;
     // If the machine runs out of memory all the same, the kernel should pick a program first.
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
-    let cgroup = cgroup.and_then(|parent| Cgroup::enter(parent.as_ref()).ok());
+    let cgroup = parent.and_then(|parent| Cgroup::enter(parent.as_ref()).ok());
     if layers.namespaces {
         namespaces::enter()?;
     }

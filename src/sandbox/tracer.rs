@@ -1,26 +1,34 @@
-//! Decides on the system calls that are harmless only with some targets.
+//! Decides on the system calls that are harmless only with some targets, and reports the calls and
+//! signals in which the machine has failed the program.
 //!
 //! It lets a program signal its own processes, change modes and times in its own folder, and have a
 //! bounded number of children. The kernel also kills every traced process when its tracer dies.
 
-use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps};
 use rustix::io::Errno;
 use rustix::process::{Pid, getpgid};
 
-use super::calls::{FORKS, METADATA, SIGNALS};
+use super::access::Grant;
+use super::calls::{
+    self, DESCRIPTORS, FATAL_LIMITS, FORKS, LOOKUPS, MAPPINGS, METADATA, OPENS, REMOVALS, SIGNALS,
+};
 use super::command::Limits;
+use super::faults::Faults;
+use super::proxy::Proxy;
+use super::rlimits::Inherited;
 use super::tree;
-use crate::sys::trace::{self, Call, Stop};
+use crate::sys::trace::{self, Call, Cause, Stop};
+
+/// A function may use this much below the stack pointer.
+const BELOW_THE_STACK: u64 = 64 << 10;
+const MEMORY_LIMITS: [Inherited; 2] = [Inherited::AddressSpace, Inherited::Data];
 
 pub(super) struct Tracer<'a> {
     scratch: &'a Path,
+    limits: Limits,
+    /// What exists for the program, where no namespace sees to that.
+    grant: Option<&'a Grant>,
     /// The kernel's record of the program's peak starts at this, which is the supervisor's own.
     /// It is `None` until the first stop.
     inherited_peak: Option<u64>,
@@ -29,79 +37,189 @@ pub(super) struct Tracer<'a> {
     /// Never less than there are. They are counted again only when one reaches its limit.
     processes: usize,
     threads: usize,
-    /// Whether the program has asked for more memory than the machine has.
+    /// A bit for each signal that the program has sent to itself, or has had the kernel send.
+    own_signals: u128,
+    /// Whether the program has lowered its own limit on processes.
+    limits_its_forks: bool,
+    /// Whether the program was refused more memory than the machine has.
     pub(super) asked_for_too_much: bool,
 }
 
 enum Decision {
     Allow,
+    /// The call is made, and the thread stops again if it fails.
+    Watch,
     /// The call is not made, and this is its result.
-    Answer(Result<(), Errno>),
+    Answer(Result<u64, Errno>),
 }
 
 const DENY: Decision = Decision::Answer(Err(Errno::PERM));
 
 impl<'a> Tracer<'a> {
-    pub(super) fn new(scratch: &'a Path) -> Self {
+    pub(super) fn new(scratch: &'a Path, limits: Limits, grant: Option<&'a Grant>) -> Self {
         Self {
             scratch,
+            limits,
+            grant,
             inherited_peak: None,
             own_peak: 0,
             processes: 1,
             threads: 1,
+            own_signals: 0,
+            limits_its_forks: false,
             asked_for_too_much: false,
         }
     }
 
     /// Deals with a thread that has stopped with this `wait` status, and lets it go on.
-    pub(super) fn resume(&mut self, thread: Pid, status: i32, peak_memory: u64) {
+    pub(super) fn resume(&mut self, thread: Pid, status: i32, peak: u64, faults: &mut Faults) {
         // The first stop comes right after `exec`, before the program has run at all.
         if self.inherited_peak.is_none() {
-            self.inherited_peak = Some(peak_memory);
+            self.inherited_peak = Some(peak);
             // This is how an `exec` ends that finds no room for the program's static data.
-            self.asked_for_too_much = matches!(Stop::of(status), Stop::Signal(libc::SIGSEGV));
+            if matches!(Stop::of(status), Stop::Signal(libc::SIGSEGV)) {
+                self.asked_for_too_much = true;
+                faults.note_met(&MEMORY_LIMITS);
+            }
             trace::follow_children(thread);
             return trace::resume(thread, 0);
         }
         match Stop::of(status) {
-            Stop::Signal(signal) => return trace::resume(thread, signal),
-            Stop::Call => match trace::call(thread).map_or(DENY, |call| self.decide(thread, &call))
-            {
-                Decision::Allow => {}
-                Decision::Answer(result) => trace::skip_call(thread, result),
-            },
-            Stop::Exit => self.own_peak = self.own_peak.max(tree::peak_memory(thread)),
+            Stop::Signal(signal) => {
+                self.note_signal(thread, signal, faults);
+                return trace::resume(thread, signal);
+            }
+            Stop::Call => {
+                match trace::call(thread).map_or(DENY, |call| self.decide(thread, &call, faults)) {
+                    Decision::Allow => {}
+                    Decision::Watch => return trace::resume_until_return(thread),
+                    Decision::Answer(result) => trace::skip_call(thread, result),
+                }
+            }
+            Stop::Return => {
+                trace::call(thread).iter().for_each(|call| self.note_result(call, faults))
+            }
+            Stop::Exit => {
+                self.own_peak = self.own_peak.max(tree::peak_memory(thread));
+                faults.look_at_the_disk();
+            }
             Stop::Other => {}
         }
         trace::resume(thread, 0);
     }
 
-    /// The program's own share of a peak that the kernel has `recorded` for one of its processes.
-    pub(super) fn own_share(&self, recorded: u64) -> u64 {
-        if Some(recorded) > self.inherited_peak { recorded } else { self.own_peak }
+    /// Whether the program itself may be why one of its processes got `signal`.
+    pub(super) fn has_sent(&self, signal: i32) -> bool {
+        self.own_signals & bit(signal as u64) != 0
     }
 
-    fn decide(&mut self, thread: Pid, call: &Call) -> Decision {
-        let [first, _, third, ..] = call.arguments;
+    /// The program's own share of a peak that the kernel has `recorded` for one of its processes.
+    pub(super) fn own_share(&self, recorded: u64) -> u64 {
+        self.own_peak.max(if Some(recorded) > self.inherited_peak { recorded } else { 0 })
+    }
+
+    fn decide(&mut self, thread: Pid, call: &Call, faults: &mut Faults) -> Decision {
+        let [first, second, third, ..] = call.arguments;
         let allow_if = |is_allowed| if is_allowed { Decision::Allow } else { DENY };
+        let proxy = || Proxy::new(thread, self.scratch);
+        if let Some(&(_, flags)) = OPENS.iter().find(|(number, _)| *number == call.number) {
+            // Landlock does not check such an open, and the descriptor would tell the file's size.
+            let flags = call.arguments[usize::from(flags)] as i32;
+            let is_unchecked = flags & (libc::O_PATH | libc::O_DIRECTORY) == libc::O_PATH;
+            let is_denied = is_unchecked && self.grant.is_some();
+            return if is_denied { Decision::Answer(Err(Errno::ACCESS)) } else { Decision::Watch };
+        }
         match call.number {
             libc::SYS_clone if first & libc::CLONE_THREAD as u64 != 0 => self.admit(0),
             number if FORKS.contains(&number) => self.admit(1),
-            libc::SYS_kill if first as i32 <= 0 => allow_if(is_own_group(first as i32)),
-            libc::SYS_prlimit64 | libc::SYS_sched_setscheduler => {
+            number if SIGNALS.contains(&number) => {
+                self.own_signals |=
+                    bit(call.arguments[usize::from(calls::signal_argument(number))]);
+                let is_group = number == libc::SYS_kill && first as i32 <= 0;
+                allow_if(if is_group {
+                    is_own_group(first as i32)
+                } else {
+                    is_own_thread(first as i32)
+                })
+            }
+            // The filter passes on only the call that asks for a signal at the parent's death.
+            libc::SYS_prctl => {
+                self.own_signals |= bit(second);
+                Decision::Allow
+            }
+            // Any other signal of a timer says where it comes from.
+            libc::SYS_timer_create => {
+                self.own_signals |= bit(libc::SIGKILL as u64);
+                Decision::Allow
+            }
+            libc::SYS_prlimit64 => {
+                if third != 0 && FATAL_LIMITS.contains(&(second as i32)) {
+                    self.own_signals |= bit(libc::SIGKILL as u64);
+                    self.limits_its_forks = true;
+                }
                 allow_if(first == 0 || is_own_thread(first as i32))
             }
-            number if SIGNALS.contains(&number) => allow_if(is_own_thread(first as i32)),
+            libc::SYS_sched_setscheduler => allow_if(first == 0 || is_own_thread(first as i32)),
             number if METADATA.contains(&number) => {
-                Decision::Answer(self.set_metadata(thread, call))
+                Decision::Answer(proxy().and_then(|proxy| proxy.set_metadata(call)))
+            }
+            number if LOOKUPS.contains(&number) => self.grant.map_or(DENY, |grant| {
+                Decision::Answer(proxy().and_then(|proxy| proxy.look_up(call, grant)))
+            }),
+            number if REMOVALS.contains(&number) => {
+                faults.look_at_the_disk();
+                Decision::Allow
             }
             // It takes room faster than the meter can see, and programs do without on this error.
             libc::SYS_fallocate => Decision::Answer(Err(Errno::OPNOTSUPP)),
-            libc::SYS_mmap => {
-                self.asked_for_too_much |= third & libc::PROT_WRITE as u64 != 0;
-                Decision::Allow
+            number if MAPPINGS.contains(&number) || DESCRIPTORS.contains(&number) => {
+                Decision::Watch
             }
             _ => DENY,
+        }
+    }
+
+    fn note_result(&mut self, call: &Call, faults: &mut Faults) {
+        let [_, length, rights, flags, _] = call.arguments;
+        match call.error {
+            Some(Errno::AGAIN) if FORKS.contains(&call.number) => {
+                faults.has_failed_to_fork |= !self.limits_its_forks;
+            }
+            Some(Errno::MFILE) => faults.note_met(&[Inherited::OpenFiles]),
+            Some(Errno::NOMEM) if MAPPINGS.contains(&call.number) => {
+                // A sanitizer reserves terabytes, and says that it will not use them.
+                let is_too_much = call.number == libc::SYS_mmap
+                    && length > calls::all_memory()
+                    && rights as i32 & libc::PROT_WRITE != 0
+                    && flags as i32 & libc::MAP_NORESERVE == 0;
+                self.asked_for_too_much |= is_too_much;
+                if !self.asked_for_too_much {
+                    faults.note_met(&MEMORY_LIMITS);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_signal(&self, thread: Pid, signal: i32, faults: &mut Faults) {
+        use libc::{SIGCHLD, SIGCONT, SIGPIPE, SIGURG, SIGWINCH, SIGXFSZ};
+        match (signal, trace::cause(thread)) {
+            (SIGCHLD | SIGCONT | SIGPIPE | SIGURG | SIGWINCH, _) => {}
+            (_, Cause::Sent) if self.has_sent(signal) => {}
+            (SIGXFSZ, _) => faults.note_met(&[Inherited::FileSize]),
+            (_, Cause::Sent) => faults.foreign_signal = Some(signal),
+            (_, Cause::BadAddress { address, stack_pointer }) => {
+                let lowest = stack_pointer.saturating_sub(BELOW_THE_STACK);
+                if !(lowest..stack_pointer.saturating_add(self.limits.stack())).contains(&address) {
+                    return;
+                }
+                if tree::is_first_thread(thread) {
+                    faults.note_met(&[Inherited::Stack, Inherited::AddressSpace]);
+                } else {
+                    faults.has_overflowed_a_thread = true;
+                }
+            }
+            (_, Cause::Other) => {}
         }
     }
 
@@ -120,33 +238,13 @@ impl<'a> Tracer<'a> {
         }
         self.processes += processes;
         self.threads += 1;
-        Decision::Allow
+        Decision::Watch
     }
+}
 
-    /// Makes the change on the program's behalf. If the program made it after our check, another of
-    /// its threads could swap the path in between.
-    fn set_metadata(&self, thread: Pid, call: &Call) -> Result<(), Errno> {
-        let [a, b, c, ..] = call.arguments;
-        let (folder, path, value) = match call.number {
-            libc::SYS_fchmod => (a as i32, 0, b),
-            libc::SYS_fchmodat | libc::SYS_utimensat => (a as i32, b, c),
-            _ => (libc::AT_FDCWD, a, b),
-        };
-        let memory = File::open(format!("/proc/{thread}/mem")).map_err(|_| Errno::PERM)?;
-        let file = self.open_inside(&target(thread, &memory, folder, path)?)?;
-        if call.number == libc::SYS_utimensat {
-            rustix::fs::utimensat(CWD, path_of(&file), &times(&memory, value)?, AtFlags::empty())
-        } else {
-            rustix::fs::chmod(path_of(&file), Mode::from_raw_mode(value as u32 & 0o777))
-        }
-    }
-
-    fn open_inside(&self, path: &Path) -> Result<OwnedFd, Errno> {
-        let file = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
-        let real = fs::read_link(path_of(&file)).map_err(|_| Errno::PERM)?;
-        let is_inside = real.starts_with(self.scratch) && real != self.scratch;
-        if is_inside { Ok(file) } else { Err(Errno::PERM) }
-    }
+/// The kernel reads only the low half of the argument, and refuses a number that is no signal.
+fn bit(signal: u64) -> u128 {
+    1_u128.checked_shl(signal as u32).unwrap_or(0)
 }
 
 fn is_own_thread(id: i32) -> bool {
@@ -158,34 +256,4 @@ fn is_own_thread(id: i32) -> bool {
 fn is_own_group(target: i32) -> bool {
     let mut groups = tree::members().into_iter().filter_map(|member| getpgid(Some(member.id)).ok());
     target == 0 || (target != -1 && groups.any(|group| -group.as_raw_pid() == target))
-}
-
-/// The file that a thread means by a descriptor and the address of a path, which may be 0.
-fn target(thread: Pid, memory: &File, folder: i32, address: u64) -> Result<PathBuf, Errno> {
-    let own = PathBuf::from(format!("/proc/{thread}"));
-    let base =
-        own.join(if folder == libc::AT_FDCWD { "cwd".into() } else { format!("fd/{folder}") });
-    if address == 0 {
-        return Ok(base);
-    }
-    let mut bytes = [0; libc::PATH_MAX as usize];
-    let length = memory.read_at(&mut bytes, address).map_err(|_| Errno::FAULT)?;
-    let end = memchr::memchr(0, &bytes[..length]).ok_or(Errno::NAMETOOLONG)?;
-    let path = Path::new(OsStr::from_bytes(&bytes[..end]));
-    Ok(path.strip_prefix("/proc/self").map_or_else(|_| base.join(path), |rest| own.join(rest)))
-}
-
-/// The two times at `address`, or the present if that is 0.
-fn times(memory: &File, address: u64) -> Result<Timestamps, Errno> {
-    let mut fields = [0, libc::UTIME_NOW, 0, libc::UTIME_NOW].map(i64::to_ne_bytes);
-    if address != 0 {
-        memory.read_exact_at(fields.as_flattened_mut(), address).map_err(|_| Errno::FAULT)?;
-    }
-    let [a, b, c, d] = fields.map(i64::from_ne_bytes);
-    let time = |tv_sec, tv_nsec| Timespec { tv_sec, tv_nsec };
-    Ok(Timestamps { last_access: time(a, b), last_modification: time(c, d) })
-}
-
-fn path_of(file: &OwnedFd) -> String {
-    format!("/proc/self/fd/{}", file.as_raw_fd())
 }

@@ -2,7 +2,7 @@
 //!
 //! The supervisor adopts every orphan, so neither `setsid` nor a double fork leaves its tree.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::Read;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -68,14 +68,40 @@ impl Member {
         ids_in("/proc").into_iter().filter(is_child).collect()
     }
 
-    /// The bytes that it holds in RAM.
-    pub(super) fn resident_memory(&self) -> u64 {
-        self.kibibytes("status", "VmRSS:").unwrap_or(0) << 10
+    pub(super) fn memory(&self) -> Memory {
+        Memory::in_status(&self.file_with("status", "VmRSS:"))
     }
 
     /// The same, with a shared page divided among those that share it. It is slow to find.
-    pub(super) fn share_of_memory(&self) -> u64 {
-        self.kibibytes("smaps_rollup", "Pss:").map_or_else(|| self.resident_memory(), |it| it << 10)
+    pub(super) fn share_of_memory(&self) -> Memory {
+        let (whole, shares) = (self.memory(), self.file_with("smaps_rollup", "Pss:"));
+        let Some(resident) = bytes(&shares, "Pss:") else { return whole };
+        let shared = bytes(&shares, "Pss_Shmem:").unwrap_or(0);
+        let swapped = bytes(&shares, "SwapPss:").unwrap_or(0);
+        Memory { private: resident.saturating_sub(shared) + swapped, shared, ..whole }
+    }
+
+    /// The size after `label` in its status.
+    pub(super) fn size(&self, label: &str) -> u64 {
+        bytes(&self.file_with("status", label), label).unwrap_or(0)
+    }
+
+    /// How many of its children have not yet called `exec` after a `vfork`, and so run in its memory.
+    pub(super) fn borrowers(&self) -> u64 {
+        let is_waiting = |thread: &&Pid| {
+            stat(self.id, &format!("task/{thread}/stat"), 3).is_some_and(|state| state == "D")
+                && read(self.id, &format!("task/{thread}/syscall"))
+                    .map_or_else(|| self.children().next().is_some(), |call| is_vfork(&call))
+        };
+        self.threads.iter().filter(is_waiting).count() as u64
+    }
+
+    pub(super) fn open_files(&self) -> impl Iterator<Item = Metadata> + use<> {
+        let list = |thread| fs::read_dir(format!("/proc/{}/task/{thread}/fd", self.id)).ok();
+        // A first thread that has exited has none.
+        let mut lists = self.threads.iter().filter_map(list).map(Iterator::peekable);
+        let descriptors = lists.find_map(|mut list| list.peek().is_some().then_some(list));
+        descriptors.into_iter().flatten().flatten().flat_map(|entry| fs::metadata(entry.path()))
     }
 
     /// The CPU time of the children that it has waited for.
@@ -92,21 +118,73 @@ impl Member {
     }
 
     /// A process whose first thread has exited shows its memory only through the others.
-    fn kibibytes(&self, file: &str, label: &str) -> Option<u64> {
-        let of_thread = |thread| number(self.id, &format!("task/{thread}/{file}"), label);
-        self.threads.iter().find_map(of_thread)
+    fn file_with(&self, file: &str, label: &str) -> String {
+        let of_thread = |thread| read(self.id, &format!("task/{thread}/{file}"));
+        self.threads
+            .iter()
+            .filter_map(of_thread)
+            .find(|text| text.contains(label))
+            .unwrap_or_default()
     }
 }
 
-/// The most bytes that the process of `thread` has held in RAM since its last `exec`.
-pub(super) fn peak_memory(thread: Pid) -> u64 {
-    number(thread, "status", "VmHWM:").unwrap_or(0) << 10
+/// What a process holds, in bytes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Memory {
+    /// Its pages in RAM and in swap, apart from the next.
+    pub(super) private: u64,
+    /// Its pages of shared memory, which may be those of a file in `/dev/shm`.
+    pub(super) shared: u64,
+    /// Its page tables and reserved huge pages, which the kernel does not call resident.
+    pub(super) unlisted: u64,
 }
 
-/// The number after `label` in one of a process's files.
-fn number(process: Pid, file: &str, label: &str) -> Option<u64> {
-    let text = read(process, file)?;
+impl Memory {
+    fn in_status(status: &str) -> Self {
+        let size = |label| bytes(status, label).unwrap_or(0);
+        let shared = size("RssShmem:");
+        let private = size("VmRSS:").saturating_sub(shared) + size("VmSwap:");
+        Self { private, shared, unlisted: size("VmPTE:") + size("HugetlbPages:") }
+    }
+}
+
+/// The most bytes that the process of `thread` is known to have held since its last `exec`.
+pub(super) fn peak_memory(thread: Pid) -> u64 {
+    let status = read(thread, "status").unwrap_or_default();
+    let Memory { private, shared, unlisted } = Memory::in_status(&status);
+    bytes(&status, "VmHWM:").unwrap_or(0).max(private + shared + unlisted)
+}
+
+pub(super) fn is_first_thread(thread: Pid) -> bool {
+    read(thread, "status").and_then(|status| number(&status, "Tgid:"))
+        == Some(thread.as_raw_pid() as u64)
+}
+
+/// Whether this is what the kernel shows of a call that lends the caller's memory to a child.
+fn is_vfork(call: &str) -> bool {
+    let mut words = call.split_whitespace();
+    let number = words.next().and_then(|word| word.parse().ok());
+    let flags = words.next().and_then(|word| u64::from_str_radix(word.get(2..)?, 16).ok());
+    let lending = (libc::CLONE_VM | libc::CLONE_VFORK) as u64;
+    match number {
+        #[cfg(target_arch = "x86_64")]
+        Some(libc::SYS_vfork) => true,
+        Some(libc::SYS_clone) => {
+            flags.is_some_and(|flags| flags & (lending | libc::CLONE_THREAD as u64) == lending)
+        }
+        // Its flags are in memory. Only an unconfined program has this call.
+        Some(libc::SYS_clone3) => true,
+        _ => false,
+    }
+}
+
+/// The number after `label` in the text of one of a process's files.
+fn number(text: &str, label: &str) -> Option<u64> {
     text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
+}
+
+fn bytes(text: &str, label: &str) -> Option<u64> {
+    number(text, label).map(|kibibytes| kibibytes << 10)
 }
 
 fn ids_in(folder: &str) -> Vec<Pid> {

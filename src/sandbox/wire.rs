@@ -10,9 +10,9 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::retry_on_intr;
+use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, ReturnFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
 };
 use serde::de::DeserializeOwned;
@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use super::command::Command;
 use super::finished::Finished;
 use super::layers::Layers;
+use super::rlimits::{explain, is_shortage};
 
 /// The first argument of a process that is to be a supervisor.
 pub(super) const SUPERVISOR: &str = "__supervisor";
@@ -70,7 +71,18 @@ pub(super) enum Reply {
     },
     Finished(Finished),
     /// The machine's fault, and not the program's.
-    Failed(String),
+    Failed {
+        reason: String,
+        /// Whether the machine has run short of something, so that another try may succeed.
+        is_shortage: bool,
+    },
+}
+
+impl Reply {
+    pub(super) fn failed(error: io::Error) -> Self {
+        let error = explain(error);
+        Self::Failed { is_shortage: is_shortage(&error), reason: error.to_string() }
+    }
 }
 
 pub(super) fn send(
@@ -100,6 +112,9 @@ pub(super) fn receive<T: DeserializeOwned>(
     let received = retry_on_intr(|| {
         recvmsg(socket, &mut [IoSliceMut::new(&mut length)], &mut control, RecvFlags::CMSG_CLOEXEC)
     })?;
+    if received.flags.contains(ReturnFlags::CTRUNC) {
+        return Err(Errno::MFILE.into());
+    }
     socket.read_exact(&mut length[received.bytes..])?;
     let mut descriptors = Vec::new();
     for message in control.drain() {

@@ -1,5 +1,7 @@
 //! Landlock's version, and namespaces. These are for a supervisor, which has only one thread.
 
+use std::ffi::CString;
+use std::path::Path;
 use std::{io, ptr};
 
 use rustix::process::{Pid, WaitOptions, waitpid};
@@ -20,6 +22,20 @@ pub(crate) fn unshare_namespaces() -> io::Result<()> {
     let flags = Flags::NEWUSER | Flags::NEWNS | Flags::NEWNET | Flags::NEWIPC | Flags::NEWPID;
     // SAFETY: the table of descriptors is not among the things that are unshared.
     Ok(unsafe { unshare_unsafe(flags) }?)
+}
+
+/// Makes the mount at `path` read-only, with all the mounts below it.
+pub(crate) fn make_read_only(path: &Path) -> io::Result<()> {
+    const READ_ONLY: u64 = 1;
+    let path = CString::new(path.as_os_str().as_encoded_bytes())?;
+    // The attributes to set and to clear, the propagation, and a user namespace.
+    let change: [u64; 4] = [READ_ONLY, 0, 0, 0];
+    let (folder, flags, size) = (libc::AT_FDCWD, libc::AT_RECURSIVE, size_of_val(&change));
+    // SAFETY: the call only reads the path and `size` bytes of `change`.
+    let result = unsafe {
+        libc::syscall(libc::SYS_mount_setattr, folder, path.as_ptr(), flags, &change, size)
+    };
+    if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// Forks and returns in the child. The parent waits for it, and then exits.

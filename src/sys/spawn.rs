@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 use std::{fs, io, mem};
 
-use rustix::process::Pid;
+use rustix::process::{Pid, WaitOptions, waitpid};
 
 /// What `wait` has to say.
 pub(crate) enum Change {
@@ -54,6 +54,23 @@ pub(crate) fn next_change(before_end: impl FnOnce(Pid)) -> Change {
     } else {
         Change::Ended { process, status: ExitStatus::from_raw(status), peak_memory }
     }
+}
+
+/// Whether `count` more processes can exist at once. Each ends as soon as it has started.
+pub(crate) fn can_start(count: usize) -> bool {
+    // SAFETY: the child does nothing but exit.
+    let start = |_| unsafe {
+        match libc::fork() {
+            0 => libc::_exit(0),
+            child => Pid::from_raw(child.max(0)),
+        }
+    };
+    // A child counts against a limit until it has been waited for.
+    let children: Vec<_> = (0..count).map_while(start).collect();
+    for &child in &children {
+        let _ = waitpid(Some(child), WaitOptions::empty());
+    }
+    children.len() == count
 }
 
 /// The CPU time of all the threads of `process`, without its children.

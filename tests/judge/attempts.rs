@@ -142,7 +142,7 @@ fn a_compiler_cannot_include_an_answer() {
     let args = "a.c --tests sum/1.in";
     assert_eq!(verdicts(&judge(&workdir, &format!("{args} --config off.toml"), 0)), ["a.c AC"]);
     // What was built with the sandbox off must not come back from the cache.
-    assert_contains(reason(&judge(&workdir, args, 1), "a.c"), "Permission denied");
+    assert_contains(reason(&judge(&workdir, args, 1), "a.c"), "No such file or directory");
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn programs(workdir: &Workdir) -> Vec<i32> {
     ids.filter(is_ours).collect()
 }
 
-fn children(process: i32) -> Vec<i32> {
+pub(super) fn children(process: i32) -> Vec<i32> {
     let threads = fs::read_dir(format!("/proc/{process}/task")).unwrap().flatten();
     let lists: String =
         threads.flat_map(|thread| fs::read_to_string(thread.path().join("children"))).collect();

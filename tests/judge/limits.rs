@@ -75,6 +75,45 @@ fn memory_is_limited_for_all_processes_and_recursion_may_use_it() {
 }
 
 #[test]
+fn memory_that_is_lent_to_a_child_or_never_touched_counts_for_nothing() {
+    for fail_points in [LAYERS[0], LAYERS[3]] {
+        let inputs = ["hold-and-vfork 40", "ask-for-huge-pages 100", "hold-and-vfork 70"];
+        let tests = run(&inputs, "--memory 64MiB --time 20s", fail_points);
+        assert_eq!(each(&tests, "verdict"), ["AC", "AC", "MLE"], "{fail_points}");
+        assert_within_a_tenth(&tests[0]["peak_memory_bytes"], f64::from(41 << 20));
+    }
+}
+
+#[test]
+fn memory_that_the_kernel_holds_for_a_program_counts() {
+    let small = ["make-page-tables 8", "fill-sockets 4", "fill-shared-files 8"];
+    let large = ["make-page-tables 64", "fill-sockets 200", "fill-shared-files 64"];
+    let tests = run(&[small, large].concat(), "--memory 32MiB --time 20s", "");
+    assert_eq!(each(&tests, "verdict"), ["AC", "AC", "AC", "MLE", "MLE", "MLE"]);
+}
+
+#[test]
+fn a_build_with_sanitizers_gets_the_verdict_of_a_plain_one() {
+    let source = r#"
+        #include <stdio.h>
+        #include <stdlib.h>
+        int main(void) {
+            int *leaked = malloc(8);
+            scanf("%d %d", leaked, leaked + 1);
+            printf("%d", leaked[0] + leaked[leaked[0] == 3 ? 2 : 1]);
+        }"#;
+    let config = "languages.c.compile = \
+                  ['cc', '-fsanitize=address,undefined', '-o', '{program}', '{source}']";
+    let workdir = with_sum(&[("a.c", source), ("c.toml", config)]);
+    for fail_points in LAYERS {
+        let mut command = command(&workdir, "a.c --tests sum --config c.toml --time 20s --force");
+        let judgement = judgement(command.env("FAILPOINTS", fail_points), 1);
+        let tests = &judgement["solutions"][0]["tests"];
+        assert_eq!(each(tests, "verdict"), ["AC", "AC", "RTE"], "{fail_points}: {tests:#}");
+    }
+}
+
+#[test]
 fn output_is_limited_in_a_stream_and_in_a_file() {
     assert_eq!(each(&run(&["print 63", "print 65"], "--time 20s", ""), "verdict"), ["AC", "OLE"]);
     let config = "[problems.sum]\ntests = 'sum'\noutput = '1 KiB'";

@@ -18,6 +18,9 @@ mod lifetime;
 mod limits;
 mod problems;
 mod recipes;
+mod secrets;
+mod shortages;
+mod supervisors;
 mod traces;
 
 use std::fs;
