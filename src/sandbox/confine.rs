@@ -19,6 +19,7 @@ use super::calls;
 use super::cgroup::Cgroup;
 use super::command::Limits;
 use super::layers::Layers;
+use super::namespaces;
 use super::view::{SHARED_MEMORY, View};
 use crate::sys::trace;
 
@@ -67,6 +68,9 @@ impl Confinement {
             view.enter().and_then(|()| view.leave())?;
         }
         let layers = Layers { tracer: layers.tracer && trace::works()?, ..layers };
+        if layers.namespaces {
+            namespaces::restart_process_ids();
+        }
         Ok(Self { layers, cgroup, view, filter: calls::guarded(layers)? })
     }
 
@@ -100,7 +104,9 @@ impl Confinement {
 
     /// Clears what a run has left outside its scratch folder. Tells whether its rules still hold.
     pub(super) fn clean_up(&mut self) -> io::Result<bool> {
-        Ok(!self.view.as_mut().map_or(Ok(false), View::discard_used_shared_memory)?)
+        let Some(view) = &mut self.view else { return Ok(true) };
+        namespaces::restart_process_ids();
+        Ok(!view.discard_used_shared_memory()?)
     }
 
     /// Confines the calling child, which is about to call `exec`. It allocates nothing.

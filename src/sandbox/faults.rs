@@ -178,6 +178,7 @@ impl<'a> Faults<'a> {
         if Inherited::FileSize.hard().is_some_and(|hard| disk::has_file_of(hard, self.scratch)) {
             self.note_met(&[Inherited::FileSize]);
         }
+        // Otherwise the program would get the blame for the memory that it was refused.
         let has_crashed = end.lacked_memory || matches!(end.ending, Ending::Signal(_));
         for limit in [Inherited::AddressSpace, Inherited::Data] {
             if has_crashed && limit.hard().is_some_and(|hard| hard / 2 < self.limits.memory) {

@@ -21,3 +21,9 @@ pub(super) fn enter() -> io::Result<()> {
     let flags = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
     Ok(mount("proc", "/proc", "proc", flags, None)?)
 }
+
+/// Has the next run's process ids begin where this one's did, so that they carry no message.
+pub(super) fn restart_process_ids() {
+    // A kernel that was built without checkpoints lacks the file.
+    let _ = fs::write("/proc/sys/kernel/ns_last_pid", "1");
+}

@@ -23,6 +23,9 @@ use crate::sys::{signals, spawn};
 /// A killed solverd may lose its socket a moment before the locks on its scratch folders.
 const UNTIL_LOCKS_ARE_GONE: Duration = Duration::from_millis(20);
 
+/// With fewer, a supervisor could start a program and then fail to open the files that measure it.
+const FEWEST_OPEN_FILES: u64 = 24;
+
 /// Acts as a supervisor until solverd is gone, if this process was started as one.
 pub(crate) fn supervise_if_asked() -> Option<ExitCode> {
     std::env::args_os().nth(1).filter(|argument| argument == wire::SUPERVISOR)?;
@@ -67,6 +70,9 @@ fn serve(socket: &UnixStream) -> io::Result<()> {
 }
 
 fn set_up(Setup { layers, cgroup: parent }: Setup) -> io::Result<Runner> {
+    if Inherited::OpenFiles.hard().is_some_and(|hard| hard < FEWEST_OPEN_FILES) {
+        return Err(Errno::MFILE.into());
+    }
     signals::restore_defaults();
     // A program's limits are those of its command, and not those of the shell that started solverd.
     for limit in [Inherited::AddressSpace, Inherited::Data, Inherited::FileSize, Inherited::CpuTime]

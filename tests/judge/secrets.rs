@@ -92,6 +92,18 @@ fn reading_a_file_leaves_no_access_time_for_a_later_run() {
 }
 
 #[test]
+fn with_namespaces_a_process_id_tells_nothing_of_earlier_runs() {
+    let workdir = with_sum(&[("a.sh", "#!/bin/sh\n(exit); echo $$ >&2; exit 1")]);
+    for (fail_points, different_ids) in [(LAYERS[0], 1), (LAYERS[2], 3)] {
+        let mut command = command(&workdir, "a.sh --tests sum --workers 1 --force");
+        let judgement = judgement(command.env("FAILPOINTS", fail_points), 1);
+        let mut reasons = each(&judgement["solutions"][0]["tests"], "reason");
+        reasons.dedup();
+        assert_eq!(reasons.len(), different_ids, "{reasons:?}");
+    }
+}
+
+#[test]
 fn each_run_has_an_empty_shared_memory_of_its_own() {
     let script =
         "#!/bin/sh\nls /dev/shm; read a b; echo $((a + b)) >/dev/shm/sum; cat /dev/shm/sum";
