@@ -17,6 +17,7 @@ use seccompiler::{
 use super::command::Limits;
 use super::layers::Layers;
 use super::rlimits::Inherited;
+use crate::sys::spawn::PIDFD_GET_INFO;
 
 type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 /// The position of an argument, its width, and what it is compared with.
@@ -169,6 +170,12 @@ pub(super) fn existing(layers: Layers) -> io::Result<BpfProgram> {
         F_GETPIPE_SZ,
     ];
     let ioctls = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|it| it as c_int);
+    let mut ioctls = ioctls.to_vec();
+    // With these, a supervisor that cannot trace sees how a grandchild has ended.
+    if !layers.tracer {
+        rules.extend(always(&[SYS_pidfd_open]));
+        ioctls.push(PIDFD_GET_INFO.cast_signed());
+    }
     let prctls = [PR_SET_NAME, PR_GET_NAME, PR_SET_NO_NEW_PRIVS, PR_SET_PDEATHSIG, PR_CAPBSET_READ];
     rules.extend([
         // A child may not kill its parent by the signal that tells of its end.
@@ -207,7 +214,7 @@ pub(super) fn guarded(layers: Layers) -> io::Result<BpfProgram> {
         }
     }
     if !layers.tracer {
-        rules.extend(always(GROUPS));
+        rules.extend(always(&[GROUPS, &[SYS_pidfd_open]].concat()));
         rules.insert(SYS_prctl, vec![rule(&[equals(0, PR_SET_PDEATHSIG), equals(1, SIGKILL)])?]);
         return compile(rules, SeccompAction::Allow, SeccompAction::Errno(EPERM as u32));
     }

@@ -60,15 +60,13 @@ impl Confinement {
         {
             return Err(error);
         }
+        let layers = Layers { tracer: layers.tracer && trace::works()?, ..layers };
         seccompiler::apply_filter(&calls::existing(layers)?)
             .map_err(|error| io::Error::other(format!("seccomp is missing: {error}")))?;
         // If a policy forbids any of this, that must show while the layer can still be left out.
         if let Some(view) = &mut view {
             view.arrange(&Access::new(&[], &[]).grant(&[])?, None)?;
             view.enter().and_then(|()| view.leave())?;
-        }
-        let layers = Layers { tracer: layers.tracer && trace::works()?, ..layers };
-        if layers.namespaces {
             namespaces::restart_process_ids();
         }
         Ok(Self { layers, cgroup, view, filter: calls::guarded(layers)? })

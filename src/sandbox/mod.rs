@@ -10,6 +10,7 @@ mod calls;
 mod cgroup;
 mod command;
 mod confine;
+mod deaths;
 mod disk;
 mod faults;
 mod finished;

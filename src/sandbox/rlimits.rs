@@ -10,6 +10,9 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::command::Limits;
 
+/// With fewer, a supervisor could start a program and then fail to open the files that measure it.
+pub(super) const FEWEST_OPEN_FILES: u64 = 24;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Inherited {
     Processes,

@@ -19,6 +19,7 @@ use rustix::time::{ClockId, clock_gettime};
 use super::cgroup::Cgroup;
 use super::command::Limits;
 use super::confine::Confinement;
+use super::deaths::Deaths;
 use super::faults::{Counters, End, Faults};
 use super::finished::{Ending, Finished};
 use super::layers::Layers;
@@ -77,6 +78,8 @@ struct Run<'a, 'task> {
     faults: &'a mut Faults<'task>,
     samples: u32,
     tracer: Option<Tracer<'a>>,
+    /// For a confined program without a tracer. The filter keeps it from sending `SIGKILL`.
+    deaths: Option<Deaths>,
     stdout: Option<Stdout>,
     /// Our copy of an output that is not captured. It keeps the reader from seeing the end of the
     /// program before that has been timed.
@@ -220,6 +223,7 @@ impl Watcher {
             tracer: layers
                 .filter(|layers| layers.tracer)
                 .map(|_| Tracer::new(scratch, limits, grant)),
+            deaths: layers.filter(|layers| !layers.tracer).map(|_| Deaths::default()),
             stdout,
             held_output,
             samples_without_output: 0,
@@ -235,6 +239,9 @@ impl Watcher {
         let ended_at = now();
         drop((stdin, run.held_output.take()));
         run.faults.look_at_the_disk();
+        if run.deaths.as_ref().is_some_and(Deaths::has_any_been_killed) {
+            run.faults.foreign_signal = Some(SIGKILL);
+        }
         run.kill();
         while run.read_some(&mut self.buffer)? {}
         run.meter.note_peak(run.shared_files());
@@ -309,7 +316,7 @@ impl Run<'_, '_> {
                 Change::Ended { process, status, peak_memory } => {
                     let own = self.tracer.as_ref().map(|tracer| tracer.own_share(peak_memory));
                     self.meter.note_peak(own.unwrap_or(peak_memory));
-                    if status.signal() == Some(SIGKILL) && self.is_killed_from_outside(process) {
+                    if status.signal() == Some(SIGKILL) && self.is_kill_from_outside() {
                         self.faults.foreign_signal = Some(SIGKILL);
                     }
                     if process == self.root {
@@ -330,14 +337,9 @@ impl Run<'_, '_> {
     }
 
     /// Whether a process that has died of `SIGKILL` did not get it from the program or from us.
-    fn is_killed_from_outside(&self, process: Pid) -> bool {
-        let is_confined = self.disk_limit.is_some();
-        // Without a tracer, the filter keeps a confined program from sending that signal.
-        let is_foreign = self
-            .tracer
-            .as_ref()
-            .map_or(is_confined && process == self.root, |tracer| !tracer.has_sent(SIGKILL));
-        is_foreign && !self.is_over
+    fn is_kill_from_outside(&self) -> bool {
+        let has_sent_none = self.tracer.as_ref().is_some_and(|tracer| !tracer.has_sent(SIGKILL));
+        (has_sent_none || self.deaths.is_some()) && !self.is_over
     }
 
     fn shared_files(&self) -> u64 {
@@ -357,6 +359,7 @@ impl Run<'_, '_> {
         let members = tree::members();
         self.meter.sample(&members, self.shared_files());
         self.faults.sample(&members);
+        self.deaths.iter_mut().for_each(|deaths| deaths.watch(&members));
         self.samples += 1;
         self.pass_on_a_closed_output();
         let disk_limit = self.disk_limit?;

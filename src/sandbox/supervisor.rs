@@ -13,7 +13,7 @@ use super::cgroup::Cgroup;
 use super::confine::Confinement;
 use super::layers::Layers;
 use super::prepared::Prepared;
-use super::rlimits::Inherited;
+use super::rlimits::{FEWEST_OPEN_FILES, Inherited};
 use super::run::{Given, Runner};
 use super::wire::{self, Reply, Request, Setup, Task};
 use super::{cgroup, namespaces, scratch};
@@ -22,9 +22,6 @@ use crate::sys::{signals, spawn};
 
 /// A killed solverd may lose its socket a moment before the locks on its scratch folders.
 const UNTIL_LOCKS_ARE_GONE: Duration = Duration::from_millis(20);
-
-/// With fewer, a supervisor could start a program and then fail to open the files that measure it.
-const FEWEST_OPEN_FILES: u64 = 24;
 
 /// Acts as a supervisor until solverd is gone, if this process was started as one.
 pub(crate) fn supervise_if_asked() -> Option<ExitCode> {

@@ -1,5 +1,6 @@
 //! Waits for processes and measures them. These are for a supervisor, which has only one thread.
 
+use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -54,6 +55,25 @@ pub(crate) fn next_change(before_end: impl FnOnce(Pid)) -> Change {
     } else {
         Change::Ended { process, status: ExitStatus::from_raw(status), peak_memory }
     }
+}
+
+/// The `ioctl` that describes the process of a pidfd in 64 bytes.
+pub(crate) const PIDFD_GET_INFO: u32 = 0xc040_ff0b;
+
+/// How a process ended, once it has been waited for and if the kernel can tell.
+pub(crate) fn ending_of(process: BorrowedFd) -> Option<ExitStatus> {
+    #[repr(C)]
+    struct Info {
+        /// The fields that are wanted, and then those that were filled in.
+        mask: u64,
+        others: [u32; 13],
+        status: i32,
+    }
+    const STATUS: u64 = 1 << 3;
+    let mut info = Info { mask: STATUS, others: [0; 13], status: 0 };
+    // SAFETY: the call writes at most the 64 bytes of `info`.
+    let result = unsafe { libc::ioctl(process.as_raw_fd(), PIDFD_GET_INFO as _, &raw mut info) };
+    (result == 0 && info.mask & STATUS != 0).then(|| ExitStatus::from_raw(info.status))
 }
 
 /// Whether `count` more processes can exist at once. Each ends as soon as it has started.

@@ -93,6 +93,7 @@ fn memory_that_the_kernel_holds_for_a_program_counts() {
 }
 
 #[test]
+#[ignore = "needs the sanitizers' libraries"]
 fn a_build_with_sanitizers_gets_the_verdict_of_a_plain_one() {
     let source = r#"
         #include <stdio.h>

@@ -1,5 +1,6 @@
 // Needs as much as its input says of what its input names, and prints "ok" if it gets that.
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +36,8 @@ static void write_a_file(void) {
         if (write(file, block, sizeof block) < (long)sizeof block) close(file), unlink("file"), exit(1);
 }
 
+static void *idle(void *nothing) { return sleep(5), nothing; }
+
 static void fail_by_itself(void) {
     struct rlimit one = {1, 1};
     if (is("null")) *kept = 1;
@@ -43,6 +46,7 @@ static void fail_by_itself(void) {
     if (is("limit-its-time") && !setrlimit(RLIMIT_CPU, &one))
         while (clock() < 3 * CLOCKS_PER_SEC) continue;
     if (is("limit-its-forks") && !setrlimit(RLIMIT_NPROC, &one) && !fork()) _exit(0);
+    if (is("replace-its-threads") && !pthread_create(&(pthread_t){0}, 0, idle, 0)) execl("/bin/false", "false", NULL);
     if (is("orphan-a-child")) {
         if (!fork()) {
             if (!fork()) prctl(PR_SET_PDEATHSIG, SIGKILL), sleep(1), _exit(0);

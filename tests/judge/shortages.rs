@@ -12,7 +12,7 @@ const TRACED_OR_NOT: [&str; 2] = [LAYERS[0], LAYERS[1]];
 /// A folder with `shortages.c`, which is already built, so that only its runs meet a limit.
 fn prepared() -> Workdir {
     let workdir = with_sum(&[("shortages.c", include_str!("shortages.c")), ("set/1.ans", "ok")]);
-    finish(workdir.program("cc").args(["-o", "program", "shortages.c"]), b"").exits(0);
+    finish(workdir.program("cc").args(["-pthread", "-o", "program", "shortages.c"]), b"").exits(0);
     fs::create_dir(workdir.path("tmp")).unwrap();
     workdir
 }
@@ -86,7 +86,13 @@ fn a_crash_that_meets_none_of_the_low_limits_is_the_programs_own() {
 #[test]
 fn a_program_cannot_pose_as_the_machine() {
     let workdir = prepared();
-    for input in ["signal-itself 9", "signal-itself 15", "limit-its-time 0", "orphan-a-child 0"] {
+    for input in [
+        "signal-itself 9",
+        "signal-itself 15",
+        "limit-its-time 0",
+        "orphan-a-child 0",
+        "replace-its-threads 0",
+    ] {
         for fail_points in TRACED_OR_NOT {
             assert_verdict(&run(&workdir, "", input, fail_points), "RTE");
         }
@@ -118,26 +124,45 @@ fn sleeper(workdir: &Workdir) -> Option<Pid> {
     Pid::from_raw(process.file_name().to_str()?.parse().ok()?)
 }
 
+const SLOW_COMPILER: [(&str, &str); 2] =
+    [("a/build", "#!/bin/sh\nsleep 20; exit 1"), ("a/run", RIGHT)];
+
+/// Judges `files`, and sends `signal` to each `sleep` of theirs that the supervisor has sampled.
+fn judge_and_kill(files: &[(&str, &str)], signal: Signal, fail_points: &str) -> Ran {
+    let workdir = with_sum(files);
+    let mut command = command(&workdir, "a --tests sum/1.in --time 60s");
+    let (mut last, mut sightings) = (None, 0);
+    std::thread::scope(|scope| {
+        let judging = scope.spawn(|| finish(command.env("FAILPOINTS", fail_points), b""));
+        wait_until("every try has been killed", || {
+            let found = sleeper(&workdir);
+            sightings =
+                if std::mem::replace(&mut last, found) == found { sightings + 1 } else { 0 };
+            let _ = found.filter(|_| sightings > 50).map(|process| kill_process(process, signal));
+            judging.is_finished()
+        });
+        judging.join().unwrap()
+    })
+}
+
 #[test]
 fn a_process_that_is_killed_from_outside_is_the_machines_fault() {
-    let below_a_compiler = [("a/build", "#!/bin/sh\nsleep 20; exit 1"), ("a/run", RIGHT)];
     let alone = [("a/run", "#!/bin/sh\nexec sleep 20")];
     for (files, signal, fail_points, cause) in [
-        (&below_a_compiler[..], Signal::KILL, LAYERS[0], "SIGKILL from outside"),
-        (&below_a_compiler, Signal::TERM, LAYERS[2], "SIGTERM from outside"),
+        (&SLOW_COMPILER[..], Signal::KILL, LAYERS[0], "SIGKILL from outside"),
+        (&SLOW_COMPILER, Signal::TERM, LAYERS[2], "SIGTERM from outside"),
         (&alone, Signal::KILL, LAYERS[3], "SIGKILL from outside"),
     ] {
-        let workdir = with_sum(files);
-        let mut command = command(&workdir, "a --tests sum/1.in --time 60s");
-        let ran = std::thread::scope(|scope| {
-            let judging = scope.spawn(|| finish(command.env("FAILPOINTS", fail_points), b""));
-            wait_until("every try has been killed", || {
-                let _ = sleeper(&workdir).map(|process| kill_process(process, signal));
-                judging.is_finished()
-            });
-            judging.join().unwrap()
-        });
-        assert_blames_the_machine(&ran, cause);
+        assert_blames_the_machine(&judge_and_kill(files, signal, fail_points), cause);
+    }
+}
+
+#[test]
+#[ignore = "needs Linux 6.15"]
+fn a_compilers_helper_that_is_killed_is_seen_without_a_tracer() {
+    for fail_points in [LAYERS[1], LAYERS[3]] {
+        let ran = judge_and_kill(&SLOW_COMPILER, Signal::KILL, fail_points);
+        assert_blames_the_machine(&ran, "SIGKILL from outside");
     }
 }
 
