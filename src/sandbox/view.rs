@@ -3,7 +3,7 @@
 //!
 //! What may only be read is mounted read-only, so reading it leaves no access time behind.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::OwnedFd;
@@ -77,9 +77,9 @@ impl View {
             self.nodes.iter().filter(is_stale).map(|(path, _)| path.clone()).collect();
         stale.iter().try_for_each(|path| self.remove(path))?;
         for (path, node) in wanted {
-            if !self.nodes.contains_key(&path) {
-                node.make(&path)?;
-                self.nodes.insert(path, node);
+            if let Entry::Vacant(missing) = self.nodes.entry(path) {
+                node.make(missing.key())?;
+                missing.insert(node);
             }
         }
         Ok(())

@@ -13,7 +13,7 @@ fn an_idle_daemon_has_no_supervisors_and_starts_new_ones() {
     for name in ["a.sh", "b.sh"] {
         let part = workdir.write("spool/inbox/sum/.part", format!("{RIGHT}# {name}"));
         fs::rename(&part, part.with_file_name(name)).unwrap();
-        assert_contains(&daemon.wait_for_file(&format!("spool/outbox/sum/{name}.txt")), ": AC");
+        assert_contains(&daemon.wait_for_file(format!("spool/outbox/sum/{name}.txt")), ": AC");
         daemon.wait_until("no supervisor is left", || children(daemon.pid() as i32).is_empty());
     }
 }
