@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::Error;
+use super::quota::Quota;
 use super::record::{SkippedFile, Unopened};
 use crate::fault::is_machine_fault;
 use crate::sandbox::Scratch;
@@ -17,15 +18,6 @@ use crate::toolchain::{Program, Toolchain};
 
 /// How many archives may lie within each other.
 const DEEPEST_ARCHIVE: usize = 3;
-
-/// The largest file in an archive that is unpacked, unless it is an archive itself.
-const LARGEST_FILE: u64 = 16 << 20;
-
-/// A file of up to this size is always unpacked, since a program's folder may need it.
-const SMALL_FILE: u64 = 64 << 10;
-
-/// The most bytes, in one archive, of the other files that are no programs by their names.
-const MOST_DATA: u64 = 32 << 20;
 
 /// What tools and systems leave in a folder. Nor is a name that starts with a dot worth a mention.
 const LITTER: [&str; 4] = ["__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"];
@@ -208,9 +200,8 @@ impl Search<'_> {
             let reason = "an archive within too many others";
             return self.account_for(&archive, reason, Some(Unopened::File));
         }
-        let (scratch, mut room) = (Scratch::new()?, MOST_DATA);
-        let mut wanted =
-            |name: &[u8], size| self.is_wanted(OsStr::from_bytes(name), size, &mut room);
+        let (scratch, mut quota) = (Scratch::new()?, Quota::new(self.toolchain));
+        let mut wanted = |name: &[u8], size| quota.admit(OsStr::from_bytes(name).as_ref(), size);
         let left_out = match testset::unpack_some(&archive.on_disk, scratch.path(), &mut wanted) {
             Ok(left_out) => left_out,
             Err(error) => {
@@ -224,7 +215,7 @@ impl Search<'_> {
         for LeftOut { entry, why } in left_out {
             let unopened = match why {
                 Omission::Link => None,
-                Omission::Unwanted => self.is_source(entry.name.as_ref()).then_some(Unopened::File),
+                Omission::Unwanted => quota.is_source(entry.name.as_ref()).then_some(Unopened::File),
                 Omission::Unreadable => Some(Unopened::File),
                 Omission::NoRoom => Some(Unopened::Machine),
             };
@@ -239,24 +230,6 @@ impl Search<'_> {
             let _ = fs::remove_file(&archive.on_disk);
         }
         self.visit(Place { boundary, on_disk, archives_around, ..archive })
-    }
-
-    /// Whether to unpack an archive's file. `room` is what is left of [`MOST_DATA`].
-    fn is_wanted(&self, name: &OsStr, size: u64, room: &mut u64) -> bool {
-        let name = Path::new(name);
-        if size <= SMALL_FILE || testset::has_archive_extension(name) {
-            return true;
-        } else if size > LARGEST_FILE {
-            return false;
-        }
-        let may_be_program = self.is_source(name) || name.extension().is_none();
-        may_be_program || room.checked_sub(size).map(|left| *room = left).is_some()
-    }
-
-    fn is_source(&self, name: &Path) -> bool {
-        // No such file exists, so only the name can decide.
-        let path = Path::new("/dev/null").join(name.file_name().unwrap_or_default());
-        self.toolchain.is_program(&path) || name.extension().is_some_and(|end| end == "sh")
     }
 
     fn cannot_read(&mut self, place: &Place, what: &str, error: &io::Error) -> Result<(), Error> {

@@ -24,6 +24,7 @@ mod opened;
 mod packages;
 mod parallel;
 mod prepare;
+mod quota;
 pub(crate) mod record;
 #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 pub(crate) mod remote;

@@ -18,23 +18,25 @@ pub(crate) struct Spill {
     /// Made when it is first needed.
     file: Option<Arc<File>>,
     size: u64,
+    passed_over: u64,
     limit: u64,
 }
 
 impl Spill {
     /// One that takes `limit` bytes in all.
     pub(crate) fn new(limit: u64) -> Self {
-        Self { file: None, size: 0, limit }
+        Self { file: None, size: 0, passed_over: 0, limit }
     }
 
     /// Refuses `bytes` more, if they would pass the limit.
     pub(super) fn check_room(&self, bytes: u64) -> Result<(), Fault> {
-        if bytes > self.limit - self.size { Err(too_large(self.limit)) } else { Ok(()) }
+        let room = self.limit - self.size - self.passed_over;
+        if bytes > room { Err(too_large(self.limit)) } else { Ok(()) }
     }
 
     /// Counts `bytes` that are unpacked and dropped, since that takes time all the same.
     pub(super) fn pass_over(&mut self, bytes: u64) -> Result<(), Fault> {
-        self.check_room(bytes).map(|()| self.size += bytes)
+        self.check_room(bytes).map(|()| self.passed_over += bytes)
     }
 
     /// Keeps what `fill` writes. What it wrote before a failure still counts towards the limit, so
