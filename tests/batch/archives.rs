@@ -2,7 +2,8 @@
 //!
 //! The files in `archives/` were made by GNU tar, 7-Zip and Python. Each holds `g1/` with a right
 //! answer and a wrong one, and `g2`, which is a link to it or a copy. The zstd tar has two frames.
-//! `large-dictionary.7z` is the exception: its header was edited to ask for 2 GiB.
+//! `large-dictionary.7z` is an exception: its header was edited to ask for 2 GiB. `deep.7z` has a
+//! test below 65 folders, and `large-file.7z` a solution beside a file of 20 MB.
 
 use std::os::unix::fs::symlink;
 

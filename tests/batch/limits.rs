@@ -39,6 +39,7 @@ fn a_name_may_be_long_and_deep_only_up_to_the_limits() {
     {
         in_each_format(&name).iter().for_each(|archive| assert_contains(&refusal(archive), reason));
     }
+    assert_contains(&refusal(include_bytes!("archives/deep.7z")), "64 folders within");
     for archive in [deep(64), long(1024)].iter().flat_map(|name| in_each_format(name)) {
         let workdir = Workdir::new();
         workdir.write("set", archive);

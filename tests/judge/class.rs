@@ -197,13 +197,15 @@ fn a_large_file_in_an_archive_is_never_written_and_the_source_beside_it_is_judge
     let log = vec![b'y'; 20 << 20];
     workdir.write("class/anna.zip", zip(&[("output.txt", &log), ("sum.sh", RIGHT.as_bytes())]));
     workdir.write("cid/output.txt", log);
+    workdir.write("class/dan.7z", include_bytes!("../batch/archives/large-file.7z"));
     shell(&workdir, "tar -C cid -czf class/cid.tar.gz output.txt sum.sh; mkdir tmp");
     // No file may grow to the size of that one, not even a nameless one.
     let mut limited = workdir.program("sh");
     limited.args(["-c", r#"ulimit -S -f 16384; exec "$0" judge --json class --tests sum"#, BINARY]);
     let judged = judgement(limited.env("TMPDIR", workdir.path("tmp")), 0);
-    assert_eq!(verdicts(&judged), ["anna.zip/sum.sh AC", "bob.sh AC", "cid.tar.gz/sum.sh AC"]);
-    assert_eq!(each(&judged["skipped"], "reason"), ["too large to be unpacked"; 2]);
+    let names = ["anna.zip/sum.sh", "bob.sh", "cid.tar.gz/sum.sh", "dan.7z/sum.sh"];
+    assert_eq!(verdicts(&judged), names.map(|name| format!("{name} AC")));
+    assert_eq!(each(&judged["skipped"], "reason"), ["too large to be unpacked"; 3]);
 }
 
 #[test]
