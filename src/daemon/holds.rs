@@ -51,12 +51,22 @@ struct Group {
 }
 
 impl Holds {
-    /// Makes a file a member of `hold`, until it [leaves](Holds::leave).
-    pub(super) fn join(&mut self, hold: &Hold, file: impl FnOnce() -> String, now: Instant) {
+    /// Makes a file a member of `hold`, until it [leaves](Holds::leave). `earlier` held it last.
+    pub(super) fn join(
+        &mut self,
+        hold: &Hold,
+        earlier: Option<&Hold>,
+        file: impl FnOnce() -> String,
+        now: Instant,
+    ) {
+        // One lack may fail another call each time, and must still count as lasting in the end.
+        let earlier = earlier.filter(|earlier| earlier.kind == hold.kind);
+        let rounds =
+            earlier.and_then(|earlier| self.groups.get(earlier)).map_or(0, |group| group.rounds);
         let group = self.groups.entry(hold.clone()).or_insert_with(|| {
             self.changes.push(HoldChange::Began(hold.clone(), file()));
             let (waiting, cost) = Default::default();
-            Group { waiting, members: 0, rounds: 0, next_round: now, cost }
+            Group { waiting, members: 0, rounds, next_round: now, cost }
         });
         group.members += 1;
     }

@@ -237,7 +237,7 @@ impl Queue {
                 let earlier = entry.history.get_or_insert_default().hold.replace(hold.clone());
                 if earlier.as_ref() != Some(&hold) {
                     let extension = entry.spellings.iter().next().map_or("in", Spelling::extension);
-                    self.holds.join(&hold, || name.shown_as(extension), now);
+                    self.holds.join(&hold, earlier.as_ref(), || name.shown_as(extension), now);
                     earlier.inspect(|earlier| self.holds.leave(earlier, false));
                 }
                 match had_event {

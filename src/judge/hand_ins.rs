@@ -215,7 +215,9 @@ impl Search<'_> {
         for LeftOut { entry, why } in left_out {
             let unopened = match why {
                 Omission::Link => None,
-                Omission::Unwanted => quota.is_source(entry.name.as_ref()).then_some(Unopened::File),
+                Omission::Unwanted => {
+                    quota.is_source(entry.name.as_ref()).then_some(Unopened::File)
+                }
                 Omission::Unreadable => Some(Unopened::File),
                 Omission::NoRoom => Some(Unopened::Machine),
             };

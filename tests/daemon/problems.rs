@@ -120,3 +120,29 @@ fn a_lack_of_open_files_never_quarantines_a_job_or_changes_its_result() {
         }
     });
 }
+
+#[test]
+#[ignore = "needs root"]
+fn a_lack_of_threads_never_quarantines_a_job_or_keeps_once_from_ending() {
+    std::thread::scope(|scope| {
+        for limit in 8..16 {
+            scope.spawn(move || {
+                let workdir = classroom("watch.sets = true\nwork.workers = 2");
+                workdir.write("spool/inbox/x.zip", zip(&[("1.in", CLUBS)]));
+                hand_in(&workdir, "sum/anna.sh", RIGHT);
+                // The limit counts all the threads of a user, so each run has a user of its own.
+                let script = format!(
+                    r#"cp "$0" solverd && chown -R {user} . && exec setpriv --reuid={user} \
+                       --regid={user} --clear-groups prlimit --nproc={limit} ./solverd watch --once"#,
+                    user = 61_000 + limit
+                );
+                let ran = finish(workdir.program("sh").args(["-c", &script, BINARY]), b"");
+                assert!(ran.code == 3 || (ran.code == 0 && limit > 8), "{limit}: {ran:?}");
+                assert_eq!(workdir.files("spool/quarantine"), NOTHING, "{limit}: {ran:?}");
+                finish(workdir.program("chown").args(["-R", "0", "."]), b"").exits(0);
+                once(&workdir).exits(0);
+                assert_eq!(verdict(&workdir, "sum/anna.sh")["verdict"], "AC");
+            });
+        }
+    });
+}
