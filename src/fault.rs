@@ -1,6 +1,9 @@
 //! Tells a fault of the machine from a fault of the file that was being worked on.
 
+use std::error::Error;
 use std::io::{self, ErrorKind};
+use std::iter;
+use std::sync::RwLock;
 
 use rustix::io::Errno;
 
@@ -9,9 +12,11 @@ use rustix::io::Errno;
 pub(crate) fn is_machine_fault(error: &io::Error) -> bool {
     const CODES: [Errno; 6] =
         [Errno::MFILE, Errno::NFILE, Errno::IO, Errno::NOBUFS, Errno::NOLCK, Errno::NOTCONN];
-    let cause = error.get_ref().and_then(|cause| cause.downcast_ref::<io::Error>());
+    // A library may wrap the system's error in one of its own, as walkdir does.
+    let mut causes =
+        iter::successors(error.get_ref().map(|cause| cause as &dyn Error), |&cause| cause.source());
     Errno::from_io_error(error).is_some_and(|code| CODES.contains(&code))
-        || cause.is_some_and(is_machine_fault)
+        || causes.any(|cause| cause.downcast_ref().is_some_and(is_machine_fault))
         || matches!(
             error.kind(),
             ErrorKind::OutOfMemory
@@ -23,4 +28,33 @@ pub(crate) fn is_machine_fault(error: &io::Error) -> bool {
                 | ErrorKind::TimedOut
                 | ErrorKind::Interrupted
         )
+}
+
+/// Does `work`, which runs programs. After a fault of the machine it tries once more, while no other
+/// such work is under way: the fault may have been another program's forks or files.
+///
+/// `work` must not call this again.
+pub(crate) fn retry_alone<T, E: Fault>(work: impl Fn() -> Result<T, E>) -> Result<T, E> {
+    static UNDER_WAY: RwLock<()> = RwLock::new(());
+    let among_others = UNDER_WAY.read();
+    match work() {
+        Err(fault) if fault.is_the_machines() => {
+            drop(among_others);
+            let _alone = UNDER_WAY.write();
+            work()
+        }
+        result => result,
+    }
+}
+
+/// An error that may be the machine's.
+pub(crate) trait Fault {
+    fn is_the_machines(&self) -> bool;
+}
+
+/// Whatever a program does wrong is a verdict, so an error in running it is the machine's.
+impl Fault for io::Error {
+    fn is_the_machines(&self) -> bool {
+        true
+    }
 }

@@ -25,6 +25,7 @@ mod report;
 mod sandbox;
 mod shutdown;
 mod spool;
+mod stamp;
 mod stress;
 mod sync;
 mod sys;

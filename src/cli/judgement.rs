@@ -56,7 +56,6 @@ pub(super) struct Judging {
 
 impl Judging {
     pub(super) fn begin(config: &Config, args: RunArgs) -> anyhow::Result<Self> {
-        crate::sys::files::raise_open_file_limit();
         let (workers, cluster) = match args.local {
             true => (config.workers(args.workers), None),
             false => {

@@ -27,6 +27,9 @@ pub(super) struct OverrideArgs {
     /// How the checker and the interactor are called [default: testlib]
     #[arg(long, value_enum)]
     protocol: Option<Protocol>,
+    /// The points with which the checker gives full marks on a loose test [default: those of its answer]
+    #[arg(long, value_name = "NUMBER", value_parser = parse_points)]
+    full_points: Option<f64>,
     /// Numbers are equal within this, absolute or relative
     #[arg(long, value_name = "NUMBER", value_parser = parse_tolerance)]
     tolerance: Option<f64>,
@@ -47,12 +50,30 @@ impl From<OverrideArgs> for Overrides {
             checker,
             interactor,
             protocol,
+            full_points,
             tolerance,
             ignore_case,
             files,
         } = args;
-        Self { against, time, memory, checker, interactor, protocol, tolerance, ignore_case, files }
+        Self {
+            against,
+            time,
+            memory,
+            checker,
+            interactor,
+            protocol,
+            full_points,
+            tolerance,
+            ignore_case,
+            files,
+        }
     }
+}
+
+fn parse_points(text: &str) -> Result<f64, &'static str> {
+    let points =
+        text.trim().parse().ok().filter(|&points: &f64| points > 0.0 && points.is_finite());
+    points.ok_or("expected a number above 0, such as 1 or 100")
 }
 
 fn parse_files(text: &str) -> Result<(String, String), &'static str> {

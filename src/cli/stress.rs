@@ -67,7 +67,6 @@ pub(super) struct Args {
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let config = global.config()?;
-    crate::sys::files::raise_open_file_limit();
     let status = Status::new();
     let best = Arc::clone(&status.best);
     let (out, repeat) = (args.out.clone(), repeat_command(args.seed));

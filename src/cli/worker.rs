@@ -26,7 +26,6 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         return Err(super::UsageError(message.to_owned()).into());
     };
     let engine = setup::local_engine(&config)?;
-    crate::sys::files::raise_open_file_limit();
     let host = cluster.solutions.then(|| crate::judge::Host::new(&config)).transpose();
     let host = host.map_err(|error| super::judgement::classify(global, error))?;
     let stop =

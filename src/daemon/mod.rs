@@ -75,7 +75,6 @@ pub(crate) enum Fatal {
 /// Runs until a signal stops it, or with `once` until there is nothing more that it can do.
 pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
     files::ignore_file_signals();
-    files::raise_open_file_limit();
     let loaded_suspects = Arc::new(OnceLock::<Arc<Suspects>>::new());
     let (stop, requests) = service::handle_signals({
         let suspects = Arc::clone(&loaded_suspects);

@@ -20,7 +20,8 @@ impl Confinement {
     pub(super) fn new(config: &Config, command: &Command, depends: &[PathBuf]) -> Self {
         // A program beside the config is no installation, and brings no folder with it.
         let is_installed = |name: &&String| !name.contains('/') || Path::new(name).is_absolute();
-        let tool = command.written.first().filter(is_installed).and_then(|name| Tool::find(name));
+        let tool =
+            command.written.first().filter(is_installed).and_then(|name| Tool::find(name).ok()?);
         let (program, installation) = tool.map(|tool| (tool.path, tool.readable)).unzip();
         let readable =
             [&command.files, depends, &installation.unwrap_or_default(), &java_settings()].concat();

@@ -3,19 +3,18 @@
 //! A file is read again only when its metadata changes.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
 use walkdir::WalkDir;
 
 use super::fingerprint::{Part, quoted};
 use crate::job::unique_version;
+use crate::stamp::Stamp;
 use crate::sync::lock;
 
 /// Folders are searched for new files during at most one part in this many of the time.
@@ -43,15 +42,6 @@ struct Hashed {
     is_settled: bool,
     /// As it enters the version.
     text: String,
-}
-
-/// What changes whenever a file does. No program can set the time of the last change.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Stamp {
-    inode: (u64, u64),
-    size: u64,
-    modified: (i64, i64),
-    changed: (i64, i64),
 }
 
 impl Version {
@@ -139,29 +129,10 @@ impl Hashed {
     }
 }
 
-impl Stamp {
-    /// `None` unless `path` leads to a regular file.
-    fn of(path: &Path) -> Option<Self> {
-        let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-        Some(Self {
-            inode: (file.dev(), file.ino()),
-            size: file.len(),
-            modified: (file.mtime(), file.mtime_nsec()),
-            changed: (file.ctime(), file.ctime_nsec()),
-        })
-    }
-
-    /// Whether the file system's clock has ticked since the change. Some tick every two seconds.
-    fn is_settled(self) -> bool {
-        let (seconds, nanoseconds) = self.changed;
-        let tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });
-        let changed = Timestamp::new(seconds, nanoseconds as i32).unwrap_or_default();
-        Timestamp::now().duration_since(changed).unsigned_abs() > tick
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -15,25 +15,40 @@ use crate::package::Verdict;
 use crate::sync::lock;
 use crate::toolchain::BuildError;
 
-/// Returns `None` for each entry that the stop kept from its end. An error is the machine's fault.
+/// Returns `None` for each entry that the stop kept from its end. A fault of the machine costs the
+/// entry that met it, and is an error only if no entry could be judged.
 pub(crate) fn run_all(entries: &[Entry], schedule: Schedule) -> io::Result<Vec<Option<Runs>>> {
     let tests: usize = entries.iter().map(|entry| entry.jury.package.tests.len()).sum();
     schedule.progress.expect(tests);
-    if schedule.cluster.is_some() {
-        return spread::run_all(entries, schedule);
+    let done = match schedule.cluster {
+        Some(_) => spread::run_all(entries, schedule)?,
+        None => run_here(entries, schedule, schedule.workers.min(tests.max(1)))?,
+    };
+    let errors: Option<Vec<_>> =
+        done.iter().map(|runs| runs.as_ref()?.machine_error.as_deref()).collect();
+    match errors.as_deref() {
+        Some([first, ..]) => Err(io::Error::other(*first)),
+        _ => Ok(done),
     }
+}
+
+fn run_here(
+    entries: &[Entry],
+    schedule: Schedule,
+    workers: usize,
+) -> io::Result<Vec<Option<Runs>>> {
     let done = vec![None; entries.len()];
-    let state = Mutex::new(State { begun: 0, building: 0, open: Vec::new(), done, error: None });
+    let state = Mutex::new(State { begun: 0, building: 0, open: Vec::new(), done });
     let board = Board { entries, schedule, state, changed: Condvar::new() };
     thread::scope(|scope| {
         let spawn = |number| {
             let worker = thread::Builder::new().name(format!("worker-{number}"));
             worker.spawn_scoped(scope, || board.work()).map(drop)
         };
-        (0..schedule.workers.min(tests.max(1))).try_for_each(spawn)
+        // Fewer workers only take longer.
+        spawn(0).map(|()| drop((1..workers).try_for_each(spawn)))
     })?;
-    let state = board.state.into_inner().unwrap_or_else(PoisonError::into_inner);
-    state.error.map_or(Ok(state.done), Err)
+    Ok(board.state.into_inner().unwrap_or_else(PoisonError::into_inner).done)
 }
 
 struct Board<'a> {
@@ -50,7 +65,6 @@ struct State<'a> {
     building: usize,
     open: Vec<Open<'a>>,
     done: Vec<Option<Runs>>,
-    error: Option<io::Error>,
 }
 
 /// An entry that is built, and has tests to run or in hand.
@@ -69,18 +83,13 @@ impl<'a> Board<'a> {
     fn work(&self) {
         let mut own = None;
         while let Some(task) = self.next_task(own) {
-            let done = match task {
+            match task {
                 Task::Build(entry) => {
                     own = Some(entry);
                     let _building = Building(self);
-                    self.build(entry)
+                    self.build(entry);
                 }
-                Task::Test { entry, test, results } => {
-                    results.on(test).map(|run| self.record(entry, test, run))
-                }
-            };
-            if let Err(error) = done {
-                self.state().error.get_or_insert(error);
+                Task::Test { entry, test, results } => self.record(entry, test, results.on(test)),
             }
         }
     }
@@ -88,7 +97,7 @@ impl<'a> Board<'a> {
     /// A test of the entry that this worker has built, or else a new entry, or else any test.
     fn next_task(&self, own: Option<usize>) -> Option<Task<'a>> {
         let mut state = self.state();
-        while state.error.is_none() && !self.schedule.stop.is_raised() {
+        while !self.schedule.stop.is_raised() {
             let own = state.open.iter_mut().find(|open| Some(open.entry) == own);
             if let Some(task) = own.and_then(Open::take_test) {
                 return Some(task);
@@ -106,7 +115,7 @@ impl<'a> Board<'a> {
         None
     }
 
-    fn build(&self, index: usize) -> io::Result<()> {
+    fn build(&self, index: usize) {
         let entry @ Entry { jury, solution, time, .. } = &self.entries[index];
         let mut sheet = Sheet::new(entry, self.schedule.progress);
         // Every other entry begins with its jury, so that the two are compiled at the same time.
@@ -114,28 +123,32 @@ impl<'a> Board<'a> {
             let _ = jury.ready();
         }
         let built = jury.build_solution(solution);
-        sheet.runs.not_run = Some(match (jury.ready(), built) {
-            (_, Err(BuildError::Machine(error))) => return Err(error),
-            (Err(unready), _) => unready.verdict(),
-            (Ok(()), Err(BuildError::Rejected(why))) => (Verdict::CompileError, why),
-            (Ok(()), Err(BuildError::NotInstalled(why))) => (Verdict::Skipped, why),
+        let runs = &mut sheet.runs;
+        match (jury.ready(), built) {
+            (Err(unready), _) => runs.give_up(unready),
+            (_, Err(BuildError::Machine(error))) => runs.fail(error.to_string()),
+            (_, Err(BuildError::Rejected(why))) => {
+                runs.not_run = Some((Verdict::CompileError, why))
+            }
+            (_, Err(BuildError::NotInstalled(why))) => runs.not_run = Some((Verdict::Skipped, why)),
             (Ok(()), Ok(executable)) => {
-                sheet.runs.language = Some(executable.language().to_owned());
+                runs.language = Some(executable.language().to_owned());
                 let results = Arc::new(Results::open(jury, executable, *time, self.schedule.force));
                 sheet.recall(|test| results.recall(test));
-                self.state().settle(Open { entry: index, results, sheet });
-                return Ok(());
+                return self.state().settle(Open { entry: index, results, sheet });
             }
-        });
+        }
         self.state().done[index] = Some(sheet.finish());
-        Ok(())
     }
 
-    fn record(&self, entry: usize, test: usize, run: TestRun) {
+    fn record(&self, entry: usize, test: usize, run: io::Result<TestRun>) {
         let mut state = self.state();
         let Some(position) = state.open.iter().position(|open| open.entry == entry) else { return };
         let mut open = state.open.swap_remove(position);
-        open.sheet.note(test, run);
+        match run {
+            Ok(run) => open.sheet.note(test, run),
+            Err(error) => open.sheet.runs.fail(error.to_string()),
+        }
         state.settle(open);
     }
 

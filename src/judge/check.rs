@@ -6,18 +6,37 @@ use super::jury::{Jury, Loaded};
 use super::opened::Opened;
 use super::test_run::{Decided, TestRun};
 use crate::job::{Deadline, contain};
-use crate::package::Checker;
+use crate::package::{Checker, Verdict};
 use crate::problems::{Problem, Rejection};
-use crate::protocol::{Callable, Texts, Tokens};
+use crate::protocol::{Callable, Decision, Ruling, Score, Texts, Tokens};
 use crate::sandbox::{Blob, Scratch, Streams};
 use crate::sync::lock;
 use crate::text::Text;
 
+/// Whether a checker that is a program ends at all. One that never does is not waited for again.
+#[derive(Default)]
+pub(super) enum CheckerHealth {
+    #[default]
+    Untried,
+    Answers,
+    /// It has only ever hung, but one solution's output may have been the cause.
+    HasHung,
+    /// It has hung on the jury's own answer too, with this ruling.
+    Hangs(Ruling),
+}
+
 impl Jury {
     /// Decides on an `output` for `test` that no solution has to run for.
     pub(crate) fn check(&self, test: &Loaded, output: &[u8]) -> io::Result<TestRun> {
-        let test = test.as_opened();
-        Ok(TestRun::new(self.decide(&test, &test.input, &output.into(), None)?, None))
+        self.check_opened(&test.as_opened(), &output.into())
+    }
+
+    pub(super) fn check_opened(&self, test: &Opened, output: &Blob) -> io::Result<TestRun> {
+        if let Some(remote) = self.remote.as_ref().filter(|_| self.configured.is_none()) {
+            return remote.check(test.test, &output.whole()?);
+        }
+        let decided = self.with_programs(None, |_| self.decide(test, &test.input, output, None))?;
+        Ok(TestRun::new(decided, None))
     }
 
     /// A checker that is a program runs in `scratch`, or else in a new folder.
@@ -28,33 +47,106 @@ impl Jury {
         output: &Blob,
         scratch: Option<&Scratch>,
     ) -> io::Result<Decided> {
-        let answer = test.answer.as_ref();
-        let texts = Texts { input, output, answer: answer.unwrap_or(&Blob::EMPTY) };
         if let Some(unchecked) = &self.unchecked {
             *lock(unchecked) = Some(output.whole()?.into_owned());
             return Ok(Decided::ACCEPTED);
-        } else if let Some(checker) = &self.configured {
-            let ruling = checker
-                .check(&input.whole()?, &output.whole()?, &texts.answer.whole()?)
-                .map_err(io::Error::other)?;
-            return Ok(Decided::by("checker", &ruling, None));
         }
-        match (&self.package.checker, scratch) {
-            (Checker::Tokens(tokens), _) => {
+        let answer = test.answer.as_ref();
+        match &self.package.checker {
+            Checker::Tokens(tokens) if self.configured.is_none() => {
                 by_tokens(test.test.tokens.as_ref().unwrap_or(tokens), output, answer)
             }
-            (Checker::BuiltIn(problem), _) => {
+            Checker::BuiltIn(problem) if self.configured.is_none() => {
                 let (input, output) = (input.whole()?, output.whole()?);
                 let answer = answer.map(Blob::whole).transpose()?;
                 Ok(contain(|| by_proof(*problem, &input, &output, answer.as_deref()))
                     .unwrap_or_else(|panic| Decided::jury_error(panic.diagnostic.to_string())))
             }
-            (Checker::Program(_), Some(scratch)) => self.by_program(test, texts, scratch),
-            (Checker::Program(_), None) => self.by_program(test, texts, &Scratch::new()?),
+            _ => {
+                let texts = Texts { input, output, answer: answer.unwrap_or(&Blob::EMPTY) };
+                let decided =
+                    Decided::by("checker", &self.ask_unless_it_hangs(test, texts, scratch)?);
+                let of_answer = |answer| self.ask(test, Texts { output: answer, ..texts }, None);
+                self.with_share(test, decided, || answer.map(of_answer).transpose())
+            }
         }
     }
 
-    fn by_program(&self, test: &Opened, texts: Texts, scratch: &Scratch) -> io::Result<Decided> {
+    /// Turns points on a loose test into a share of it. Such a test states no scale, so they are
+    /// measured against the checker's ruling `on_answer`, the jury's own, where there is one.
+    pub(super) fn with_share(
+        &self,
+        test: &Opened,
+        decided: Decided,
+        on_answer: impl FnOnce() -> io::Result<Option<Ruling>>,
+    ) -> io::Result<Decided> {
+        let points = match (decided.verdict, decided.score) {
+            (Verdict::Accepted | Verdict::PartialCredit, Some(Score::Points(points)))
+                if test.test.is_loose =>
+            {
+                points
+            }
+            _ => return Ok(decided),
+        };
+        let full = match self.package.full_points {
+            Some(full) => full,
+            None => match on_answer()?.map(|ruling| (ruling.decision, ruling.score)) {
+                Some((Decision::Accepted | Decision::Partial, Some(Score::Points(full)))) => full,
+                _ if points < 1.0 => 1.0,
+                // It has another way to say that an output earns everything.
+                Some((Decision::Accepted, _)) => 100.0,
+                _ if points > 1.0 => 100.0,
+                _ => {
+                    let why = "1 point may be full marks or one of a hundred, and no answer shows \
+                               which\nhelp: say what earns full marks, as in --full-points 1";
+                    return Ok(Decided::jury_error(why.to_owned()));
+                }
+            },
+        };
+        let score = Score::out_of(points, full);
+        let verdict = if score == Score::Share(1.0) { Verdict::Accepted } else { decided.verdict };
+        Ok(Decided { verdict, score: Some(score), ..decided })
+    }
+
+    fn ask_unless_it_hangs(
+        &self,
+        test: &Opened,
+        texts: Texts,
+        scratch: Option<&Scratch>,
+    ) -> io::Result<Ruling> {
+        let mut health = lock(&self.checker_health);
+        if let CheckerHealth::HasHung = *health {
+            let ruling = self.ask(test, Texts { output: texts.answer, ..texts }, None)?;
+            *health = if ruling.has_timed_out {
+                CheckerHealth::Hangs(ruling)
+            } else {
+                CheckerHealth::Answers
+            };
+        }
+        if let CheckerHealth::Hangs(ruling) = &*health {
+            return Ok(ruling.clone());
+        }
+        drop(health);
+        let ruling = self.ask(test, texts, scratch)?;
+        let mut health = lock(&self.checker_health);
+        *health = match *health {
+            _ if !ruling.has_timed_out => CheckerHealth::Answers,
+            CheckerHealth::Answers | CheckerHealth::Hangs(_) => return Ok(ruling),
+            _ if Tokens::default().compare(texts.output, texts.answer)?.is_some() => {
+                CheckerHealth::HasHung
+            }
+            _ => CheckerHealth::Hangs(ruling.clone()),
+        };
+        Ok(ruling)
+    }
+
+    fn ask(&self, test: &Opened, texts: Texts, scratch: Option<&Scratch>) -> io::Result<Ruling> {
+        if let Some(checker) = &self.configured {
+            let Texts { input, output, answer } = texts;
+            let ruling = checker.check(&input.whole()?, &output.whole()?, &answer.whole()?);
+            return ruling.map_err(io::Error::other);
+        }
+        let Some(scratch) = scratch else { return self.ask(test, texts, Some(&Scratch::new()?)) };
         let built = self.programs().ok().and_then(|programs| programs.checker.as_ref());
         let (Checker::Program(checker), Some(built)) = (&self.package.checker, built) else {
             return Err(io::Error::other("the jury is not ready"));
@@ -70,7 +162,7 @@ impl Jury {
         let stdin = call.stdin.map(|name| scratch.open(name)).transpose()?.map(Into::into);
         let finished =
             self.toolchain.launcher.run(&command, scratch, Streams { stdin, stdout: None })?;
-        Ok(Decided::by("checker", &callable.ruling(&finished, scratch), Some(finished.ending)))
+        callable.ruling(&finished, scratch)
     }
 }
 

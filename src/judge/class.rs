@@ -18,6 +18,7 @@ use super::schedule::{Entry, Schedule};
 use super::{Error, prepare};
 use crate::config::Config;
 use crate::package::{Checker, Data, Verdict};
+use crate::testset;
 use crate::text::{printable_path, shell_word};
 use crate::toolchain::Toolchain;
 
@@ -53,6 +54,7 @@ impl Class {
             config.problems.values().flat_map(|table| table.package.iter().chain(&table.tests));
         let mut of_jury: Vec<_> = written.map(|path| config.base().join(path.as_ref())).collect();
         of_jury.extend(tests.iter().chain(overrides.programs()).chain([&out]).cloned());
+        let of_jury: Vec<_> = of_jury.iter().flat_map(|path| testset::places(path)).collect();
         let toolchain = Arc::new(Toolchain::new(config, [&of_jury[..], &solutions].concat())?);
 
         let hand_ins = hand_ins::find(&toolchain, &solutions, &of_jury)?;
@@ -86,6 +88,7 @@ impl Class {
     /// The same on any machine that has the same solutions, tests and limits.
     pub(crate) fn fingerprint(&self) -> String {
         let mut hasher = blake3::Hasher::new();
+        hasher.update(&[self.extent as u8]);
         for HandIn { name, program, .. } in &self.hand_ins.solutions {
             hasher
                 .update(name.as_os_str().as_encoded_bytes())
@@ -105,7 +108,13 @@ impl Class {
     ) -> Result<Judgement, Error> {
         let start = Instant::now();
         let mut judgement = Judgement::new(schedule.own_sandbox(&self.toolchain)?);
-        self.juries.values_mut().try_for_each(|jury| prepare::complete(jury, schedule))?;
+        if schedule.force {
+            self.toolchain.cache.forget();
+        }
+        for jury in self.juries.values_mut() {
+            prepare::complete(jury, schedule)?;
+            jury.try_protocol(schedule)?;
+        }
         self.hand_ins.solutions.retain(|solution| wanted(&printable_path(&solution.name)));
         let programs = self.hand_ins.solutions.iter().map(|hand_in| &hand_in.program);
         self.toolchain.expect(programs, schedule.workers);

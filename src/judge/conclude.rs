@@ -114,7 +114,7 @@ pub(crate) fn conclude(jury: &Jury, runs: Runs, extent: Extent) -> io::Result<So
 /// The record of a problem, with what was found while it was read and built.
 pub(crate) fn describe(jury: &Jury) -> ProblemRecord {
     let package = &jury.package;
-    let unready = jury.unready().map(|(Unready::Faulty(it) | Unready::Machine(it))| it.clone());
+    let unready = jury.unready().map(Unready::finding).cloned();
     ProblemRecord {
         name: package.name.clone(),
         checker: jury.checker_in_words(),
@@ -168,7 +168,7 @@ fn test_record((test, run): (&Test, Option<TestRun>)) -> TestRecord {
     let (verdict, reused) =
         run.as_ref().map_or((Verdict::Skipped, false), |run| (run.verdict, run.is_reused));
     let (reason, team_message, output, origin) =
-        run.map(|run| (run.reason, None::<String>, run.output, run.origin)).unwrap_or_default();
+        run.map(|run| (run.reason, run.team_message, run.output, run.origin)).unwrap_or_default();
     TestRecord {
         name: Arc::clone(&test.name),
         verdict,

@@ -98,10 +98,8 @@ impl Desk {
     pub(crate) fn check(&self, problem: &str) -> Result<usize, String> {
         let candidate = Candidate { name: self.problem_called(problem)?.to_owned(), tests: None };
         let jury = self.load(&candidate).map_err(|error| error.to_string())?;
-        match jury.unready() {
-            Some(Unready::Faulty(it) | Unready::Machine(it)) => {
-                Err(format!("{}: {}", it.path, it.message))
-            }
+        match jury.unready().map(Unready::finding) {
+            Some(it) => Err(format!("{}: {}", it.path, it.message)),
             None => Ok(jury.package.tests.len()),
         }
     }

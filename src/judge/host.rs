@@ -1,5 +1,6 @@
 //! Does a sender's errands on a worker, with the code that would do the same work for a local run.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -12,7 +13,7 @@ use super::unpack::{Fetch, Unpacker};
 use super::verify::{Question, Validator};
 use super::{Error, prepare, speed};
 use crate::config::{Config, SandboxMode};
-use crate::package::{Checker, Finding, Generation, JuryProgram};
+use crate::package::{Finding, Generation, JuryProgram};
 use crate::protocol::Protocol;
 use crate::sync::{NamedLocks, lock};
 use crate::toolchain::{BuildError, Executable, Toolchain};
@@ -28,6 +29,8 @@ pub(crate) struct Host {
     speed: Mutex<(f64, Instant)>,
     /// By the hash of a file that is being fetched, or of a program that is being built.
     locks: NamedLocks,
+    /// The commands with `--force` for which the cache has forgotten its programs.
+    forced_by: Mutex<HashSet<u64>>,
 }
 
 /// An errand that has ended early, with its outcome.
@@ -49,7 +52,13 @@ impl Host {
         let layers = toolchain.launcher.layers();
         let sandbox = layers.map_err(|why| refusal(&format!("the sandbox: {why}")))?.names();
         let speed = Mutex::new((speed::measure(), Instant::now()));
-        Ok(Self { toolchain, sandbox, speed, locks: NamedLocks::default() })
+        Ok(Self {
+            toolchain,
+            sandbox,
+            speed,
+            locks: NamedLocks::default(),
+            forced_by: Mutex::default(),
+        })
     }
 
     /// Adds what it can do to `offer`.
@@ -72,6 +81,11 @@ impl Host {
 
     /// `fetch` gives the files that the cache lacks.
     pub(crate) fn perform(&self, order: &Order, fetch: Fetch) -> (Reply, Vec<u8>) {
+        let mut forced_by = lock(&self.forced_by);
+        if order.force && forced_by.insert(order.command) {
+            self.toolchain.cache.forget();
+        }
+        drop(forced_by);
         let files = Unpacker::new(&self.toolchain, &self.locks, fetch);
         let mut visit =
             Visit { host: self, order, files, build_time: Duration::ZERO, language: None };
@@ -155,15 +169,8 @@ impl Visit<'_> {
         match self.building(&name, || jury.ready().map_err(Unready::clone)) {
             Ok(()) => Ok(jury),
             Err(Unready::Faulty(finding)) => Err(Outcome::JuryFault(finding).into()),
+            Err(Unready::NotInstalled(finding)) => Err(Outcome::Lacks(finding.message).into()),
             Err(Unready::Machine(Finding { path, message, .. })) => {
-                // Building again tells a tool that is missing from a machine that has failed.
-                let package = &jury.package;
-                let checker =
-                    if let Checker::Program(it) = &package.checker { Some(it) } else { None };
-                for program in checker.into_iter().chain(&package.interactor).chain(&package.grader)
-                {
-                    self.host.toolchain.build(&program.source)?;
-                }
                 Err(Outcome::Unable(format!("{path}: {message}")).into())
             }
         }

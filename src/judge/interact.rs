@@ -56,15 +56,17 @@ impl Jury {
         test: &Loaded,
         time: Duration,
     ) -> io::Result<Result<Vec<u8>, TestRun>> {
-        let built = self.programs().ok().and_then(|programs| programs.interactor.as_ref());
-        let built = built.ok_or_else(|| io::Error::other("the jury is not ready"))?;
         let test = &test.as_opened();
         let pass = self.first_pass(solution, test, time);
-        let scratch = Scratch::new()?;
-        let decided = self.converse(pass, built, &scratch)?.blame(pass);
-        Ok(match decided.verdict {
-            Verdict::Accepted | Verdict::PartialCredit => Ok(self.written_in(&scratch)),
-            _ => Err(TestRun::new(decided, None)),
+        self.with_programs(Some(solution), |programs| {
+            let built = programs.interactor.as_ref();
+            let built = built.ok_or_else(|| io::Error::other("the jury has no interactor"))?;
+            let scratch = Scratch::new()?;
+            let decided = self.converse(pass, built, &scratch)?.blame(pass);
+            Ok(match decided.verdict {
+                Verdict::Accepted | Verdict::PartialCredit => Ok(self.written_in(&scratch)?),
+                _ => Err(TestRun::new(decided, None)),
+            })
         })
     }
 
@@ -104,28 +106,36 @@ impl Jury {
             let _ = rustix::pipe::fcntl_setpipe_size(pipe, PIPE_SIZE);
         }
         let (dismissal, dismiss) = io::pipe()?;
-        let mut unread = replies.try_clone()?;
+        // Whichever of the two writes after the other has ended must neither die nor block.
+        let (mut unread_questions, mut unread_replies) =
+            (questions.try_clone()?, replies.try_clone()?);
         let launcher = &self.toolchain.launcher;
         let (solution, interactor) = thread::scope(|scope| {
             let streams = Streams { stdin: Some(questions.into()), stdout: Some(answers.into()) };
-            let interactor = scope.spawn(|| {
-                let finished = launcher.run(&interactor, scratch, streams)?;
-                let ruling = callable().ruling(&finished, scratch);
-                let decided = Decided::by("interactor", &ruling, Some(finished.ending));
-                // Nothing that the solution goes on to do can change these verdicts.
-                if matches!(decided.verdict, Verdict::WrongAnswer | Verdict::JuryError) {
-                    (&dismiss).write_all(b"\n")?;
+            let interactor = thread::Builder::new().spawn_scoped(scope, || {
+                let ended = launcher.run(&interactor, scratch, streams).and_then(|finished| {
+                    Ok((
+                        Decided::by("interactor", &callable().ruling(&finished, scratch)?),
+                        finished,
+                    ))
+                });
+                // Nothing that the solution goes on to do can change the other verdicts.
+                let verdict = ended.as_ref().ok().map(|(decided, _)| decided.verdict);
+                if !matches!(verdict, Some(Verdict::Accepted | Verdict::PartialCredit)) {
+                    let _ = (&dismiss).write_all(b"\n");
                 }
-                Ok::<_, io::Error>((finished, decided))
-            });
+                let _ = io::copy(&mut unread_questions, &mut io::sink());
+                ended
+            })?;
             let streams = Streams { stdin: Some(replies.into()), stdout: Some(asks.into()) };
             let solution =
                 launcher.run_until(&solution, &solution_scratch, streams, Some(dismissal.as_fd()));
-            // An interactor that writes to a solution which has ended must neither die nor block.
-            let _ = io::copy(&mut unread, &mut io::sink());
-            (solution, interactor.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
-        let (solution, (interactor, decided)) = (solution?, interactor?);
+            let _ = io::copy(&mut unread_replies, &mut io::sink());
+            let interactor =
+                interactor.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            Ok::<_, io::Error>((solution?, interactor?))
+        })?;
+        let (decided, interactor) = interactor;
         Ok(Interaction { solution, interactor, decided })
     }
 
@@ -136,27 +146,34 @@ impl Jury {
         scratch: &Scratch,
     ) -> io::Result<TestRun> {
         let cost = Cost::of(&interaction.solution);
-        let mut decided = interaction.blame(pass);
-        if decided.verdict == Verdict::Accepted
-            && let Some(output) = self.output_to_check(pass, scratch)
-        {
+        let decided = interaction.blame(pass);
+        let is_checked_next = decided.verdict == Verdict::Accepted;
+        let mut decided = self.with_share(pass.test, decided, || Ok(None))?;
+        if is_checked_next && let Some(output) = self.output_to_check(pass, scratch)? {
             decided = self.decide(pass.test, pass.input, &output.into(), None)?;
         }
         Ok(TestRun::new(decided, Some(cost)))
     }
 
-    fn written_in(&self, scratch: &Scratch) -> Vec<u8> {
-        scratch.read(OUTPUT, self.own_limits().output).unwrap_or_default()
+    fn written_in(&self, scratch: &Scratch) -> io::Result<Vec<u8>> {
+        Ok(scratch.read(OUTPUT, self.own_limits().output)?.unwrap_or_default())
     }
 
     /// What a testlib interactor has written for a checker, if there is anything to check it by.
-    fn output_to_check(&self, pass: Pass, scratch: &Scratch) -> Option<Vec<u8>> {
-        self.package.interactor.as_ref().filter(|it| it.protocol.checks_after_interaction())?;
-        let output = self.written_in(scratch);
+    fn output_to_check(&self, pass: Pass, scratch: &Scratch) -> io::Result<Option<Vec<u8>>> {
+        if self
+            .package
+            .interactor
+            .as_ref()
+            .is_none_or(|interactor| !interactor.protocol.checks_after_interaction())
+        {
+            return Ok(None);
+        }
+        let output = self.written_in(scratch)?;
         let has_program = self.configured.is_some()
             || self.unchecked.is_some()
             || matches!(self.package.checker, Checker::Program(_));
-        (has_program || (pass.test.answer.is_some() && !output.is_empty())).then_some(output)
+        Ok((has_program || (pass.test.answer.is_some() && !output.is_empty())).then_some(output))
     }
 }
 

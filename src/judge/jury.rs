@@ -5,9 +5,10 @@ use std::io;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use super::check::CheckerHealth;
 use super::remote::{Errand, Failure, Outcome, Remote};
 use crate::external::JuryCommand;
-use crate::package::{Checker, Data, Finding, JuryProgram, Package, Test, Verdict};
+use crate::package::{Checker, Finding, JuryProgram, Package, Test, Verdict};
 use crate::sandbox::{Command, Finished, Limits, Scratch, Streams};
 use crate::toolchain::{BuildError, Executable, Program, Toolchain};
 
@@ -37,6 +38,11 @@ pub(crate) struct Jury {
     pub(super) unchecked: Option<Mutex<Option<Vec<u8>>>>,
     /// [`GRACE`], or more on a worker that is slower than another.
     pub(super) grace: f64,
+    /// Whether the checker's protocol is only the default, since nobody has named one.
+    pub(crate) is_protocol_assumed: bool,
+    pub(super) checker_health: Mutex<CheckerHealth>,
+    /// Whether any test is in a legacy code page, once a source that is in one has asked.
+    pub(super) has_legacy_tests: OnceLock<bool>,
     programs: OnceLock<Result<Programs, Unready>>,
     /// One for each test, once it has been read.
     pub(super) fingerprints: Vec<OnceLock<blake3::Hash>>,
@@ -56,7 +62,9 @@ pub(super) struct Programs {
 pub(crate) enum Unready {
     /// One of its programs or tests is at fault.
     Faulty(Finding),
-    /// This machine lacks the language of one of its programs, or has failed.
+    /// This machine lacks the language of one of its programs.
+    NotInstalled(Finding),
+    /// This machine has failed.
     Machine(Finding),
 }
 
@@ -67,15 +75,21 @@ impl Unready {
             BuildError::Rejected(why) => {
                 Self::Faulty(Finding::error(path, format!("it does not compile\n{why}")))
             }
-            other => Self::Machine(Finding::error(path, other.to_string())),
+            BuildError::NotInstalled(why) => Self::NotInstalled(Finding::error(path, why)),
+            BuildError::Machine(error) => Self::Machine(Finding::error(path, error.to_string())),
         }
+    }
+
+    pub(crate) fn finding(&self) -> &Finding {
+        let (Self::Faulty(finding) | Self::NotInstalled(finding) | Self::Machine(finding)) = self;
+        finding
     }
 
     /// The verdict and the reason for each solution.
     pub(super) fn verdict(&self) -> (Verdict, String) {
         let (verdict, finding) = match self {
             Self::Faulty(finding) => (Verdict::JuryError, finding),
-            Self::Machine(finding) => (Verdict::Skipped, finding),
+            Self::NotInstalled(finding) | Self::Machine(finding) => (Verdict::Skipped, finding),
         };
         let first_line = finding.message.lines().next().unwrap_or_default();
         (verdict, format!("the jury's {} cannot be used: {first_line}", finding.path))
@@ -92,6 +106,9 @@ impl Jury {
             remote: None,
             unchecked: None,
             grace: GRACE,
+            is_protocol_assumed: false,
+            checker_health: Mutex::default(),
+            has_legacy_tests: OnceLock::new(),
             programs: OnceLock::new(),
             fingerprints,
             scratch: Vec::new(),
@@ -140,7 +157,9 @@ impl Jury {
 
     /// Builds one of the jury's own programs.
     pub(crate) fn build(&self, program: &JuryProgram) -> Result<Executable, Unready> {
-        self.toolchain.build(&program.source).map_err(|error| Unready::of(&program.name, error))
+        self.toolchain
+            .build(&self.for_these_tests(&program.source))
+            .map_err(|error| Unready::of(&program.name, error))
     }
 
     /// Builds a solution, together with the code that the package includes in each.
@@ -151,7 +170,7 @@ impl Jury {
     pub(super) fn with_included(&self, solution: &Program) -> Program {
         let language = self.toolchain.language_of(solution);
         let included = self.package.included(language.as_deref().unwrap_or_default());
-        let mut solution = solution.clone();
+        let mut solution = self.for_these_tests(solution);
         solution.extra.extend(included.map(Into::into));
         solution
     }
@@ -201,9 +220,23 @@ impl Jury {
         stdin: &[u8],
         scratch: &Scratch,
     ) -> io::Result<Finished> {
-        let streams = Streams::reading(scratch.unnamed(stdin)?);
-        program.link_files(scratch)?;
-        self.toolchain.launcher.run(&self.own_command(program, arguments), scratch, streams)
+        self.toolchain.with_intact(&[program], || {
+            let streams = Streams::reading(scratch.unnamed(stdin)?);
+            program.link_files(scratch)?;
+            self.toolchain.launcher.run(&self.own_command(program, arguments), scratch, streams)
+        })
+    }
+
+    /// Does `work`, which runs the checker or the interactor, and any `solution`.
+    pub(super) fn with_programs<T>(
+        &self,
+        solution: Option<&Executable>,
+        work: impl Fn(&Programs) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let programs = self.programs().map_err(|_| io::Error::other("the jury is not ready"))?;
+        let all: Vec<_> =
+            programs.checker.iter().chain(&programs.interactor).chain(solution).collect();
+        self.toolchain.with_intact(&all, || work(programs))
     }
 
     /// How outputs are compared, in words that follow "compared by".
@@ -226,6 +259,9 @@ fn build_on_a_worker(remote: &Remote) -> Result<(), Unready> {
         Ok((Outcome::Done, _)) => return Ok(()),
         Ok((Outcome::JuryFault(finding), _)) => return Err(Unready::Faulty(finding)),
         Ok(_) => Failure::unfitting_reply(),
+        Err(Failure::Impossible(why)) => {
+            return Err(Unready::of(&first.program.name, BuildError::NotInstalled(why)));
+        }
         Err(failure) => failure,
     };
     Err(Unready::of(&first.program.name, BuildError::Machine(failure.into())))
@@ -236,23 +272,4 @@ pub(crate) struct Loaded<'t> {
     pub(crate) test: &'t Test,
     pub(crate) input: Cow<'t, [u8]>,
     pub(crate) answer: Option<Cow<'t, [u8]>>,
-}
-
-impl<'t> Loaded<'t> {
-    /// The error says what is wrong with the test.
-    pub(crate) fn read(test: &'t Test) -> Result<Self, String> {
-        let input = bytes_of(&test.input).map_err(|why| format!("the test's input: {why}"))?;
-        let answer = test.answer.as_ref().map(bytes_of).transpose();
-        Ok(Self { test, input, answer: answer.map_err(|why| format!("the test's answer: {why}"))? })
-    }
-}
-
-pub(super) fn bytes_of(data: &Data) -> Result<Cow<'_, [u8]>, String> {
-    match data {
-        Data::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
-        Data::Stored(source) => {
-            source.read(LARGEST_TEST).map(Cow::Owned).map_err(|why| why.to_string())
-        }
-        Data::Generated(_) | Data::Solved => Err("it could not be made".to_owned()),
-    }
 }

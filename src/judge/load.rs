@@ -10,6 +10,7 @@ use std::time::Duration;
 use super::Error;
 use super::assign::{Assignment, Candidate, Tests, tests_at};
 use super::jury::{Jury, Loaded};
+use super::opened::TestError;
 use crate::config::{self, Config};
 use crate::external;
 use crate::job::{Deadline, Trace, contain};
@@ -33,6 +34,8 @@ pub(crate) struct Overrides {
     pub(crate) protocol: Option<Protocol>,
     pub(crate) tolerance: Option<f64>,
     pub(crate) ignore_case: bool,
+    /// The points with which the checker or the interactor gives full marks on a loose test.
+    pub(crate) full_points: Option<f64>,
     /// The names that a solution may use for its input and its output.
     pub(crate) files: Option<(String, String)>,
     /// A trusted solution, which supplies the answers that are missing.
@@ -76,8 +79,7 @@ pub(super) fn load_candidate(
         .filter(|_| candidate.tests.is_none())
         .map(|path| tests_at(&config.base().join(path.as_ref())));
     let built_in = problems::find(name);
-    let tokens = table.map(|(_, table)| table.tokens()).unwrap_or_default();
-    let checker = built_in.map_or(Checker::Tokens(tokens), Checker::BuiltIn);
+    let checker = built_in.map_or(Checker::Tokens(Tokens::default()), Checker::BuiltIn);
 
     let mut jury = match (candidate.tests.clone().or(written.transpose()?), built_in) {
         (Some(Tests::Package(found)), _) => found.read(toolchain)?,
@@ -96,6 +98,11 @@ pub(super) fn load_candidate(
             external::checker(config, key.as_ref())?.filter(|_| overrides.checker.is_none());
     }
     apply_overrides(&mut jury.package, overrides)?;
+    // After an interactor, a checker reads what that wrote, which an answer need not be like.
+    jury.is_protocol_assumed = overrides.checker.is_some()
+        && overrides.protocol.is_none()
+        && jury.package.interactor.is_none()
+        && jury.package.passes == 1;
     Ok(jury)
 }
 
@@ -111,6 +118,7 @@ fn loose(name: &str, set: &TestSet, folder: &Path, checker: Checker) -> Package 
         let mut test =
             Test::new(&name, test.name.clone(), Data::Stored(test.input.clone()), answer);
         test.is_sample = is_called_a_sample(&name);
+        test.is_loose = true;
         test
     };
     let mut package = Package::loose(name, own.iter().map(convert).collect(), checker);
@@ -146,6 +154,7 @@ fn own_tests(problem: &dyn Problem) -> Vec<Test> {
         let mut converted =
             Test::new(&test.name, test.name.clone(), Data::Bytes(test.input.into()), answer);
         converted.is_sample = test.is_sample;
+        converted.is_loose = true;
         converted
     };
     problem.tests().into_iter().map(convert).collect()
@@ -161,6 +170,16 @@ fn apply_table(package: &mut Package, table: &config::Program) {
     limits.time = table.cpu_time.or(table.time).or(limits.time);
     limits.memory_bytes = table.memory.or(limits.memory_bytes);
     limits.output_bytes = table.output.or(limits.output_bytes);
+    loosen(package, table.tolerance, table.ignore_case);
+}
+
+/// Makes numbers equal within `tolerance`, and letters in any case, wherever tokens are compared.
+fn loosen(package: &mut Package, tolerance: Option<f64>, ignores_case: bool) {
+    let Checker::Tokens(usual) = &mut package.checker else { return };
+    let of_tests = package.tests.iter_mut().filter_map(|test| test.tokens.as_mut());
+    for tokens in of_tests.chain([usual]) {
+        *tokens = tokens.clone().with_tolerance(tolerance).ignoring_case(ignores_case);
+    }
 }
 
 fn apply_overrides(package: &mut Package, overrides: &Overrides) -> Result<(), Error> {
@@ -172,6 +191,7 @@ fn apply_overrides(package: &mut Package, overrides: &Overrides) -> Result<(), E
             protocol,
         })
     };
+    package.full_points = overrides.full_points;
     package.limits.time = overrides.time.or(package.limits.time);
     package.limits.memory_bytes = overrides.memory.or(package.limits.memory_bytes);
     if let Some(checker) = &overrides.checker {
@@ -192,18 +212,11 @@ fn apply_overrides(package: &mut Package, overrides: &Overrides) -> Result<(), E
     if let Some((input, output)) = overrides.files.clone() {
         (package.input_file, package.output_file) = (Some(input), Some(output));
     }
-    let loosen = |tokens: &mut Tokens| {
-        *tokens =
-            tokens.clone().with_tolerance(overrides.tolerance).ignoring_case(overrides.ignore_case);
-    };
-    package.tests.iter_mut().filter_map(|test| test.tokens.as_mut()).for_each(loosen);
-    match &mut package.checker {
-        Checker::Tokens(tokens) => loosen(tokens),
-        _ if overrides.tolerance.is_none() && !overrides.ignore_case => {}
-        _ => package.findings.push(Finding::warning(
-            &*package.name,
-            "it has a checker, so --tolerance and --ignore-case do nothing",
-        )),
+    loosen(package, overrides.tolerance, overrides.ignore_case);
+    let is_loosened = overrides.tolerance.is_some() || overrides.ignore_case;
+    if is_loosened && !matches!(package.checker, Checker::Tokens(_)) {
+        let message = "it has a checker, so --tolerance and --ignore-case do nothing";
+        package.findings.push(Finding::warning(&*package.name, message));
     }
     if let Some(path) = &overrides.against {
         let (name, source) = (printable_path(path), given_program(path)?);
@@ -286,7 +299,9 @@ fn require_own_tests(problem: &dyn Problem, tests: &[Test]) -> Result<(), Error>
     let stored =
         tests.iter().filter(|test| matches!(test.input, Data::Stored(_))).take(TESTS_TRIED);
     let fault = |test| {
-        Loaded::read(test).and_then(|it| answer_to(problem, &it.input)).err().map(|why| (test, why))
+        let input = Loaded::read(test).map_err(TestError::of_the_jury);
+        let why = input.map_or_else(Result::ok, |loaded| answer_to(problem, &loaded.input).err());
+        why.map(|why| (test, why))
     };
     let faults: Vec<_> = stored.clone().filter_map(fault).collect();
     match &faults[..] {

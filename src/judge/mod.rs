@@ -10,12 +10,15 @@ mod author;
 mod board;
 mod check;
 mod class;
+mod code_page;
 mod conclude;
 mod desk;
+mod fingerprint;
 mod hand_ins;
 #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 mod host;
 mod interact;
+mod junk;
 mod jury;
 mod load;
 mod made;
@@ -25,6 +28,7 @@ mod packages;
 mod parallel;
 mod prepare;
 mod quota;
+mod protocol_trial;
 pub(crate) mod record;
 #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 pub(crate) mod remote;
@@ -53,6 +57,7 @@ pub(crate) use jury::{Jury, Loaded, Unready};
 pub(crate) use load::{Overrides, answer_to, given_program, load};
 pub(crate) use merge::merge;
 pub(crate) use prepare::complete_questions;
+pub(crate) use protocol_trial::TESTS_TRIED;
 pub(crate) use schedule::{Progress, Schedule};
 pub(crate) use verify::{Contest, is_grammar};
 

@@ -154,9 +154,9 @@ pub(super) fn generate(
         }
         let Some(file) = file else { return Ok(Ok(finished.stdout)) };
         // A generator of several tests names each by its number, with or without zeros before it.
-        let read = |zeros| scratch.read(format!("{zeros}{file}"), limits.output);
+        let read = |zeros| scratch.read(format!("{zeros}{file}"), limits.output).transpose();
         let missing = || fault(format!("wrote no file {}", printable(file.as_bytes())));
-        Ok(["", "0", "00"].into_iter().find_map(read).ok_or_else(missing))
+        Ok(["", "0", "00"].into_iter().find_map(read).transpose()?.ok_or_else(missing))
     })
 }
 
@@ -171,7 +171,7 @@ pub(super) fn solve(
     let question = Test { answer: None, ..test.clone() };
     let question = match Loaded::read(&question) {
         Ok(question) => question,
-        Err(why) => return Ok(Err(fault(why))),
+        Err(why) => return Ok(Err(fault(why.of_the_jury()?))),
     };
     let time = jury.time_limit().saturating_mul(PATIENCE);
     let [solution_id, test_id] = [solution.id, question.fingerprint()].map(|it| it.to_string());

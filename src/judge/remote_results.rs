@@ -3,6 +3,7 @@
 //! A verdict must not depend on which worker drew the test. So a slow worker lets a run go on for as
 //! long as the fastest might still have ended it in time, and such a close call is run again there.
 
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -60,7 +61,7 @@ impl<'a> RemoteResults<'a> {
     }
 
     pub(super) fn recall(&self, index: usize) -> Option<TestRun> {
-        self.known.recall(self.test(index).ok()?)
+        self.known.recall(self.test(index).ok()?.ok()?)
     }
 
     /// The result on the test with this index, and the time spent building if a worker was asked.
@@ -71,7 +72,7 @@ impl<'a> RemoteResults<'a> {
     ) -> Result<(TestRun, Option<Duration>), NotRun> {
         let jury_error =
             |why: &str| Ok((TestRun::new(Decided::jury_error(why.into()), None), None));
-        let test = match self.test(index) {
+        let test = match self.test(index).map_err(Failure::Machine)? {
             Ok(test) => test,
             Err(why) => return jury_error(why),
         };
@@ -111,8 +112,17 @@ impl<'a> RemoteResults<'a> {
         self.remote.pool.spare_slot(&self.needs, is_welcome)
     }
 
-    fn test(&self, index: usize) -> Result<&'a SentTest, &'a String> {
-        self.remote.tests[index].get_or_init(|| sent_test(&self.jury.package.tests[index])).as_ref()
+    /// The inner error says what is wrong with the test.
+    fn test(&self, index: usize) -> io::Result<Result<&'a SentTest, &'a String>> {
+        let known = &self.remote.tests[index];
+        if let Some(test) = known.get() {
+            return Ok(test.as_ref());
+        }
+        let test = match sent_test(&self.jury.package.tests[index]) {
+            Ok(test) => Ok(test),
+            Err(why) => Err(why.of_the_jury()?),
+        };
+        Ok(known.get_or_init(|| test).as_ref())
     }
 
     fn errand(&self, test: &SentTest, grace: f64) -> Errand {
@@ -169,7 +179,10 @@ impl<'a> RemoteResults<'a> {
         }
         let checked = match Loaded::read(&self.jury.package.tests[index]) {
             Ok(test) => self.jury.check(&test, &answered.bytes).map_err(Failure::Machine)?,
-            Err(why) => TestRun::new(Decided::jury_error(why), None),
+            Err(why) => TestRun::new(
+                Decided::jury_error(why.of_the_jury().map_err(Failure::Machine)?),
+                None,
+            ),
         };
         Ok(TestRun { cost: run.cost, output: run.output, origin, ..checked })
     }

@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::jury::Jury;
-use super::opened::{Opened, blob_of, hash};
+use super::opened::Opened;
 use super::test_run::{Decided, THIS_PROCESS, TestRun};
+use crate::fault::{is_machine_fault, retry_alone};
 use crate::package::{Checker, JuryProgram, Verdict};
 use crate::sync::lock;
 use crate::toolchain::{Executable, Lines};
@@ -72,22 +73,21 @@ impl<'a> Results<'a> {
         if let Some(run) = remembered.get().copied().and_then(recall) {
             return Ok(run);
         }
-        let test = match Opened::open(&self.jury.package.tests[index]) {
+        let test = match retry_alone(|| Opened::open(&self.jury.package.tests[index])) {
             Ok(test) => test,
-            Err(why) => return jury_error(why),
+            Err(why) => return jury_error(why.of_the_jury()?),
         };
         // The key is that of the bytes that are run, even if the file has changed meanwhile.
         let (stamps, key) = match (test.stamps(), test.fingerprint()) {
             (stamps, Ok(key)) => (stamps, key),
+            (_, Err(error)) if is_machine_fault(&error) => return Err(error),
             (_, Err(why)) => return jury_error(format!("the test cannot be read: {why}")),
         };
         let _ = remembered.set(key);
         if let Some(run) = recall(key) {
             return Ok(run);
         }
-        // A fault of the machine often passes, as when a supervisor was killed.
-        let run = || self.jury.run_opened(&self.solution, &test, self.time);
-        let run = run().or_else(|_| run());
+        let run = self.jury.run_opened(&self.solution, &test, self.time);
         if test.stamps() != stamps {
             return jury_error("the test changed while it was in use".to_owned());
         }
@@ -136,6 +136,7 @@ impl Jury {
             "checker": checker,
             "interactor": package.interactor.as_ref().map(|it| program(it, built_interactor)),
             "passes": package.passes,
+            "full_points": package.full_points,
             "files": [package.input_file, package.output_file],
             "time": time,
             "memory": self.memory_limit(),
@@ -144,35 +145,5 @@ impl Jury {
             "jury_memory": self.own_limits().memory,
             "is_confined": self.toolchain.is_confining(),
         })
-    }
-
-    /// The same on any machine that has the same problem, whatever its tools. Nothing is built or run.
-    pub(super) fn portable_fingerprint(&self) -> blake3::Hash {
-        let package = &self.package;
-        let checker = match &package.checker {
-            Checker::Program(checker) => Some(checker),
-            _ => None,
-        };
-        let sources = checker.into_iter().chain(&package.interactor).map(|it| &it.source);
-        let main = package.main_solution.map(|index| &package.solutions[index].source);
-        let facts = json!([
-            [&package.name, &self.checker_in_words()],
-            [&package.input_file, &package.output_file],
-            [Some(self.memory_limit()), package.limits.output_bytes],
-            package.limits.time,
-        ]);
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(facts.to_string().as_bytes());
-        for source in sources.chain(main) {
-            hasher.update(source.content_hash().as_bytes());
-        }
-        for test in &package.tests {
-            hasher.update(blake3::hash(test.name.as_bytes()).as_bytes());
-            let blobs = [&test.input].into_iter().chain(&test.answer).flat_map(blob_of);
-            for hash in blobs.flat_map(|blob| hash(&blob)) {
-                hasher.update(hash.as_bytes());
-            }
-        }
-        hasher.finalize()
     }
 }

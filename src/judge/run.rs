@@ -4,6 +4,7 @@ use std::fs;
 use std::io;
 use std::time::Duration;
 
+use super::code_page;
 use super::jury::{Jury, Loaded, Programs};
 use super::opened::{Opened, files_below};
 use super::test_run::{Cost, Decided, TestRun, excerpt_of};
@@ -50,15 +51,18 @@ impl Jury {
         test: &Opened,
         time: Duration,
     ) -> io::Result<TestRun> {
-        let programs = self.programs().map_err(|_| io::Error::other("the jury is not ready"))?;
         let limits = self.solution_limits(time);
-        let mut fastest = self.run_passes(programs, solution, test, limits)?;
+        let run = || {
+            self.with_programs(Some(solution), |programs| {
+                self.run_passes(programs, solution, test, limits)
+            })
+        };
+        let mut fastest = run()?;
         let is_close =
             |run: &TestRun| time < run.cpu_time() && run.cpu_time() <= time.mul_f64(self.grace);
         for _ in 1..TRIES {
             if is_close(&fastest) {
-                let again = self.run_passes(programs, solution, test, limits)?;
-                fastest = std::cmp::min_by_key(fastest, again, TestRun::cpu_time);
+                fastest = std::cmp::min_by_key(fastest, run()?, TestRun::cpu_time);
             }
         }
         Ok(fastest)
@@ -73,7 +77,8 @@ impl Jury {
     ) -> io::Result<Result<Vec<u8>, TestRun>> {
         let test = &test.as_opened();
         let pass = self.first_pass(solution, test, time);
-        let (finished, output) = self.run_alone(pass)?;
+        let (finished, output) =
+            self.toolchain.with_intact(&[solution], || self.run_alone(pass))?;
         Ok(match pass.failure(&finished) {
             Some(failure) => Err(TestRun::new(failure, Some(Cost::of(&finished)))),
             None => Ok(output.into_vec()?),
@@ -112,9 +117,8 @@ impl Jury {
             cost = cost.max(run.cost.unwrap_or_default());
             run.cost = Some(cost);
             let scratch = jury_scratch.as_ref().filter(|_| self.package.passes > 1);
-            next_input = scratch
-                .and_then(|scratch| scratch.take(NEXT_PASS, self.own_limits().output))
-                .map(Blob::from);
+            let taken = scratch.map(|scratch| scratch.take(NEXT_PASS, self.own_limits().output));
+            next_input = taken.transpose()?.flatten().map(Blob::from);
             match (&next_input, run.verdict) {
                 (Some(_), Verdict::Accepted) => {}
                 (Some(_), Verdict::WrongAnswer) => {
@@ -132,7 +136,11 @@ impl Jury {
         let (finished, output) = self.run_alone(pass)?;
         let decided = match pass.failure(&finished) {
             Some(failure) => failure,
-            None => self.decide(pass.test, pass.input, &output, jury_scratch)?,
+            None => {
+                let converted = code_page::output_like_answer(pass.solution, pass.test, &output)?;
+                let output = converted.as_ref().unwrap_or(&output);
+                self.decide(pass.test, pass.input, output, jury_scratch)?
+            }
         };
         let output = Some(excerpt_of(&output));
         Ok(TestRun { output, ..TestRun::new(decided, Some(Cost::of(&finished))) })
@@ -140,6 +148,8 @@ impl Jury {
 
     /// Returns its output too, whether it wrote that to its stream or to a file.
     fn run_alone(&self, pass: Pass) -> io::Result<(Finished, Blob<'static>)> {
+        let converted = code_page::input_for(pass.solution, pass.input)?;
+        let pass = Pass { input: converted.as_ref().unwrap_or(pass.input), ..pass };
         let folder = pass.solution.folders.take(pass.input)?;
         let scratch = &folder.scratch;
         if let Some(name) = self.package.input_file.as_deref().filter(|&name| name != INPUT_FILE) {
@@ -157,7 +167,10 @@ impl Jury {
         linked.filter(|path| path.is_symlink()).try_for_each(fs::remove_file)?;
         let kept = pass.limits.output.saturating_add(1);
         let given: Vec<_> = match pass.test.test.files {
-            Some(_) => self.output_names().filter_map(|name| scratch.read(name, kept)).collect(),
+            Some(_) => self
+                .output_names()
+                .filter_map(|name| scratch.read(name, kept).transpose())
+                .collect::<io::Result<_>>()?,
             None => Vec::new(),
         };
         let (mut finished, stdout) =
@@ -165,11 +178,15 @@ impl Jury {
 
         let is_given =
             |file: &Blob| given.iter().any(|it| file.whole().is_ok_and(|own| own == *it));
-        let output = self
-            .output_names()
-            .flat_map(|name| Blob::of_file(scratch.open(name)?, kept))
-            .find(|file| file.len() > 0 && !is_given(file))
-            .unwrap_or(stdout);
+        let mut output = stdout;
+        for name in self.output_names() {
+            if let Some(file) =
+                scratch.find(name, kept)?.filter(|file| file.len() > 0 && !is_given(file))
+            {
+                output = file;
+                break;
+            }
+        }
         if output.len() > pass.limits.output {
             finished.ending = Ending::OverOutput;
         }
@@ -199,6 +216,7 @@ impl Pass<'_> {
         self.solution.link_files(scratch)?;
         let cpu_time = self.limits.cpu_time.map(|time| time.mul_f64(self.grace));
         let mut command = self.solution.command(Limits { cpu_time, ..self.limits });
+        command.answers_for_full_disk = true;
         command.argv.extend(self.test.test.args.iter().map(Into::into));
         Ok(command)
     }
@@ -222,10 +240,12 @@ impl Pass<'_> {
             reason = format!("it was idle, and still had not ended after {:?}", self.limits.time);
         } else if verdict == Verdict::RuntimeError {
             reason.extend(finished.last_words().iter().flat_map(|line| ["\n", line]));
+            reason.extend(self.solution.explain(finished).map(|cause| format!("\nhelp: {cause}")));
         }
         let reason = Some(self.solution.with_own_names(&reason));
         // The kernel sends this signal when the whole machine is short of memory.
-        let is_by_chance = matches!(ending, Ending::OverTime | Ending::Signal(libc::SIGKILL));
-        Some(Decided { verdict, score: None, reason, is_by_chance })
+        let is_by_chance =
+            matches!(ending, Ending::OverTime | Ending::FilledDisk | Ending::Signal(libc::SIGKILL));
+        Some(Decided { verdict, reason, is_by_chance, ..Decided::ACCEPTED })
     }
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::jury::Jury;
+use super::jury::{Jury, Unready};
 use super::remote::Pool;
 use super::test_run::{Origin, TestRun};
 use crate::job::Stop;
@@ -36,6 +36,23 @@ pub(crate) struct Runs {
     pub(crate) origin: Option<Origin>,
     /// One for each of the package's tests.
     pub(crate) tests: Vec<Option<TestRun>>,
+}
+
+impl Runs {
+    /// Records that the machine kept it from being judged. The other solutions go on.
+    pub(super) fn fail(&mut self, why: String) {
+        self.not_run = Some((Verdict::Skipped, format!("the machine failed: {why}")));
+        self.machine_error = Some(why);
+        self.tests.fill(None);
+    }
+
+    /// Records that its jury can judge nobody.
+    pub(super) fn give_up(&mut self, why: &Unready) {
+        match why {
+            Unready::Machine(_) => self.fail(why.verdict().1),
+            _ => self.not_run = Some(why.verdict()),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

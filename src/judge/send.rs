@@ -5,13 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::jury::{Jury, Loaded, Unready};
 use super::made::Made;
-use super::opened::files_below;
+use super::opened::{TestError, files_below};
 use super::remote::{
     Errand, Failure, Needs, Outcome, Question, Remote, SentChecker, SentFile, SentJury,
     SentJuryProgram, SentTest, Shipment,
 };
 use super::schedule::Schedule;
 use super::test_run::TestRun;
+use crate::fault::is_machine_fault;
 use crate::package::{Checker, Finding, Generation, JuryProgram, JurySolution, Test};
 use crate::toolchain::{BuildError, pack};
 
@@ -38,7 +39,8 @@ impl Jury {
 
     fn to_send(&self, programs: &mut Vec<Shipment>) -> Result<SentJury, Unready> {
         let mut ship = |it: &JuryProgram| {
-            let shipment = Shipment::of(&self.toolchain, &it.name, &it.source);
+            let shipment =
+                Shipment::of(&self.toolchain, &it.name, &self.for_these_tests(&it.source));
             let shipment = shipment.map_err(|error| Unready::of(&it.name, error))?;
             programs.push(shipment.clone());
             Ok(SentJuryProgram { program: shipment.program, protocol: it.protocol })
@@ -54,6 +56,7 @@ impl Jury {
             interactor: package.interactor.as_ref().map(&mut ship).transpose()?,
             grader: package.grader.as_ref().map(&mut ship).transpose()?,
             passes: package.passes,
+            full_points: package.full_points,
             input_file: package.input_file.clone(),
             output_file: package.output_file.clone(),
             memory_bytes: self.memory_limit(),
@@ -64,17 +67,25 @@ impl Jury {
     }
 }
 
-/// The error says what is wrong with the test.
-pub(super) fn sent_test(test: &Test) -> Result<SentTest, String> {
-    let loaded = Loaded::read(test)?;
+pub(super) fn sent_test(test: &Test) -> Result<SentTest, TestError> {
+    // The worker cleans a loose test, so that the bytes that travel are those of its files.
+    let as_stored = Test { is_loose: false, ..test.clone() };
+    let loaded = Loaded::read(&as_stored)?;
     let answer = loaded.answer.as_ref().zip(test.answer.clone());
     let files =
         test.files.as_ref().map(|it| pack(files_below(it).collect::<io::Result<Vec<_>>>()?));
-    let files = files.transpose().map_err(|why| format!("the test's files: {why}"))?;
+    let files = files.transpose().map_err(|why| {
+        if is_machine_fault(&why) {
+            why.into()
+        } else {
+            TestError::Jury(format!("the test's files: {why}"))
+        }
+    })?;
     Ok(SentTest {
         input: SentFile::holding(&loaded.input, test.input.clone()),
         answer: answer.map(|(bytes, data)| SentFile::holding(bytes, data)),
         files: files.as_deref().map(SentFile::of_bytes),
+        is_loose: test.is_loose,
         tokens: test.tokens.clone(),
         checker_args: test.checker_args.clone(),
         args: test.args.clone(),
@@ -114,6 +125,7 @@ impl Remote {
         let test = match sent_test(&Test { answer: None, ..test.clone() }) {
             Ok(test) => test,
             Err(why) => {
+                let why = why.of_the_jury()?;
                 let why = Finding::error(path, format!("on the test {name}, {why}"));
                 return Ok(Err(Unready::Faulty(why)));
             }
@@ -199,7 +211,7 @@ fn made_by(path: &str, sent: Result<(Outcome, Vec<u8>), Failure>) -> Made<Unread
         Ok((Outcome::Rejected(why), _)) => Unready::of(path, BuildError::Rejected(why)),
         Ok((Outcome::JuryFault(finding), _)) => Unready::Faulty(finding),
         Ok(_) => return Err(Failure::unfitting_reply().into()),
-        Err(Failure::Impossible(why)) => Unready::Machine(Finding::error(path, why)),
+        Err(Failure::Impossible(why)) => Unready::NotInstalled(Finding::error(path, why)),
         Err(Failure::Unreadable(why)) => Unready::Faulty(Finding::error(path, why)),
         Err(Failure::Machine(error)) => return Err(error),
     }))

@@ -10,7 +10,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use super::jury::Unready;
 use super::remote::{Failure, Offer, Shipment, Slot};
 use super::remote_results::{NotRun, RemoteResults};
 use super::schedule::{Entry, Runs, Schedule};
@@ -24,12 +23,13 @@ const SHORTEST_BUILD: Duration = Duration::from_millis(250);
 
 /// The same as [`run_all`](super::board::run_all), whose entries' juries have joined the cluster.
 pub(super) fn run_all(entries: &[Entry], schedule: Schedule) -> io::Result<Vec<Option<Runs>>> {
-    let mut done = Schedule { progress: &(), ..schedule }.each(entries, |it| run(it, schedule))?;
+    let mut done =
+        Schedule { progress: &(), ..schedule }.each(entries, |it| Ok(run(it, schedule)))?;
     done.resize(entries.len(), None);
     Ok(done)
 }
 
-fn run(entry: &Entry, schedule: Schedule) -> io::Result<Option<Runs>> {
+fn run(entry: &Entry, schedule: Schedule) -> Option<Runs> {
     let mut sheet = Sheet::new(entry, schedule.progress);
     let not_run = match begin(entry, &mut sheet.runs) {
         Err(not_run) => Some(not_run),
@@ -45,22 +45,22 @@ fn run(entry: &Entry, schedule: Schedule) -> io::Result<Option<Runs>> {
     };
     if let Some(not_run) = not_run {
         let runs = &mut sheet.runs;
-        runs.not_run = Some(match not_run {
+        match not_run {
             NotRun::Rejected(why, origin) => {
-                runs.origin = origin;
-                (Verdict::CompileError, why)
+                (runs.not_run, runs.origin) = (Some((Verdict::CompileError, why)), origin);
             }
-            NotRun::Unready(why) => why.verdict(),
+            NotRun::Unready(why) => runs.give_up(&why),
             // What no worker has may be the language of the checker.
-            NotRun::Failed(Failure::Impossible(why)) => {
-                entry.jury.ready().map_or_else(Unready::verdict, |()| (Verdict::Skipped, why))
-            }
-            NotRun::Failed(_) if schedule.stop.is_raised() => return Ok(None),
-            NotRun::Failed(failure) => return Err(failure.into()),
-        });
+            NotRun::Failed(Failure::Impossible(why)) => match entry.jury.ready() {
+                Ok(()) => runs.not_run = Some((Verdict::Skipped, why)),
+                Err(unready) => runs.give_up(unready),
+            },
+            NotRun::Failed(_) if schedule.stop.is_raised() => return None,
+            NotRun::Failed(failure) => runs.fail(io::Error::from(failure).to_string()),
+        }
         runs.tests.fill(None);
     }
-    Ok(sheet.is_complete().then(|| sheet.finish()))
+    sheet.is_complete().then(|| sheet.finish())
 }
 
 fn begin<'a>(entry: &Entry<'a>, runs: &mut Runs) -> Result<(RemoteResults<'a>, Slot<'a>), NotRun> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::package::{TestOutcome, Verdict};
 use crate::protocol::{Decision, Ruling, Score};
-use crate::sandbox::{Blob, Ending, Finished};
+use crate::sandbox::{Blob, Finished};
 use crate::text::excerpt;
 
 /// A checker's message is kept up to this size.
@@ -31,6 +31,9 @@ pub(crate) struct TestRun {
     pub(crate) score: Option<Score>,
     /// Printable lines, of which the first stands alone. For `AC` it is the checker's message.
     pub(crate) reason: Option<String>,
+    /// What the checker wrote for the solution's author, in printable lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) team_message: Option<String>,
     /// Of several passes, each figure is the largest. `None` if the solution was not started.
     pub(crate) cost: Option<Cost>,
     /// The start of what it wrote.
@@ -70,11 +73,12 @@ impl TestRun {
     }
 
     pub(super) fn new(decided: Decided, cost: Option<Cost>) -> Self {
-        let Decided { verdict, score, reason, is_by_chance } = decided;
+        let Decided { verdict, score, reason, team_message, is_by_chance } = decided;
         Self {
             verdict,
             score,
             reason,
+            team_message,
             cost,
             output: None,
             origin: None,
@@ -104,12 +108,18 @@ pub(super) struct Decided {
     pub(super) verdict: Verdict,
     pub(super) score: Option<Score>,
     pub(super) reason: Option<String>,
+    pub(super) team_message: Option<String>,
     pub(super) is_by_chance: bool,
 }
 
 impl Decided {
-    pub(super) const ACCEPTED: Self =
-        Self { verdict: Verdict::Accepted, score: None, reason: None, is_by_chance: false };
+    pub(super) const ACCEPTED: Self = Self {
+        verdict: Verdict::Accepted,
+        score: None,
+        reason: None,
+        team_message: None,
+        is_by_chance: false,
+    };
 
     pub(super) fn jury_error(reason: String) -> Self {
         Self { verdict: Verdict::JuryError, reason: Some(reason), ..Self::ACCEPTED }
@@ -120,10 +130,12 @@ impl Decided {
     }
 
     /// What the program in this `role`, such as "checker", has ruled.
-    pub(super) fn by(role: &str, ruling: &Ruling, ending: Option<Ending>) -> Self {
-        let message =
-            excerpt(ruling.lines().join("\n").trim().as_bytes(), MESSAGE_LINES, MESSAGE_CHARACTERS);
-        let message = Some(message).filter(|message| !message.is_empty());
+    pub(super) fn by(role: &str, ruling: &Ruling) -> Self {
+        let shown = |text: &str| {
+            Some(excerpt(text.trim().as_bytes(), MESSAGE_LINES, MESSAGE_CHARACTERS))
+                .filter(|text| !text.is_empty())
+        };
+        let message = shown(&ruling.lines().join("\n"));
         let (verdict, reason) = match &ruling.decision {
             Decision::Accepted => (Verdict::Accepted, message),
             Decision::Partial => (
@@ -142,7 +154,8 @@ impl Decided {
             verdict,
             score: ruling.score,
             reason,
-            is_by_chance: ending == Some(Ending::OverTime),
+            team_message: shown(&ruling.team_message),
+            is_by_chance: ruling.has_timed_out,
         }
     }
 }

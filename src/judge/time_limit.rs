@@ -36,6 +36,10 @@ pub(super) fn infer(jury: &mut Jury, schedule: Schedule) -> io::Result<Vec<Optio
         .unzip();
     let mut slowest = None;
     for (index, runs) in indices.into_iter().zip(run_all(&entries, schedule)?) {
+        // Without this solution's times, the limit could come out too low.
+        if let Some(why) = runs.as_ref().and_then(|runs| runs.machine_error.clone()) {
+            return Err(io::Error::other(why));
+        }
         let solution = &package.solutions[index];
         let own = runs.as_ref().and_then(|runs| slowest_in_time(solution, &runs.tests));
         slowest = slowest.max(own.map(|(_, time)| time));

@@ -52,7 +52,8 @@ impl<'a> Unpacker<'a> {
         let bundle = self.bytes(&sent.bundle)?;
         let program = Program::unbundle(&bundle, self.folder()?);
         let program = program.map_err(|error| blame_odd_names(error.into()))?;
-        Ok(Program { language: sent.language.clone(), entry: sent.entry.clone(), ..program })
+        let SentProgram { language, entry, keeps_code_page, .. } = sent.clone();
+        Ok(Program { language, entry, keeps_code_page, ..program })
     }
 
     pub(super) fn jury_program(&mut self, sent: &SentJuryProgram) -> io::Result<JuryProgram> {
@@ -70,7 +71,13 @@ impl<'a> Unpacker<'a> {
             test.files = Some(folder.path().to_owned());
         }
         let (checker_args, args) = (sent.checker_args.clone(), sent.args.clone());
-        Ok(Test { tokens: sent.tokens.clone(), checker_args, args, ..test })
+        Ok(Test {
+            is_loose: sent.is_loose,
+            tokens: sent.tokens.clone(),
+            checker_args,
+            args,
+            ..test
+        })
     }
 
     /// A jury that has only the limits, for the programs that need no checker.
@@ -101,7 +108,7 @@ impl<'a> Unpacker<'a> {
         let mut program =
             |sent: &Option<_>| sent.as_ref().map(|it| self.jury_program(it)).transpose();
         (package.interactor, package.grader) = (program(&sent.interactor)?, program(&sent.grader)?);
-        package.passes = sent.passes;
+        (package.passes, package.full_points) = (sent.passes, sent.full_points);
         package.input_file = plain_name(&sent.input_file)?;
         package.output_file = plain_name(&sent.output_file)?;
         Ok(jury)

@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use super::verdict::Verdict;
 use crate::toolchain::Program;
 
@@ -19,7 +21,7 @@ pub(crate) struct JurySolution {
     pub(crate) expectations: Vec<Expectation>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Expectation {
     /// What says so, such as `its folder`.
     pub(crate) origin: &'static str,
@@ -28,7 +30,7 @@ pub(crate) struct Expectation {
 }
 
 /// The part of a package that an expectation is about.
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 pub(crate) struct Scope {
     /// The printable pattern that chose it, unless it is the whole package.
     pub(crate) pattern: Option<String>,
@@ -36,7 +38,7 @@ pub(crate) struct Scope {
     pub(crate) groups: Vec<usize>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) enum Demand {
     /// The solution's verdict is one of these.
     Verdict(Vec<Verdict>),

@@ -2,9 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use serde::Serialize;
+
 use super::verdict::Verdict;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Group {
     /// Printable, as in `secret/small`. The root's is empty.
     pub(crate) name: String,
@@ -18,14 +20,14 @@ pub(crate) struct Group {
 }
 
 /// An index into the package's tests or groups.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(super) enum Member {
     Test(usize),
     Group(usize),
 }
 
 /// Under every rule but `Graded`, the verdict is that of the first test that fails.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) enum Rule {
     /// These points if every member is accepted, and otherwise none.
     AllOrNothing(f64),
@@ -38,14 +40,14 @@ pub(super) enum Rule {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) enum Grader {
     Default(DefaultGrader),
     /// The package's own, with these arguments.
     Custom(Vec<String>),
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(super) struct DefaultGrader {
     verdicts: VerdictMode,
     scores: ScoreMode,
@@ -53,7 +55,7 @@ pub(super) struct DefaultGrader {
     accepts_if_any_accepted: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 enum VerdictMode {
     #[default]
     WorstError,
@@ -61,7 +63,7 @@ enum VerdictMode {
     AlwaysAccept,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 enum ScoreMode {
     #[default]
     Sum,

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use serde::Serialize;
+
 /// What a package leaves open is `None`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Limits {
     /// CPU time for a test. Where a package has a `timing` and no time, the time is inferred.
     pub(crate) time: Option<Duration>,
@@ -17,7 +19,7 @@ pub(crate) struct Limits {
 }
 
 /// The margins that the time limit keeps from the jury's solutions.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Timing {
     /// The limit is at least this many times the slowest run that must be in time.
     pub(crate) above_accepted: f64,

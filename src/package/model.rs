@@ -14,6 +14,7 @@ use super::test::{Test, Worth};
 use crate::problems::Problem;
 use crate::protocol::Tokens;
 use crate::text::printable;
+use crate::toolchain::Program;
 
 /// The score of a solution that passes a package with no scores of its own.
 pub(super) const FULL_MARKS: f64 = 100.0;
@@ -31,6 +32,8 @@ pub(crate) struct Package {
     pub(crate) max_score: Option<f64>,
     /// Whether the aim is the lowest score.
     pub(crate) lowest_wins: bool,
+    /// The points with which a checker gives full marks on a loose test, if the user has said.
+    pub(crate) full_points: Option<f64>,
     pub(crate) limits: Limits,
     /// It is not used with a Kattis interactor. With a testlib one, it checks the interactor's output.
     pub(crate) checker: Checker,
@@ -84,6 +87,7 @@ impl Package {
             is_scored: false,
             max_score: Some(FULL_MARKS),
             lowest_wins: false,
+            full_points: None,
             limits: Limits::default(),
             checker,
             interactor: None,
@@ -106,6 +110,24 @@ impl Package {
     pub(crate) fn included(&self, language: &str) -> Option<&Path> {
         let folder = self.included.get(language).or_else(|| self.included.get("default"));
         folder.map(PathBuf::as_path)
+    }
+
+    /// All that it says about limits, scores and what solutions are given, apart from its tests.
+    pub(crate) fn rules(&self) -> serde_json::Value {
+        let hash =
+            |path: &PathBuf| Program { path: path.clone(), ..Program::default() }.content_hash();
+        let included =
+            self.included.iter().map(|(language, path)| (language, hash(path).to_string()));
+        serde_json::json!({
+            "name": self.name,
+            "groups": self.groups,
+            "scores": [self.max_score, self.full_points],
+            "scoring": [self.is_scored, self.lowest_wins],
+            "limits": self.limits,
+            "passes": self.passes,
+            "files": [self.input_file, self.output_file],
+            "included": included.collect::<BTreeMap<_, _>>(),
+        })
     }
 
     /// The score that cannot be bettered, if there is one.

@@ -45,6 +45,8 @@ pub(crate) struct Ruling {
     pub(crate) message: String,
     /// The same for the message that is meant for the solution's author.
     pub(crate) team_message: String,
+    /// Whether it was stopped because it took too long.
+    pub(crate) has_timed_out: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,7 +80,13 @@ impl Reply<'_> {
 
 impl Ruling {
     pub(super) fn new(decision: Decision, score: Option<Score>, message: &[u8]) -> Self {
-        Self { decision, score, message: text(message), team_message: String::new() }
+        Self {
+            decision,
+            score,
+            message: text(message),
+            team_message: String::new(),
+            has_timed_out: false,
+        }
     }
 
     /// The ruling of a checker that gives a score in the place of a verdict.
@@ -100,6 +108,12 @@ impl Ruling {
 }
 
 impl Score {
+    /// The share that `points` are of those that earn `full` marks.
+    pub(crate) fn out_of(points: f64, full: f64) -> Self {
+        // A checker rounds what it prints.
+        Self::Share(if points >= full * (1.0 - 1e-9) { 1.0 } else { points / full })
+    }
+
     /// The score as a share, where the problem sets no scale.
     ///
     /// Checkers for such problems give either a share or a percentage.

@@ -1,5 +1,6 @@
 //! Runs a checker or a validator as its protocol says.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::{fs, io};
 
@@ -56,7 +57,7 @@ impl Callable<'_> {
         let command = self.prepare(call, scratch, texts)?;
         let stdin = call.stdin.map(|name| scratch.open(name)).transpose()?.map(Into::into);
         let finished = launcher.run(&command, scratch, Streams { stdin, stdout: None })?;
-        Ok(self.ruling(&finished, scratch))
+        self.ruling(&finished, scratch)
     }
 
     /// Runs it as a validator.
@@ -94,15 +95,19 @@ impl Callable<'_> {
     }
 
     /// What it has decided as a checker or an interactor. A signal or a limit is the jury's failure.
-    pub(crate) fn ruling(self, finished: &Finished, scratch: &Scratch) -> Ruling {
+    pub(crate) fn ruling(self, finished: &Finished, scratch: &Scratch) -> io::Result<Ruling> {
         let exit_code = if let Ending::Exit(code) = finished.ending { Some(code) } else { None };
         let (stdout, stderr) = (&finished.stdout, &finished.own_stderr());
-        let file = &|name: &str| scratch.read(name, LONGEST_FEEDBACK);
+        let failure = OnceCell::new();
+        let file = &|name: &str| {
+            scratch.read(name, LONGEST_FEEDBACK).map_err(|error| failure.set(error)).ok().flatten()
+        };
         let mut ruling = self.protocol.ruling(&Reply { exit_code, stdout, stderr, file });
+        ruling.has_timed_out = finished.ending == Ending::OverTime;
         if exit_code.is_none() {
             ruling.decision = Decision::JuryFailure(self.describe(finished.ending));
         }
-        ruling
+        failure.into_inner().map_or(Ok(ruling), Err)
     }
 
     fn with_arguments(self, arguments: &[&str]) -> Command {

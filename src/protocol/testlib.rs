@@ -16,7 +16,7 @@ const TRAILING_OUTPUT: u8 = 4;
 const POINTS: u8 = 7;
 const CUT_SHORT: u8 = 8;
 /// `_pc(n)` exits with `n` plus one of these. The second is that of a build for TestSys.
-const PARTIAL_BASES: [u32; 2] = [0, 50];
+const PARTIAL_BASES: [u8; 2] = [0, 50];
 
 /// Each of these options has a value.
 const CHECKER_OPTIONS: [&str; 2] = ["--testset", "--group"];
@@ -50,7 +50,7 @@ impl Convention for Testlib {
 
     fn ruling(&self, reply: &Reply) -> Ruling {
         let exit_code = reply.exit_code.and_then(|code| u8::try_from(code).ok());
-        if let Some(score) = exit_code.and_then(|code| score(code, reply.stderr)) {
+        if let Some(score) = exit_code.and_then(|code| score(code, reply)) {
             return Ruling::scored(score, reply.stderr);
         }
         let decision = match exit_code {
@@ -110,24 +110,40 @@ impl Convention for Testlib {
     }
 }
 
-/// The score of `quitp` or of `_pc(n)`. The exit code of `_pc(n)` can be that of any other
-/// verdict, so only the message tells them apart.
-fn score(exit_code: u8, stderr: &[u8]) -> Option<Score> {
-    let partial = |line: &[u8]| {
-        let digits = line.strip_prefix(b"partially correct (")?.split(|&b| b == b')').next()?;
-        let n: u16 = str::from_utf8(digits).ok()?.parse().ok()?;
-        let fits = |base: &u32| (base + u32::from(n)) % 256 == u32::from(exit_code);
-        let score =
-            if n <= 100 { Score::Share(f64::from(n) / 100.0) } else { Score::Points(n.into()) };
-        PARTIAL_BASES.iter().any(fits).then_some(score)
+/// The score of `quitp` or of `_pc(n)`.
+///
+/// A checker's message often quotes the output, so a solution can put lines of its choice there. No
+/// such line may raise its score.
+fn score(exit_code: u8, reply: &Reply) -> Option<Score> {
+    let mut lines = reply.stderr.split(|&byte| byte == b'\n');
+    let is_verdict = [OK, WRONG, MALFORMED, JURY_FAILURE, TRAILING_OUTPUT, POINTS, CUT_SHORT];
+    if !is_verdict.contains(&exit_code) {
+        return lines.find_map(|line| partial_credit(exit_code, line));
+    }
+    // `_pc(1)` exits as a wrong answer does, and only the start of the message tells them apart.
+    let is_quoted = || {
+        let output = (reply.file)(OUTPUT).unwrap_or_default().to_ascii_lowercase();
+        memchr::memmem::find(&output, b"partially").is_some()
     };
-    let points = |line: &[u8]| {
-        let rest = line.strip_prefix(b"points ").filter(|_| exit_code == POINTS)?;
-        let word = rest.trim_ascii_start().split(u8::is_ascii_whitespace).next()?;
-        number(word).filter(|&points| points >= 0.0).map(Score::Points)
-    };
-    // The verdict comes after whatever else the checker has printed.
-    stderr.rsplit(|&byte| byte == b'\n').find_map(|line| partial(line).or_else(|| points(line)))
+    let first = lines.clone().next().and_then(|line| partial_credit(exit_code, line));
+    let points = lines.filter(|_| exit_code == POINTS).filter_map(points);
+    points.reduce(f64::min).map(Score::Points).or_else(|| first.filter(|_| !is_quoted()))
+}
+
+/// The score in a `line` that `_pc(n)` has written, if `n` fits the `exit_code`.
+fn partial_credit(exit_code: u8, line: &[u8]) -> Option<Score> {
+    let digits = line.strip_prefix(b"partially correct (")?.split(|&byte| byte == b')').next()?;
+    let n: u8 = str::from_utf8(digits).ok()?.parse().ok()?;
+    let fits = PARTIAL_BASES.iter().any(|base| base.checked_add(n) == Some(exit_code));
+    fits.then(
+        || if n <= 100 { Score::Share(f64::from(n) / 100.0) } else { Score::Points(n.into()) },
+    )
+}
+
+/// The number in a `line` that `quitp` has written.
+fn points(line: &[u8]) -> Option<f64> {
+    let rest = line.strip_prefix(b"points ")?.trim_ascii_start();
+    number(rest.split(u8::is_ascii_whitespace).next()?).filter(|&points| points >= 0.0)
 }
 
 /// The report that `-appes` asks for.

@@ -46,6 +46,10 @@ fn testlib_speaks_by_exit_code_and_scores_by_message() {
         (90, "partially correct (40) ", Some((Partial, Some(Share(0.4))))),
         (100, "partially correct (100) ", Some((Accepted, Some(Share(1.0))))),
         (1, "wrong answer found\npartially correct (100)", Some((Wrong, None))),
+        (1, "wrong answer found\npartially correct (1)", Some((Wrong, None))),
+        (1, "partially correct (257)", Some((Wrong, None))),
+        (7, "points 5 found\npoints 100", Some((Partial, Some(Points(5.0))))),
+        (7, "read:\npoints 100\npoints 5", Some((Partial, Some(Points(5.0))))),
         (40, "", None),
     ] {
         assert_eq!(decided(ruling(Testlib, code, ["", stderr], &[])), expected, "{stderr}");

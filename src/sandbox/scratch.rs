@@ -5,7 +5,7 @@
 use std::ffi::{CStr, CString};
 use std::fs::{self, DirBuilder, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Seek, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
@@ -16,6 +16,7 @@ use rustix::io::Errno;
 
 use super::blob::Blob;
 use super::rlimits::explain;
+use crate::fault::is_machine_fault;
 use crate::sys::durable;
 use crate::text::printable_path;
 
@@ -95,17 +96,28 @@ impl Scratch {
         if file.metadata()?.is_file() { Ok(file) } else { Err(Errno::NOENT.into()) }
     }
 
-    /// The first `limit` bytes of `name`, if a program has left such a regular file.
-    pub(crate) fn read(&self, name: impl AsRef<Path>, limit: u64) -> Option<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.open(name).and_then(|file| file.take(limit).read_to_end(&mut bytes)).ok()?;
-        Some(bytes)
+    /// The first `limit` bytes of `name`, if a program has left such a regular file. An error is the
+    /// machine's fault.
+    pub(crate) fn find(
+        &self,
+        name: impl AsRef<Path>,
+        limit: u64,
+    ) -> io::Result<Option<Blob<'static>>> {
+        match self.open(name).and_then(|file| Blob::of_file(file, limit)) {
+            Err(error) if is_machine_fault(&error) => Err(error),
+            found => Ok(found.ok()),
+        }
+    }
+
+    /// The same, in memory.
+    pub(crate) fn read(&self, name: impl AsRef<Path>, limit: u64) -> io::Result<Option<Vec<u8>>> {
+        self.find(name, limit)?.map(Blob::into_vec).transpose()
     }
 
     /// The same, and the file is removed.
-    pub(crate) fn take(&self, name: &str, limit: u64) -> Option<Vec<u8>> {
+    pub(crate) fn take(&self, name: &str, limit: u64) -> io::Result<Option<Vec<u8>>> {
         // Reading it has shown that no link is on the way.
-        self.read(name, limit).filter(|_| fs::remove_file(self.path.join(name)).is_ok())
+        Ok(self.read(name, limit)?.filter(|_| fs::remove_file(self.path.join(name)).is_ok()))
     }
 }
 
@@ -221,7 +233,10 @@ mod tests {
         std::os::unix::fs::symlink(other.path(), scratch.path().join("folder")).unwrap();
         std::os::unix::fs::symlink("folder/answer", scratch.path().join("file")).unwrap();
         assert_eq!(fs::read(scratch.path().join("file")).unwrap(), b"42");
-        assert_eq!([scratch.read("file", 9), scratch.read("folder/answer", 9)], [None, None]);
+        assert_eq!(
+            ["file", "folder/answer"].map(|name| scratch.read(name, 9).unwrap()),
+            [None, None]
+        );
     }
 
     #[test]

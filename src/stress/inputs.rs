@@ -108,7 +108,10 @@ impl<'a> Inputs<'a> {
         like.answer.take_if(|answer| matches!(answer, Data::Solved));
         let name = format!("the test {}", test.name);
         let unreadable = |why| Fault::Jury { message: format!("{name}: {why}"), input: None };
-        let Loaded { input, answer, .. } = Loaded::read(&like).map_err(unreadable)?;
+        let Loaded { input, answer, .. } = match Loaded::read(&like) {
+            Ok(loaded) => loaded,
+            Err(why) => return Err(unreadable(why.of_the_jury()?)),
+        };
         let (input, answer) = (self.as_validated(&input), answer.map(Vec::from));
         Ok(Drawn { candidate: Candidate { input, answer, like: Arc::new(like) }, name })
     }

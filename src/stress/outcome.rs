@@ -106,11 +106,10 @@ impl From<ConfigError> for Fault {
 
 impl From<Unready> for Fault {
     fn from(unready: Unready) -> Self {
+        let message = format!("{}: {}", unready.finding().path, unready.finding().message);
         match unready {
-            Unready::Faulty(it) => {
-                Self::Jury { message: format!("{}: {}", it.path, it.message), input: None }
-            }
-            Unready::Machine(it) => io::Error::other(format!("{}: {}", it.path, it.message)).into(),
+            Unready::Faulty(_) => Self::Jury { message, input: None },
+            Unready::NotInstalled(_) | Unready::Machine(_) => io::Error::other(message).into(),
         }
     }
 }

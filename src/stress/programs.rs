@@ -10,7 +10,8 @@ use super::outcome::{Failure, Fault};
 use super::reference::{Reference, right_solution};
 use super::validators::Validators;
 use crate::config::Config;
-use crate::judge::{Jury, Loaded, given_program};
+use crate::job::Stop;
+use crate::judge::{Jury, Loaded, Schedule, Unready, given_program};
 use crate::package::{Checker, Data, JuryProgram, Test, Verdict};
 use crate::problems::{self, Problem};
 use crate::protocol::Protocol;
@@ -110,6 +111,30 @@ impl Programs {
         warnings.into_iter().filter_map(|(holds, warning)| holds.then_some(warning))
     }
 
+    /// Tries a checker whose protocol nobody has named on the first `candidates`.
+    pub(super) fn try_protocol(
+        &self,
+        candidates: impl Iterator<Item = Result<Candidate, Fault>>,
+    ) -> Result<(), Fault> {
+        if !self.jury.is_protocol_assumed {
+            return Ok(());
+        }
+        let (candidates, mut tests) = (candidates.collect::<Result<Vec<_>, _>>()?, Vec::new());
+        for Candidate { input, like, answer } in &candidates {
+            let mut test =
+                Loaded { test: like, input: input.into(), answer: answer.as_ref().map(Cow::from) };
+            if let (None, Some(reference)) = (answer, &self.reference) {
+                test.answer = Some(reference.answer(&self.jury, &test)?.into());
+            }
+            tests.push(test);
+        }
+        let (tests, stop) =
+            (tests.iter().map(Loaded::as_opened).collect::<Vec<_>>(), &Stop::default());
+        let schedule = Schedule { workers: 1, cluster: None, force: false, stop, progress: &() };
+        let fault = self.jury.try_protocol_on(&tests, schedule)?;
+        fault.map_or(Ok(()), |fault| Err(Unready::Faulty(fault).into()))
+    }
+
     /// Fails if the reference, asked again, gives an answer that its first one rules out.
     pub(super) fn confirm_answer(&self, failure: &Failure) -> Result<(), Fault> {
         let Candidate { input, like, .. } = &failure.candidate;
@@ -200,7 +225,8 @@ impl Programs {
     /// The settings for inputs that are not the package's own: those of its last test, whose group
     /// usually has the widest limits.
     pub(super) fn usual_test(&self) -> Arc<Test> {
-        let blank = || Test::new("input", String::new(), Data::Bytes(Arc::default()), None);
+        let empty = Data::Bytes(Arc::default());
+        let blank = || Test { is_loose: true, ..Test::new("input", String::new(), empty, None) };
         Arc::new(self.jury.package.tests.last().cloned().unwrap_or_else(blank))
     }
 }

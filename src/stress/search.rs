@@ -11,6 +11,7 @@ use super::outcome::{Caveat, Failure, Fault, Found, Outcome, Passed};
 use super::programs::Programs;
 use super::shrink::{self, Shrinking, is_simpler};
 use super::{race, schedule, text};
+use crate::judge::TESTS_TRIED;
 use crate::package::Verdict;
 use crate::problems::edit::Edit;
 use crate::sync::lock;
@@ -46,6 +47,8 @@ pub(crate) fn search(
         settled: Mutex::default(),
         passed: Mutex::default(),
     };
+    let numbers = 0..search.inputs.count().min(TESTS_TRIED);
+    programs.try_protocol(numbers.map(|number| Ok(search.inputs.draw(number)?.candidate)))?;
     let first = search.first_failure()?;
     let found = first.map(|(failure, next)| search.shrink(failure, next)).transpose()?;
     let passed = lock(&search.passed).clone();

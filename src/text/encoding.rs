@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1251};
 
-use super::bytes::CTRL_Z;
+use super::bytes::{CTRL_Z, is_binary};
 
 /// How many bytes at the start of a file show its encoding.
 pub(crate) const ENCODING_SAMPLE: usize = 256;
@@ -101,6 +101,38 @@ pub(crate) fn plain_bytes(file: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// What `file` would hold if it had been saved on Unix: its [`plain_bytes`], with LF as the line
+/// break. It is `None` if the file is so already, or if it is not text.
+pub(crate) fn unix_text(file: &[u8]) -> Option<Vec<u8>> {
+    if !may_need_cleaning(file, true) {
+        return None;
+    }
+    let (plain, (encoding, mark)) = (plain_bytes(file), Encoding::of(file));
+    // Binary numbers can pass for UTF-16, but hardly for lines of it.
+    let is_doubtful = encoding.is_utf16()
+        && if mark == 0 { !plain.ends_with(b"\n") } else { !plain.iter().any(u8::is_ascii) };
+    if is_doubtful || plain.iter().copied().any(is_binary) {
+        return None;
+    }
+    let mut text = Vec::with_capacity(plain.len());
+    if plain.contains(&b'\n') {
+        for line in plain.split_inclusive(|&byte| byte == b'\n') {
+            let last = line.iter().rposition(|byte| !b"\r\n".contains(byte));
+            text.extend(&line[..last.map_or(0, |last| last + 1)]);
+            text.extend(line.ends_with(b"\n").then_some(b'\n'));
+        }
+    } else {
+        text.extend(plain.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }));
+    }
+    (text != file).then_some(text)
+}
+
+/// Whether a `part` of a file has anything that [`unix_text`] might change.
+pub(crate) fn may_need_cleaning(part: &[u8], is_start: bool) -> bool {
+    (is_start && Encoding::of(part).0 != Encoding::Bytes)
+        || memchr::memchr2(b'\r', CTRL_Z, part).is_some()
+}
+
 /// Where the plain bytes of `file` begin, unless it is in UTF-16.
 pub(crate) fn plain_start(file: &[u8]) -> Option<usize> {
     let (encoding, mark) = Encoding::of(file);
@@ -138,6 +170,22 @@ mod tests {
             (b"\xff\xfe\0\xd8", b"\xff\xfe\0\xd8"),
         ] {
             assert_eq!(plain_bytes(file), plain, "{}", file.escape_ascii());
+        }
+    }
+
+    #[test]
+    fn text_gets_the_line_breaks_of_unix_and_other_bytes_stay() {
+        for file in [
+            &b"\xef\xbb\xbfa\r\n\r\nb\r\n\x1a"[..],
+            b"a\r\rb\r",
+            b"a\r\r\n\nb\r\n",
+            b"\xff\xfea\0\r\0\n\0\n\0b\0\n\0",
+            b"\0a\0\n\0\n\0b\0\n",
+        ] {
+            assert_eq!(unix_text(file).unwrap(), b"a\n\nb\n", "{}", file.escape_ascii());
+        }
+        for file in [&b"a\n"[..], b"a\rb\n", b"\x01\r\n", b"A\0B\0", b"\xff\xfe\x01\x02\r\n"] {
+            assert_eq!(unix_text(file), None, "{}", file.escape_ascii());
         }
     }
 }

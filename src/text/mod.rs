@@ -9,6 +9,7 @@
 mod ahead;
 mod binary;
 mod bytes;
+mod code_page;
 mod diagnostic;
 mod encoding;
 mod escape;
@@ -32,10 +33,12 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 pub(crate) use bytes::CTRL_Z;
+pub(crate) use code_page::{guess_code_page, is_in_a_code_page};
 pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::quote;
 pub(crate) use encoding::{
-    ENCODING_SAMPLE, ends_in_line_break, plain_bytes, plain_start, readable,
+    ENCODING_SAMPLE, ends_in_line_break, may_need_cleaning, plain_bytes, plain_start, readable,
+    unix_text,
 };
 pub(crate) use escape::{printable, printable_path, shell_word};
 pub(crate) use excerpt::excerpt;

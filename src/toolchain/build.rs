@@ -1,4 +1,7 @@
 //! Compiles a program in the sandbox, unless the cache has it.
+//!
+//! Only what was built is cached. A compiler's errors may come from the machine, as when a header
+//! is not installed yet, and must not outlive their cause.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
@@ -6,66 +9,113 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use bytesize::ByteSize;
 use walkdir::WalkDir;
 
+use super::cache::can_execute_in;
 use super::compiler::Tools;
-use super::executable::{Executable, Home, with_own_name};
+use super::executable::{Executable, Home, Storage, with_own_name};
 use super::header::{self, Header};
+use super::listing::Listing;
 use super::recognise::Prepared;
 use super::{BuildError, Program, Toolchain, cpp, tool};
+use crate::fault::retry_alone;
 use crate::sandbox::{Ending, Finished, Scratch, Streams};
+use crate::sync::lock;
 use crate::sys::durable;
 use crate::text::excerpt;
 
-/// The one file of a cached entry whose program the compiler rejected.
-const ERRORS: &str = ".solverd-errors";
 const ERROR_LINES: usize = 20;
 const ERROR_CHARACTERS: usize = 2000;
 
-/// What a compiler says when the machine, and not the program, has failed it.
-const PASSING_FAULTS: [&str; 4] =
-    ["Killed", "No space left", "Resource temporarily unavailable", "Cannot allocate memory"];
-
-/// What a compiler has made of a program.
-enum Compiled {
-    Built(Scratch),
-    /// It found these errors, and would find them again.
-    Errors(String),
-}
-
 impl Toolchain {
     pub(crate) fn build(&self, program: &Program) -> Result<Executable, BuildError> {
-        let prepared = self.prepare(program)?;
-        let tools = self.tools_for(&prepared)?;
-        let id = identify(&prepared, &tools, self.is_confining());
-        let home = match self.cache.get(id) {
-            Some(entry) => Home::Cached(entry),
-            None => self.keep(id, self.compile(&prepared, &tools).map_err(blame_odd_names)?)?,
-        };
-        let file_name = program.path.file_name().filter(|_| !program.path.is_dir());
-        if let Some(errors) = cached_errors(home.path()) {
-            let errors = with_own_name(&errors, &prepared.layout, file_name.map(Path::new));
-            return Err(BuildError::Rejected(errors));
+        retry_alone(|| self.build_once(program))
+    }
+
+    /// Does `work`, which runs `programs`. Any whose files are gone or damaged is built again
+    /// first, and if that happens to one during the work, the work does not count.
+    pub(crate) fn with_intact<T>(
+        &self,
+        programs: &[&Executable],
+        work: impl Fn() -> io::Result<T>,
+    ) -> io::Result<T> {
+        retry_alone(|| {
+            let homes = programs.iter().map(|program| self.intact_home(program));
+            let homes = homes.collect::<Result<Vec<_>, _>>().map_err(io::Error::other)?;
+            let result = work();
+            if homes.iter().all(|home| home.storage.is_intact()) {
+                result
+            } else {
+                Err(io::Error::other("a compiled program was changed or deleted while it ran"))
+            }
+        })
+    }
+
+    fn intact_home(&self, program: &Executable) -> Result<Arc<Home>, BuildError> {
+        let mut home = lock(&program.home);
+        if !home.storage.is_intact() {
+            // What has deleted it from the cache may well do so again.
+            let (built, tools) = (self.compile(&program.source, &program.tools)?, &program.tools);
+            let storage = if can_execute_in(built.path()) {
+                keep_apart(&built)?
+            } else {
+                self.keep(program.id, &built)?
+            };
+            *home = self.home(storage, tools);
         }
-        if prepared.is_scripted && program.path.is_dir() && !home.path().join("run").is_file() {
-            return Err(BuildError::Rejected(
-                "its `build` script left no file called `run`".into(),
-            ));
+        Ok(Arc::clone(&home))
+    }
+
+    fn build_once(&self, program: &Program) -> Result<Executable, BuildError> {
+        let source = self.prepare(program)?;
+        let tools = self.tools_for(&source)?;
+        let id = identify(&source, &tools, self.is_confining());
+        let file_name = program.path.file_name().filter(|_| !program.path.is_dir());
+        let home = match self.find_or_compile(id, &source, &tools) {
+            Err(BuildError::Rejected(errors)) => {
+                self.require_working_compiler(&source.language, &tools)?;
+                let errors = with_own_name(&errors, &source.layout, file_name.map(Path::new));
+                return Err(BuildError::Rejected(errors));
+            }
+            home => home?,
+        };
+        if source.is_scripted && program.path.is_dir() && !home.storage.path().join("run").is_file()
+        {
+            let why = "its `build` script left no file called `run`";
+            return Err(BuildError::Rejected(why.into()));
         }
         Ok(Executable {
             id,
-            runner: self.first_word(&prepared.language.run)?,
+            runner: self.first_word(&source.language.run)?,
             search_path: tools.search_path(),
             folders: Default::default(),
-            access: self.access(&[&tools.readable[..], &[home.path().to_owned()]].concat()),
             file_name: file_name.map(OsString::from),
             is_alone: file_name.is_some() && program.extra.is_empty(),
-            language: prepared.language,
-            layout: prepared.layout,
-            home,
+            home: home.into(),
+            source,
+            tools,
         })
+    }
+
+    fn find_or_compile(
+        &self,
+        id: blake3::Hash,
+        source: &Prepared,
+        tools: &Tools,
+    ) -> Result<Arc<Home>, BuildError> {
+        let storage = match self.cache.get(id) {
+            Some(entry) => Storage::Cached(entry),
+            None => self.keep(id, &self.compile(source, tools).map_err(blame_odd_names)?)?,
+        };
+        Ok(self.home(storage, tools))
+    }
+
+    fn home(&self, storage: Storage, tools: &Tools) -> Arc<Home> {
+        let access = self.access(&[&tools.readable[..], &[storage.path().to_owned()]].concat());
+        Arc::new(Home { storage, access })
     }
 
     /// Announces what `workers` are about to build, so that a header is precompiled only if it pays.
@@ -97,7 +147,7 @@ impl Toolchain {
     }
 
     /// A quicker way counts only if it succeeds, so every error is that of the plain command.
-    fn compile(&self, prepared: &Prepared, tools: &Tools) -> Result<Compiled, BuildError> {
+    fn compile(&self, prepared: &Prepared, tools: &Tools) -> Result<Scratch, BuildError> {
         let header = cpp::can_use_precompiled_header(prepared)
             .then(|| Header::of(self, &prepared.language, tools).get())
             .flatten();
@@ -111,65 +161,57 @@ impl Toolchain {
             None => cpp::is_lone_testlib_program(prepared)
                 .then(|| self.run_compiler(prepared, tools, &["-fwhole-program".into()])),
         };
-        if let Some(Ok(built @ Compiled::Built(_))) = quickly {
+        let is_header_intact = header.as_ref().is_none_or(|header| header.listing.is_unchanged());
+        if let Some(Ok(built)) = quickly.filter(|_| is_header_intact) {
             return Ok(built);
         }
-        let compiled = self.run_compiler(prepared, tools, &[])?;
+        let built = self.run_compiler(prepared, tools, &[])?;
         // Only the header can have been at fault then.
-        if let (Some(header), Compiled::Built(_)) = (header, &compiled) {
+        if let Some(header) = header {
             header.discard();
         }
-        Ok(compiled)
+        Ok(built)
     }
 
-    /// A failure that another try might not repeat is an `Err`, and so stays out of the cache.
-    fn run_compiler(
+    /// Returns the folder in which the compiler has worked.
+    pub(super) fn run_compiler(
         &self,
         prepared: &Prepared,
         tools: &Tools,
         flags: &[OsString],
-    ) -> Result<Compiled, BuildError> {
+    ) -> Result<Scratch, BuildError> {
         let Prepared { language, files, layout, .. } = prepared;
         let scratch = Scratch::new()?;
         files.write_to(&scratch)?;
         if language.compile.is_empty() {
-            return Ok(Compiled::Built(scratch));
+            return Ok(scratch);
         }
         let command = self.compiler_command(language, layout, tools, flags)?;
         let limits = command.limits;
         let finished = self.launcher.run(&command, &scratch, Streams::default())?;
-        match (finished.ending, finished.ending.failure(limits)) {
-            (_, None) if apparent_size(scratch.path()) > limits.disk() => {
+        match finished.ending.failure(limits) {
+            Some((_, how)) => Err(BuildError::Rejected(first_errors(&finished, &how))),
+            None if apparent_size(scratch.path()) > limits.disk() => {
                 let most = ByteSize(limits.disk());
                 Err(BuildError::Rejected(format!("what it builds is larger than {most}")))
             }
-            (_, None) => Ok(Compiled::Built(scratch)),
-            (Ending::Exit(_), Some((_, what))) => {
-                let said = first_errors(&finished, &what);
-                match PASSING_FAULTS.iter().any(|fault| said.contains(fault)) {
-                    true => Err(BuildError::Rejected(said)),
-                    false => Ok(Compiled::Errors(said)),
-                }
-            }
-            (_, Some((_, what))) => Err(BuildError::Rejected(format!("the compiler {what}"))),
+            None => Ok(scratch),
         }
     }
 
-    /// Caches the built program, or the compiler's errors. A missing or full cache costs only time.
-    fn keep(&self, id: blake3::Hash, compiled: Compiled) -> io::Result<Home> {
-        let scratch = match compiled {
-            Compiled::Built(scratch) => scratch,
-            Compiled::Errors(said) => {
-                let scratch = Scratch::new()?;
-                scratch.write(ERRORS, said.as_bytes())?;
-                scratch
-            }
-        };
-        Ok(match self.cache.put(id, |folder| copy_out(&scratch, folder)) {
-            Ok(entry) => Home::Cached(entry),
-            Err(_) => Home::Temporary(scratch),
-        })
+    /// Caches what was `built`. A missing or full cache costs only time.
+    fn keep(&self, id: blake3::Hash, built: &Scratch) -> io::Result<Storage> {
+        let cached = self.cache.put(id, |folder| copy_out(built, folder));
+        cached.map(Storage::Cached).or_else(|_| keep_apart(built))
     }
+}
+
+/// Copies what was `built` to a new scratch folder. The copies may be executed, which a linker that
+/// is denied `chmod` cannot arrange.
+fn keep_apart(built: &Scratch) -> io::Result<Storage> {
+    let scratch = Scratch::new()?;
+    copy_out(built, scratch.path())?;
+    Listing::of(scratch.path()).map(|listing| Storage::Temporary(scratch, listing))
 }
 
 fn identify(prepared: &Prepared, tools: &Tools, is_confined: bool) -> blake3::Hash {
@@ -178,6 +220,7 @@ fn identify(prepared: &Prepared, tools: &Tools, is_confined: bool) -> blake3::Ha
         "compile": language.compile,
         "run": language.run,
         "env": language.row.env,
+        "converted_from": prepared.converted_from.map(|page| page.name()),
         // An unconfined compiler could have included anything.
         "is_confined": is_confined,
         "source": layout.source.to_string_lossy(),
@@ -215,20 +258,27 @@ fn apparent_size(folder: &Path) -> u64 {
     files.map(|file| file.len()).sum()
 }
 
-/// A build script may have left a link of that name, which must not be followed.
-fn cached_errors(folder: &Path) -> Option<String> {
-    let path = folder.join(ERRORS);
-    path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
-    Some(excerpt(&fs::read(path).ok()?, ERROR_LINES, ERROR_CHARACTERS))
-}
-
-/// Some compilers report on standard output.
-fn first_errors(finished: &Finished, how_it_ended: &str) -> String {
+/// What a compiler said before it ended in the way that `how` tells. Some write on standard output.
+fn first_errors(finished: &Finished, how: &str) -> String {
     let said = [&finished.stderr_start[..], &finished.stdout[..finished.stdout.len().min(1 << 16)]]
         .concat();
-    match said.trim_ascii() {
-        [] => format!("the compiler {how_it_ended}"),
-        said => excerpt(said, ERROR_LINES, ERROR_CHARACTERS),
+    let shown = excerpt(from_first_error(said.trim_ascii()), ERROR_LINES, ERROR_CHARACTERS);
+    match finished.ending {
+        _ if shown.is_empty() => format!("the compiler {how}"),
+        Ending::Exit(_) => shown,
+        _ => format!("the compiler {how}\n{shown}"),
+    }
+}
+
+/// Drops the warnings before the first error, if they would leave no room to show it.
+fn from_first_error(said: &[u8]) -> &[u8] {
+    let Some(error) = memchr::memmem::find(said, b"error: ") else { return said };
+    let start = memchr::memrchr(b'\n', &said[..error]).map_or(0, |end| end + 1);
+    let lines_before = memchr::memchr_iter(b'\n', &said[..start]).count();
+    if lines_before < ERROR_LINES / 2 && start < ERROR_CHARACTERS / 2 {
+        said
+    } else {
+        &said[start..]
     }
 }
 
@@ -249,8 +299,6 @@ fn copy_out(built: &Scratch, to: &Path) -> io::Result<()> {
             let mut copy =
                 File::options().write(true).create_new(true).mode(0o700).open(to.join(name))?;
             io::copy(&mut built.open(name)?, &mut copy)?;
-            // After a power cut, an empty program would give wrong verdicts.
-            copy.sync_data()?;
             durable::close(copy)?;
         }
     }

@@ -1,14 +1,18 @@
 //! Keeps compiled programs and results under `$XDG_CACHE_HOME/solverd`, within a size limit.
 //!
-//! Every entry is named by a hash of all that it depends on. A folder appears by rename and never
-//! changes; a log only grows. Whoever uses an entry holds a shared lock on it, so runs side by side
-//! cannot evict each other's. Anything here may be deleted between runs.
+//! Every entry is named by a hash of all that it depends on. A folder appears by rename, never
+//! changes, and is checked against its checksum before use; a log only grows. Whoever uses an entry
+//! holds a shared lock on it, so runs side by side cannot evict each other's. Anything here may be
+//! deleted or damaged at any time, and that costs only the work of making it again.
 
+use std::collections::{HashMap, HashSet};
 use std::env;
 use std::fs::{self, DirBuilder, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
@@ -17,10 +21,20 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
+use super::listing::Listing;
+use crate::fault::is_machine_fault;
+use crate::sync::lock;
 use crate::text::printable_path;
 
-/// The version of the layout and of every entry's format. Other versions are never opened.
-const VERSION: &str = "v1";
+/// The version of the layout and of every entry's format. Other versions are only ever evicted.
+const VERSION: &str = "v2";
+
+/// The two parts of an entry that is a folder.
+const FILES: &str = "files";
+const CHECKSUM: &str = "checksum";
+
+/// An entry of this size is hashed again only if its files have changed since the last check.
+const SLOW_TO_CHECK: u64 = 16 << 20;
 
 pub(crate) struct Cache {
     /// The error says why there is none.
@@ -28,26 +42,39 @@ pub(crate) struct Cache {
     limit: u64,
     /// The bytes that were added since the last eviction.
     added: AtomicU64,
+    /// The large entries, as they were when they last matched their checksums.
+    checked: Mutex<HashMap<blake3::Hash, Listing>>,
+    /// After [`Cache::forget`], the entries that have been made since. No other counts.
+    made_anew: Mutex<Option<HashSet<blake3::Hash>>>,
 }
 
-/// A folder of the cache, which stays for as long as this does.
+/// A folder of the cache. It is not evicted for as long as this lasts.
 pub(super) struct Entry {
     pub(super) path: PathBuf,
+    /// Its files, as they were when they matched their checksum.
+    pub(super) listing: Listing,
     _lock: File,
 }
 
 impl Entry {
     /// Removes it from the cache, unless somebody else is using it.
     pub(super) fn discard(self) {
-        let Self { path, _lock: lock } = self;
+        let Self { mut path, _lock: lock, .. } = self;
         drop(lock);
+        path.pop();
         remove_if_unused(&path);
     }
 }
 
 impl Cache {
     pub(super) fn open(limit: u64) -> Self {
-        Self { folder: make_folder(), limit, added: AtomicU64::new(0) }
+        let (added, checked, made_anew) = Default::default();
+        Self { folder: make_folder(), limit, added, checked, made_anew }
+    }
+
+    /// From now on, what was built or remembered before is made again, and replaced.
+    pub(crate) fn forget(&self) {
+        *lock(&self.made_anew) = Some(HashSet::new());
     }
 
     /// Where it is. The error says why nothing can be cached.
@@ -60,10 +87,13 @@ impl Cache {
         self.limit
     }
 
+    /// The folder of this `key`, if it is there and intact.
     pub(super) fn get(&self, key: blake3::Hash) -> Option<Entry> {
-        let path = self.path_of(key)?;
-        let lock = File::open(&path).ok().filter(hold)?;
-        Some(Entry { path, _lock: lock })
+        if self.is_forgotten(key) {
+            None
+        } else {
+            self.open_entry(key).ok().map(|(entry, _)| entry)
+        }
     }
 
     /// Adds the folder that `fill` fills, unless another run has added it meanwhile.
@@ -72,21 +102,56 @@ impl Cache {
         key: blake3::Hash,
         fill: impl FnOnce(&Path) -> io::Result<()>,
     ) -> io::Result<Entry> {
-        let path = self.path_of(key).ok_or(io::ErrorKind::NotFound)?;
+        let path = self.path_to_write(key).ok_or(io::ErrorKind::NotFound)?;
         let draft =
             tempfile::Builder::new().prefix("draft-").tempdir_in(path.with_file_name(""))?;
-        let lock = Some(File::open(draft.path())?).filter(hold).ok_or(io::ErrorKind::NotFound)?;
-        fill(draft.path())?;
+        let _lock = Some(File::open(draft.path())?).filter(hold).ok_or(io::ErrorKind::NotFound)?;
+        let files = draft.path().join(FILES);
+        fs::create_dir(&files)?;
+        fill(&files)?;
+        // The checksum shows what a power cut has spoilt, so nothing is synced.
+        let checksum = Listing::of(&files)?.checksum(&files)?;
+        fs::write(draft.path().join(CHECKSUM), checksum.as_bytes())?;
         self.grow(size_of(draft.path()));
-        match fs::rename(draft.path(), &path) {
-            Ok(()) => Ok(Entry { path, _lock: lock }),
-            Err(error) => self.get(key).ok_or(error),
+        let is_stale = |(_, other): (Entry, _)| other != checksum && self.is_forgotten(key);
+        if self.open_entry(key).is_ok_and(is_stale) {
+            remove(&path)?;
         }
+        // If this fails because another run was quicker, that run's entry is as good.
+        let _ = fs::rename(draft.path(), &path);
+        self.note_made(key);
+        self.open_entry(key).map(|(entry, _)| entry)
+    }
+
+    /// An entry with its checksum. One that is damaged is removed, even if it is in use.
+    fn open_entry(&self, key: blake3::Hash) -> io::Result<(Entry, blake3::Hash)> {
+        let folder = self.path_of(key).ok_or(io::ErrorKind::NotFound)?;
+        let held = Some(File::open(&folder)?).filter(hold).ok_or(io::ErrorKind::NotFound)?;
+        let (listing, checksum) = self.check(key, &folder).inspect_err(|error| {
+            if !is_machine_fault(error) {
+                let _ = remove(&folder);
+            }
+        })?;
+        Ok((Entry { path: folder.join(FILES), listing, _lock: held }, checksum))
+    }
+
+    fn check(&self, key: blake3::Hash, folder: &Path) -> io::Result<(Listing, blake3::Hash)> {
+        let files = folder.join(FILES);
+        let listing = Listing::of(&files)?;
+        let checksum = blake3::Hash::from_slice(&fs::read(folder.join(CHECKSUM))?);
+        let checksum = checksum.map_err(|_| io::ErrorKind::InvalidData)?;
+        let is_checked = lock(&self.checked).get(&key) == Some(&listing);
+        if !is_checked && listing.checksum(&files)? != checksum {
+            return Err(io::ErrorKind::InvalidData.into());
+        } else if size_of(&files) >= SLOW_TO_CHECK {
+            lock(&self.checked).insert(key, listing.clone());
+        }
+        Ok((listing, checksum))
     }
 
     /// A file to read and to append whole lines to. Tell [`Cache::grow`] what is added to it.
     pub(crate) fn log(&self, key: blake3::Hash) -> Option<File> {
-        let path = self.path_of(key)?.with_extension("jsonl");
+        let path = self.path_to_write(key)?.with_extension("jsonl");
         File::options().read(true).append(true).create(true).open(path).ok().filter(hold)
     }
 
@@ -96,7 +161,11 @@ impl Cache {
         key: &serde_json::Value,
         work: impl FnOnce() -> io::Result<Result<T, E>>,
     ) -> io::Result<Result<T, E>> {
-        let (log, mut bytes) = (self.log(blake3::hash(key.to_string().as_bytes())), Vec::new());
+        let key = blake3::hash(key.to_string().as_bytes());
+        let (log, mut bytes) = (self.log(key), Vec::new());
+        if self.is_forgotten(key) && log.as_ref().is_some_and(|log| log.set_len(0).is_ok()) {
+            self.note_made(key);
+        }
         let _ = log.as_ref().map(|mut log| log.read_to_end(&mut bytes));
         let mut lines =
             bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
@@ -123,7 +192,12 @@ impl Cache {
     fn evict(&self) {
         self.added.store(0, Ordering::Relaxed);
         let Ok(folder) = self.folder() else { return };
-        let entries = fs::read_dir(folder.join(VERSION)).into_iter().flatten().flatten();
+        let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+        let is_version =
+            |name: &str| name.strip_prefix('v').is_some_and(|n| n.parse::<u8>().is_ok());
+        let versions =
+            list(folder).filter(|entry| entry.file_name().to_str().is_some_and(is_version));
+        let entries = versions.flat_map(|version| list(&version.path()));
         let describe = |it: fs::DirEntry| Some((it.metadata().ok()?.modified().ok()?, it.path()));
         let mut entries: Vec<_> = entries.filter_map(describe).collect();
         entries.sort();
@@ -138,6 +212,21 @@ impl Cache {
 
     fn path_of(&self, key: blake3::Hash) -> Option<PathBuf> {
         Some(self.folder().ok()?.join(VERSION).join(&key.to_hex()[..40]))
+    }
+
+    /// The same, and the cache's folder is made again if somebody has deleted it.
+    fn path_to_write(&self, key: blake3::Hash) -> Option<PathBuf> {
+        self.path_of(key).filter(|path| make_private(&path.with_file_name("")).is_ok())
+    }
+
+    fn is_forgotten(&self, key: blake3::Hash) -> bool {
+        lock(&self.made_anew).as_ref().is_some_and(|made| !made.contains(&key))
+    }
+
+    fn note_made(&self, key: blake3::Hash) {
+        if let Some(made) = &mut *lock(&self.made_anew) {
+            made.insert(key);
+        }
     }
 }
 
@@ -155,14 +244,22 @@ fn make_folder() -> Result<PathBuf, String> {
     let folder = home.ok_or("there is no home folder; set XDG_CACHE_HOME")?.join("solverd");
     let entries = folder.join(VERSION);
     let make = || {
-        DirBuilder::new().recursive(true).mode(0o700).create(&entries)?;
+        make_private(&entries)?;
         rustix::fs::access(&entries, Access::WRITE_OK)?;
-        if rustix::fs::statvfs(&entries)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
+        if !can_execute_in(&entries) {
             return Err(io::Error::other("programs cannot be run from its file system"));
         }
         folder.canonicalize()
     };
     make().map_err(|error| format!("cannot use {}: {error}", printable_path(&folder)))
+}
+
+pub(super) fn can_execute_in(folder: &Path) -> bool {
+    rustix::fs::statvfs(folder).is_ok_and(|disk| !disk.f_flag.contains(StatVfsMountFlags::NOEXEC))
+}
+
+fn make_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
 /// Locks an entry against eviction and marks it as used, unless it has just been evicted.
@@ -173,14 +270,15 @@ fn hold(entry: &File) -> bool {
 }
 
 fn remove_if_unused(path: &Path) -> bool {
-    let Some(_lock) = File::open(path).ok().filter(|entry| entry.try_lock().is_ok()) else {
-        return false;
-    };
-    // A kill must not leave half a folder under a name that is believed.
-    let doomed = path.with_extension("evicted");
-    fs::rename(path, &doomed)
-        .and_then(|()| fs::remove_dir_all(&doomed).or_else(|_| fs::remove_file(&doomed)))
-        .is_ok()
+    let lock = File::open(path).ok().filter(|entry| entry.try_lock().is_ok());
+    lock.is_some() && remove(path).is_ok()
+}
+
+/// It is renamed first, so that nobody finds half of it.
+fn remove(path: &Path) -> io::Result<()> {
+    let doomed = path.with_extension(format!("{:016x}", RandomState::new().hash_one(0)));
+    fs::rename(path, &doomed)?;
+    fs::remove_dir_all(&doomed).or_else(|_| fs::remove_file(&doomed))
 }
 
 fn size_of(entry: &Path) -> u64 {

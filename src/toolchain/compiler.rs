@@ -40,13 +40,17 @@ impl Toolchain {
         let mut tools = Tools::default();
         let mut add = |language| {
             tools.all.extend(self.tools_of(language)?);
-            tools.readable.extend(language.readable());
+            tools.readable.extend(language.readable()?);
             Ok::<_, BuildError>(())
         };
         if prepared.is_scripted {
             // Naming an interpreter must not give a script the right to read any folder it likes.
             self.tools_of(&prepared.language)?;
-            self.languages.iter().for_each(|language| drop(add(language)));
+            for language in &self.languages {
+                if let Err(machine @ BuildError::Machine(_)) = add(language) {
+                    return Err(machine);
+                }
+            }
         } else {
             add(&prepared.language)?;
         }

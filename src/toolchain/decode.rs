@@ -1,33 +1,53 @@
-//! Reads source code as its author's editor showed it, and gives it back as UTF-8.
+//! Reads source code as its author's editor showed it, and gives it to the compiler as UTF-8.
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, WINDOWS_1251};
+use std::ops::Range;
 
-use crate::text::plain_bytes;
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1251};
+
+use super::languages::SourceEncoding;
+use crate::text::{guess_code_page, plain_bytes};
 
 /// With fewer bytes beyond ASCII than this, a detector has little to go on.
 const FEW: usize = 24;
 
-/// The error says what the file is instead of source code.
-pub(super) fn decode(file: &[u8]) -> Result<String, String> {
+/// A source as the compiler gets it.
+pub(super) struct Decoded {
+    pub(super) bytes: Vec<u8>,
+    /// The legacy code page that it was in, if it is in UTF-8 now.
+    pub(super) converted_from: Option<&'static Encoding>,
+}
+
+/// With `keeps_code_page`, a language that takes any bytes gets them as they are. The error says
+/// what the file is instead of source code.
+pub(super) fn decode(
+    file: &[u8],
+    taken: SourceEncoding,
+    keeps_code_page: bool,
+) -> Result<Decoded, String> {
     if let Some(kind) = other_kind(file) {
         return Err(format!("this is {kind}, and not source code"));
     }
-    let bytes = plain_bytes(file);
+    let mut bytes = plain_bytes(file).into_owned();
     if bytes.contains(&0) {
         return Err("this is a binary file, and not source code".to_owned());
     }
-    let label = declared_encoding(&bytes);
-    let text = match str::from_utf8(&bytes) {
-        Ok(text) => text.to_owned(),
-        Err(_) => {
-            let declared = label.and_then(|label| Encoding::for_label(label.as_bytes()));
-            let encoding = declared.unwrap_or_else(|| detect(&bytes));
-            encoding.decode_without_bom_handling(&bytes).0.into_owned()
-        }
+    let label = declaration(&bytes).filter(|_| taken == SourceEncoding::Declared);
+    let converted_from = match label.clone().map(|label| Encoding::for_label(&bytes[label])) {
+        _ if str::from_utf8(&bytes).is_ok() => None,
+        _ if keeps_code_page && taken == SourceEncoding::Bytes => None,
+        // Python knows more names of encodings than we do.
+        Some(None) => return Ok(Decoded { bytes, converted_from: None }),
+        Some(Some(declared)) if declared != UTF_8 => Some(declared),
+        _ => Some(detect(&bytes)),
     };
-    // Python believes the declaration, which must now say what the file has become.
-    Ok(label.map_or_else(|| text.clone(), |label| text.replacen(label, "utf-8", 1)))
+    // Python believes the declaration, which must say what the file becomes.
+    if let Some(label) = label {
+        bytes.splice(label, *b"utf-8");
+    }
+    if let Some(page) = converted_from {
+        bytes = page.decode_without_bom_handling(&bytes).0.into_owned().into_bytes();
+    }
+    Ok(Decoded { bytes, converted_from })
 }
 
 fn other_kind(file: &[u8]) -> Option<&'static str> {
@@ -41,17 +61,20 @@ fn other_kind(file: &[u8]) -> Option<&'static str> {
     })
 }
 
-/// The `cp1251` of a comment such as `# -*- coding: cp1251 -*-` in the first two lines.
-fn declared_encoding(text: &[u8]) -> Option<&str> {
-    text.split(|&byte| byte == b'\n').take(2).filter(|line| line.starts_with(b"#")).find_map(
-        |line| {
-            let rest = &line[memchr::memmem::find(line, b"coding")? + "coding".len()..];
-            let rest = rest.strip_prefix(b":").or(rest.strip_prefix(b"="))?.trim_ascii_start();
-            let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
-            let label = &rest[..rest.iter().take_while(is_part).count()];
-            str::from_utf8(label).ok().filter(|label| label.len() > 2)
-        },
-    )
+/// Where the `cp1251` of `# -*- coding: cp1251 -*-` stands. By PEP 263, such a comment counts in
+/// the first two lines, unless code comes before it.
+fn declaration(text: &[u8]) -> Option<Range<usize>> {
+    let is_no_code = |line: &&[u8]| matches!(line.trim_ascii_start(), [] | [b'#', ..]);
+    let lines = text.split_inclusive(|&byte| byte == b'\n').take(2).take_while(is_no_code);
+    let comments = &text[..lines.map(<[u8]>::len).sum()];
+    memchr::memmem::find_iter(comments, b"coding").find_map(|word| {
+        let [b':' | b'=', rest @ ..] = &comments[word + "coding".len()..] else { return None };
+        let spaces = rest.iter().take_while(|byte| b" \t".contains(byte)).count();
+        let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
+        let length = rest[spaces..].iter().take_while(is_part).count();
+        let start = comments.len() - rest.len() + spaces;
+        (length > 0).then_some(start..start + length)
+    })
 }
 
 fn detect(text: &[u8]) -> &'static Encoding {
@@ -63,9 +86,7 @@ fn detect(text: &[u8]) -> &'static Encoding {
     if wide().count() < FEW && wide().all(is_letter) && !text.windows(2).any(is_mixed) {
         return WINDOWS_1251;
     }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(text, true);
-    detector.guess(None, Utf8Detection::Deny)
+    guess_code_page(text)
 }
 
 #[cfg(test)]
@@ -73,6 +94,10 @@ mod tests {
     use encoding_rs::{GBK, IBM866, KOI8_R, WINDOWS_1252};
 
     use super::*;
+
+    fn python(file: &[u8]) -> String {
+        String::from_utf8(decode(file, SourceEncoding::Declared, false).unwrap().bytes).unwrap()
+    }
 
     #[test]
     fn a_legacy_code_page_is_read_as_it_was_meant() {
@@ -83,13 +108,22 @@ mod tests {
             (WINDOWS_1252, "print('réponse déjà trouvée')"),
             (GBK, "// 读入两个整数并输出它们的和，注意数据范围"),
         ] {
-            assert_eq!(decode(&encoding.encode(text).0).unwrap(), text);
+            assert_eq!(python(&encoding.encode(text).0), text);
         }
     }
 
     #[test]
     fn a_declared_encoding_is_believed_and_then_corrected() {
         let declared = KOI8_R.encode("# coding: koi8-r\nprint('да')").0;
-        assert_eq!(decode(&declared).unwrap(), "# coding: utf-8\nprint('да')");
+        assert_eq!(python(&declared), "# coding: utf-8\nprint('да')");
+    }
+
+    #[test]
+    fn nothing_but_a_declaration_is_changed() {
+        let code_first = "import heapq\n# Huffman coding: heap\n";
+        assert_eq!(python(code_first.as_bytes()), code_first);
+        assert_eq!(python(b"# heap coding: heap\nheap = 1"), "# heap coding: utf-8\nheap = 1");
+        let macro_of_c = b"#define coding=abc\n";
+        assert_eq!(decode(macro_of_c, SourceEncoding::Bytes, false).unwrap().bytes, macro_of_c);
     }
 }

@@ -2,24 +2,32 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
-use super::Language;
+use encoding_rs::Encoding;
+
 use super::cache::Entry;
+use super::compiler::Tools;
+use super::listing::Listing;
+use super::recognise::Prepared;
 use super::template::{Layout, Template};
-use crate::sandbox::{Access, Command, InputFolders, Limits, Scratch};
+use crate::sandbox::{Access, Command, Finished, InputFolders, Limits, Scratch};
+use crate::sync::lock;
 use crate::text::printable_path;
 
+/// Run it within [`Toolchain::with_intact`](super::Toolchain::with_intact).
 pub(crate) struct Executable {
     /// The same for the same files, tools and flags.
     pub(crate) id: blake3::Hash,
-    pub(super) language: Language,
-    pub(super) layout: Layout,
-    pub(super) home: Home,
+    /// Kept so that it can be built again.
+    pub(super) source: Prepared,
+    pub(super) tools: Tools,
+    /// It is replaced if its files are deleted or damaged.
+    pub(super) home: Mutex<Arc<Home>>,
     /// The interpreter that takes the place of the first word of the language's `run`.
     pub(super) runner: Option<PathBuf>,
     pub(super) search_path: OsString,
-    pub(super) access: Option<Access>,
     /// What its author called its one file, if it has only one.
     pub(super) file_name: Option<OsString>,
     /// Whether it is one file, with nothing laid beside it.
@@ -29,40 +37,63 @@ pub(crate) struct Executable {
 }
 
 /// The folder that holds an executable's files.
-pub(super) enum Home {
-    Cached(Entry),
-    Temporary(Scratch),
+pub(super) struct Home {
+    pub(super) storage: Storage,
+    /// What the executable may read: its tools, and this folder.
+    pub(super) access: Option<Access>,
 }
 
-impl Home {
+pub(super) enum Storage {
+    Cached(Entry),
+    Temporary(Scratch, Listing),
+}
+
+impl Storage {
     pub(super) fn path(&self) -> &Path {
         match self {
             Self::Cached(entry) => &entry.path,
-            Self::Temporary(scratch) => scratch.path(),
+            Self::Temporary(scratch, _) => scratch.path(),
         }
+    }
+
+    pub(super) fn is_intact(&self) -> bool {
+        let (Self::Cached(Entry { listing, .. }) | Self::Temporary(_, listing)) = self;
+        listing.is_unchanged()
     }
 }
 
 impl Executable {
     pub(crate) fn language(&self) -> &str {
-        &self.language.name
+        &self.source.language.name
+    }
+
+    /// The legacy code page from which its source was converted to UTF-8, if it was.
+    pub(crate) fn converted_from(&self) -> Option<&'static Encoding> {
+        self.source.converted_from
     }
 
     pub(crate) fn command(&self, limits: Limits) -> Command {
-        let row = self.language.row;
-        let template =
-            Template { layout: &self.layout, folder: self.home.path(), memory: limits.memory };
-        let mut argv = template.argv(&self.language.run);
+        let (Prepared { language, layout, .. }, home) = (&self.source, self.home());
+        let row = language.row;
+        let template = Template { layout, folder: home.storage.path(), memory: limits.memory };
+        let mut argv = template.argv(&language.run);
         if let Some(runner) = &self.runner {
             argv[0] = runner.into();
         }
         Command {
             env: template.env(row.env).chain([("PATH".into(), self.search_path.clone())]).collect(),
-            access: self.access.clone(),
-            may_not_start: self.language.is_as_handed_in(),
+            access: home.access.clone(),
+            may_not_start: language.is_as_handed_in(),
             out_of_memory: row.out_of_memory.iter().map(|&phrase| phrase.to_owned()).collect(),
             ..Command::new(argv, limits)
         }
+    }
+
+    /// The cause of a crash that its runtime's own message does not make plain.
+    pub(crate) fn explain(&self, crashed: &Finished) -> Option<&'static str> {
+        let said = String::from_utf8_lossy(&crashed.stderr_end);
+        let mut known = self.source.language.row.explanations.iter();
+        known.find(|(phrase, _)| said.contains(phrase)).map(|&(_, cause)| cause)
     }
 
     /// Lets a program of several files find them in its working directory too, as it did when it
@@ -71,7 +102,7 @@ impl Executable {
         if self.is_alone {
             return Ok(());
         }
-        for entry in fs::read_dir(self.home.path())? {
+        for entry in fs::read_dir(self.home().storage.path())? {
             let entry = entry?;
             match std::os::unix::fs::symlink(entry.path(), scratch.path().join(entry.file_name())) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
@@ -83,8 +114,12 @@ impl Executable {
 
     /// A message of its runtime, with its files called as its author calls them.
     pub(crate) fn with_own_names(&self, message: &str) -> String {
-        let message = message.replace(&format!("{}/", self.home.path().display()), "");
-        with_own_name(&message, &self.layout, self.file_name.as_deref().map(Path::new))
+        let message = message.replace(&format!("{}/", self.home().storage.path().display()), "");
+        with_own_name(&message, &self.source.layout, self.file_name.as_deref().map(Path::new))
+    }
+
+    fn home(&self) -> Arc<Home> {
+        Arc::clone(&lock(&self.home))
     }
 }
 

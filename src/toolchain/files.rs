@@ -10,6 +10,7 @@ use bytesize::ByteSize;
 use walkdir::WalkDir;
 
 use super::BuildError;
+use crate::fault::is_machine_fault;
 use crate::sandbox::Scratch;
 use crate::text::printable_path;
 
@@ -24,7 +25,6 @@ impl Files {
     ///
     /// A link that leaves `boundary`, or else the folder, is refused: it could lead to an answer.
     pub(super) fn add(&mut self, path: &Path, boundary: Option<&Path>) -> Result<(), BuildError> {
-        let unreadable = |error| BuildError::Rejected(format!("cannot read it: {error}"));
         let real = path.canonicalize().map_err(unreadable)?;
         if !real.is_dir() {
             return self
@@ -77,5 +77,13 @@ impl Files {
             scratch.write(name, bytes)?;
             fs::set_permissions(scratch.path().join(name), Permissions::from_mode(0o700))
         })
+    }
+}
+
+fn unreadable(error: io::Error) -> BuildError {
+    if is_machine_fault(&error) {
+        BuildError::Machine(error)
+    } else {
+        BuildError::Rejected(format!("cannot read it: {error}"))
     }
 }

@@ -5,9 +5,8 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
@@ -21,11 +20,10 @@ use crate::sandbox::{Ending, Limits, Scratch, Streams};
 use crate::sync::lock;
 use crate::sys::durable;
 
-/// The files of a header's entry. Asked to include `library`, GCC and Clang take `library.gch`.
+/// The file of a header's entry. Asked to include `library`, GCC and Clang take `library.gch`.
 /// There is no `library` itself, so a compiler fails if the header does not suit it.
 const INCLUDED: &str = "library";
 const PRECOMPILED: &str = "library.gch";
-const CHECKSUM: &str = "checksum";
 
 /// GCC 12 makes one of 118 MiB.
 const LARGEST: u64 = 256 << 20;
@@ -43,12 +41,7 @@ struct Known {
     /// Whether a header is worth making for the builds that were announced, if any were.
     pays: Option<bool>,
     is_being_made: bool,
-    /// The file as it was when it last matched its checksum.
-    intact: Option<Stamp>,
 }
-
-/// It changes whenever a file is written or replaced.
-type Stamp = (u64, u64, i64, i64);
 
 /// The header of one compiler with one set of flags, whether it has been made or not.
 pub(super) struct Header<'a> {
@@ -82,10 +75,7 @@ impl<'a> Header<'a> {
     pub(super) fn get(&self) -> Option<Entry> {
         let mut known = self.known();
         if let Some(entry) = self.toolchain.cache.get(self.key) {
-            if known.check(&entry.path).is_ok() {
-                return Some(entry);
-            }
-            entry.discard();
+            return Some(entry);
         }
         let is_due = !known.is_being_made && known.pays.unwrap_or_else(|| self.is_a_habit());
         if !is_due || !self.has_room() {
@@ -97,10 +87,8 @@ impl<'a> Header<'a> {
         drop(known);
         let made = self.make();
         self.tally().and_then(|tally| tally.set_len(0).ok());
-        let mut known = self.known();
-        known.is_being_made = false;
-        // The cache gives back the damaged header if another run has kept that from being removed.
-        made.ok().filter(|entry| known.check(&entry.path).is_ok())
+        self.known().is_being_made = false;
+        made.ok()
     }
 
     fn make(&self) -> Result<Entry, BuildError> {
@@ -115,12 +103,10 @@ impl<'a> Header<'a> {
         {
             return Err(BuildError::Rejected(format!("{WHOLE_LIBRARY} does not compile")));
         }
-        // The checksum shows what a power cut has spoilt, so nothing is synced.
         Ok(toolchain.cache.put(self.key, |folder| {
             let mut copy = File::create_new(folder.join(PRECOMPILED))?;
             io::copy(&mut scratch.open(PROGRAM)?, &mut copy)?;
-            durable::close(copy)?;
-            durable::write(folder.join(CHECKSUM), checksum(scratch.open(PROGRAM)?)?.as_bytes())
+            durable::close(copy)
         })?)
     }
 
@@ -150,25 +136,7 @@ impl<'a> Header<'a> {
     }
 }
 
-impl Known {
-    /// Fails if the header in `folder` is damaged. A compiler trusts its bytes, and could make a
-    /// wrong program of them.
-    fn check(&mut self, folder: &Path) -> io::Result<()> {
-        let file = File::open(folder.join(PRECOMPILED))?;
-        let stamp = file.metadata().map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec()))?;
-        if self.intact != Some(stamp) && checksum(file)? != fs::read(folder.join(CHECKSUM))?[..] {
-            return Err(io::ErrorKind::InvalidData.into());
-        }
-        self.intact = Some(stamp);
-        Ok(())
-    }
-}
-
 /// The flags that make a compiler start from the header in `entry`.
 pub(super) fn flags(entry: &Entry) -> [OsString; 2] {
     ["-include".into(), entry.path.join(INCLUDED).into()]
-}
-
-fn checksum(file: File) -> io::Result<blake3::Hash> {
-    Ok(blake3::Hasher::new().update_reader(file)?.finalize())
 }

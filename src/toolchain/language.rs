@@ -1,8 +1,8 @@
 //! A language as it is used: a built-in row, with the config's changes.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use toml::Spanned;
 
@@ -100,13 +100,15 @@ impl Language {
     }
 
     /// What it reads besides its tools: its settings, and the files that its commands name.
-    pub(super) fn readable(&self) -> Vec<PathBuf> {
-        let starts = || self.row.settings.split_whitespace();
-        let entries = starts().next().and_then(|_| fs::read_dir("/etc").ok());
-        let settings = entries.into_iter().flatten().flatten().filter(|entry| {
-            starts().any(|start| entry.file_name().to_string_lossy().starts_with(start))
-        });
-        settings.map(|entry| entry.path()).chain(self.named_files().map(PathBuf::from)).collect()
+    pub(super) fn readable(&self) -> io::Result<Vec<PathBuf>> {
+        let mut readable: Vec<_> = self.named_files().map(PathBuf::from).collect();
+        for start in self.row.settings.split_whitespace() {
+            let entries = fs::read_dir("/etc")?.flatten();
+            let own =
+                entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(start));
+            readable.extend(own.map(|entry| entry.path()));
+        }
+        Ok(readable)
     }
 
     pub(super) fn named_files(&self) -> impl Iterator<Item = &Path> {

@@ -19,9 +19,22 @@ pub(super) struct Row {
     pub(super) support: Option<(&'static str, &'static str)>,
     /// What its runtime prints when it gives up for lack of memory.
     pub(super) out_of_memory: &'static [&'static str],
+    /// What its runtime prints in a crash whose cause an author would not guess, with that cause.
+    pub(super) explanations: &'static [(&'static str, &'static str)],
+    pub(super) encoding: SourceEncoding,
     pub(super) compile_seconds: u64,
     /// A program that does nothing, with which `doctor` tries the language.
     pub(super) smallest: &'static str,
+}
+
+/// The encodings in which a language takes its source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SourceEncoding {
+    Utf8,
+    /// UTF-8, or the one that a comment such as `# coding: cp1251` declares.
+    Declared,
+    /// Any that agrees with ASCII. The bytes of a literal are what the program holds.
+    Bytes,
 }
 
 pub(super) const PLAIN: Row = Row {
@@ -35,6 +48,8 @@ pub(super) const PLAIN: Row = Row {
     env: "",
     support: None,
     out_of_memory: &[],
+    explanations: &[],
+    encoding: SourceEncoding::Utf8,
     compile_seconds: 30,
     smallest: "",
 };
@@ -49,8 +64,38 @@ const PYTHON: Row = Row {
     env: "PYTHONPATH={folder} PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1",
     support: Some(("sitecustomize.py", "import sys\nsys.setrecursionlimit(10**9)\n")),
     out_of_memory: &["MemoryError"],
+    explanations: &[
+        (
+            "RecursionError",
+            "unless the program sets a lower limit itself, this is the fixed limit that Python 3.12 \
+             and 3.13 have for recursion through built-in code, such as `functools.cache`; keep \
+             the results in a dict instead",
+        ),
+        (
+            "_multiprocessing.SemLock",
+            "`multiprocessing` needs shared memory, which the sandbox cannot give on this machine; \
+             use one process",
+        ),
+        (
+            "forkserver.py",
+            "the sandbox has no sockets, so `multiprocessing` needs `set_start_method('fork')`",
+        ),
+    ],
+    encoding: SourceEncoding::Declared,
     ..PLAIN
 };
+
+/// The command that starts a JVM. One array must fit in the old generation, so that may grow to the
+/// whole heap. It grows only when it must, so garbage alone never takes a program over its limit.
+macro_rules! jvm {
+    ($program:literal) => {
+        concat!(
+            "java -XX:+UseSerialGC -XX:-UsePerfData -Xss{stack}m -Xmn{young}m -Xms{first_heap}m \
+             -Xmx{whole_heap}m -XX:MinHeapFreeRatio=0 -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true ",
+            $program
+        )
+    };
+}
 
 const JAVA: Row = Row {
     name: "java",
@@ -58,8 +103,7 @@ const JAVA: Row = Row {
     smallest: "class A { public static void main(String[] a) {} }",
     compile: "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xss64m \
               -encoding UTF-8 -proc:none -d . {sources}",
-    run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xss{stack}m -Xmx{heap}m -Xmn{young}m \
-          -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -cp {folder} {class}",
+    run: jvm!("-cp {folder} {class}"),
     compile_seconds: 120,
     settings: "java",
     out_of_memory: &["java.lang.OutOfMemoryError", "java.lang.StackOverflowError"],
@@ -72,7 +116,9 @@ pub(super) const ROWS: &[Row] = &[
         aliases: "cgmp",
         extensions: "c",
         smallest: "int main(void) { return 0; }",
-        compile: "gcc|clang|cc -std=gnu17 -O2 -DONLINE_JUDGE -pthread -I. -o {program} {sources} -lm",
+        compile: "gcc|clang|cc -std=gnu17 -O2 -DONLINE_JUDGE -pthread -fmax-errors=20 -I. \
+                  -o {program} {sources} -lm",
+        encoding: SourceEncoding::Bytes,
         ..PLAIN
     },
     Row {
@@ -80,8 +126,10 @@ pub(super) const ROWS: &[Row] = &[
         aliases: "c++ cppgmp",
         extensions: "cpp cc cxx c++ C",
         smallest: "#include <cstdio>\nint main() {}",
-        compile: "g++|clang++|c++ -std=gnu++2a -O2 -DONLINE_JUDGE -pthread -I. -o {program} {sources}",
+        compile: "g++|clang++|c++ -std=gnu++2a -O2 -DONLINE_JUDGE -pthread -fmax-errors=20 -I. \
+                  -o {program} {sources}",
         out_of_memory: &["std::bad_alloc"],
+        encoding: SourceEncoding::Bytes,
         ..PLAIN
     },
     PYTHON,
@@ -98,7 +146,9 @@ pub(super) const ROWS: &[Row] = &[
         name: "rust",
         extensions: "rs",
         smallest: "fn main() {}",
-        compile: "rustc --edition 2021 -O -C strip=debuginfo --crate-name solution -o {program} {source}",
+        compile: "rustc --edition 2021 -O -C strip=debuginfo --cfg ONLINE_JUDGE \
+                  --crate-name solution -o {program} {source}",
+        env: "ONLINE_JUDGE=true",
         needs: "cc",
         out_of_memory: &["memory allocation of"],
         ..PLAIN
@@ -118,8 +168,7 @@ pub(super) const ROWS: &[Row] = &[
         extensions: "kt",
         smallest: "fun main() {}",
         compile: "kotlinc -J-XX:-UsePerfData -nowarn -include-runtime -d {program}.jar {sources}",
-        run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xss{stack}m -Xmx{heap}m -Xmn{young}m \
-              -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -jar {program}.jar",
+        run: jvm!("-jar {program}.jar"),
         compile_seconds: 120,
         ..JAVA
     },
@@ -127,9 +176,10 @@ pub(super) const ROWS: &[Row] = &[
         name: "pascal",
         extensions: "pas pp dpr",
         smallest: "begin end.",
-        compile: "fpc -O2 -Sg -l- -v0e -dONLINE_JUDGE -o{program} {source}",
+        compile: "fpc -M{dialect} -O2 -Sg -l- -v0e -dONLINE_JUDGE -o{program} {source}",
         settings: "fpc",
         out_of_memory: &["Runtime error 203", "EOutOfMemory"],
+        encoding: SourceEncoding::Bytes,
         ..PLAIN
     },
     Row {

@@ -15,6 +15,7 @@ mod java;
 mod language;
 mod languages;
 mod lines;
+mod listing;
 mod needs;
 mod recognise;
 mod template;
@@ -25,6 +26,7 @@ use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 pub(crate) use build::blame_odd_names;
 pub(crate) use bundle::{pack, unpack};
@@ -36,6 +38,7 @@ pub(crate) use needs::{Installed, Need, Requirements};
 pub(crate) use tool::Tool;
 
 use crate::config::{Config, ConfigError, SandboxMode};
+use crate::fault::Fault;
 use crate::sandbox::{Access, Launcher};
 use crate::sync::lock;
 use crate::text::printable;
@@ -54,13 +57,18 @@ pub(crate) struct Program {
     pub(crate) language: Option<String>,
     /// The file or class to start, where there could be several.
     pub(crate) entry: Option<String>,
+    /// Whether a source in a legacy code page is compiled as it is, where its language allows that.
+    /// Otherwise it is converted to UTF-8.
+    pub(crate) keeps_code_page: bool,
 }
 
 impl Program {
-    /// A hash of its own files, as far as they can be read.
+    /// A hash of its files, as far as they can be read.
     pub(crate) fn content_hash(&self) -> blake3::Hash {
         let (mut files, mut hasher) = (files::Files::default(), blake3::Hasher::new());
-        let _ = files.add(&self.path, self.boundary.as_deref());
+        for path in [&self.path].into_iter().chain(&self.extra) {
+            let _ = files.add(path, self.boundary.as_deref());
+        }
         files.hash_into(&mut hasher);
         hasher.finalize()
     }
@@ -79,6 +87,12 @@ pub(crate) enum BuildError {
     Machine(#[from] io::Error),
 }
 
+impl Fault for BuildError {
+    fn is_the_machines(&self) -> bool {
+        matches!(self, Self::Machine(_))
+    }
+}
+
 /// The languages of this machine. Any number of threads may build at once.
 pub(crate) struct Toolchain {
     languages: Vec<Language>,
@@ -88,6 +102,8 @@ pub(crate) struct Toolchain {
     /// sandbox is off.
     secret: Option<Vec<PathBuf>>,
     headers: header::Headers,
+    /// When each language's compiler last built the smallest program.
+    tried: Mutex<HashMap<String, Instant>>,
     pub(crate) cache: Cache,
     pub(crate) launcher: Launcher,
 }
@@ -102,6 +118,7 @@ impl Toolchain {
             tools: Mutex::default(),
             secret: (config.judge.sandbox == SandboxMode::Required).then_some(secret),
             headers: header::Headers::default(),
+            tried: Mutex::default(),
             cache,
             launcher: Launcher::default(),
         })
@@ -132,8 +149,12 @@ impl Toolchain {
     /// The first that is installed of `names`, which stand between `|`.
     fn tool(&self, names: &str) -> Result<Arc<Tool>, BuildError> {
         let mut tools = lock(&self.tools);
-        let find = || names.split('|').find_map(Tool::find).map(Arc::new);
-        tools.entry(names.to_owned()).or_insert_with(find).clone().ok_or_else(|| {
+        if !tools.contains_key(names) {
+            let found =
+                names.split('|').find_map(|name| Tool::find(name).transpose()).transpose()?;
+            tools.insert(names.to_owned(), found.map(Arc::new));
+        }
+        tools[names].clone().ok_or_else(|| {
             let usual = names.split('|').next().unwrap_or(names);
             BuildError::NotInstalled(format!(
                 "{} is not installed on this machine",

@@ -128,7 +128,7 @@ impl Toolchain {
             let readable = tools.iter().flat_map(|tool| tool.readable.iter().cloned());
             let command = Command {
                 env: template.env(language.row.env).collect(),
-                access: self.access(&readable.chain(language.readable()).collect::<Vec<_>>()),
+                access: self.access(&readable.chain(language.readable()?).collect::<Vec<_>>()),
                 ..Command::new(vec![tool.path.clone().into(), flag.into()], VERSION_LIMITS)
             };
             let finished = self.launcher.run(&command, &Scratch::new()?, Streams::default())?;

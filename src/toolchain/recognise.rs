@@ -5,6 +5,8 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::Encoding;
+
 use super::decode::decode;
 use super::files::Files;
 use super::languages::PLAIN;
@@ -27,6 +29,8 @@ pub(super) struct Prepared {
     pub(super) layout: Layout,
     /// Whether it may start any language's tools.
     pub(super) is_scripted: bool,
+    /// The legacy code page from which its sources were converted to UTF-8, if they were.
+    pub(super) converted_from: Option<&'static Encoding>,
 }
 
 impl Toolchain {
@@ -51,6 +55,11 @@ impl Toolchain {
             }
             _ => self.prepare(program).ok().map(|prepared| prepared.language.name),
         }
+    }
+
+    /// Whether a source of `program` is in a legacy code page.
+    pub(crate) fn is_in_a_code_page(&self, program: &Program) -> bool {
+        self.prepare(program).is_ok_and(|prepared| prepared.converted_from.is_some())
     }
 
     pub(super) fn prepare(&self, program: &Program) -> Result<Prepared, BuildError> {
@@ -118,19 +127,22 @@ impl Toolchain {
     ) -> Result<Prepared, BuildError> {
         let lone = Some(own).filter(|_| !program.path.is_dir()).and_then(<[_]>::first);
         let (mut laid, mut layout) = (Files::default(), Layout::default());
-        let mut starts = Vec::new();
+        let (mut starts, mut converted_from) = (Vec::new(), None);
         for (name, bytes) in files.0 {
             let is_lone = Some(&name) == lone;
             if !is_lone && !self.is_source(&name, &language) {
                 laid.0.insert(name, bytes);
                 continue;
             }
-            let text = decode(&bytes).map_err(BuildError::Rejected)?;
-            let declared =
-                if language.name == "java" { java::declared(&text) } else { Default::default() };
+            let decoded = decode(&bytes, language.row.encoding, program.keeps_code_page);
+            let decoded = decoded.map_err(BuildError::Rejected)?;
+            converted_from = converted_from.or(decoded.converted_from);
+            let java = str::from_utf8(&decoded.bytes).ok().filter(|_| language.name == "java");
+            let declared = java.map(java::declared).unwrap_or_default();
             let is_start = program.entry.as_deref().is_some_and(|entry| is_named(&name, entry));
             let is_main = ["main", "__main__"].iter().any(|main| is_named(&name, main));
-            let rank = (is_start, declared.main_class.is_some(), is_main, is_lone);
+            let has_main = declared.main_class.is_some() || declared.has_implicit_class;
+            let rank = (is_start, has_main, is_main, is_lone);
             let name = match declared.public_type {
                 Some(class) => name.with_file_name(class).with_added_extension("java"),
                 None if is_lone && program.extra.is_empty() => plain_name(&name, &language),
@@ -138,7 +150,7 @@ impl Toolchain {
             };
             starts.push((rank, name.clone(), declared.main_class));
             layout.sources.push(name.clone());
-            laid.0.insert(name, text.into_bytes());
+            laid.0.insert(name, decoded.bytes);
         }
         let start = starts.into_iter().rev().max_by_key(|(rank, ..)| *rank);
         let no_source = || BuildError::Rejected(format!("it has no {} file", language.name));
@@ -149,7 +161,7 @@ impl Toolchain {
         if let Some((name, text)) = language.row.support {
             laid.0.insert(name.into(), text.into());
         }
-        Ok(Prepared { language, files: laid, layout, is_scripted: false })
+        Ok(Prepared { language, files: laid, layout, is_scripted: false, converted_from })
     }
 
     /// A language that was named may share an extension with another, as Python 2 does.
@@ -180,7 +192,7 @@ fn scripted(mut files: Files) -> Prepared {
     let compile = files.has("build").then(|| "{folder}/build".to_owned()).into_iter().collect();
     let (name, run) = (SCRIPTED.to_owned(), vec!["{folder}/run".to_owned()]);
     let language = Language { name, compile, run, ..Language::of(&PLAIN) };
-    Prepared { language, files, layout: Layout::default(), is_scripted: true }
+    Prepared { language, files, layout: Layout::default(), is_scripted: true, converted_from: None }
 }
 
 /// The words of a script's first line, as in `#!/usr/bin/env python3`, less any `env`.
@@ -213,5 +225,5 @@ fn ready_made(mut files: Files, own: &[PathBuf]) -> Result<Prepared, BuildError>
     }
     language.run.splice(..0, interpreter(&bytes));
     files.0.insert(PROGRAM.into(), bytes);
-    Ok(Prepared { language, files, layout: Layout::default(), is_scripted })
+    Ok(Prepared { language, files, layout: Layout::default(), is_scripted, converted_from: None })
 }

@@ -7,7 +7,9 @@
 //! | `{program}` | the file that the compiler makes |
 //! | `{folder}` | the folder of these |
 //! | `{class}` | the Java class that has `main` |
+//! | `{dialect}` | Free Pascal's mode: `delphi` for a `.dpr` file, and else `fpc` |
 //! | `{memory}`, `{heap}`, `{young}`, `{stack}` | in MiB: the limit, and the parts of it for a virtual machine |
+//! | `{first_heap}`, `{whole_heap}` | in MiB: a JVM's heap at its start, and at most |
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -70,18 +72,34 @@ impl Template<'_> {
 
     fn value(&self, name: &str) -> Option<OsString> {
         let memory = (self.memory >> 20).max(16);
+        let (heap, young) = (memory.saturating_sub(RUNTIME).max(memory / 2), memory / 8);
         let mebibytes = match name {
             "source" => return Some(self.folder.join(&self.layout.source).into()),
             "program" => return Some(self.folder.join(PROGRAM).into()),
             "folder" => return Some(self.folder.into()),
             "class" => return Some(self.layout.class.clone().into()),
+            "dialect" => {
+                let extension = self.layout.source.extension().unwrap_or_default();
+                return Some(
+                    if extension.eq_ignore_ascii_case("dpr") { "delphi" } else { "fpc" }.into(),
+                );
+            }
             "memory" => memory,
-            "heap" => memory.saturating_sub(RUNTIME).max(memory / 2),
-            "young" => memory / 8,
+            "heap" => heap,
+            "young" => young,
+            // The kernel refuses to promise more than the machine has.
+            "first_heap" => heap.min(machine_mebibytes() / 2).max(young + 2),
+            // The JVM's own objects stand beside the program's.
+            "whole_heap" => heap + young + 2,
             // A JVM takes no more.
             "stack" => memory.min(1024),
             _ => return None,
         };
         Some(mebibytes.to_string().into())
     }
+}
+
+fn machine_mebibytes() -> u64 {
+    let machine = rustix::system::sysinfo();
+    (machine.totalram as u64 * u64::from(machine.mem_unit)) >> 20
 }

@@ -7,10 +7,11 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, ffi::OsString};
+use std::{env, ffi::OsString, io};
 
 use rustix::fs::{Access, access};
 
+use crate::fault::is_machine_fault;
 use crate::sandbox::search_path;
 
 pub(super) const SYSTEM_FOLDERS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
@@ -23,12 +24,13 @@ pub(crate) struct Tool {
 }
 
 impl Tool {
-    /// `name` is looked up on `PATH`, unless it has a `/`.
-    pub(crate) fn find(name: &str) -> Option<Self> {
-        let path = candidates(name).find_map(|path| behind_any_shim(path, name))?;
-        let real = path.canonicalize().ok()?;
+    /// `name` is looked up on `PATH`, unless it has a `/`. An error is the machine's fault.
+    pub(crate) fn find(name: &str) -> io::Result<Option<Self>> {
+        let mut paths = candidates(name).filter_map(|path| behind_any_shim(path, name).transpose());
+        let Some(path) = paths.next().transpose()? else { return Ok(None) };
+        let real = path.canonicalize()?;
         let readable = [installation(&path), installation(&real), vec![real]].concat();
-        Some(Self { path, readable })
+        Ok(Some(Self { path, readable }))
     }
 
     /// Changes when the program is upgraded, or when a library of Python's comes or goes.
@@ -71,34 +73,41 @@ fn candidates(name: &str) -> impl Iterator<Item = PathBuf> {
 }
 
 /// `None` if `path` is a shim that leads nowhere, or a compiler cache.
-fn behind_any_shim(path: PathBuf, name: &str) -> Option<PathBuf> {
-    let (folder, real) = (path.parent()?, path.canonicalize().ok()?);
+fn behind_any_shim(path: PathBuf, name: &str) -> io::Result<Option<PathBuf>> {
+    let (folder, real) = (path.with_file_name(""), path.canonicalize()?);
+    let inode = |path: &Path| path.metadata().ok().map(|metadata| metadata.ino());
     let rustup = folder.join("rustup");
     if real.ends_with("ccache") || real.ends_with("sccache") {
-        None
-    } else if rustup
-        .metadata()
-        .is_ok_and(|it| path.metadata().is_ok_and(|own| own.ino() == it.ino()))
-    {
+        Ok(None)
+    } else if inode(&rustup) == inode(&path) {
         ask_manager(&rustup, name)
     } else if folder.ends_with("shims") {
-        // pyenv, asdf, mise and their like keep `shims` in a folder that bears their name.
-        let home = folder.parent()?;
-        let manager = home.file_name()?.to_str()?.trim_start_matches('.');
-        let own = Some(home.join("bin").join(manager)).filter(|path| path.is_file());
-        ask_manager(&own.or_else(|| candidates(manager).next())?, name)
+        manager_of(&folder).map_or(Ok(None), |manager| ask_manager(&manager, name))
     } else {
-        Some(path)
+        Ok(Some(path))
     }
 }
 
-fn ask_manager(manager: &Path, name: &str) -> Option<PathBuf> {
+/// pyenv, asdf, mise and their like keep `shims` in a folder that bears their name.
+fn manager_of(shims: &Path) -> Option<PathBuf> {
+    let home = shims.parent()?;
+    let manager = home.file_name()?.to_str()?.trim_start_matches('.');
+    let own = Some(home.join("bin").join(manager)).filter(|path| path.is_file());
+    own.or_else(|| candidates(manager).next())
+}
+
+fn ask_manager(manager: &Path, name: &str) -> io::Result<Option<PathBuf>> {
     // The working directory may hold hand-ins, whose files must not choose the version.
     let mut command = Command::new(manager);
     command.args(["which", name]).current_dir("/").stdin(Stdio::null()).stderr(Stdio::null());
-    let output = command.output().ok().filter(|output| output.status.success())?;
-    Some(PathBuf::from(OsString::from_vec(output.stdout.trim_ascii().to_vec())))
-        .filter(|path| path.is_file())
+    match command.output() {
+        Ok(output) if output.status.success() => {
+            let path = PathBuf::from(OsString::from_vec(output.stdout.trim_ascii().to_vec()));
+            Ok(path.is_file().then_some(path))
+        }
+        Err(error) if is_machine_fault(&error) => Err(error),
+        _ => Ok(None),
+    }
 }
 
 /// The folders that were installed along with `program`.

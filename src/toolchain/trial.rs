@@ -1,15 +1,46 @@
 //! Shows that a language works here, by building and running its smallest program.
 
+use std::io;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use super::compiler::Tools;
 use super::{BuildError, Language, Program, Toolchain};
 use crate::sandbox::{Limits, Scratch, Streams};
+use crate::sync::lock;
 
 const LIMITS: Limits =
     Limits { time: Duration::from_secs(30), cpu_time: None, memory: 256 << 20, output: 1 << 20 };
 
+/// For this long, a compiler that has built the smallest program is taken to work.
+const TRUSTED_FOR: Duration = Duration::from_secs(60);
+
 impl Toolchain {
+    /// Fails if the compiler rejects even the smallest program, as one that is half installed does.
+    /// Its errors then say nothing about anybody's solution.
+    pub(super) fn require_working_compiler(
+        &self,
+        language: &Language,
+        tools: &Tools,
+    ) -> Result<(), BuildError> {
+        let has_worked = lock(&self.tried).get(&language.name).copied();
+        // A config's own command may need more than the smallest program has.
+        let can_be_tried = !language.is_configured && !language.row.smallest.is_empty();
+        if !can_be_tried || has_worked.is_some_and(|then| then.elapsed() < TRUSTED_FOR) {
+            return Ok(());
+        }
+        let scratch = Scratch::new()?;
+        let built = self.run_compiler(&self.prepare(&smallest(language, &scratch)?)?, tools, &[]);
+        if let Err(BuildError::Rejected(errors)) = built {
+            let name = &language.name;
+            let why = format!("the compiler for {name} fails even on an empty program\n{errors}");
+            return Err(io::Error::other(why).into());
+        }
+        built?;
+        lock(&self.tried).insert(language.name.clone(), Instant::now());
+        Ok(())
+    }
+
     /// Returns the paths of the language's tools. One from the config alone is only looked for.
     pub(crate) fn try_out(&self, language: &Language) -> Result<Vec<PathBuf>, BuildError> {
         let mut tools: Vec<_> =
@@ -19,9 +50,7 @@ impl Toolchain {
             return Ok(tools);
         }
         let scratch = Scratch::new()?;
-        scratch.write("trial", language.row.smallest.as_bytes())?;
-        let (path, name) = (scratch.path().join("trial"), Some(language.name.clone()));
-        let built = self.build(&Program { path, language: name, ..Program::default() })?;
+        let built = self.build(&smallest(language, &scratch)?)?;
         let finished = self.launcher.run(&built.command(LIMITS), &scratch, Streams::default())?;
         match finished.ending.failure(LIMITS) {
             None => Ok(tools),
@@ -32,4 +61,10 @@ impl Toolchain {
             }
         }
     }
+}
+
+fn smallest(language: &Language, scratch: &Scratch) -> io::Result<Program> {
+    scratch.write("trial", language.row.smallest.as_bytes())?;
+    let (path, language) = (scratch.path().join("trial"), Some(language.name.clone()));
+    Ok(Program { path, language, ..Program::default() })
 }

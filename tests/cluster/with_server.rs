@@ -18,17 +18,17 @@ fn files_wait_for_the_server_and_a_worker_and_then_end_as_they_would_here() {
 
     let daemon = Daemon::start(&front);
     let (large, large_answer) = free_clubs(700_000);
-    daemon.drop_file("large.in", large);
+    daemon.drop_file("clubs-large.in", large);
     daemon.drop_file("clubs.in", BROKEN);
     daemon.move_in("p.in", "1 2\n");
-    daemon.wait_until_waiting("large.in", "cannot reach the NATS server");
+    daemon.wait_until_waiting("clubs-large.in", "cannot reach the NATS server");
     let server = Server::start(&home, &port, &[]);
-    daemon.wait_until_waiting("large.in", "no worker for clubs");
+    daemon.wait_until_waiting("clubs-large.in", "no worker for clubs");
 
     let first = worker(&plain, "2");
-    assert!(daemon.answer("large.out") == large_answer);
+    assert!(daemon.answer("clubs-large.out") == large_answer);
     assert_contains(&daemon.quarantined("clubs.in"), "3 | 1 9");
-    assert_contains(&front.read("spool/logs/large.log"), &format!(":{}\n", first.pid()));
+    assert_contains(&front.read("spool/logs/clubs-large.log"), &format!(":{}\n", first.pid()));
     daemon.wait_until_waiting("p.in", "no worker for p");
     let mut second = worker(&special, "1");
     assert_eq!(daemon.answer("p.out"), "1 2\n");
@@ -176,12 +176,13 @@ fn credentials_and_tls_work_and_no_secret_is_shown() {
     let _worker = worker(&back, "1");
     let [good, bad] = [&right, &wrong]
         .map(|it| Daemon::start_with(it, it.command(&["watch"]).env("RUST_LOG", "trace")));
-    good.drop_file("x.in", CLUBS);
-    bad.drop_file("x.in", CLUBS);
-    assert_eq!(good.answer("x.out"), CLUBS_ANSWER);
-    bad.wait_until_waiting("x.in", "authorization violation");
+    good.drop_file("clubs.in", CLUBS);
+    bad.drop_file("clubs.in", CLUBS);
+    assert_eq!(good.answer("clubs.out"), CLUBS_ANSWER);
+    bad.wait_until_waiting("clubs.in", "authorization violation");
     let shown =
-        [good.log(), bad.log(), bad.status().to_string(), right.read("spool/logs/x.log")].concat();
+        [good.log(), bad.log(), bad.status().to_string(), right.read("spool/logs/clubs.log")]
+            .concat();
     assert!(!shown.contains("hunter"), "{shown}");
 }
 

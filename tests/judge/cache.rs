@@ -1,5 +1,7 @@
 //! What is reused, and what is not.
 
+use std::os::unix::fs::PermissionsExt;
+
 use super::*;
 
 fn reused(workdir: &Workdir, flags: &str, code: i32) -> String {
@@ -10,7 +12,7 @@ fn reused(workdir: &Workdir, flags: &str, code: i32) -> String {
 #[test]
 fn a_result_is_reused_only_while_all_that_decides_it_is_the_same() {
     let (none, all) = ("false false false", "true true true");
-    let workdir = with_sum(&[("a.sh", RIGHT), ("check.sh", "#!/bin/sh\nexit 0")]);
+    let workdir = with_sum(&[("a.sh", RIGHT), ("check.sh", "#!/bin/sh\ncmp $2 $3")]);
     assert_eq!([reused(&workdir, "", 0), reused(&workdir, "", 0)], [none, all]);
     for flags in ["--force", "--time 3s", "--memory 99MiB", "--tolerance 0.1", "--checker check.sh"]
     {
@@ -28,7 +30,7 @@ fn a_jurys_error_and_a_time_limit_by_the_clock_are_never_reused() {
     let script = "#!/bin/sh\nread a b; [ $a = 1 ] && sleep 60; echo $a";
     let checker = "#!/bin/sh\ngrep -q 2 \"$2\" && exit 3; exit 1";
     let workdir = with_sum(&[("a.sh", script), ("check.sh", checker)]);
-    let run = || reused(&workdir, "--checker check.sh --time 200ms", 1);
+    let run = || reused(&workdir, "--checker check.sh --protocol testlib --time 200ms", 1);
     assert_eq!([run(), run()], ["false false false", "false false true"]);
 }
 
@@ -80,4 +82,92 @@ fn a_cache_that_is_torn_or_cannot_be_made_costs_only_time() {
         ["true true false", "true true true"]
     );
     judgement(command(&workdir, "a.sh --tests sum").env("XDG_CACHE_HOME", workdir.path("file")), 0);
+}
+
+const RIGHT_IN_C: &str = r#"#include <stdio.h>
+int main() { int a, b; scanf("%d %d", &a, &b); printf("%d\n", a + b); }"#;
+
+#[test]
+fn a_damaged_program_is_built_again() {
+    let damages: [fn(&std::path::Path); 5] = [
+        |_| (),
+        |file| fs::write(file, "").unwrap(),
+        |file| fs::remove_file(file).unwrap(),
+        |file| fs::write(file, "\0".repeat(fs::read(file).unwrap().len())).unwrap(),
+        |file| fs::set_permissions(file, PermissionsExt::from_mode(0o600)).unwrap(),
+    ];
+    let workdir = with_sum(&[
+        ("class/a.c", RIGHT_IN_C),
+        ("class/b.sh", WRONG),
+        ("check.sh", "#!/bin/sh\ncmp $2 $3"),
+    ]);
+    // Each round has another time limit, so that no result is reused.
+    for (seconds, damage) in (2..).zip(damages) {
+        let files = workdir.files(".cache").into_iter().filter(|name| name.contains("/files/"));
+        files.for_each(|name| damage(&workdir.path(".cache").join(name)));
+        let args = format!("class --tests sum --checker check.sh --time {seconds}s");
+        assert_eq!(verdicts(&judge(&workdir, &args, 1)), ["a.c AC", "b.sh WA"]);
+    }
+}
+
+#[test]
+fn a_cache_that_is_deleted_during_a_run_changes_no_verdict() {
+    // The config's checker runs outside the sandbox, between any two tests.
+    let config =
+        "[problems.sum]\ntests = 'sum'\nchecker = { command = ['./check'], protocol = 'testlib' }";
+    let workdir = with_sum(&[("sum.c", RIGHT_IN_C), ("c.toml", config)]);
+    workdir.script("check", r#"rm -rf "$HERE/.cache" && cmp "$2" "$3""#);
+    judge(&workdir, "sum.c --config c.toml --workers 1", 0);
+}
+
+/// A language whose compiler puts the file `prelude` before each source.
+fn with_prelude() -> Workdir {
+    let config = "judge.sandbox = 'off'
+        languages.x = { extensions = ['x'], compile = ['./compile', '{source}', '{program}'] }";
+    let workdir = with_sum(&[("a.x", "echo $((a + b))"), ("c.toml", config)]);
+    workdir.script("compile", r#"cat "$HERE/prelude" "$1" >"$2""#);
+    workdir
+}
+
+#[test]
+fn a_compile_error_does_not_outlive_its_cause() {
+    let workdir = with_prelude();
+    assert_eq!(verdicts(&judge(&workdir, "a.x --tests sum --config c.toml", 1)), ["a.x CE"]);
+    workdir.write("prelude", "#!/bin/sh\nread a b\n");
+    judge(&workdir, "a.x --tests sum --config c.toml", 0);
+}
+
+#[test]
+fn force_builds_again_and_later_runs_get_what_it_built() {
+    let workdir = with_prelude();
+    let run = |flags: &str, code| {
+        judge(&workdir, &format!("a.x --tests sum --config c.toml {flags}"), code)
+    };
+    workdir.write("prelude", "#!/bin/sh\n");
+    run("", 1);
+    workdir.write("prelude", "#!/bin/sh\nread a b\n");
+    run("--time 3s", 1);
+    run("--force", 0);
+    run("", 0);
+    run("--time 4s", 0);
+}
+
+#[test]
+fn a_compiler_that_builds_nothing_is_the_machines_fault_and_costs_only_its_rows() {
+    let workdir = with_sum(&[("class/a.c", RIGHT_IN_C), ("class/b.sh", RIGHT), ("bin/.keep", "")]);
+    workdir.script("bin/gcc", "echo 'cannot execute cc1' >&2; exit 1");
+    let path = format!("{}:/usr/bin:/bin", workdir.path("bin").display());
+    let judgement = judgement(command(&workdir, "class --tests sum").env("PATH", path), 3);
+    assert_eq!(verdicts(&judgement), ["a.c SKIP", "b.sh AC"]);
+    assert_contains(reason(&judgement, "a.c"), "cannot execute cc1");
+}
+
+#[test]
+fn a_program_is_linked_without_ptrace_and_without_a_cache() {
+    let workdir = with_sum(&[("a.c", RIGHT_IN_C), ("file", "")]);
+    let mut command = command(&workdir, "a.c --tests sum");
+    command
+        .env("XDG_CACHE_HOME", workdir.path("file"))
+        .env("FAILPOINTS", "sandbox-no-ptrace=return");
+    assert!(!judgement(&mut command, 0)["sandbox"].to_string().contains("ptrace"));
 }

@@ -20,7 +20,7 @@ fn a_checker_of_each_protocol_decides() {
     for (protocol, script, verdict, score, reason) in [
         ("testlib", r#"cmp "$2" "$3""#, "AC", 100.0, ""),
         ("testlib", "echo not even >&2; exit 1", "WA", 0.0, "not even"),
-        ("testlib", "echo points 0.25 >&2; exit 7", "PC", 25.0, ""),
+        ("testlib", "echo 'partially correct (25)' >&2; exit 25", "PC", 25.0, ""),
         ("testlib", "echo lost >&2; exit 3", "JE", 0.0, "the jury's checker"),
         ("kattis", r#"cmp - "$2" && exit 42"#, "AC", 100.0, ""),
         ("kattis", r#"echo too small >"$3"judgemessage.txt; exit 43"#, "WA", 0.0, "too small"),
@@ -36,7 +36,7 @@ fn a_checker_of_each_protocol_decides() {
 #[test]
 fn a_checker_that_hangs_is_the_jurys_error_and_is_not_tried_on_each_test() {
     let workdir = with_sum(&[("a.sh", RIGHT), ("check.sh", "#!/bin/sh\nsleep 600")]);
-    let judgement = judge(&workdir, "a.sh --tests sum --checker check.sh", 1);
+    let judgement = judge(&workdir, "a.sh --tests sum --checker check.sh --protocol testlib", 1);
     assert_eq!(each(&judgement["solutions"][0]["tests"], "verdict"), ["JE", "SKIP", "SKIP"]);
     assert_contains(reason(&judgement, "a.sh"), "the jury's checker went over the time limit");
 }
@@ -49,7 +49,7 @@ fn a_checker_is_compiled_with_the_headers_beside_it() {
         ("jury/check.c", checker),
         ("jury/lib.h", "#define VERDICT 0"),
     ]);
-    judge(&workdir, "a.sh --tests sum --checker jury/check.c", 0);
+    judge(&workdir, "a.sh --tests sum --checker jury/check.c --protocol testlib", 0);
     workdir.write("jury/lib.h", "");
     let judgement = judge(&workdir, "a.sh --tests sum --checker jury/check.c", 1);
     assert_eq!(verdicts(&judgement), ["a.sh JE"]);
@@ -71,4 +71,137 @@ fn numbers_may_be_equal_within_a_tolerance() {
     judge(&workdir, "a.sh --tests sum", 1);
     judge(&workdir, "a.sh --tests sum --tolerance 1e-6", 0);
     judge(&workdir, "a.sh --tests sum --tolerance 1e-9", 1);
+}
+
+fn with_checker(script: &str, files: &[(&str, &str)]) -> Workdir {
+    let workdir = with_sum(files);
+    workdir.write("check.sh", format!("#!/bin/sh\n{script}"));
+    workdir
+}
+
+#[test]
+fn a_checker_in_another_protocol_is_refused_and_its_protocol_is_named() {
+    for (script, advice) in [
+        ("cmp -s $2 $3 && echo 1.0 || echo 0.0", "add --protocol cms"),
+        // To testlib this one seems to reject junk, since it cannot read that as the answer.
+        ("grep -qx '[0-9]*' $2 || exit 1; cmp -s $2 $3 && echo 1 || echo 0", "add --protocol cms"),
+        ("cmp -s - $2 && exit 42; exit 43", "add --protocol kattis"),
+        ("cmp -s $2 $3 && echo OK || echo WRONG", "accepts random text"),
+    ] {
+        let workdir = with_checker(
+            script,
+            &[("a.sh", WRONG), ("b.sh", RIGHT), ("gen.sh", "#!/bin/sh\necho $1 3")],
+        );
+        for args in [
+            "judge a.sh --tests sum --checker check.sh",
+            "stress a.sh --generator gen.sh --against b.sh --checker check.sh",
+        ] {
+            workdir.run(&args.split(' ').collect::<Vec<_>>()).fails(2, advice);
+        }
+    }
+}
+
+#[test]
+fn a_checker_that_accepts_nothing_is_the_jurys_error_unless_its_protocol_is_named() {
+    let workdir = with_checker("echo no module named lib >&2; exit 1", &[("a.sh", RIGHT)]);
+    let judgement = judge(&workdir, "a.sh --tests sum --checker check.sh", 1);
+    assert_eq!(verdicts(&judgement), ["a.sh JE"]);
+    assert_contains(reason(&judgement, "a.sh"), "own answer to the test 1: no module named lib");
+    let named = judge(&workdir, "a.sh --tests sum --checker check.sh --protocol testlib", 1);
+    assert_eq!(verdicts(&named), ["a.sh WA"]);
+}
+
+#[test]
+fn a_configs_checker_that_hangs_is_waited_for_once() {
+    let config = "limits.time = '500ms'\n[problems.sum]\ntests = 'sum'
+        checker = { command = ['./check'], protocol = 'testlib' }";
+    let workdir =
+        with_sum(&[("c.toml", config), ("class/sum/a.sh", RIGHT), ("class/sum/b.sh", WRONG)]);
+    workdir.script("check", r#"echo >>"$HERE/calls"; sleep 600"#);
+    let judgement = judge(&workdir, "class --config c.toml --workers 1 --all", 1);
+    assert_eq!(verdicts(&judgement), ["sum/a.sh JE", "sum/b.sh JE"]);
+    assert_eq!(workdir.read("calls"), "\n");
+}
+
+#[test]
+fn an_output_that_hangs_the_checker_costs_only_its_own_row() {
+    let config = "limits.time = '2s'\n[problems.sum]\ntests = 'sum'
+        checker = { command = ['./check'], protocol = 'testlib' }";
+    let workdir =
+        with_sum(&[("c.toml", config), ("class/sum/a.sh", WRONG), ("class/sum/b.sh", RIGHT)]);
+    workdir.script("check", "cmp $2 $3 || sleep 600");
+    let judgement = judge(&workdir, "class --config c.toml --workers 1", 1);
+    assert_eq!(verdicts(&judgement), ["sum/a.sh JE", "sum/b.sh AC"]);
+}
+
+#[test]
+fn an_output_that_the_checker_quotes_cannot_pose_as_its_verdict() {
+    for (rejection, posed, verdict, score) in [
+        ("echo wrong answer; cat $2; exit 1", "partially correct (257)", "WA", 0.0),
+        ("echo wrong answer; cat $2; exit 1", "partially correct (1)", "WA", 0.0),
+        ("cat $2; exit 2", "partially correct (2)", "WA", 0.0),
+        ("echo points 10; cat $2; exit 7", "points 100", "PC", 10.0),
+    ] {
+        let solution = format!("#!/bin/sh\necho '{posed}'");
+        let workdir = with_checker(
+            &format!("cmp -s $2 $3 && exit; exec >&2; {rejection}"),
+            &[("a.sh", &solution)],
+        );
+        let solution = &judge(&workdir, "a.sh --tests sum --checker check.sh", 1)["solutions"][0];
+        assert_eq!((&solution["verdict"], &solution["score"]), (&json!(verdict), &json!(score)));
+    }
+}
+
+#[test]
+fn points_are_measured_against_those_of_the_jurys_answer() {
+    let as_printed = "grep -qx ok $2 && exit; echo points $(cat $2) >&2; exit 7";
+    for (answer, printed, flags, verdict, score) in [
+        (Some("100"), "1", "", "PC", Some(1.0)),
+        (Some("100"), "0.5", "", "PC", Some(0.5)),
+        (Some("1"), "1", "", "AC", Some(100.0)),
+        (Some("8"), "2", "", "PC", Some(25.0)),
+        (Some("8"), "9", "", "AC", Some(100.0)),
+        (Some("8"), "8", "--full-points 16", "PC", Some(50.0)),
+        (Some("ok"), "1", "", "PC", Some(1.0)),
+        (Some("ok"), "0.25", "", "PC", Some(25.0)),
+        (None, "40", "", "PC", Some(40.0)),
+        (None, "1", "", "JE", None),
+        (None, "1", "--full-points 1", "AC", Some(100.0)),
+    ] {
+        let solution = format!("#!/bin/sh\necho {printed}");
+        let workdir = with_checker(as_printed, &[("a.sh", &solution), ("set/1.in", "")]);
+        answer.inspect(|answer| drop(workdir.write("set/1.ans", answer)));
+        let args = format!("a.sh --tests set --checker check.sh --protocol testlib {flags}");
+        let solution = &judge(&workdir, &args, i32::from(verdict != "AC"))["solutions"][0];
+        let found = (solution["verdict"].as_str(), solution["score"].as_f64());
+        assert_eq!(found, (Some(verdict), score), "{answer:?} {printed} {flags}");
+    }
+}
+
+#[test]
+fn a_solution_may_write_after_the_interactor_has_accepted() {
+    // The end of its input tells the solution that the interactor has ended.
+    let solution = "#!/bin/sh\nread a; echo $a; cat; head -c 3000000 /dev/zero || exit 1; echo";
+    let interactor = "#!/bin/sh\necho 5; read reply; [ $reply = 5 ]";
+    let workdir = with_sum(&[("a.sh", solution), ("talk.sh", interactor)]);
+    judge(&workdir, "a.sh --tests sum --interactor talk.sh", 0);
+}
+
+#[test]
+fn the_configs_way_to_compare_holds_for_a_package() {
+    let workdir = with_sum(&[
+        ("a.sh", "#!/bin/sh\necho 5.0000001 yes"),
+        ("p/problem.yaml", "validator_flags: case_sensitive"),
+        ("p/.timelimit", "4"),
+        ("p/data/secret/1.in", ""),
+        ("p/data/secret/1.ans", "5 YES"),
+    ]);
+    for (keys, code) in [
+        ("tolerance = 1e-6", 1),
+        ("ignore_case = true", 1),
+        ("tolerance = 1e-6\nignore_case = true", 0),
+    ] {
+        workdir.write("c.toml", format!("[problems.p]\npackage = 'p'\n{keys}"));
+        judge(&workdir, "a.sh --problem p --config c.toml", code);
+    }
 }

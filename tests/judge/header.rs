@@ -13,7 +13,7 @@ case "$1" in
 *) how=plain ;;
 esac
 grep -q mistake solution.cpp && echo "a $how mistake" && exit 1
-grep -q nosy solution.cpp && cat "${2%/*}"/../*/solution.cpp >/dev/null && how=nosy
+grep -q nosy solution.cpp && cat "${2%/*}"/../../*/files/solution.cpp >/dev/null && how=nosy
 printf '#!/bin/sh\necho %s' "$how" >solverd-program
 chmod +x solverd-program"#;
 

@@ -159,3 +159,61 @@ fn a_new_library_outdates_a_cached_verdict() {
     workdir.write(version.join("site-packages/three.py"), "print(3)");
     judge(&workdir, args, 0);
 }
+
+/// The verdicts of `sources`, each of which should print 3.
+fn printing_three(sources: &[(&str, &str)], code: i32) -> Value {
+    let workdir = with_sum(&[]);
+    sources.iter().for_each(|(name, text)| drop(workdir.write(format!("class/{name}"), text)));
+    judge(&workdir, "class --tests sum/1.in --time 20s", code)
+}
+
+#[test]
+fn rust_knows_that_it_is_judged() {
+    let source = r#"fn main() { print!("{}", 1 + cfg!(ONLINE_JUDGE) as i32 + option_env!("ONLINE_JUDGE").iter().count() as i32) }"#;
+    printing_three(&[("a.rs", source)], 0);
+}
+
+#[test]
+fn the_first_errors_are_shown_among_any_number_of_others_and_of_warnings() {
+    let flood = format!("int main() {{ {} }}", "1 = 2; ".repeat(100_000));
+    let warnings = format!("{}int main() {{ return missing; }}", "#warning mind this\n".repeat(50));
+    let judgement = printing_three(&[("flood.c", &flood), ("warnings.c", &warnings)], 1);
+    assert_eq!(verdicts(&judgement), ["flood.c CE", "warnings.c CE"]);
+    assert!(reason(&judgement, "flood.c").starts_with("flood.c"), "{judgement}");
+    assert_contains(reason(&judgement, "flood.c"), "error");
+    assert_contains(reason(&judgement, "warnings.c"), "missing");
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn java_has_its_whole_heap_for_one_array_and_may_have_main_in_an_interface() {
+    let main =
+        |body: &str| format!("static void main(String[] a) {{ {body} System.out.print(3); }}");
+    let array = main("java.util.Arrays.fill(new int[208 << 18], 1);");
+    let garbage = main(
+        "var kept = new long[9999][]; for (int i = 0; i < 999999; i++) kept[i % 9999] = new long[500];",
+    );
+    let [array, garbage] = [array, garbage].map(|main| format!("class A {{ public {main} }}"));
+    let interface = format!("interface I {{ {} }}", main(""));
+    printing_three(&[("a.java", &array), ("b.java", &garbage), ("c.java", &interface)], 0);
+}
+
+#[test]
+#[ignore = "needs Free Pascal"]
+fn a_delphi_project_has_integers_of_32_bits() {
+    printing_three(&[("A.DPR", "program a; begin write(sizeof(integer) - 1) end.")], 0);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn python_keeps_its_comments_apart_from_its_code_and_is_told_the_cause_of_a_crash() {
+    let judgement = printing_three(
+        &[
+            ("a.py", "import heapq\n# Huffman coding: heap\nprint(3)"),
+            ("b.py", "raise RecursionError('maximum recursion depth exceeded')"),
+        ],
+        1,
+    );
+    assert_eq!(verdicts(&judgement), ["a.py AC", "b.py RTE"]);
+    assert_contains(reason(&judgement, "b.py"), "functools.cache");
+}

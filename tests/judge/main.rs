@@ -10,6 +10,7 @@ mod cache;
 mod checkers;
 mod class;
 mod commands;
+mod encodings;
 mod header;
 mod hostile;
 mod languages;

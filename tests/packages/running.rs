@@ -77,16 +77,34 @@ fn a_broken_package_does_not_stop_the_rest_of_its_contest() {
 }
 
 #[test]
-fn shards_share_the_solutions() {
+fn shards_share_the_solutions_and_merge_into_the_whole() {
     let setter = with_two_solutions();
-    let mut names = Vec::new();
-    for shard in ["1/2", "2/2"] {
+    let count = |shard| {
         let report = setter.report(&["verify", "sum", "--shard", shard]);
-        let solutions = report.holds().json["solutions"].as_array().unwrap().iter();
-        names.extend(solutions.map(|solution| solution["name"].as_str().unwrap().to_owned()));
+        report.holds().json["solutions"].as_array().unwrap().len()
+    };
+    assert_eq!(count("1/2") + count("2/2"), 2);
+    let whole = setter.report(&["merge", "solverd-judged", "--out", "merged"]);
+    whole.holds().gives("accepted/add.sh", "AC", 100.0).gives("wrong_answer/small.sh", "WA", 0.0);
+}
+
+#[test]
+fn shards_that_were_judged_by_different_rules_do_not_merge() {
+    for (file, text) in [
+        ("problem.yaml", "limits: {memory: 99}"),
+        ("problem.yaml", "limits: {time_multiplier: 3}"),
+        ("problem.yaml", "validator_flags: float_tolerance 1"),
+        (".timelimit", "7"),
+        ("data/secret/testdata.yaml", "on_reject: continue"),
+        ("include/default/lib.sh", "true"),
+    ] {
+        for command in [&["verify", "sum"][..], &["judge", "sum/submissions", "--tests", "sum"]] {
+            let setter = with_two_solutions();
+            setter.report(&[command, &["--shard", "1/2"]].concat());
+            setter.file(file, text).report(&[command, &["--shard", "2/2"]].concat());
+            setter.run(&["merge", "solverd-judged", "--out", "merged"]).fails(2, "different");
+        }
     }
-    names.sort();
-    assert_eq!(names, ["accepted/add.sh", "wrong_answer/small.sh"]);
 }
 
 #[test]

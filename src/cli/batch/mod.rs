@@ -77,7 +77,6 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         .values_mut()
         .for_each(|it| it.override_tokens(args.tolerance, args.ignore_case));
     // Each archive stays open for the whole run.
-    crate::sys::files::raise_open_file_limit();
     let engine = setup::Engines::new(&config)?.build(&config)?;
     let problem = args.problem.map(|name| engine.solver(&name).map(|it| it.name().to_owned()));
     let options = Options {

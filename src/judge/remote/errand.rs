@@ -18,6 +18,9 @@ pub(crate) struct Order {
     pub(crate) errand: Errand,
     /// Whether to do again what the worker's cache remembers.
     pub(crate) force: bool,
+    /// The same in all the orders of one command, so that `force` has a program built only once.
+    #[serde(default)]
+    pub(crate) command: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -45,6 +48,8 @@ pub(crate) struct SentJury {
     pub(crate) interactor: Option<SentJuryProgram>,
     pub(crate) grader: Option<SentJuryProgram>,
     pub(crate) passes: u32,
+    #[serde(default)]
+    pub(crate) full_points: Option<f64>,
     pub(crate) input_file: Option<String>,
     pub(crate) output_file: Option<String>,
     pub(crate) memory_bytes: u64,
@@ -75,6 +80,8 @@ pub(crate) struct SentProgram {
     pub(crate) bundle: SentFile,
     pub(crate) language: Option<String>,
     pub(crate) entry: Option<String>,
+    #[serde(default)]
+    pub(crate) keeps_code_page: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -83,6 +90,8 @@ pub(crate) struct SentTest {
     pub(crate) answer: Option<SentFile>,
     /// An archive of the files that are copied to where the solution runs.
     pub(crate) files: Option<SentFile>,
+    #[serde(default)]
+    pub(crate) is_loose: bool,
     pub(crate) tokens: Option<Tokens>,
     pub(crate) checker_args: Vec<String>,
     pub(crate) args: Vec<String>,

@@ -13,6 +13,7 @@ use super::pool::{Answered, Failure, Pool};
 use super::slots::Slot;
 use crate::job::Stop;
 use crate::judge::made::cached;
+use crate::judge::test_run::THIS_PROCESS;
 use crate::toolchain::{BuildError, Program, Requirements, Toolchain};
 
 pub(crate) struct Remote {
@@ -56,6 +57,7 @@ impl Shipment {
             bundle: SentFile::of_bytes(&source.bundle()?),
             language: source.language.clone(),
             entry: source.entry.clone(),
+            keeps_code_page: source.keeps_code_page,
         };
         Ok(Self { program, requirements: Requirements::default() })
     }
@@ -157,6 +159,12 @@ impl Remote {
     }
 
     fn order(&self, errand: Errand) -> Order {
-        Order { version: VERSION, jury: self.jury.clone(), errand, force: self.force }
+        Order {
+            version: VERSION,
+            jury: self.jury.clone(),
+            errand,
+            force: self.force,
+            command: *THIS_PROCESS,
+        }
     }
 }

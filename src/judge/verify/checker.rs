@@ -4,8 +4,8 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::junk::{self, Junk};
 use super::memo::Memo;
+use crate::judge::junk::{self, Junk};
 use crate::judge::jury::{Jury, Loaded};
 use crate::judge::test_run::TestRun;
 use crate::package::{Checker, Finding, Verdict};
@@ -57,8 +57,8 @@ impl<'a> CheckerProbe<'a> {
     }
 
     pub(super) fn opinion(&self, test: &Loaded, output: &[u8]) -> io::Result<Opinion> {
-        if let Some(remote) = &self.jury.remote {
-            return remote.check(test.test, output).map(Opinion::of);
+        if self.jury.remote.is_some() {
+            return self.jury.check(test, output).map(Opinion::of);
         }
         self.memo.recall(&[test.fingerprint().as_bytes(), output], || {
             let run = self.jury.check(test, output)?;

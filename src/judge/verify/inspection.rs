@@ -7,9 +7,9 @@ use std::path::Path;
 use bytesize::ByteSize;
 
 use super::checker::CheckerProbe;
-use super::junk;
 use super::memo::hash;
 use super::validator::{Question, Validator, is_grammar};
+use crate::judge::junk;
 use crate::judge::jury::{Jury, Loaded};
 use crate::judge::schedule::Schedule;
 use crate::judge::send::SentValidator;
@@ -168,7 +168,7 @@ impl Inspection<'_> {
             Ok(loaded) => loaded,
             Err(why) => {
                 return Ok(Inspected {
-                    findings: vec![Finding::error(&test.path, why)],
+                    findings: vec![Finding::error(&test.path, why.of_the_jury()?)],
                     ..inspected
                 });
             }
@@ -205,7 +205,7 @@ impl Inspection<'_> {
     fn probe(&self, Probe { path, test, assertion }: &Probe) -> io::Result<Option<Finding>> {
         let fault = match Loaded::read(test) {
             Ok(loaded) => self.fault(&loaded, assertion)?,
-            Err(why) => Some(why),
+            Err(why) => Some(why.of_the_jury()?),
         };
         Ok(fault.map(|fault| Finding::error(path, fault)))
     }
@@ -227,7 +227,7 @@ impl Inspection<'_> {
             }
             Assertion::Output { output, verdict } => {
                 match Loaded::read(&Test { input: output.clone(), answer: None, ..test.clone() }) {
-                    Err(why) => Some(why),
+                    Err(why) => Some(why.of_the_jury()?),
                     Ok(output) => {
                         let opinion = self.checker.opinion(loaded, &output.input)?;
                         let is_right = opinion.verdict == *verdict

@@ -3,7 +3,6 @@
 mod checker;
 mod expectations;
 mod inspection;
-mod junk;
 mod memo;
 mod solutions;
 mod validator;
@@ -16,7 +15,7 @@ use std::time::Instant;
 
 use super::Error;
 use super::board::run_all;
-use super::jury::{Jury, Loaded};
+use super::jury::Jury;
 use super::packages::packages_in;
 use super::record::Judgement;
 use super::schedule::Schedule;
@@ -72,16 +71,8 @@ impl Contest {
     /// The same on any machine that has the same packages.
     pub(crate) fn fingerprint(&self) -> String {
         let mut hasher = blake3::Hasher::new();
-        for Jury { package, .. } in &self.juries {
-            hasher.update(package.name.as_bytes());
-            for solution in &package.solutions {
-                hasher
-                    .update(solution.name.as_bytes())
-                    .update(solution.source.content_hash().as_bytes());
-            }
-            for test in package.tests.iter().flat_map(Loaded::read) {
-                hasher.update(test.fingerprint().as_bytes());
-            }
+        for jury in &self.juries {
+            hasher.update(jury.portable_fingerprint().as_bytes());
         }
         hasher.finalize().to_hex()[..16].to_owned()
     }
@@ -96,6 +87,9 @@ impl Contest {
         let start = Instant::now();
         let mut judgement = Judgement::new(schedule.own_sandbox(&self.toolchain)?);
         judgement.is_verification = true;
+        if schedule.force {
+            self.toolchain.cache.forget();
+        }
         let mut packages =
             self.juries.into_iter().map(|jury| Verification::new(jury, &wanted)).peekable();
         while packages.peek().is_some() {

@@ -41,7 +41,6 @@ const GRAMMAR_TOOLS: &[GrammarTool] = &[
 pub(crate) struct Validator<'a> {
     program: &'a JuryProgram,
     toolchain: &'a Toolchain,
-    command: Command,
     kind: Kind,
     /// Each answer is the validator's objection, if it had one.
     memo: Memo<'a, Option<String>>,
@@ -49,7 +48,7 @@ pub(crate) struct Validator<'a> {
 
 enum Kind {
     Program(Box<Executable>),
-    Grammar { text: Vec<u8>, success: i32 },
+    Grammar { command: Command, text: Vec<u8>, success: i32 },
 }
 
 /// What a validator is asked about.
@@ -72,11 +71,16 @@ impl<'a> Validator<'a> {
         let extension = path.extension().unwrap_or_default();
         let grammar_tools: Vec<_> =
             GRAMMAR_TOOLS.iter().filter(|it| extension == it.extension).collect();
-        let (command, kind, id) = if let [usual, ..] = grammar_tools[..] {
+        let (kind, id) = if let [usual, ..] = grammar_tools[..] {
             let missing = || format!("{} is not installed on this machine", usual.name);
             let found = grammar_tools
                 .iter()
-                .find_map(|grammar_tool| Some((grammar_tool, Tool::find(grammar_tool.name)?)));
+                .find_map(|&grammar_tool| {
+                    Some(
+                        Tool::find(grammar_tool.name).transpose()?.map(|tool| (grammar_tool, tool)),
+                    )
+                })
+                .transpose()?;
             let (grammar_tool, tool) = found.ok_or_else(|| BuildError::NotInstalled(missing()))?;
             let text = fs::read(path)?;
             let call = format!(
@@ -86,19 +90,16 @@ impl<'a> Validator<'a> {
                 grammar_tool.success
             );
             let id = hash(&[tool.path.as_os_str().as_encoded_bytes(), call.as_bytes(), &text]);
-            (
-                tool_command(toolchain, tool, grammar_tool),
-                Kind::Grammar { text, success: grammar_tool.success },
-                id,
-            )
+            let command = tool_command(toolchain, tool, grammar_tool)?;
+            (Kind::Grammar { command, text, success: grammar_tool.success }, id)
         } else {
             let executable = toolchain.build(&program.source)?;
             let id = executable.id;
-            (executable.command(LIMITS), Kind::Program(executable.into()), id)
+            (Kind::Program(executable.into()), id)
         };
         let subject = [b"validator", program.protocol.stored_name().as_bytes(), id.as_bytes()];
         let memo = Memo::open(&toolchain.cache, &subject, force);
-        Ok(Self { program, toolchain, command, kind, memo })
+        Ok(Self { program, toolchain, kind, memo })
     }
 
     /// Why it does not accept the text, in lines that can follow a colon.
@@ -110,26 +111,32 @@ impl<'a> Validator<'a> {
         let mut key = vec![text, args_text.as_bytes()];
         key.extend(input);
         key.extend(files.iter().flat_map(|(name, it)| [name.as_os_str().as_encoded_bytes(), it]));
-        self.memo.recall(&key, || {
+        let ask = || {
             let scratch = Scratch::new()?;
             files.iter().try_for_each(|(name, bytes)| scratch.write(name, bytes))?;
             self.ask(question, &scratch)
-        })
+        };
+        let built =
+            if let Kind::Program(executable) = &self.kind { Some(&**executable) } else { None };
+        self.memo.recall(&key, || self.toolchain.with_intact(built.as_slice(), ask))
     }
 
     fn ask(&self, question: Question, scratch: &Scratch) -> io::Result<(Option<String>, bool)> {
-        let mut command = self.command.clone();
-        match &self.kind {
-            Kind::Grammar { text, .. } => scratch.write(GRAMMAR, text)?,
+        let command = match &self.kind {
+            Kind::Grammar { command, text, .. } => {
+                scratch.write(GRAMMAR, text).map(|()| command.clone())?
+            }
             Kind::Program(executable) => {
+                let mut command = executable.command(LIMITS);
                 if let Some(input) = question.input {
                     scratch.write(INPUT, input)?;
                     command.argv.push(INPUT.into());
                 }
                 command.argv.extend(question.args.iter().map(OsString::from));
                 executable.link_files(scratch)?;
+                command
             }
-        }
+        };
         let streams = Streams::reading(scratch.unnamed(question.text)?);
         let finished = self.toolchain.launcher.run(&command, scratch, streams)?;
         let (how, is_reusable) = match (finished.ending, &self.kind) {
@@ -170,11 +177,15 @@ pub(crate) fn is_grammar(program: &JuryProgram) -> bool {
 }
 
 /// The tools are scripts that start Python or Java, so they may read those too.
-fn tool_command(toolchain: &Toolchain, tool: Tool, grammar_tool: &GrammarTool) -> Command {
-    let runtimes = ["python3", "java"].into_iter().filter_map(Tool::find);
+fn tool_command(
+    toolchain: &Toolchain,
+    tool: Tool,
+    grammar_tool: &GrammarTool,
+) -> io::Result<Command> {
+    let runtimes = [Tool::find("python3")?, Tool::find("java")?].into_iter().flatten();
     let mut readable = tool.readable;
     readable.extend(runtimes.flat_map(|runtime| runtime.readable));
     readable.extend(Some(tool.path.with_file_name("viva.jar")).filter(|jar| jar.is_file()));
     let argv = [tool.path.into()].into_iter().chain(grammar_tool.args.iter().map(OsString::from));
-    Command { access: toolchain.access(&readable), ..Command::new(argv.collect(), LIMITS) }
+    Ok(Command { access: toolchain.access(&readable), ..Command::new(argv.collect(), LIMITS) })
 }

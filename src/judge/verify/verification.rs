@@ -98,6 +98,7 @@ impl Verification {
                 judgement.unfinished += 1;
                 continue;
             };
+            judgement.machine_failed |= runs.machine_error.is_some();
             let labelled = LabelledSolution::new(&jury, index);
             let (record, found) = labelled.conclude(runs)?;
             skipped.extend((record.verdict == Verdict::Skipped).then_some(&labelled.solution.name));
@@ -116,7 +117,8 @@ impl Verification {
             findings.push(Finding::error(&first.path, message));
             judgement.machine_failed = true;
         }
-        judgement.machine_failed |= matches!(jury.unready(), Some(Unready::Machine(_)));
+        judgement.machine_failed |=
+            matches!(jury.unready(), Some(Unready::NotInstalled(_) | Unready::Machine(_)));
         let described = describe(&jury);
         let findings = [described.findings, findings].concat();
         judgement.problems.push(ProblemRecord { findings, ..described });
