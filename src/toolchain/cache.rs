@@ -246,7 +246,10 @@ fn make_folder() -> Result<PathBuf, String> {
     let make = || {
         make_private(&entries)?;
         rustix::fs::access(&entries, Access::WRITE_OK)?;
-        if !can_execute_in(&entries) {
+        // Its owner could put any program there, and a confined one could not read it anyway.
+        if entries.metadata()?.uid() != rustix::process::geteuid().as_raw() {
+            return Err(io::Error::other("it belongs to another user"));
+        } else if !can_execute_in(&entries) {
             return Err(io::Error::other("programs cannot be run from its file system"));
         }
         folder.canonicalize()

@@ -171,3 +171,14 @@ fn a_program_is_linked_without_ptrace_and_without_a_cache() {
         .env("FAILPOINTS", "sandbox-no-ptrace=return");
     assert!(!judgement(&mut command, 0)["sandbox"].to_string().contains("ptrace"));
 }
+
+#[test]
+#[ignore = "needs root"]
+fn a_cache_of_another_users_is_left_alone() {
+    let workdir = with_sum(&[("a.sh", RIGHT), ("b.sh", &format!("{RIGHT}#"))]);
+    judge(&workdir, "a.sh --tests sum", 0);
+    finish(workdir.program("chown").args(["-R", "65534", ".cache"]), b"").exits(0);
+    let before = workdir.files(".cache");
+    judge(&workdir, "a.sh b.sh --tests sum --time 3s", 0);
+    assert_eq!(workdir.files(".cache"), before);
+}

@@ -150,6 +150,7 @@ fn an_author_sees_only_the_public_side_of_an_interactive_or_multi_pass_sample() 
             assert_contains(&for_the_jury, secret);
         }
         assert_contains(&text, ">example");
+        assert_contains(&text, "for-the-team");
 
         setter.0.write(
             "config.toml",

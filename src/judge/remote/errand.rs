@@ -19,7 +19,6 @@ pub(crate) struct Order {
     /// Whether to do again what the worker's cache remembers.
     pub(crate) force: bool,
     /// The same in all the orders of one command, so that `force` has a program built only once.
-    #[serde(default)]
     pub(crate) command: u64,
 }
 
@@ -48,7 +47,6 @@ pub(crate) struct SentJury {
     pub(crate) interactor: Option<SentJuryProgram>,
     pub(crate) grader: Option<SentJuryProgram>,
     pub(crate) passes: u32,
-    #[serde(default)]
     pub(crate) full_points: Option<f64>,
     pub(crate) input_file: Option<String>,
     pub(crate) output_file: Option<String>,
@@ -80,7 +78,6 @@ pub(crate) struct SentProgram {
     pub(crate) bundle: SentFile,
     pub(crate) language: Option<String>,
     pub(crate) entry: Option<String>,
-    #[serde(default)]
     pub(crate) keeps_code_page: bool,
 }
 
@@ -90,7 +87,6 @@ pub(crate) struct SentTest {
     pub(crate) answer: Option<SentFile>,
     /// An archive of the files that are copied to where the solution runs.
     pub(crate) files: Option<SentFile>,
-    #[serde(default)]
     pub(crate) is_loose: bool,
     pub(crate) tokens: Option<Tokens>,
     pub(crate) checker_args: Vec<String>,

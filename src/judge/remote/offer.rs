@@ -6,7 +6,7 @@ use crate::text::printable;
 use crate::toolchain::Installed;
 
 /// The version of errands and of their replies. Within it, only optional fields may be added.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
