@@ -1,7 +1,7 @@
 //! What goes into the engine and what comes out: the words that every layer shares.
 //!
 //! Two kinds of failure are kept apart. A [`Refusal`] is the file's fault and is final. A
-//! [`Setback`] says nothing about the file, which keeps its place in the queue.
+//! [`MachineError`] says nothing about the file, which keeps its place in the queue.
 
 use std::any::Any;
 use std::fmt;
@@ -197,7 +197,7 @@ impl Cause {
 
 /// Why a job has no outcome yet, through no fault of the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Setback {
+pub(crate) enum MachineError {
     /// This machine is unwell: a full disk, no more processes.
     #[error("{0}")]
     Machine(String),
@@ -273,7 +273,7 @@ pub(crate) trait Solver: Send + Sync {
         input: &[u8],
         trace: &mut Trace,
         stop: &Stop,
-    ) -> Result<Result<Vec<u8>, Refusal>, Setback>;
+    ) -> Result<Result<Vec<u8>, Refusal>, MachineError>;
 
     /// Compares `expected` with `ours`, which [`Solver::solve`] gave for `input`.
     fn compare(
@@ -282,7 +282,7 @@ pub(crate) trait Solver: Send + Sync {
         ours: &[u8],
         expected: &[u8],
         stop: &Stop,
-    ) -> Result<Comparison, Setback>;
+    ) -> Result<Comparison, MachineError>;
 }
 
 /// Runs `work`, so that a panic in it costs one file.

@@ -16,7 +16,7 @@ use super::resume::Records;
 use super::tested::Tested;
 use crate::engine::{self, Engine};
 use crate::job::{
-    Cause, Checker, Choice, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop,
+    Cause, Checker, Choice, Comparison, Job, MachineError, Outcome, Refusal, Solver, Stop,
 };
 use crate::pool::Permit;
 use crate::report::attempt::Attempt;
@@ -284,13 +284,13 @@ impl<'a> TestRun<'a> {
     }
 
     /// Asks until whatever `work` relies on is there.
-    fn with_retries<T>(&self, work: impl Fn() -> Result<T, Setback>) -> Result<T, Halt> {
+    fn with_retries<T>(&self, work: impl Fn() -> Result<T, MachineError>) -> Result<T, Halt> {
         loop {
             match work() {
                 Ok(value) => return Ok(value),
-                Err(Setback::Unavailable(reason)) => (self.waiting)(reason),
-                Err(Setback::Stopped) => return Err(Halt::Stopped),
-                Err(Setback::Machine(reason)) => {
+                Err(MachineError::Unavailable(reason)) => (self.waiting)(reason),
+                Err(MachineError::Stopped) => return Err(Halt::Stopped),
+                Err(MachineError::Machine(reason)) => {
                     let message = format!("cannot solve {}: {reason}", self.placed.test.name);
                     return Err(Halt::Failed(Error::Machine(message)));
                 }

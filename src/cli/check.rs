@@ -145,7 +145,7 @@ fn check_configured(
             let [input, output, answer] =
                 [input, output, answer].map(|text| text.into_vec().map_err(unreadable));
             let ruling = checker.check(&input?, &output?, &answer?);
-            ruling.map(|ruling| pass_on(&ruling)).map_err(|setback| setback.to_string())
+            ruling.map(|ruling| pass_on(&ruling)).map_err(|machine_error| machine_error.to_string())
         }
         None => {
             let tokens = table.tokens().with_kattis_flags(&files.flags)?;
@@ -174,7 +174,9 @@ fn solve(config: &Config, name: &str, input: &File) -> Result<Vec<u8>, String> {
     let solver =
         solver.ok_or("no answer was given, and the problem has no `command` to give one")?;
     let solved = solver.solve(&input.bytes, &mut Trace::default(), &Stop::default());
-    solved.map_err(|setback| setback.to_string())?.map_err(|it| it.diagnostic.render(&input.name))
+    solved
+        .map_err(|machine_error| machine_error.to_string())?
+        .map_err(|it| it.diagnostic.render(&input.name))
 }
 
 /// What a configured checker has said, to be said again in the caller's protocol.

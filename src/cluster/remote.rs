@@ -11,7 +11,7 @@ use crate::config::{Config, ConfigError, NamedProgram};
 use crate::engine::Engine;
 use crate::external;
 use crate::job::{
-    Cause, Checker, Comparison, Refusal, Setback, Solver, Stop, Trace, unique_version,
+    Cause, Checker, Comparison, MachineError, Refusal, Solver, Stop, Trace, unique_version,
 };
 use crate::protocol::Tokens;
 use crate::sync::lock;
@@ -68,7 +68,7 @@ impl Solver for RemoteBuiltIn {
         input: &[u8],
         trace: &mut Trace,
         stop: &Stop,
-    ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+    ) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
         let request =
             Request { problem: self.name(), work: Work::Solve, parts: &[input], version: None };
         solved(self.sender.send(request, stop)?, trace)
@@ -80,7 +80,7 @@ impl Solver for RemoteBuiltIn {
         ours: &[u8],
         expected: &[u8],
         stop: &Stop,
-    ) -> Result<Comparison, Setback> {
+    ) -> Result<Comparison, MachineError> {
         self.local.compare(input, ours, expected, stop)
     }
 }
@@ -179,7 +179,7 @@ impl Solver for RemoteProgram {
         input: &[u8],
         trace: &mut Trace,
         stop: &Stop,
-    ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+    ) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
         let required = self.reference.as_ref().map(|it| it.version());
         let request = Request {
             problem: &self.name,
@@ -194,7 +194,7 @@ impl Solver for RemoteProgram {
         let has_run = result.as_ref().err().is_none_or(|it| it.cause != Cause::TooLarge);
         if has_run && required.is_some() && ran != required {
             let (worker, name) = (printable(worker.as_bytes()), printable(self.name.as_bytes()));
-            return Err(Setback::Unavailable(format!(
+            return Err(MachineError::Unavailable(format!(
                 "worker {worker}: it ran another version of {name}"
             )));
         }
@@ -210,7 +210,7 @@ impl Solver for RemoteProgram {
         ours: &[u8],
         expected: &[u8],
         stop: &Stop,
-    ) -> Result<Comparison, Setback> {
+    ) -> Result<Comparison, MachineError> {
         if self.tokens != Tokens::default() && self.checker() == Checker::None {
             return Ok(external::compare_tokens(&self.tokens, ours, expected));
         }
@@ -227,7 +227,7 @@ impl Solver for RemoteProgram {
             (Reply::Refused(_, refusal), _) => {
                 Ok(Comparison::Failed(refusal.diagnostic.to_string()))
             }
-            (other, _) => Err(setback(other)),
+            (other, _) => Err(machine_error(other)),
         }
     }
 }
@@ -235,18 +235,18 @@ impl Solver for RemoteProgram {
 fn solved(
     (reply, answer): (Reply, Vec<u8>),
     trace: &mut Trace,
-) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
     let result;
     (*trace, result) = match reply {
         Reply::Solved(trace) => (trace, Ok(answer)),
         Reply::Refused(trace, refusal) => (trace, Err(refusal)),
-        other => return Err(setback(other)),
+        other => return Err(machine_error(other)),
     };
     Ok(result)
 }
 
-fn setback(reply: Reply) -> Setback {
-    Setback::Unavailable(match reply {
+fn machine_error(reply: Reply) -> MachineError {
+    MachineError::Unavailable(match reply {
         Reply::Unable(reason) => printable(reason.as_bytes()),
         _ => "a worker's reply does not fit its job".to_owned(),
     })

@@ -21,7 +21,7 @@ use super::throttle::{Throttle, means_no_room};
 use super::wire::{self, JobId, Order, Permission, Question, Reply, Work};
 use super::{Error, janitor};
 use crate::config::{Cluster, Config, ConfigError};
-use crate::job::{Cause, Checker, Refusal, Setback, Stop, Trace};
+use crate::job::{Cause, Checker, MachineError, Refusal, Stop, Trace};
 use crate::sync::lock;
 use crate::text::printable;
 
@@ -101,18 +101,20 @@ impl Sender {
         &self.runtime
     }
 
-    pub(super) fn send(&self, request: Request, stop: &Stop) -> Result<Answered, Setback> {
+    pub(super) fn send(&self, request: Request, stop: &Stop) -> Result<Answered, MachineError> {
         let sent = self.runtime.block_on(self.shared.send_in_turn(request, stop));
         sent.map_err(|given_up| match given_up {
-            GivenUp::Stopped => Setback::Stopped,
+            GivenUp::Stopped => MachineError::Stopped,
             GivenUp::NoWorker => {
                 let problem = printable(request.problem.as_bytes());
                 let servers = &self.shared.link.servers;
-                Setback::Unavailable(format!("no worker for {problem} is connected to {servers}"))
+                MachineError::Unavailable(format!(
+                    "no worker for {problem} is connected to {servers}"
+                ))
             }
             GivenUp::Server(error) => {
                 *lock(&self.shared.streams_seen) = None;
-                Setback::Unavailable(self.shared.link.explain(&error))
+                MachineError::Unavailable(self.shared.link.explain(&error))
             }
         })
     }

@@ -21,7 +21,7 @@ use super::wire::{self, Order, Permission, Question, Reply, Start, Work};
 use super::{Error, janitor};
 use crate::config::{Cluster, Config, ConfigError};
 use crate::engine::{self, Engine};
-use crate::job::{Refusal, Setback, Solver, Stop, Trace};
+use crate::job::{MachineError, Refusal, Solver, Stop, Trace};
 use crate::judge::Host;
 use crate::judge::remote::Offer;
 use crate::report::attempt::brief;
@@ -290,7 +290,7 @@ fn perform(
                 info!("{name}: no answer: {}", refusal.diagnostic);
                 Reply::Refused(trace, refusal)
             }
-            Err(setback) => unable(&trace, setback.to_string()),
+            Err(machine_error) => unable(&trace, machine_error.to_string()),
         },
         (Work::Compare, [input, ours, expected]) => {
             match engine::compare(solver, input, ours, expected, &stop) {
@@ -298,7 +298,7 @@ fn perform(
                     let (summary, message) = wire::split_message(comparison);
                     return (Reply::Compared(summary), message);
                 }
-                Err(setback) => unable(&trace, setback.to_string()),
+                Err(machine_error) => unable(&trace, machine_error.to_string()),
             }
         }
         _ => unable(&trace, "a job has the wrong number of parts".to_owned()),
@@ -312,7 +312,7 @@ fn solve(
     input: &[u8],
     trace: &mut Trace,
     stop: &Stop,
-) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
     let solved = engine::solve(solver, input, trace, stop);
     trace.version.get_or_insert_with(|| solver.version());
     solved

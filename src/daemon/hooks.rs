@@ -155,9 +155,9 @@ impl Call {
             command.env.extend(inherited);
             let finished =
                 launcher.run(&command, scratch, Streams::reading(scratch.unnamed(&self.json)?))?;
-            Ok((finished.ending.failure(command.limits), finished.last_words().pop()))
+            Ok((finished.ending.failure(command.limits), finished.stderr_tail().pop()))
         });
-        match ran.map_err(|setback| format!("did not start: {setback}"))? {
+        match ran.map_err(|machine_error| format!("did not start: {machine_error}"))? {
             (None, _) => Ok(()),
             (Some((_, how)), None) => Err(how),
             (Some((_, how)), Some(last_line)) => Err(format!("{how}: {last_line}")),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::rota::Submitter;
 use super::settling::{Sighting, Unsettled};
-use crate::job::Setback;
+use crate::job::MachineError;
 use crate::pool::Permit;
 use crate::report::journal::Record;
 use crate::spool::{Name, Spellings, Trouble};
@@ -75,12 +75,12 @@ impl From<Trouble> for TaskEnd {
     }
 }
 
-impl From<Setback> for TaskEnd {
-    fn from(setback: Setback) -> Self {
-        match setback {
-            Setback::Machine(why) => Self::held(HoldKind::Machine, why),
-            Setback::Unavailable(why) => Self::held(HoldKind::Temporary, why),
-            Setback::Stopped => Self::Undecided,
+impl From<MachineError> for TaskEnd {
+    fn from(machine_error: MachineError) -> Self {
+        match machine_error {
+            MachineError::Machine(why) => Self::held(HoldKind::Machine, why),
+            MachineError::Unavailable(why) => Self::held(HoldKind::Temporary, why),
+            MachineError::Stopped => Self::Undecided,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::job::{Comparison, Deadline, Refusal, Setback, Solver, Stop, Trace};
+use crate::job::{Comparison, Deadline, MachineError, Refusal, Solver, Stop, Trace};
 use crate::problems::{Problem, Rejection};
 use crate::text::Text;
 
@@ -69,7 +69,7 @@ impl Solver for BuiltIn {
         input: &[u8],
         trace: &mut Trace,
         _: &Stop,
-    ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+    ) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
         Ok(self.answer(input, trace))
     }
 
@@ -79,7 +79,7 @@ impl Solver for BuiltIn {
         ours: &[u8],
         expected: &[u8],
         _: &Stop,
-    ) -> Result<Comparison, Setback> {
+    ) -> Result<Comparison, MachineError> {
         Ok(self.compare_answers(input, ours, expected).unwrap_or_else(
             |rejection| match rejection {
                 Rejection::Malformed(why) | Rejection::Wrong(why) => Comparison::ExpectedWrong(why),

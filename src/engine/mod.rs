@@ -15,7 +15,7 @@ use bytesize::ByteSize;
 
 use crate::config::{Config, ConfigError, Glob, Limits};
 use crate::job::{
-    Cause, Choice, ChosenBy, Comparison, Job, Outcome, Refusal, Setback, Solver, Stop, Trace,
+    Cause, Choice, ChosenBy, Comparison, Job, MachineError, Outcome, Refusal, Solver, Stop, Trace,
     contain,
 };
 use crate::problems::{self, Problem};
@@ -50,7 +50,7 @@ pub(crate) struct Classified<'e> {
 }
 
 impl Classified<'_> {
-    pub(crate) fn solve(self, job: &Job, stop: &Stop) -> Result<Outcome, Setback> {
+    pub(crate) fn solve(self, job: &Job, stop: &Stop) -> Result<Outcome, MachineError> {
         let mut trace = Trace::default();
         let result = solve(self.solver, job.bytes, &mut trace, stop)?;
         if result.is_err()
@@ -171,7 +171,7 @@ impl Engine {
     }
 
     /// Classifies and solves an input that is known to be complete.
-    pub(crate) fn run(&self, job: &Job, stop: &Stop) -> Result<Outcome, Setback> {
+    pub(crate) fn run(&self, job: &Job, stop: &Stop) -> Result<Outcome, MachineError> {
         match self.classify_to_solve(job) {
             Ok(classified) => Ok(suggest_another_problem(classified.solve(job, stop)?, job)),
             Err(refusal) => Ok(Outcome::refused(refusal)),
@@ -208,7 +208,7 @@ pub(crate) fn solve(
     input: &[u8],
     trace: &mut Trace,
     stop: &Stop,
-) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
     let solved = contain(|| {
         fail::fail_point!("engine-solve");
         solver.solve(input, trace, stop)
@@ -223,7 +223,7 @@ pub(crate) fn compare(
     ours: &[u8],
     expected: &[u8],
     stop: &Stop,
-) -> Result<Comparison, Setback> {
+) -> Result<Comparison, MachineError> {
     contain(|| solver.compare(input, ours, expected, stop))
         .unwrap_or_else(|panic| Ok(Comparison::Failed(panic.diagnostic.to_string())))
 }

@@ -8,7 +8,7 @@ use rustix::fs::{Access, access};
 use toml::Spanned;
 
 use crate::config::{Argv, Config, ConfigError, Program};
-use crate::job::Setback;
+use crate::job::MachineError;
 use crate::sandbox::{self, Limits, Scratch, search_path};
 use crate::text::{Diagnostic, printable_path};
 
@@ -86,10 +86,10 @@ impl Command {
     pub(crate) fn run<T>(
         &self,
         launch: impl FnOnce(&sandbox::Command, &Scratch) -> io::Result<T>,
-    ) -> Result<T, Setback> {
+    ) -> Result<T, MachineError> {
         // An interpreter that cannot find its script fails like a program that dislikes its input.
         if let Some(missing) = self.files.iter().find(|file| !file.exists()) {
-            return Err(Setback::Machine(format!("cannot find {}", shown(missing))));
+            return Err(MachineError::Machine(format!("cannot find {}", shown(missing))));
         }
         let command = sandbox::Command {
             env: java_options(self.limits.memory),
@@ -97,7 +97,7 @@ impl Command {
             ..sandbox::Command::new(self.argv.clone(), self.limits)
         };
         Scratch::new().and_then(|scratch| launch(&command, &scratch)).map_err(|error| {
-            Setback::Machine(format!("cannot run {}: {error}", shown(&self.files[0])))
+            MachineError::Machine(format!("cannot run {}: {error}", shown(&self.files[0])))
         })
     }
 }
@@ -115,8 +115,8 @@ pub(super) fn find_dependencies(
 }
 
 /// A diagnostic that quotes the end of a program's standard error.
-pub(super) fn with_last_words(message: String, last_words: &[String]) -> Diagnostic {
-    match last_words {
+pub(super) fn with_stderr_tail(message: String, stderr_tail: &[String]) -> Diagnostic {
+    match stderr_tail {
         [] => Diagnostic::new(message),
         lines => Diagnostic::new(message).with_quote("the end of its standard error", lines),
     }

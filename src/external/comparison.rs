@@ -1,6 +1,6 @@
 //! Turns a difference in tokens, or a checker's ruling, into the [`Comparison`] that `batch` reports.
 
-use crate::job::{Comparison, Setback};
+use crate::job::{Comparison, MachineError};
 use crate::protocol::{Decision, Ruling, Score, Tokens};
 
 /// How much of a checker's message stands in the one line that says why a test failed.
@@ -32,13 +32,13 @@ fn accepted(ours: &[u8], expected: &[u8]) -> Comparison {
 
 /// `check` asks the checker about an output.
 pub(super) fn compare_by_checker(
-    check: impl Fn(&[u8]) -> Result<Ruling, Setback>,
+    check: impl Fn(&[u8]) -> Result<Ruling, MachineError>,
     ours: &[u8],
     expected: &[u8],
-) -> Result<Comparison, Setback> {
+) -> Result<Comparison, MachineError> {
     let (ruling, accepted) = (check(ours)?, accepted(ours, expected));
     // Points have no stated maximum, so the set's own answer is the measure.
-    let are_fewer_than_the_sets = |points: f64| -> Result<_, Setback> {
+    let are_fewer_than_the_sets = |points: f64| -> Result<_, MachineError> {
         let theirs = if accepted == Comparison::Match { None } else { check(expected)?.score };
         Ok(matches!(theirs, Some(Score::Points(theirs)) if points < theirs))
     };

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, find_dependencies, with_last_words};
+use super::command::{
+    Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, find_dependencies, with_stderr_tail,
+};
 use super::context::Context;
 use super::fingerprint::{dependency_parts, jury_parts};
 use super::version::Version;
 use crate::config::{Config, ConfigError, JuryProgram, NamedProgram};
-use crate::job::{Cause, Refusal, Setback};
+use crate::job::{Cause, MachineError, Refusal};
 use crate::protocol::{Callable, Protocol, Ruling, Texts, Validity};
 use crate::sandbox::{Blob, Limits};
 
@@ -73,7 +75,7 @@ impl JuryCommand {
     }
 
     /// Runs it as a validator. The cause is [`Cause::Malformed`] only if it refused the input.
-    pub(crate) fn validate(&self, input: &[u8]) -> Result<Result<(), Refusal>, Setback> {
+    pub(crate) fn validate(&self, input: &[u8]) -> Result<Result<(), Refusal>, MachineError> {
         let (input, launcher) = (self.context.without_header(input), &self.context.launcher);
         let validity = self.command.run(|command, scratch| {
             Callable { command, protocol: &*self.protocol, flags: &self.flags }
@@ -81,15 +83,15 @@ impl JuryCommand {
         })?;
         Ok(match validity {
             Validity::Valid => Ok(()),
-            Validity::Invalid { exit_code, last_words } => {
+            Validity::Invalid { exit_code, stderr_tail } => {
                 let message =
                     format!("the validator refused the input, with exit code {exit_code}");
-                Err(with_last_words(message, &last_words).into())
+                Err(with_stderr_tail(message, &stderr_tail).into())
             }
             // The cause of a limit would say that the solution had passed it.
-            Validity::Failed { how, last_words } => {
+            Validity::Failed { how, stderr_tail } => {
                 let help = "the fault is the validator's; the program itself was not run";
-                let diagnostic = with_last_words(format!("the validator {how}"), &last_words);
+                let diagnostic = with_stderr_tail(format!("the validator {how}"), &stderr_tail);
                 Err(Refusal { cause: Cause::Crashed, diagnostic: diagnostic.with_help(help) })
             }
         })
@@ -101,7 +103,7 @@ impl JuryCommand {
         input: &[u8],
         output: &[u8],
         answer: &[u8],
-    ) -> Result<Ruling, Setback> {
+    ) -> Result<Ruling, MachineError> {
         let (input, launcher) = (self.context.without_header(input), &self.context.launcher);
         let [input, output, answer] = &[&input, output, answer].map(Blob::from);
         let texts = Texts { input, output, answer };

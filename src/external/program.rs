@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::command::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, find_dependencies, with_last_words};
+use super::command::{
+    Command, DEFAULT_MEMORY, DEFAULT_OUTPUT, find_dependencies, with_stderr_tail,
+};
 use super::comparison::{compare_by_checker, compare_tokens};
 use super::confinement::Confinement;
 use super::context::Context;
@@ -10,7 +12,7 @@ use super::fingerprint::{Part, command_parts, dependency_parts, jury_parts};
 use super::jury::JuryCommand;
 use super::version::Version;
 use crate::config::{self, Config, ConfigError, NamedProgram};
-use crate::job::{Checker, Comparison, Refusal, Setback, Solver, Stop, Trace};
+use crate::job::{Checker, Comparison, MachineError, Refusal, Solver, Stop, Trace};
 use crate::protocol::Tokens;
 use crate::sandbox::{Limits, Streams};
 
@@ -69,7 +71,7 @@ impl Program {
         &self,
         input: &[u8],
         trace: &mut Trace,
-    ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+    ) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
         if let Some(validator) = &self.validator
             && let Err(refusal) = trace.time(Trace::VALIDATE, || validator.validate(input))?
         {
@@ -87,7 +89,7 @@ impl Program {
             None => Ok(finished.stdout),
             Some((cause, how)) => {
                 let diagnostic =
-                    with_last_words(format!("the program {how}"), &finished.last_words());
+                    with_stderr_tail(format!("the program {how}"), &finished.stderr_tail());
                 Err(Refusal { cause, diagnostic })
             }
         })
@@ -120,7 +122,7 @@ impl Solver for Program {
         input: &[u8],
         trace: &mut Trace,
         _stop: &Stop,
-    ) -> Result<Result<Vec<u8>, Refusal>, Setback> {
+    ) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
         let (solved, version) = self.version.during(|| self.validate_and_run(input, trace));
         trace.version = Some(version);
         solved
@@ -132,7 +134,7 @@ impl Solver for Program {
         ours: &[u8],
         expected: &[u8],
         _stop: &Stop,
-    ) -> Result<Comparison, Setback> {
+    ) -> Result<Comparison, MachineError> {
         let Some(checker) = &self.checker else {
             return Ok(compare_tokens(&self.tokens, ours, expected));
         };

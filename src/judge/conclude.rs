@@ -40,7 +40,7 @@ impl Extent {
             Self::All => false,
             Self::FirstFailure => !matches!(run.verdict, Verdict::Accepted),
             // A checker that hangs on one test would most likely hang on each.
-            Self::Needed => run.verdict == Verdict::JuryError && run.is_by_chance,
+            Self::Needed => run.verdict == Verdict::JuryError && run.is_flaky,
         };
         runs.iter()
             .position(|run| run.as_ref().is_some_and(is_last))

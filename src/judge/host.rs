@@ -192,8 +192,8 @@ impl Visit<'_> {
 }
 
 fn ran(run: TestRun, unchecked: Option<Vec<u8>>) -> (Outcome, Vec<u8>) {
-    let (is_by_chance, is_unchecked) = (run.is_by_chance, unchecked.is_some());
-    (Outcome::Ran { run, is_by_chance, is_unchecked }, unchecked.unwrap_or_default())
+    let (is_flaky, is_unchecked) = (run.is_flaky, unchecked.is_some());
+    (Outcome::Ran { run, is_flaky, is_unchecked }, unchecked.unwrap_or_default())
 }
 
 fn made(made: Result<Vec<u8>, Finding>) -> Early<(Outcome, Vec<u8>)> {

@@ -27,8 +27,8 @@ mod opened;
 mod packages;
 mod parallel;
 mod prepare;
-mod quota;
 mod protocol_trial;
+mod quota;
 pub(crate) mod record;
 #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 pub(crate) mod remote;

@@ -150,7 +150,7 @@ pub(super) fn generate(
         let finished = jury.run_own(built, args, b"", &scratch)?;
         let limits = jury.own_limits();
         if let Some((_, how)) = finished.ending.failure(limits) {
-            return Ok(Err(fault([vec![how], finished.last_words()].concat().join("\n"))));
+            return Ok(Err(fault([vec![how], finished.stderr_tail()].concat().join("\n"))));
         }
         let Some(file) = file else { return Ok(Ok(finished.stdout)) };
         // A generator of several tests names each by its number, with or without zeros before it.

@@ -52,7 +52,7 @@ impl Jury {
         }
         let JuryProgram { name, protocol: assumed, .. } = checker;
         let conduct = self.conduct(tests)?;
-        let hangs = matches!(&conduct, Conduct::AcceptsNothing(_, run) if run.is_by_chance);
+        let hangs = matches!(&conduct, Conduct::AcceptsNothing(_, run) if run.is_flaky);
         // A checker of CMS's that crashes on junk seems to fit testlib too, so all are tried.
         for &other in Protocol::value_variants().iter().filter(|&other| other != assumed && !hangs)
         {
@@ -92,7 +92,7 @@ impl Jury {
             let is_right =
                 |run: &TestRun| [Verdict::Accepted, Verdict::PartialCredit].contains(&run.verdict);
             match of_answer.filter(|run| !is_right(run)) {
-                Some(run) if run.is_by_chance => return Ok(rejection(run)),
+                Some(run) if run.is_flaky => return Ok(rejection(run)),
                 Some(run) => {
                     conduct.get_or_insert(rejection(run));
                     continue;

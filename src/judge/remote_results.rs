@@ -98,7 +98,7 @@ impl<'a> RemoteResults<'a> {
                 }
             }
         }
-        if run.verdict != Verdict::JuryError && !run.is_by_chance {
+        if run.verdict != Verdict::JuryError && !run.is_flaky {
             self.known.store(test, self.needs.tools_on(&worker), speed, run.clone());
         }
         Ok((run, Some(build_time)))
@@ -136,7 +136,7 @@ impl<'a> RemoteResults<'a> {
             Verdict::TimeLimit => {
                 self.time < run.cpu_time() && run.cpu_time() <= self.time.mul_f64(grace)
             }
-            Verdict::RuntimeError => run.is_by_chance,
+            Verdict::RuntimeError => run.is_flaky,
             _ => false,
         }
     }
@@ -165,8 +165,8 @@ impl<'a> RemoteResults<'a> {
     /// The run in a worker's reply, once a checker that only this machine has is heard too.
     fn decide(&self, index: usize, answered: Answered) -> Result<TestRun, NotRun> {
         let origin = Some(answered.origin());
-        let (run, is_by_chance, is_unchecked) = match answered.reply.outcome {
-            Outcome::Ran { run, is_by_chance, is_unchecked } => (run, is_by_chance, is_unchecked),
+        let (run, is_flaky, is_unchecked) = match answered.reply.outcome {
+            Outcome::Ran { run, is_flaky, is_unchecked } => (run, is_flaky, is_unchecked),
             Outcome::Rejected(why) => return Err(NotRun::Rejected(why, origin)),
             Outcome::JuryFault(finding) => {
                 self.jury.note_fault(finding.clone());
@@ -175,7 +175,7 @@ impl<'a> RemoteResults<'a> {
             _ => return Err(Failure::unfitting_reply().into()),
         };
         if !is_unchecked {
-            return Ok(TestRun { is_by_chance, origin, ..run });
+            return Ok(TestRun { is_flaky, origin, ..run });
         }
         let checked = match Loaded::read(&self.jury.package.tests[index]) {
             Ok(test) => self.jury.check(&test, &answered.bytes).map_err(Failure::Machine)?,

@@ -92,7 +92,7 @@ impl<'a> Results<'a> {
             return jury_error("the test changed while it was in use".to_owned());
         }
         let run = run?;
-        if run.verdict != Verdict::JuryError && !run.is_by_chance {
+        if run.verdict != Verdict::JuryError && !run.is_flaky {
             self.store(Line {
                 test: key.to_hex().to_string(),
                 process: *THIS_PROCESS,

@@ -239,13 +239,13 @@ impl Pass<'_> {
         if ending == Ending::OverTime {
             reason = format!("it was idle, and still had not ended after {:?}", self.limits.time);
         } else if verdict == Verdict::RuntimeError {
-            reason.extend(finished.last_words().iter().flat_map(|line| ["\n", line]));
+            reason.extend(finished.stderr_tail().iter().flat_map(|line| ["\n", line]));
             reason.extend(self.solution.explain(finished).map(|cause| format!("\nhelp: {cause}")));
         }
         let reason = Some(self.solution.with_own_names(&reason));
         // The kernel sends this signal when the whole machine is short of memory.
-        let is_by_chance =
+        let is_flaky =
             matches!(ending, Ending::OverTime | Ending::FilledDisk | Ending::Signal(libc::SIGKILL));
-        Some(Decided { verdict, reason, is_by_chance, ..Decided::ACCEPTED })
+        Some(Decided { verdict, reason, is_flaky, ..Decided::ACCEPTED })
     }
 }

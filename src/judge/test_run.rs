@@ -43,7 +43,7 @@ pub(crate) struct TestRun {
     /// Whether the clock or the machine ended the solution or the checker, so that another run
     /// could end otherwise.
     #[serde(skip)]
-    pub(crate) is_by_chance: bool,
+    pub(crate) is_flaky: bool,
     /// Whether an earlier command found this result.
     #[serde(skip)]
     pub(crate) is_reused: bool,
@@ -73,7 +73,7 @@ impl TestRun {
     }
 
     pub(super) fn new(decided: Decided, cost: Option<Cost>) -> Self {
-        let Decided { verdict, score, reason, team_message, is_by_chance } = decided;
+        let Decided { verdict, score, reason, team_message, is_flaky } = decided;
         Self {
             verdict,
             score,
@@ -82,7 +82,7 @@ impl TestRun {
             cost,
             output: None,
             origin: None,
-            is_by_chance,
+            is_flaky,
             is_reused: false,
         }
     }
@@ -109,7 +109,7 @@ pub(super) struct Decided {
     pub(super) score: Option<Score>,
     pub(super) reason: Option<String>,
     pub(super) team_message: Option<String>,
-    pub(super) is_by_chance: bool,
+    pub(super) is_flaky: bool,
 }
 
 impl Decided {
@@ -118,7 +118,7 @@ impl Decided {
         score: None,
         reason: None,
         team_message: None,
-        is_by_chance: false,
+        is_flaky: false,
     };
 
     pub(super) fn jury_error(reason: String) -> Self {
@@ -155,7 +155,7 @@ impl Decided {
             score: ruling.score,
             reason,
             team_message: shown(&ruling.team_message),
-            is_by_chance: ruling.has_timed_out,
+            is_flaky: ruling.has_timed_out,
         }
     }
 }

@@ -36,12 +36,12 @@ pub(crate) enum Validity {
     Valid,
     Invalid {
         exit_code: i32,
-        last_words: Vec<String>,
+        stderr_tail: Vec<String>,
     },
     /// A signal or a limit ended it. `how` follows the words "the validator".
     Failed {
         how: String,
-        last_words: Vec<String>,
+        stderr_tail: Vec<String>,
     },
 }
 
@@ -69,11 +69,11 @@ impl Callable<'_> {
     ) -> io::Result<Validity> {
         let streams = Streams::reading(scratch.unnamed(input)?);
         let finished = launcher.run(&self.with_arguments(&[]), scratch, streams)?;
-        let last_words = finished.last_words();
+        let stderr_tail = finished.stderr_tail();
         Ok(match finished.ending {
             Ending::Exit(code) if self.protocol.is_valid(code) => Validity::Valid,
-            Ending::Exit(exit_code) => Validity::Invalid { exit_code, last_words },
-            ending => Validity::Failed { how: self.describe(ending), last_words },
+            Ending::Exit(exit_code) => Validity::Invalid { exit_code, stderr_tail },
+            ending => Validity::Failed { how: self.describe(ending), stderr_tail },
         })
     }
 

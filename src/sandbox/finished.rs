@@ -106,7 +106,7 @@ impl Finished {
     }
 
     /// The last lines of standard error that say something, in printable form.
-    pub(crate) fn last_words(&self) -> Vec<String> {
+    pub(crate) fn stderr_tail(&self) -> Vec<String> {
         let end = without_java_notices(&self.stderr_end);
         let lines = end.rsplit(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
 

@@ -171,7 +171,7 @@ impl Programs {
             return Ok(finished.stdout);
         };
         let lines =
-            [vec![format!("the generator {how}, with the seed {seed}")], finished.last_words()];
+            [vec![format!("the generator {how}, with the seed {seed}")], finished.stderr_tail()];
         Err(Fault::Jury {
             message: generator.with_own_names(&lines.concat().join("\n")),
             input: None,

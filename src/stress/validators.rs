@@ -98,7 +98,7 @@ impl Validator {
                         ending.failure(jury.own_limits()).map(|(_, how)| how).unwrap_or_default()
                     }
                 };
-                let lines = [vec![format!("the validator {how}")], finished.last_words()].concat();
+                let lines = [vec![format!("the validator {how}")], finished.stderr_tail()].concat();
                 let message = executable.with_own_names(&lines.join("\n"));
                 if !matches!(finished.ending, Ending::Exit(_) | Ending::Signal(libc::SIGABRT)) {
                     return Err(broken(message));

@@ -56,7 +56,7 @@ impl Toolchain {
             None => Ok(tools),
             Some((_, how)) => {
                 let lines =
-                    [vec![format!("an empty program {how}")], finished.last_words()].concat();
+                    [vec![format!("an empty program {how}")], finished.stderr_tail()].concat();
                 Err(BuildError::Rejected(lines.join("\n")))
             }
         }

@@ -114,7 +114,7 @@ pub(crate) enum Outcome {
     /// The bytes are what was asked for.
     Done,
     /// With `is_unchecked`, the bytes are an output that the sender has yet to decide on.
-    Ran { run: TestRun, is_by_chance: bool, is_unchecked: bool },
+    Ran { run: TestRun, is_flaky: bool, is_unchecked: bool },
     /// What a validator has against a text, or what a grader did wrong.
     Objection(String),
     /// The errand's own program does not compile.

@@ -160,7 +160,7 @@ impl<'a> Validator<'a> {
         lines.extend(
             Some(excerpt(finished.stdout.trim_ascii(), 4, 400)).filter(|it| !it.is_empty()),
         );
-        lines.extend(finished.last_words());
+        lines.extend(finished.stderr_tail());
         let words = match &self.kind {
             Kind::Program(executable) => executable.with_own_names(&lines.join("\n")),
             Kind::Grammar { .. } => lines.join("\n"),
