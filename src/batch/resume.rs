@@ -11,14 +11,9 @@ use super::record::Record;
 use crate::report::set::{OutError, OutFolder};
 use crate::testset::STATE_FOLDER;
 
-/// The number in it is the version of the format that is written.
+/// The number is the version of the format. Files of other versions are ignored, so their tests
+/// are solved again.
 const STEM: &str = "resume-v2";
-
-type Parse = fn(&[u8]) -> Option<Record>;
-
-/// Each format that is read, by the start of its files' names.
-const FORMATS: [(&str, Parse); 2] =
-    [("resume-v1", Record::from_version_1), (STEM, |line| serde_json::from_slice(line).ok())];
 
 /// Records by the name of their test.
 pub(super) type Records = HashMap<String, Record>;
@@ -28,12 +23,12 @@ pub(super) fn load(out: &OutFolder) -> Result<Records, OutError> {
     let own = own_file(out);
     let mut records = Records::new();
     let entries = fs::read_dir(out.path().join(STATE_FOLDER)).into_iter().flatten().flatten();
-    let mut files: Vec<_> = entries.filter_map(|it| Some((parser_of(&it.path())?, it))).collect();
-    files.sort_by_cached_key(|(_, file)| {
+    let mut files: Vec<_> = entries.filter(|entry| is_resume_file(&entry.path())).collect();
+    files.sort_by_cached_key(|file| {
         (file.metadata().and_then(|data| data.modified()).ok(), file.file_name())
     });
-    for (parse, file) in files {
-        let (found, is_tidy) = read(&file.path(), parse);
+    for file in files {
+        let (found, is_tidy) = read(&file.path());
         if !is_tidy && own.ends_with(file.file_name()) {
             out.publish(&[out.stage(&own, lines(found.values()).as_bytes())?])?;
         }
@@ -53,17 +48,17 @@ fn own_file(out: &OutFolder) -> PathBuf {
     Path::new(STATE_FOLDER).join(out.own_name(STEM, "jsonl"))
 }
 
-fn parser_of(path: &Path) -> Option<Parse> {
-    let name = path.file_name()?.to_str()?;
-    FORMATS
-        .into_iter()
-        .find_map(|(stem, parse)| name.strip_prefix(stem)?.starts_with(['.', '-']).then_some(parse))
+/// Whether `path` is the file of a whole run or of a shard, in the current format.
+fn is_resume_file(path: &Path) -> bool {
+    let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(STEM));
+    rest.is_some_and(|rest| rest.starts_with(['.', '-']))
 }
 
 /// The last record of each test, and whether the file holds nothing else.
-fn read(path: &Path, parse: Parse) -> (Records, bool) {
+fn read(path: &Path) -> (Records, bool) {
     let bytes = fs::read(path).unwrap_or_default();
     let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+    let parse = |line| serde_json::from_slice::<Record>(line).ok();
     let records: Records =
         lines.clone().filter_map(parse).map(|record| (record.name.clone(), record)).collect();
     let is_tidy = records.len() == lines.count() && bytes.ends_with(b"\n");
@@ -71,5 +66,8 @@ fn read(path: &Path, parse: Parse) -> (Records, bool) {
 }
 
 fn lines<'a>(records: impl Iterator<Item = &'a Record>) -> String {
-    records.filter_map(|it| serde_json::to_string(it).ok()).map(|line| line + "\n").collect()
+    records
+        .filter_map(|record| serde_json::to_string(record).ok())
+        .map(|line| line + "\n")
+        .collect()
 }

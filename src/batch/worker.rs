@@ -185,7 +185,6 @@ impl<'a> TestRun<'a> {
         let record = shared.records.get(&placed.test.name).filter(|record| {
             !shared.options.force
                 && record.input_hash == hash.to_string()
-                && !record.may_have_misread(job.bytes)
                 && placed.log.as_ref().is_none_or(|log| in_out(log).is_file())
         })?;
         let engine::Classified { solver, choice, .. } = shared.engine.classify(job).ok()?;
@@ -223,7 +222,6 @@ impl<'a> TestRun<'a> {
             work: Work::of(&trace),
             conditions: self.conditions(trace.version.unwrap_or_else(|| shared.version(solver))),
             compared: None,
-            is_from_version_1: false,
         };
         Ok(Ok(Answered { answer, record, solver, choice, is_reused: false }))
     }

@@ -105,25 +105,3 @@ fn an_answer_is_recorded_under_the_program_that_gave_it() {
     assert_eq!(batch(&workdir, &args, 0)["summary"]["reused"], 1);
     assert_eq!(workdir.read("solverd-out/t/1.out"), "new\n");
 }
-
-#[test]
-fn an_answer_of_the_first_release_is_not_reused_if_its_input_was_misread() {
-    let (misread, answer) = ("Test: 1 0.5\n1 0.5\n0\n", "0.5\n");
-    let workdir = Workdir::new();
-    let mut state = String::new();
-    for (name, input) in [("keys/1", "1 0.5\n0\n"), ("keys/2", misread)] {
-        workdir.write(format!("{name}.in"), input);
-        workdir.write(format!("solverd-out/{name}.out"), answer);
-        let hash = |text: &str| blake3::hash(text.as_bytes()).to_string();
-        let line = json!({
-            "result": {"name": format!("{name}.in"), "problem": "keys", "blake3": hash(input)},
-            "conditions": format!("{}, within 60s", env!("CARGO_PKG_VERSION")),
-            "answer_hash": hash(answer),
-        });
-        state += &format!("{line}\n");
-    }
-    workdir.write("solverd-out/.solverd/resume-v1.jsonl", state);
-    let report = batch(&workdir, &["keys"], 1);
-    assert_eq!(verdicts(&report), ["keys/1.in solved", "keys/2.in refused"]);
-    assert_eq!(report["summary"]["reused"], 1);
-}

@@ -69,13 +69,14 @@ fn the_daemon_finishes_what_a_killed_release_left() {
 }
 
 #[test]
-fn batch_reuses_released_answers_and_keeps_every_field_of_the_report() {
+fn batch_runs_in_a_released_output_folder_and_keeps_every_field_of_the_report() {
     let workdir = copy_of("batch");
     let released = json_of(&workdir.read("whole/report.json"));
     for out in ["whole", "shards"] {
         let ran = workdir.run(&["batch", "set", "--config", "config.toml", "--json", "--out", out]);
         let report = json_of(ran.exits(1));
-        assert_eq!(report["summary"]["reused"], 5, "{out}");
+        // Resume state is a cache, and that of version 1 is rebuilt.
+        assert_eq!(report["summary"]["reused"], 0, "{out}");
         assert_kept(&released["summary"], &report["summary"]);
         if out == "whole" {
             assert_kept(&released, &report);
