@@ -1,11 +1,46 @@
-//! Tells a fault of the machine from a fault of the file that was being worked on.
+//! The machine's faults and the user's, and how to tell the machine's from those of a file.
 
 use std::error::Error;
 use std::io::{self, ErrorKind};
 use std::iter;
-use std::sync::RwLock;
 
+use parking_lot::RwLock;
 use rustix::io::Errno;
+
+/// Why work could not be done, through no fault of the file, the solution or the user. The same
+/// work may succeed later.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum MachineError {
+    /// This machine is unwell: a full disk, no more processes.
+    #[error("{0}")]
+    Machine(String),
+    /// Something that the solver relies on is away and is expected back. Ask again later.
+    #[error("{0}")]
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
+    Unavailable(String),
+    /// The stop was raised while the job waited.
+    #[error("stopped")]
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
+    Stopped,
+}
+
+impl MachineError {
+    /// `reason` is a whole message, such as "cannot write to the outbox: no space left".
+    pub(crate) fn new(reason: impl Into<String>) -> Self {
+        Self::Machine(reason.into())
+    }
+}
+
+impl From<io::Error> for MachineError {
+    fn from(error: io::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+/// The user asked for something that cannot be done, and must change the command or its files.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct UsageError(pub(crate) String);
 
 /// Whether the system says that it lacks a resource or has failed, so that the same call on the
 /// same file may well succeed later. A missing, forbidden or malformed file is no such fault.

@@ -8,13 +8,13 @@ use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
+use crate::fault::MachineError;
+use crate::stop::Stop;
 use crate::text::{Diagnostic, printable};
 
 /// One input to answer.
@@ -195,22 +195,6 @@ impl Cause {
     }
 }
 
-/// Why a job has no outcome yet, through no fault of the file.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum MachineError {
-    /// This machine is unwell: a full disk, no more processes.
-    #[error("{0}")]
-    Machine(String),
-    /// Something that the solver relies on is away and is expected back. Ask again later.
-    #[error("{0}")]
-    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
-    Unavailable(String),
-    /// The [`Stop`] was raised while the job waited.
-    #[error("stopped")]
-    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
-    Stopped,
-}
-
 /// How somebody's answer stands to ours.
 ///
 /// Each text is one printable line, which a checker's whole message may follow on further lines.
@@ -296,20 +280,6 @@ pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Refusal> {
 fn reason(panic: &(dyn Any + Send)) -> &str {
     let formatted = panic.downcast_ref::<String>().map(String::as_str);
     formatted.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no reason was given")
-}
-
-/// Raised once, when the process winds down. Work under way ends normally; waiting ends early.
-#[derive(Clone, Default)]
-pub(crate) struct Stop(Arc<AtomicBool>);
-
-impl Stop {
-    pub(crate) fn raise(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    pub(crate) fn is_raised(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
 }
 
 /// The CPU time after which a solver gives up. A thread cannot be killed, so solvers ask.

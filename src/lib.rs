@@ -3,14 +3,18 @@
 //! This library is the inside of the `solverd` command, a hot folder for contest inputs. It
 //! exports the problems: [`keys`], [`bincoin`] and [`clubs`].
 
+mod atomic_file;
 mod batch;
+mod budget;
 mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod config;
+mod cpu_slots;
 mod daemon;
 mod engine;
 mod external;
+mod fair_queue;
 mod fault;
 #[cfg(fuzzing)]
 #[path = "../tests/fuzz/properties.rs"]
@@ -18,14 +22,14 @@ pub mod fuzz;
 mod job;
 mod judge;
 mod package;
-mod pool;
+mod parallel;
 mod problems;
 mod protocol;
 mod report;
 mod sandbox;
-mod shutdown;
 mod spool;
 mod stamp;
+mod stop;
 mod stress;
 mod sync;
 mod sys;

@@ -25,8 +25,8 @@ use worker::Shared;
 use write_back::Written;
 
 use crate::engine::Engine;
-use crate::job::Stop;
 use crate::report::set::{About, OutFolder, Part, ProblemUse, Run, SetReport};
+use crate::stop::Stop;
 use crate::testset::{self, Patterns, Root, TestSet};
 
 /// What a run has left in the output folder.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::budget::Budget;
 use crate::config::{Config, Limits};
-use crate::pool::Budget;
 use crate::protocol::Tokens;
 use crate::report::set::{OutError, Shard};
 use crate::testset;

@@ -13,7 +13,7 @@ use super::options::Error;
 use super::resume;
 use super::tested::Tested;
 use super::worker::{Done, Halt, Shared, TestRun};
-use crate::pool::Pool;
+use crate::parallel::Pool;
 use crate::report::set::TestResult;
 
 /// How many finished tests may await their sync. Their answers are in files, not in memory.
@@ -70,7 +70,7 @@ fn start_workers(
             (options.wait_for_turn)();
         }
         // The turn comes first: the set that has it may need the memory that this one would hold.
-        let Some(mut permit) = options.budget.take(task.memory, || stop.is_raised()) else {
+        let Some(mut permit) = options.budget.take(task.memory, stop) else {
             return;
         };
         // Nobody listens once the run has failed, and by then the stop is raised.

@@ -14,13 +14,13 @@ use super::options::{Error, Options};
 use super::record::{Compared, Conditions, Record, Work};
 use super::resume::Records;
 use super::tested::Tested;
+use crate::budget::Permit;
 use crate::engine::{self, Engine};
-use crate::job::{
-    Cause, Checker, Choice, Comparison, Job, MachineError, Outcome, Refusal, Solver, Stop,
-};
-use crate::pool::Permit;
+use crate::fault::MachineError;
+use crate::job::{Cause, Checker, Choice, Comparison, Job, Outcome, Refusal, Solver};
 use crate::report::attempt::Attempt;
 use crate::report::set::{Difference, OutError, OutFolder, Staged, input_excerpt};
+use crate::stop::Stop;
 use crate::testset::{ReadError, Source};
 
 /// How long to wait before asking again for something that is away.

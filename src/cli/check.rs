@@ -10,12 +10,13 @@ use super::arguments::built_in;
 use super::{Global, print, say};
 use crate::config::{Config, Program};
 use crate::external;
-use crate::job::{Deadline, Stop, Trace};
+use crate::job::{Deadline, Trace};
 use crate::problems::{Problem, Rejection};
 use crate::protocol::{
     CheckerFiles, Decision, Finding, JURY_FAILURE, Protocol, Ruling, Score, parse_tolerance,
 };
 use crate::sandbox::Blob;
+use crate::stop::Stop;
 use crate::sys::durable;
 use crate::text::{Text, plain_bytes, printable, printable_path, quote};
 

@@ -10,13 +10,13 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::setup::{self, Engines};
 use super::{Exit, Global, UsageError, print, say};
 use crate::config::{Config, Feedback};
-use crate::job::Stop;
 use crate::judge::record::{Judgement, Level, ShardRecord, Unopened};
 use crate::judge::remote::{Patience, Pool};
 use crate::judge::{self, Progress, Schedule};
 use crate::report::judge::summary;
 use crate::report::judged;
 use crate::report::set::{OutFolder, Shard};
+use crate::stop::Stop;
 use crate::text::printable_path;
 
 pub(super) const DEFAULT_OUT: &str = "solverd-judged";

@@ -33,7 +33,8 @@ use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::config::{Config, ConfigError, MAX_WORKERS};
-use crate::job::Stop;
+use crate::fault::UsageError;
+use crate::stop::Stop;
 
 const LOCAL_CONFIG: &str = "config.toml";
 const SERVICE_CONFIG: &str = "/etc/solverd/config.toml";
@@ -114,11 +115,6 @@ impl From<Exit> for ExitCode {
         Self::from(exit as u8)
     }
 }
-
-/// Arguments that cannot be right. Any other error but a [`ConfigError`] is the machine's.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct UsageError(String);
 
 /// Runs the command that this process was started with. Not part of the library's interface.
 pub fn run() -> ExitCode {
@@ -212,7 +208,7 @@ impl Global {
 
 /// The first signal raises the stop and calls `say_so`. The second ends the process with `code`.
 fn stop_on_signal(code: u8, say_so: impl FnOnce() + Send + 'static) -> anyhow::Result<Stop> {
-    crate::shutdown::on_signals(code, say_so, || {}).context("cannot handle signals")
+    crate::stop::on_signals(code, say_so, || {}).context("cannot handle signals")
 }
 
 /// Parses the value of `--workers`.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{Exit, Global, input, print, say, setup};
-use crate::job::{Cause, Job, Outcome, Stop};
+use crate::job::{Cause, Job, Outcome};
+use crate::stop::Stop;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

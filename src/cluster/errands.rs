@@ -16,9 +16,9 @@ use tokio::time::sleep;
 use super::Error;
 use super::link::Link;
 use super::notes::{self, Note, PULSE};
-use crate::job::Stop;
 use crate::judge::Host;
 use crate::judge::remote::{Offer, Order, Outcome, Reply, SentFile};
+use crate::stop::Stop;
 
 /// How many parts of a file are asked for at once.
 const PARTS_UNDER_WAY: usize = 4;

@@ -10,10 +10,10 @@ use super::wire::{self, Reply, Work};
 use crate::config::{Config, ConfigError, NamedProgram};
 use crate::engine::Engine;
 use crate::external;
-use crate::job::{
-    Cause, Checker, Comparison, MachineError, Refusal, Solver, Stop, Trace, unique_version,
-};
+use crate::fault::MachineError;
+use crate::job::{Cause, Checker, Comparison, Refusal, Solver, Trace, unique_version};
 use crate::protocol::Tokens;
+use crate::stop::Stop;
 use crate::sync::lock;
 use crate::text::printable;
 

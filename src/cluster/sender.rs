@@ -21,7 +21,9 @@ use super::throttle::{Throttle, means_no_room};
 use super::wire::{self, JobId, Order, Permission, Question, Reply, Work};
 use super::{Error, janitor};
 use crate::config::{Cluster, Config, ConfigError};
-use crate::job::{Cause, Checker, MachineError, Refusal, Stop, Trace};
+use crate::fault::MachineError;
+use crate::job::{Cause, Checker, Refusal, Trace};
+use crate::stop::Stop;
 use crate::sync::lock;
 use crate::text::printable;
 

@@ -21,10 +21,12 @@ use super::wire::{self, Order, Permission, Question, Reply, Start, Work};
 use super::{Error, janitor};
 use crate::config::{Cluster, Config, ConfigError};
 use crate::engine::{self, Engine};
-use crate::job::{MachineError, Refusal, Solver, Stop, Trace};
+use crate::fault::MachineError;
+use crate::job::{Refusal, Solver, Trace};
 use crate::judge::Host;
 use crate::judge::remote::Offer;
 use crate::report::attempt::brief;
+use crate::stop::Stop;
 use crate::text::printable;
 
 /// The length of a request for a job, and of the pause after a failure.

@@ -44,7 +44,7 @@ impl Decision {
         input: Input,
     ) -> Result<(Prepared, Record), TaskEnd> {
         let Self { outcome, hash, product, score } = self;
-        let (file, size) = (name.shown_as(input.spelling().extension()), input.version().size());
+        let (file, size) = (name.shown_as(input.spelling().extension()), input.stamp().size());
         let time = Timestamp::now();
         let log = Attempt { time, file: &file, size, hash, outcome: &outcome }.to_string();
         let summary = outcome.trace.notes.first().filter(|_| kind == Kind::Set).cloned();

@@ -14,14 +14,14 @@ use super::hooks::HookRunner;
 use super::housekeeping::Housekeeping;
 use super::queue::Queue;
 use super::records::{Records, Tally, log_hold_change};
-use super::service::{self, Request};
+use super::service;
 use super::setup::{Options, Setup};
 use super::task::{Task, TaskResult};
 use super::worker::Worker;
-use crate::job::Stop;
-use crate::pool::Pool;
+use crate::parallel::Pool;
 use crate::report::metrics::Gauges;
 use crate::spool::{Spool, Suspects};
+use crate::stop::Stop;
 
 /// The time between two rounds of chores while files are queued, and while none is.
 const BUSY_TICK: Duration = Duration::from_millis(200);
@@ -40,7 +40,7 @@ pub(super) struct Parts {
     pub(super) pool: Pool<(Task, Arc<Setup>)>,
     pub(super) worker: Arc<Worker>,
     pub(super) results: Receiver<Vec<TaskResult>>,
-    pub(super) requests: Receiver<Request>,
+    pub(super) reloads: Receiver<()>,
     pub(super) stop: Stop,
 }
 
@@ -81,7 +81,7 @@ impl Dispatcher {
         info!("ready, with {workers} worker{}{manner}", if workers == 1 { "" } else { "s" });
         service::ready();
 
-        let no_hints = never();
+        let (no_hints, no_stop) = (never(), never());
         while !self.is_done()? {
             if is_broken() || self.parts.pool.is_broken() {
                 // A task of the dead thread may never end, so there is no waiting for the pool.
@@ -90,16 +90,19 @@ impl Dispatcher {
             }
             let wake = self.do_what_is_due()?;
             self.parts.clock.sleep_until(wake);
-            let Parts { finder, results, requests, .. } = &self.parts;
+            let Parts { finder, results, reloads, stop, .. } = &self.parts;
+            // A raised stop stays ready, so it must wake the loop only once.
+            let stop = if self.last_busy.is_none() { stop.receiver() } else { &no_stop };
             select! {
                 recv(results) -> results => self.conclude(results.map_err(|_| Fatal::Broken)?),
                 recv(finder.hints().unwrap_or(&no_hints)) -> hint => {
                     self.parts.finder.take_hint(hint.map_err(|_| Fatal::Broken)?, &mut self.queue);
                 }
-                recv(requests) -> request => match request.map_err(|_| Fatal::Broken)? {
-                    Request::Reload => self.reload(),
-                    Request::Stop => {}
-                },
+                recv(reloads) -> request => {
+                    request.map_err(|_| Fatal::Broken)?;
+                    self.reload();
+                }
+                recv(stop) -> _ => {}
                 default(wake.saturating_duration_since(Instant::now())) => {}
             }
         }

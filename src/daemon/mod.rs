@@ -24,7 +24,6 @@ mod mentions;
 mod queue;
 mod records;
 mod retention;
-mod rota;
 mod service;
 mod sets;
 mod settling;
@@ -41,8 +40,11 @@ use std::{io, thread};
 
 use log::{info, warn};
 
+use crate::atomic_file;
+use crate::budget::Budget;
 use crate::config::Folder;
-use crate::pool::{Budget, Pool};
+use crate::cpu_slots::CpuSlots;
+use crate::parallel::Pool;
 use crate::spool::{LockError, Spool, Suspects, Trouble};
 use crate::sys::files;
 use crate::text::printable_path;
@@ -56,7 +58,6 @@ use queue::WINDOW;
 use records::Records;
 pub(crate) use records::Tally;
 pub(crate) use setup::{Options, SetError, SetJob, Setup};
-use turns::Turns;
 use worker::Worker;
 
 /// Why the daemon cannot go on. A fault of one file never ends up here.
@@ -76,7 +77,7 @@ pub(crate) enum Fatal {
 pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
     files::ignore_file_signals();
     let loaded_suspects = Arc::new(OnceLock::<Arc<Suspects>>::new());
-    let (stop, requests) = service::handle_signals({
+    let (stop, reloads) = service::handle_signals({
         let suspects = Arc::clone(&loaded_suspects);
         move || suspects.get().into_iter().for_each(|it| it.clear_those_in_hand())
     })?;
@@ -108,7 +109,7 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         to_commit,
         results: result_sender,
         budget: Budget::new(setup.config.limits.in_flight),
-        turns: Turns::new(cpus),
+        cpu_slots: CpuSlots::new(cpus),
         scoreboard: Arc::default(),
     });
     let pooled = Arc::clone(&worker);
@@ -117,6 +118,7 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
             pooled.work(task, &setup, backlog);
         })?;
 
+    atomic_file::remove_drafts(&setup.folders[Folder::State]);
     let records = Records::open(&setup.folders[Folder::State]).map_err(|error| {
         Trouble(format!("cannot use {}: {error}", printable_path(&setup.folders[Folder::State])))
     })?;
@@ -133,7 +135,7 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         pool,
         worker,
         results,
-        requests,
+        reloads,
         stop,
     };
     Dispatcher::new(parts, setup, options, seats).run(is_broken)

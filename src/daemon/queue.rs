@@ -8,10 +8,10 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use super::holds::{HoldChange, Holds, Ticket};
-use super::rota::{Rota, Submitter};
 use super::settling::Sighting;
 use super::task::{Hold, Task, TaskEnd, TaskResult};
-use crate::pool::{Budget, Permit};
+use crate::budget::{Budget, Permit};
+use crate::fair_queue::{FairQueue, Submitter};
 use crate::report::journal::Record;
 use crate::report::waiting::Waiting;
 use crate::spool::{Name, Spelling, Spellings};
@@ -48,7 +48,7 @@ pub(super) struct Queue {
     awaiting_memory: VecDeque<(Name, u64)>,
     /// The request of the first of those, which keeps its place among the tests of sets.
     asked_for: Option<Permit>,
-    awaiting_seat: Rota<Name>,
+    awaiting_seat: FairQueue<Name>,
     /// The long jobs in hand.
     seated: HashMap<Name, Submitter>,
     seats: usize,
@@ -107,7 +107,7 @@ impl Queue {
             ready,
             awaiting_memory,
             asked_for: None,
-            awaiting_seat: Rota::default(),
+            awaiting_seat: FairQueue::default(),
             seated: HashMap::new(),
             seats,
             timers,

@@ -6,8 +6,8 @@
 
 use std::cell::{LazyCell, OnceCell};
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
@@ -15,11 +15,11 @@ use jiff::{SignedDuration, Timestamp};
 use log::{info, warn};
 use serde::{Deserialize, Serialize};
 
+use crate::atomic_file::Draft;
 use crate::config::{Folder, Retention};
 use crate::report::attempt::{Content, Logged, read_log};
 use crate::report::journal::{Fate, Journal};
 use crate::spool::{NameKey, Spool, Stored};
-use crate::sys::durable;
 use crate::text::printable_path;
 
 const PROVEN: &str = "retention.json";
@@ -221,8 +221,8 @@ impl Identity {
         Self {
             folder: file.folder.key().to_owned(),
             name: printable_path(&file.plain_path()),
-            size: file.version.size(),
-            modified: Timestamp::from_nanosecond(file.version.modified()).unwrap_or(Timestamp::MAX),
+            size: file.stamp.size(),
+            modified: Timestamp::from_nanosecond(file.stamp.modified()).unwrap_or(Timestamp::MAX),
         }
     }
 }
@@ -258,10 +258,5 @@ fn load(state: &Path) -> Proven {
 
 fn save(state: &Path, proven: Proven) -> io::Result<()> {
     let stored = ProvenFile { version: VERSION, files: proven.into_iter().collect() };
-    let next = state.join("retention.next");
-    let mut file = File::create(&next)?;
-    file.write_all(&serde_json::to_vec(&stored)?)?;
-    file.sync_data()?;
-    durable::close(file)?;
-    fs::rename(next, state.join(PROVEN))
+    Draft::write(&state.join(PROVEN), &serde_json::to_vec(&stored)?)?.synced()?.publish()
 }

@@ -8,28 +8,22 @@ use sd_notify::NotifyState;
 use signal_hook::consts::SIGHUP;
 use signal_hook::iterator::Signals;
 
-use crate::job::Stop;
-use crate::shutdown;
+use crate::stop::{self, Stop};
 
-pub(super) enum Request {
-    Reload,
-    /// Wakes the loop, so that it sees that the stop is raised.
-    Stop,
-}
-
-/// Turns signals into requests. A second request to stop calls `before_exit` and ends the process,
-/// however stuck the loop is.
+/// Returns the stop, and a channel that gets a message for each request to reload. A second request
+/// to stop calls `before_exit` and ends the process, however stuck the loop is.
 pub(super) fn handle_signals(
     before_exit: impl FnOnce() + Send + 'static,
-) -> io::Result<(Stop, Receiver<Request>)> {
+) -> io::Result<(Stop, Receiver<()>)> {
     // A request that does not fit is dropped: the loop is about to wake and reload anyway.
-    let (sender, requests) = crossbeam_channel::bounded(8);
-    let (mut hangups, reloads) = (Signals::new([SIGHUP])?, sender.clone());
+    let (sender, reloads) = crossbeam_channel::bounded(8);
+    let mut hangups = Signals::new([SIGHUP])?;
     thread::Builder::new().name("reloads".into()).spawn(move || {
-        hangups.forever().for_each(|_| drop(reloads.try_send(Request::Reload)));
+        for _ in hangups.forever() {
+            let _ = sender.try_send(());
+        }
     })?;
-    let stop = shutdown::on_signals(0, move || drop(sender.try_send(Request::Stop)), before_exit)?;
-    Ok((stop, requests))
+    Ok((stop::on_signals(0, || {}, before_exit)?, reloads))
 }
 
 pub(super) fn ready() {

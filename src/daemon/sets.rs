@@ -1,26 +1,19 @@
 //! Has one dropped archive of tests solved. Its report says how each test fared, so a failing test
 //! does not keep it from being a job done.
 
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::thread;
-use std::time::Duration;
-
-use crossbeam_channel::RecvTimeoutError;
 
 use super::decision::{Decision, Product};
 use super::setup::{SetError, SetJob, Setup};
 use super::task::{HoldKind, TaskEnd};
 use super::turns::Turn;
-use crate::job::{Cause, Outcome, Refusal, Stop, Trace};
+use crate::budget::Budget;
+use crate::job::{Cause, Outcome, Refusal, Trace};
 use crate::judge::Progress;
-use crate::pool::Budget;
-use crate::spool::{StagedFolder, Trouble};
+use crate::spool::StagedFolder;
+use crate::stop::Stop;
 use crate::text::printable_path;
-
-/// How soon a set hears that the daemon is stopping.
-const STOP_DELAY: Duration = Duration::from_millis(20);
 
 /// `archive` is a private copy of the file that was dropped as `name`.
 pub(super) fn solve(
@@ -40,12 +33,17 @@ pub(super) fn solve(
     let wait_for_turn =
         Arc::new(move || if is_local { turn.advance(1) } else { turn.in_hand.advance(1) });
     let mut trace = Trace::default();
-    let solved = with_own_stop(stop, |stop| {
-        let (archive, out, budget) = (archive.into(), out.path(), budget.clone());
-        let job = SetJob { archive, out, workers, budget, stop, wait_for_turn, on_delay };
-        trace.time("solve", || (setup.solve_set)(job))
-    });
-    let solved = solved.map_err(|error| Trouble(format!("cannot start a thread: {error}")))?;
+    // A set that fails raises its stop, and that must not stop the daemon.
+    let job = SetJob {
+        archive: archive.into(),
+        out: out.path(),
+        workers,
+        budget: budget.clone(),
+        stop: stop.child(),
+        wait_for_turn,
+        on_delay,
+    };
+    let solved = trace.time("solve", || (setup.solve_set)(job));
     let in_own_words = |why: String| {
         let why = why.replace(&printable_path(&out.path()), "the outbox");
         why.replace(&printable_path(archive), &printable_path(name))
@@ -70,21 +68,4 @@ pub(super) fn solve(
     };
     let outcome = Outcome { choice: None, trace, result };
     Ok(Decision { outcome, hash: None, product: Product::Folder(out), score: None })
-}
-
-/// Gives `work` a stop that follows the daemon's. A set that fails raises its stop, and that must
-/// not stop the daemon.
-fn with_own_stop<T>(daemons: &Stop, work: impl FnOnce(Stop) -> T) -> io::Result<T> {
-    let (own, (running, ended)) = (Stop::default(), crossbeam_channel::bounded::<()>(0));
-    thread::scope(|scope| {
-        let _running = running;
-        thread::Builder::new().spawn_scoped(scope, || {
-            while ended.recv_timeout(STOP_DELAY) == Err(RecvTimeoutError::Timeout) {
-                if daemons.is_raised() {
-                    own.raise();
-                }
-            }
-        })?;
-        Ok(work(own.clone()))
-    })
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::clock::Reading;
 use crate::job::Outcome;
-use crate::spool::Version;
+use crate::stamp::Stamp;
 use crate::text;
 
 /// An empty file waits this many times `settle`: scanners create a file long before they fill it.
@@ -15,13 +15,13 @@ const EMPTY_FACTOR: u32 = 10;
 /// A version of a file, and the running time of the daemon at which it was first seen.
 #[derive(Clone, Copy)]
 pub(super) struct Sighting {
-    version: Version,
+    stamp: Stamp,
     since: Duration,
 }
 
 /// What is known about a file's past.
 pub(super) struct Evidence {
-    pub(super) version: Version,
+    pub(super) stamp: Stamp,
     /// The time since it changed, by its file system's clock.
     pub(super) age: Duration,
     pub(super) is_renamed: bool,
@@ -55,13 +55,13 @@ pub(super) struct Unsettled {
 
 impl Settling {
     pub(super) fn new(evidence: Evidence, settle: Duration, now: Reading) -> Self {
-        let Evidence { version, age, is_renamed, earlier } = evidence;
-        let earlier = earlier.filter(|sighting| sighting.version == version);
-        let sighting = earlier.unwrap_or(Sighting { version, since: now.running });
+        let Evidence { stamp, age, is_renamed, earlier } = evidence;
+        let earlier = earlier.filter(|sighting| sighting.stamp == stamp);
+        let sighting = earlier.unwrap_or(Sighting { stamp, since: now.running });
         let unchanged_for = age.min(now.steady_for).max(now.running - sighting.since);
-        let needed = if version.size() == 0 { EMPTY_FACTOR * settle } else { settle };
+        let needed = if stamp.size() == 0 { EMPTY_FACTOR * settle } else { settle };
         let remaining = needed.saturating_sub(unchanged_for);
-        let arrival = match (remaining.is_zero(), is_renamed && version.size() > 0) {
+        let arrival = match (remaining.is_zero(), is_renamed && stamp.size() > 0) {
             (true, _) => Arrival::Settled,
             (false, true) => Arrival::Renamed,
             (false, false) => Arrival::Fresh,

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::hooks::Hooks;
+use crate::budget::Budget;
 use crate::config::{Config, Folders};
 use crate::engine::Engine;
-use crate::job::Stop;
 use crate::judge::Desk;
 use crate::judge::remote::Pool;
-use crate::pool::Budget;
 use crate::report::set::SetReport;
 use crate::spool::Intake;
+use crate::stop::Stop;
 
 /// A config, and what was made of it. A reload replaces it.
 pub(crate) struct Setup {

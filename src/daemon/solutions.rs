@@ -8,12 +8,13 @@ use super::decision::{Decision, Product};
 use super::setup::Setup;
 use super::task::{HoldKind, TaskEnd};
 use super::turns::Turn;
-use crate::job::{Cause, Choice, ChosenBy, Outcome, Refusal, Stop, Trace};
+use crate::job::{Cause, Choice, ChosenBy, Outcome, Refusal, Trace};
 use crate::judge::record::speed_difference;
 use crate::judge::{self, Desk, Judged, Schedule};
 use crate::package::Verdict;
 use crate::report::journal::Score;
 use crate::report::verdict::StoredVerdict;
+use crate::stop::Stop;
 use crate::text::Diagnostic;
 
 const RETRY: &str = "once this is mended, `solverd retry` has the solution judged again";

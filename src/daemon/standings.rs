@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::setup::Setup;
 use crate::report::judge::Standings;
 use crate::report::verdict::StoredVerdict;
-use crate::spool::{Spool, Trouble, Version};
+use crate::spool::{Spool, Trouble};
+use crate::stamp::Stamp;
 use crate::sync::lock;
 use crate::text::{natural_key, printable_path};
 
@@ -17,7 +18,7 @@ const PAGE: &str = "standings.html";
 const REFRESH: Duration = Duration::from_secs(5);
 
 /// By path: the version that was read, and the verdict unless the file is something else.
-type Verdicts = HashMap<PathBuf, (Version, Option<StoredVerdict>)>;
+type Verdicts = HashMap<PathBuf, (Stamp, Option<StoredVerdict>)>;
 
 /// Remembers the files that it has read. Its lock keeps older standings from replacing newer ones.
 #[derive(Default)]
@@ -29,12 +30,12 @@ impl Scoreboard {
         let mut earlier = std::mem::take(&mut *known);
         for file in spool.verdict_files(&setup.intake)? {
             let verdict = match earlier.remove(&file.path) {
-                Some((version, verdict)) if version == file.version => verdict,
+                Some((stamp, verdict)) if stamp == file.stamp => verdict,
                 _ => spool.read_stored(&file)?.and_then(|json| StoredVerdict::read(&json)),
             };
             // A copy that somebody keeps under another name does not count.
             let name = printable_path(&file.path.with_extension(""));
-            known.insert(file.path, (file.version, verdict.filter(|it| it.solution.name == name)));
+            known.insert(file.path, (file.stamp, verdict.filter(|it| it.solution.name == name)));
         }
         let verdicts: Vec<_> = known.values().filter_map(|(_, verdict)| verdict.as_ref()).collect();
         if verdicts.is_empty() && !spool.outbox_has(CSV) && !spool.outbox_has(PAGE) {

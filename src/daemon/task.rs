@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::rota::Submitter;
 use super::settling::{Sighting, Unsettled};
-use crate::job::MachineError;
-use crate::pool::Permit;
+use crate::budget::Permit;
+use crate::fair_queue::Submitter;
+use crate::fault::MachineError;
 use crate::report::journal::Record;
 use crate::spool::{Name, Spellings, Trouble};
 

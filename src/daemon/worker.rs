@@ -9,21 +9,24 @@ use crossbeam_channel::Sender;
 use super::clock::Clock;
 use super::committer::{self, Uncommitted};
 use super::decision::Decision;
-use super::rota::Submitter;
 use super::settling::{Evidence, Settling};
 use super::setup::Setup;
 use super::standings::Scoreboard;
 use super::task::{HoldKind, Task, TaskEnd, TaskResult};
-use super::turns::{Turn, Turns};
+use super::turns::Turn;
 use super::{sets, solutions};
+use crate::budget::Budget;
+use crate::cpu_slots::CpuSlots;
 use crate::engine::suggest_another_problem;
-use crate::job::{Cause, Job, Outcome, Refusal, Stop, contain};
-use crate::pool::Budget;
+use crate::fair_queue::Submitter;
+use crate::job::{Cause, Job, Outcome, Refusal, contain};
 use crate::report::journal::Record;
 use crate::sandbox::Scratch;
 use crate::spool::{
-    FATAL_DEATHS, InHand, Input, Kind, Name, Prepared, Spelling, Spool, Suspects, Trouble, Version,
+    FATAL_DEATHS, InHand, Input, Kind, Name, Prepared, Spelling, Spool, Suspects, Trouble,
 };
+use crate::stamp::Stamp;
+use crate::stop::Stop;
 
 /// What all the workers share.
 pub(super) struct Worker {
@@ -34,7 +37,7 @@ pub(super) struct Worker {
     pub(super) to_commit: Sender<Uncommitted>,
     pub(super) results: Sender<Vec<TaskResult>>,
     pub(super) budget: Budget,
-    pub(super) turns: Arc<Turns>,
+    pub(super) cpu_slots: CpuSlots,
     pub(super) scoreboard: Arc<Scoreboard>,
 }
 
@@ -127,9 +130,8 @@ impl Worker {
         setup: &Setup,
         input: &mut Input,
     ) -> Result<Decision, TaskEnd> {
-        let (version, age) = (input.version(), input.known_age());
-        let evidence =
-            Evidence { version, age, is_renamed: task.is_renamed, earlier: task.sighting };
+        let (stamp, age) = (input.stamp(), input.known_age());
+        let evidence = Evidence { stamp, age, is_renamed: task.is_renamed, earlier: task.sighting };
         let settling = Settling::new(evidence, setup.config.watch.settle, self.clock.read());
         if let Some(refusal) = self.reason_to_refuse(&task.name, kind, setup, input)? {
             settling.allow_refusing(refusal.diagnostic.message())?;
@@ -140,8 +142,8 @@ impl Worker {
             let name = task.name.path(input.spelling());
             let submitter = || Submitter::of(&setup.desk.author_of(&name));
             let seat = task.seat.ok_or_else(|| TaskEnd::NeedsSeat(submitter()))?;
-            return self.track(version, kind, |in_hand| {
-                let turn = self.turns.join(seat, Arc::clone(in_hand));
+            return self.track(stamp, kind, |in_hand| {
+                let turn = Turn::new(self.cpu_slots.share(seat), Arc::clone(in_hand));
                 let done =
                     contain(|| self.do_long_job(&task.name, kind, turn, setup, input, &settling));
                 done.unwrap_or_else(|panic| Ok(Decision::unread(panic)))
@@ -150,24 +152,24 @@ impl Worker {
             // An input has come in the place of the long job, and belongs in the pool.
             return Err(TaskEnd::Undecided);
         }
-        self.reserve(task, version.size())?;
+        self.reserve(task, stamp.size())?;
 
         let mut solve = || self.solve(task, setup, input, &settling);
         // A file that another machine solves cannot crash this daemon.
         if setup.config.cluster.is_some() {
             return solve();
         }
-        self.track(version, kind, |_| solve())
+        self.track(stamp, kind, |_| solve())
     }
 
     /// Does `work`, unless this version of the file has kept ending the daemon.
     fn track(
         &self,
-        version: Version,
+        stamp: Stamp,
         kind: Kind,
         work: impl FnOnce(&Arc<InHand>) -> Result<Decision, TaskEnd>,
     ) -> Result<Decision, TaskEnd> {
-        self.suspects.run_tracked(version, kind, work).unwrap_or_else(|| {
+        self.suspects.run_tracked(stamp, kind, work).unwrap_or_else(|| {
             let message = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
             Ok(Decision::unread(Refusal::new(Cause::Crashed, message)))
         })
@@ -181,7 +183,7 @@ impl Worker {
         setup: &Setup,
         input: &Input,
     ) -> Result<Option<Refusal>, Trouble> {
-        let too_large = setup.engine.admit(input.version().size()).err();
+        let too_large = setup.engine.admit(input.stamp().size()).err();
         let misfit = self.spool.check_name(name, input.spelling(), kind)?;
         Ok(too_large.or(misfit).or_else(|| match kind {
             Kind::Solution => {

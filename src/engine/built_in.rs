@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use crate::job::{Comparison, Deadline, MachineError, Refusal, Solver, Stop, Trace};
+use crate::fault::MachineError;
+use crate::job::{Comparison, Deadline, Refusal, Solver, Trace};
 use crate::problems::{Problem, Rejection};
+use crate::stop::Stop;
 use crate::text::Text;
 
 /// The last release in which a built-in solver might have given an input another result. Stored

@@ -14,11 +14,12 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 
 use crate::config::{Config, ConfigError, Glob, Limits};
+use crate::fault::MachineError;
 use crate::job::{
-    Cause, Choice, ChosenBy, Comparison, Job, MachineError, Outcome, Refusal, Solver, Stop, Trace,
-    contain,
+    Cause, Choice, ChosenBy, Comparison, Job, Outcome, Refusal, Solver, Trace, contain,
 };
 use crate::problems::{self, Problem};
+use crate::stop::Stop;
 use crate::text::{Diagnostic, Names, Text, printable, quote};
 use built_in::BuiltIn;
 pub(crate) use classify::suggest_another_problem;

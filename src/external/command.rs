@@ -8,7 +8,7 @@ use rustix::fs::{Access, access};
 use toml::Spanned;
 
 use crate::config::{Argv, Config, ConfigError, Program};
-use crate::job::MachineError;
+use crate::fault::MachineError;
 use crate::sandbox::{self, Limits, Scratch, search_path};
 use crate::text::{Diagnostic, printable_path};
 

@@ -1,6 +1,7 @@
 //! Turns a difference in tokens, or a checker's ruling, into the [`Comparison`] that `batch` reports.
 
-use crate::job::{Comparison, MachineError};
+use crate::fault::MachineError;
+use crate::job::Comparison;
 use crate::protocol::{Decision, Ruling, Score, Tokens};
 
 /// How much of a checker's message stands in the one line that says why a test failed.

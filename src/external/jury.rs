@@ -9,7 +9,8 @@ use super::context::Context;
 use super::fingerprint::{dependency_parts, jury_parts};
 use super::version::Version;
 use crate::config::{Config, ConfigError, JuryProgram, NamedProgram};
-use crate::job::{Cause, MachineError, Refusal};
+use crate::fault::MachineError;
+use crate::job::{Cause, Refusal};
 use crate::protocol::{Callable, Protocol, Ruling, Texts, Validity};
 use crate::sandbox::{Blob, Limits};
 

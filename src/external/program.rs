@@ -12,9 +12,11 @@ use super::fingerprint::{Part, command_parts, dependency_parts, jury_parts};
 use super::jury::JuryCommand;
 use super::version::Version;
 use crate::config::{self, Config, ConfigError, NamedProgram};
-use crate::job::{Checker, Comparison, MachineError, Refusal, Solver, Stop, Trace};
+use crate::fault::MachineError;
+use crate::job::{Checker, Comparison, Refusal, Solver, Trace};
 use crate::protocol::Tokens;
 use crate::sandbox::{Limits, Streams};
+use crate::stop::Stop;
 
 pub(super) struct Program {
     name: String,

@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::jury::{Jury, Unready};
 use super::remote::Pool;
 use super::test_run::{Origin, TestRun};
-use crate::job::Stop;
 use crate::package::Verdict;
+use crate::stop::Stop;
 use crate::toolchain::{Program, Toolchain};
 
 /// For each test, whether it is worth running, given the results so far. It is asked again after a

@@ -7,12 +7,13 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::{self, Display, Formatter};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::atomic_file::Draft;
 use crate::job::{Cause, Outcome};
 use crate::judge::record::SolutionRecord;
 use crate::package::Verdict;
@@ -215,14 +216,12 @@ impl Journal {
     fn rotate(&self) -> io::Result<usize> {
         let mut first_line = Vec::new();
         push_line(&mut first_line, &self.summary)?;
-        let (next, current) = (self.state.join("journal.next"), self.state.join(CURRENT));
-        let mut file = File::create(&next)?;
-        file.write_all(&first_line).and_then(|()| file.sync_data())?;
-        durable::close(file)?;
+        let current = self.state.join(CURRENT);
+        let next = Draft::write(&current, &first_line)?.synced()?;
         if current.exists() {
             fs::rename(&current, self.state.join(PREVIOUS))?;
         }
-        fs::rename(next, current).map(|()| first_line.len())
+        next.publish().map(|()| first_line.len())
     }
 }
 

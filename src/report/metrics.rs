@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
-use std::fs::{self, File, Permissions};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
 use super::journal::{Fate, Record, Summary};
-use crate::sys::durable;
+use crate::atomic_file::Draft;
 
 const BUCKETS: [f64; 7] = [0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, 60.0];
 
@@ -127,14 +125,8 @@ impl Metrics<'_> {
 
 /// Replaces the file at `path`. Everybody may read it, since the exporter runs as another user.
 pub(crate) fn publish(path: &Path, text: &str) -> io::Result<()> {
-    // The collector reads only `*.prom`, so it never sees half a file.
-    let next = path.with_added_extension("next");
-    let written = File::create(&next).and_then(|file| {
-        // Some file systems have no modes.
-        let _ = file.set_permissions(Permissions::from_mode(0o644));
-        durable::write_and_close(file, text.as_bytes())
-    });
-    written.and_then(|()| fs::rename(&next, path)).inspect_err(|_| drop(fs::remove_file(&next)))
+    // The collector reads only `*.prom`, so it never sees the draft.
+    Draft::write(path, text.as_bytes())?.with_mode(0o644).publish()
 }
 
 fn header(f: &mut Formatter<'_>, name: &str, kind: &str, help: &str) -> fmt::Result {

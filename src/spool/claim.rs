@@ -11,9 +11,9 @@ use rustix::fs::{AtFlags, OFlags};
 use super::dir::Dir;
 use super::input::Seen;
 use super::place::{CLAIMED, Place, is_long};
-use super::version::{Version, hash_of};
-use super::{Spool, if_present};
+use super::{Spool, hash_of, if_present};
 use crate::config::Folder;
+use crate::stamp::Stamp;
 use crate::sys::files::{self, Writers};
 
 /// An input that this process alone may finish. Dropping it puts the file back.
@@ -29,10 +29,10 @@ impl<'s> Claim<'s> {
         let Some(from) = if_present(Place::of(spool, &seen.name, seen.spelling))? else {
             return Ok(None);
         };
-        match from.dir.stat(&from.file)?.as_ref().map(Version::of) {
-            Some(now) if now == seen.version => {}
+        match from.dir.stat(&from.file)?.as_ref().map(Stamp::from) {
+            Some(now) if now == seen.stamp => {}
             // The claim of another hard link to the same file changes its version too.
-            Some(now) if seen.version.has_same_content(now) && seen.hash.is_some() => {
+            Some(now) if seen.stamp.has_same_content(now) && seen.hash.is_some() => {
                 seen.needs_hash_check = true
             }
             _ => return Ok(None),
@@ -63,7 +63,7 @@ impl<'s> Claim<'s> {
         if files::writers(&file) == Writers::Present {
             return Ok(false);
         }
-        let (then, now) = (self.seen.version, Version::of(&rustix::fs::fstat(&file)?));
+        let (then, now) = (self.seen.stamp, Stamp::from(&rustix::fs::fstat(&file)?));
         Ok(then.has_same_content(now)
             && match self.seen.hash.filter(|_| self.seen.needs_hash_check) {
                 Some(hash) => hash_of(&file)? == hash,

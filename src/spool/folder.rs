@@ -10,8 +10,9 @@ use rustix::io::Errno;
 
 use super::dir::Dir;
 use super::stage::Staged;
-use super::{Name, NameKey, Spool, Stored, Trouble, Version, if_present};
+use super::{Name, NameKey, Spool, Stored, Trouble, if_present};
 use crate::config::Folder;
+use crate::stamp::Stamp;
 use crate::testset::STATE_FOLDER;
 
 /// A folder in the outbox that has yet to get its name. Dropping it removes all that it holds.
@@ -39,7 +40,7 @@ impl Spool {
         let _alone = self.lock_name(NameKey::of(&folder.with_extension("")));
         let now =
             self.open(Folder::Outbox, folder)?.stat(report.path.file_name().unwrap_or_default())?;
-        if now.as_ref().map(Version::of) != Some(report.version) {
+        if now.as_ref().map(Stamp::from) != Some(report.stamp) {
             return Ok(false);
         }
         let dir = self.open(Folder::Outbox, folder.parent().unwrap_or(folder))?;

@@ -8,9 +8,9 @@ use std::time::Duration;
 use rustix::fs::{FileType, OFlags, Stat};
 
 use super::place::Place;
-use super::version::{Version, hash_of};
-use super::{Name, Spelling, Spellings, Spool, Trouble, if_present};
+use super::{Name, Spelling, Spellings, Spool, Trouble, hash_of, if_present};
 use crate::config::Folder;
+use crate::stamp::Stamp;
 use crate::sys::files::{self, Writers};
 use crate::sys::{durable, memory};
 
@@ -24,7 +24,7 @@ pub(crate) struct Input {
 pub(super) struct Seen {
     pub(super) name: Name,
     pub(super) spelling: Spelling,
-    pub(super) version: Version,
+    pub(super) stamp: Stamp,
     /// `None` for a file that was refused unread.
     pub(super) hash: Option<blake3::Hash>,
     /// Whether its times could miss a write, so that only the hash can show that it is unchanged.
@@ -51,7 +51,7 @@ impl Spool {
         }
         // A claimed file was dropped before any that has taken its name since.
         present.sort_by_key(|(spelling, _, stat)| {
-            (!spelling.is_claimed(), Version::of(stat).changed())
+            (!spelling.is_claimed(), Stamp::from(stat).changed())
         });
         let Some((spelling, place, _)) = present.into_iter().next() else { return Ok(None) };
         let Some(file) =
@@ -63,7 +63,7 @@ impl Spool {
         let seen = Seen {
             name: name.clone(),
             spelling,
-            version: Version::of(&stat),
+            stamp: Stamp::from(&stat),
             hash: None,
             needs_hash_check: false,
         };
@@ -95,8 +95,8 @@ impl Input {
         self.seen.spelling
     }
 
-    pub(crate) fn version(&self) -> Version {
-        self.seen.version
+    pub(crate) fn stamp(&self) -> Stamp {
+        self.seen.stamp
     }
 
     pub(crate) fn has_writer(&self) -> bool {
@@ -105,11 +105,11 @@ impl Input {
 
     /// The time since it last changed, or zero if its times come from another machine's clock.
     pub(crate) fn known_age(&self) -> Duration {
-        if files::is_local(&self.file) { self.version().age() } else { Duration::ZERO }
+        if files::is_local(&self.file) { self.stamp().age() } else { Duration::ZERO }
     }
 
     fn read(&mut self) -> io::Result<Option<(Vec<u8>, blake3::Hash)>> {
-        let mut bytes = memory::buffer(self.version().size())?;
+        let mut bytes = memory::buffer(self.stamp().size())?;
         let is_whole = self.read_with(|mut file| Ok(file.read_to_end(&mut bytes)? as u64))?;
         self.seen.hash = is_whole.then(|| blake3::hash(&bytes));
         Ok(self.seen.hash.map(|hash| (bytes, hash)))
@@ -125,11 +125,11 @@ impl Input {
 
     /// Tells whether `read`, which returns its count of bytes, got the version that was opened.
     fn read_with(&mut self, read: impl FnOnce(Take<&File>) -> io::Result<u64>) -> io::Result<bool> {
-        let version = self.version();
-        self.seen.needs_hash_check = version.is_within_a_tick() || !files::is_local(&self.file);
-        let size = read((&self.file).take(version.size() + 1))?;
-        let after = Version::of(&rustix::fs::fstat(&self.file)?);
-        Ok(size == version.size() && version.has_same_content(after))
+        let stamp = self.stamp();
+        self.seen.needs_hash_check = !stamp.is_settled() || !files::is_local(&self.file);
+        let size = read((&self.file).take(stamp.size() + 1))?;
+        let after = Stamp::from(&rustix::fs::fstat(&self.file)?);
+        Ok(size == stamp.size() && stamp.has_same_content(after))
     }
 }
 

@@ -25,7 +25,6 @@ mod stage;
 mod stored;
 mod suspects;
 mod verdicts;
-mod version;
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -45,7 +44,6 @@ pub(crate) use requeue::Retried;
 pub(crate) use scan::Found;
 pub(crate) use stored::Stored;
 pub(crate) use suspects::{FATAL_DEATHS, InHand, Suspects};
-pub(crate) use version::Version;
 
 use crate::config::{Folder, Folders};
 use crate::sync;
@@ -136,6 +134,10 @@ impl Spool {
             Trouble(format!("cannot {verb} the {} folder {path}: {error}", folder.key()))
         }
     }
+}
+
+fn hash_of(file: &fs::File) -> io::Result<blake3::Hash> {
+    Ok(blake3::Hasher::new().update_reader(file)?.finalize())
 }
 
 /// Turns "there is no such file" into `None`.

@@ -19,9 +19,9 @@ use super::dir::Dir;
 use super::input::Seen;
 use super::name::{Name, Spelling, clip, is_hidden};
 use super::place::Place;
-use super::version::{Version, hash_of};
-use super::{Spool, if_present};
+use super::{Spool, hash_of, if_present};
 use crate::config::Folder;
+use crate::stamp::Stamp;
 use crate::text::printable_path;
 
 const ORIGINALS: &str = ".solverd-copied";
@@ -45,8 +45,8 @@ impl Label {
     const PREFIX: &str = "v1";
 
     /// Changes when the file is written, but not when it is renamed.
-    fn mark(version: Version) -> String {
-        brief(blake3::hash(format!("{} {}", version.size(), version.modified()).as_bytes()))
+    fn mark(stamp: Stamp) -> String {
+        brief(blake3::hash(format!("{} {}", stamp.size(), stamp.modified()).as_bytes()))
     }
 
     fn parse(name: &OsStr) -> Option<Self> {
@@ -84,7 +84,7 @@ impl Spool {
         let label = Label {
             folder,
             since: Timestamp::now(),
-            mark: Label::mark(seen.version),
+            mark: Label::mark(seen.stamp),
             hash: seen.hash.map(brief).unwrap_or_default(),
             file: seen.name.input(seen.spelling),
         };
@@ -121,15 +121,15 @@ impl Spool {
     }
 
     fn follow(&self, dir: &Dir, below: &Path, file: &OsStr, label: Label) -> io::Result<()> {
-        let Some(version) = dir.stat(file)?.as_ref().map(Version::of) else { return Ok(()) };
-        let mark = Label::mark(version);
+        let Some(stamp) = dir.stat(file)?.as_ref().map(Stamp::from) else { return Ok(()) };
+        let mark = Label::mark(stamp);
         if mark != label.mark {
             let hash =
                 self.copy_again(Place { dir: dir.try_clone()?, file: file.into() }, below, &label)?;
             return dir.move_to(file, dir, &Label { mark, hash, ..label }.name(dir));
         }
         let is_old = Timestamp::now().duration_since(label.since).unsigned_abs() > KEEP;
-        if is_old && version.age() > KEEP {
+        if is_old && stamp.age() > KEEP {
             dir.remove(file)?;
             let _nobody_adds = self.originals.write();
             let inbox = self.open(Folder::Inbox, below)?;

@@ -16,8 +16,9 @@ use super::dir::Dir;
 use super::place::{Place, is_in_inbox};
 use super::quarantine::text_of;
 use super::stage::Staged;
-use super::{Name, Quarantined, Spelling, Spool, Trouble, Version, if_present};
+use super::{Name, Quarantined, Spelling, Spool, Trouble, if_present};
 use crate::config::Folder;
+use crate::stamp::Stamp;
 use crate::sys::durable;
 
 /// How long a commit waits for the lock before its files are put on hold.
@@ -44,9 +45,9 @@ impl Spool {
         dir.check_writable().map_err(&stuck)?;
         let from = Place { dir, file: name.input(*spelling) };
         let move_back = || {
-            let version = version_at(&from)?;
+            let stamp = stamp_at(&from)?;
             let is_latest = || {
-                let is_there = version.is_some() && version_at(&from)? == version;
+                let is_there = stamp.is_some() && stamp_at(&from)? == stamp;
                 Ok(is_there && !self.is_superseded(name)?)
             };
             let rename = |inbox: &Dir| {
@@ -61,7 +62,7 @@ impl Spool {
                 without_its_reason(&from, name, || name_copy(copy, &from))?;
                 inbox.sync()?;
                 // Where there are no locks, a quick daemon may have put the copy in its place.
-                if version_at(&from)? == version {
+                if stamp_at(&from)? == stamp {
                     from.dir.remove(&from.file)?;
                 }
                 Ok(())
@@ -79,12 +80,12 @@ impl Spool {
         let from =
             Place { dir: dir.map_err(self.cannot("read", Folder::Archive))?, file: file.into() };
         let copy_back = || {
-            let version = version_at(&from)?;
+            let stamp = stamp_at(&from)?;
             self.make_like_its_parent(name.folder())?;
             // The name is free for a moment while a later drop takes its place.
             let copy = if_present(self.copy(&from, Folder::Inbox, name.folder(), true))?;
             let Some(copy) = copy else { return Ok(Retried::Superseded) };
-            let is_latest = || Ok(version_at(&from)? == version && !self.is_quarantined(&name)?);
+            let is_latest = || Ok(stamp_at(&from)? == stamp && !self.is_quarantined(&name)?);
             self.requeue(&name, Spelling::AS_IS, is_latest, |_| name_copy(copy, &from))
         };
         copy_back().map_err(self.cannot_write(Folder::Inbox))
@@ -178,6 +179,6 @@ fn name_copy(copy: Staged, original: &Place) -> io::Result<()> {
     copy.name(|inbox, copy| inbox.move_to(copy, inbox, &original.file))
 }
 
-fn version_at(place: &Place) -> io::Result<Option<Version>> {
-    Ok(place.dir.stat(&place.file)?.as_ref().map(Version::of))
+fn stamp_at(place: &Place) -> io::Result<Option<Stamp>> {
+    Ok(place.dir.stat(&place.file)?.as_ref().map(Stamp::from))
 }

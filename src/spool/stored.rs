@@ -12,16 +12,16 @@ use rustix::fs::OFlags;
 use super::dir::split_aside_suffix;
 use super::name::{NameKey, is_hidden, may_be_altered};
 use super::quarantine::text_of;
-use super::version::{Version, hash_of};
-use super::{Name, Spool};
+use super::{Name, Spool, hash_of};
 use crate::config::Folder;
+use crate::stamp::Stamp;
 
 /// A regular file, as it was when it was listed.
 pub(crate) struct Stored {
     pub(crate) folder: Folder,
     /// Relative to the folder.
     pub(crate) path: PathBuf,
-    pub(crate) version: Version,
+    pub(crate) stamp: Stamp,
     /// The time since it came to the folder, or was last added to.
     pub(crate) age: Duration,
 }
@@ -65,8 +65,8 @@ impl Spool {
         let unreadable = self.walk(folder, "".as_ref(), is_visible, |dir, below, file| {
             if let Some(stat) = dir.stat(file).ok().flatten().filter(|_| is_visible(file.as_ref()))
             {
-                let version = Version::of(&stat);
-                visit(Stored { folder, path: below.join(file), version, age: version.age() });
+                let stamp = Stamp::from(&stat);
+                visit(Stored { folder, path: below.join(file), stamp, age: stamp.age() });
             }
         });
         unreadable.is_empty()
@@ -87,7 +87,7 @@ impl Spool {
         let _alone = self.lock_name(file.key());
         let dir = self.open(file.folder, file.parent())?;
         let name = file.path.file_name().unwrap_or_default();
-        if dir.stat(name)?.as_ref().map(Version::of) != Some(file.version) {
+        if dir.stat(name)?.as_ref().map(Stamp::from) != Some(file.stamp) {
             return Ok(false);
         }
         if file.folder == Folder::Quarantine {

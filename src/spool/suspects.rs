@@ -17,8 +17,9 @@ use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use std::thread;
 use std::time::Duration;
 
-use super::{Kind, Spool, Trouble, Version};
+use super::{Kind, Spool, Trouble};
 use crate::config::Folder;
+use crate::stamp::Stamp;
 use crate::sync::lock;
 
 /// A file that was the only one in hand at this many deaths is not tried again.
@@ -101,11 +102,11 @@ impl Suspects {
     /// for which it succeeds is cleared of suspicion.
     pub(crate) fn run_tracked<T, E>(
         self: &Arc<Self>,
-        version: Version,
+        stamp: Stamp,
         kind: Kind,
         work: impl FnOnce(&Arc<InHand>) -> Result<T, E>,
     ) -> Option<Result<T, E>> {
-        let id = version.id();
+        let id = stamp.id();
         let suspect = self.by_id().get(&id).copied();
         if suspect.is_some_and(|suspect| suspect.deaths_alone >= FATAL_DEATHS) {
             return None;

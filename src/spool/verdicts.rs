@@ -9,8 +9,9 @@ use rustix::fs::OFlags;
 
 use super::dir::Dir;
 use super::name::is_hidden;
-use super::{Intake, Kind, Spool, Stored, Trouble, Version, if_present};
+use super::{Intake, Kind, Spool, Stored, Trouble, if_present};
 use crate::config::Folder;
+use crate::stamp::Stamp;
 
 impl Spool {
     /// The files of the outbox that are named like the JSON verdict on a solution.
@@ -39,8 +40,8 @@ impl Spool {
             if let Some(Ok(Some(stat))) =
                 (is_wanted(&path) && !is_hidden(&path)).then(|| dir.stat(file))
             {
-                let version = Version::of(&stat);
-                files.push(Stored { folder, path, version, age: version.age() });
+                let stamp = Stamp::from(&stat);
+                files.push(Stored { folder, path, stamp, age: stamp.age() });
             }
         };
         let unreadable = self.walk(folder, "".as_ref(), |path| !is_hidden(path), visit);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::outcome::Failure;
-use crate::job::Stop;
+use crate::stop::Stop;
 
 pub(crate) struct Options {
     pub(crate) seed: u64,

@@ -10,12 +10,12 @@ use super::outcome::{Failure, Fault};
 use super::reference::{Reference, right_solution};
 use super::validators::Validators;
 use crate::config::Config;
-use crate::job::Stop;
 use crate::judge::{Jury, Loaded, Schedule, Unready, given_program};
 use crate::package::{Checker, Data, JuryProgram, Test, Verdict};
 use crate::problems::{self, Problem};
 use crate::protocol::Protocol;
 use crate::sandbox::Scratch;
+use crate::stop::Stop;
 use crate::text::printable_path;
 use crate::toolchain::{BuildError, Executable};
 

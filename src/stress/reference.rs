@@ -5,9 +5,10 @@ use std::io;
 use super::outcome::Fault;
 use crate::config::Config;
 use crate::external;
-use crate::job::{Solver, Stop, Trace};
+use crate::job::{Solver, Trace};
 use crate::judge::{Jury, Loaded, answer_to};
 use crate::problems::Problem;
+use crate::stop::Stop;
 use crate::toolchain::{BuildError, Executable};
 
 /// A trusted solution is often a brute force, so it gets this many times the time limit.

@@ -11,9 +11,9 @@ use super::needs::Needs;
 use super::offer::{Offer, VERSION};
 use super::pool::{Answered, Failure, Pool};
 use super::slots::Slot;
-use crate::job::Stop;
 use crate::judge::made::cached;
 use crate::judge::test_run::THIS_PROCESS;
+use crate::stop::Stop;
 use crate::toolchain::{BuildError, Program, Requirements, Toolchain};
 
 pub(crate) struct Remote {

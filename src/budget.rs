@@ -1,66 +1,12 @@
-//! A fixed set of threads behind a bounded queue, and a bound on the memory that they hold.
+//! A bound on the memory that jobs hold at once.
 
 use std::collections::BTreeMap;
-use std::io;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::sync::Arc;
 
-use crossbeam_channel::Sender;
+use crossbeam_channel::{Sender, select};
+use parking_lot::{Mutex, MutexGuard};
 
-use crate::sync::lock;
-
-/// Workers that share one queue, so no task waits while a worker is free.
-///
-/// Dropping the pool closes the queue and waits until every task in it is done.
-pub(crate) struct Pool<T> {
-    tasks: Option<Sender<T>>,
-    workers: Vec<JoinHandle<()>>,
-}
-
-impl<T: Send + 'static> Pool<T> {
-    /// Starts `workers` threads. Each calls `work` with a task and the number queued behind it.
-    pub(crate) fn start(
-        workers: usize,
-        queue_length: usize,
-        work: impl Fn(T, usize) + Send + Sync + 'static,
-    ) -> io::Result<Self> {
-        let (tasks, queue) = crossbeam_channel::bounded(queue_length);
-        let work = Arc::new(work);
-        let mut pool = Self { tasks: Some(tasks), workers: Vec::new() };
-        for number in 0..workers {
-            let (queue, work) = (queue.clone(), Arc::clone(&work));
-            let worker = thread::Builder::new()
-                .name(format!("worker-{number}"))
-                .spawn(move || queue.iter().for_each(|task| work(task, queue.len())))?;
-            pool.workers.push(worker);
-        }
-        Ok(pool)
-    }
-
-    /// Queues a task, waiting for room. Gives it back if every worker has died.
-    pub(crate) fn submit(&self, task: T) -> Result<(), T> {
-        match &self.tasks {
-            Some(tasks) => tasks.send(task).map_err(|unsent| unsent.0),
-            None => Err(task),
-        }
-    }
-
-    /// Whether a worker has died, which only a bug can cause.
-    pub(crate) fn is_broken(&self) -> bool {
-        self.workers.iter().any(JoinHandle::is_finished)
-    }
-}
-
-impl<T> Drop for Pool<T> {
-    fn drop(&mut self) {
-        self.tasks = None;
-        for worker in self.workers.drain(..) {
-            // The panic hook has already reported a worker that died.
-            let _ = worker.join();
-        }
-    }
-}
+use crate::stop::Stop;
 
 /// A limit on the memory that jobs hold at once. They get it in the order in which they asked.
 ///
@@ -73,7 +19,8 @@ struct Account {
     limit: u64,
     /// The bytes of each permit, granted or not, by its place in the line.
     line: Mutex<BTreeMap<u64, u64>>,
-    freed: Condvar,
+    /// A thread that waits for memory is woken by dropping its sender.
+    wakers: Mutex<Vec<Sender<()>>>,
 }
 
 /// A request for a part of a [`Budget`]. Dropping it returns that part, or leaves the line.
@@ -87,11 +34,8 @@ impl Budget {
     /// A job that needs less than this is small.
     const LARGE: u64 = 2 << 20;
 
-    /// How soon a waiting job hears that it is no longer wanted.
-    const STOP_DELAY: Duration = Duration::from_millis(50);
-
     pub(crate) fn new(limit: u64) -> Self {
-        Self(Arc::new(Account { limit, line: Mutex::default(), freed: Condvar::new() }))
+        Self(Arc::new(Account { limit, line: Mutex::default(), wakers: Mutex::default() }))
     }
 
     /// A permit for a small job, which can [grow](Permit::try_grow).
@@ -110,27 +54,36 @@ impl Budget {
         Permit { budget: self.clone(), place }
     }
 
-    /// Waits until `bytes` fit, or until `gives_up`.
-    pub(crate) fn take(&self, bytes: u64, gives_up: impl Fn() -> bool) -> Option<Permit> {
+    /// Waits until `bytes` fit. Returns `None` once the stop is raised.
+    pub(crate) fn take(&self, bytes: u64, stop: &Stop) -> Option<Permit> {
         let permit = self.ask(bytes);
-        let mut line = self.line();
-        while !permit.is_granted_in(&line) && !gives_up() {
-            let woken = self.0.freed.wait_timeout(line, Self::STOP_DELAY);
-            line = woken.unwrap_or_else(PoisonError::into_inner).0;
+        while !stop.is_raised() {
+            let line = self.line();
+            if permit.is_granted_in(&line) {
+                drop(line);
+                return Some(permit);
+            }
+            // The line is still locked, so no permit can be returned unheard.
+            let (waker, freed) = crossbeam_channel::bounded(0);
+            self.0.wakers.lock().push(waker);
+            drop(line);
+            select! {
+                recv(freed) -> _ => {}
+                recv(stop.receiver()) -> _ => {}
+            }
         }
-        drop(line);
-        (!gives_up()).then_some(permit)
+        None
     }
 
     /// Whether jobs of these sizes may run together.
     fn has_room_for(&self, jobs: impl Iterator<Item = u64>) -> bool {
         let (count, total) =
-            jobs.fold((0, 0), |(count, total), it| (count + 1, it.saturating_add(total)));
+            jobs.fold((0, 0), |(count, total), bytes| (count + 1, bytes.saturating_add(total)));
         count <= 1 || total <= self.0.limit
     }
 
     fn line(&self) -> MutexGuard<'_, BTreeMap<u64, u64>> {
-        lock(&self.0.line)
+        self.0.line.lock()
     }
 }
 
@@ -173,7 +126,7 @@ impl Drop for Permit {
     fn drop(&mut self) {
         if let Some(place) = self.place {
             self.budget.line().remove(&place);
-            self.budget.0.freed.notify_all();
+            self.budget.0.wakers.lock().clear();
         }
     }
 }
@@ -183,15 +136,6 @@ mod tests {
     use super::*;
 
     const MIB: u64 = 1 << 20;
-
-    #[test]
-    fn dropping_the_pool_finishes_every_task() {
-        let (done, results) = crossbeam_channel::unbounded();
-        let pool = Pool::start(3, 2, move |task: u32, _| done.send(task).unwrap()).unwrap();
-        (1..=100).for_each(|task| pool.submit(task).unwrap());
-        drop(pool);
-        assert_eq!(results.iter().sum::<u32>(), 5050);
-    }
 
     #[test]
     fn large_jobs_take_turns_and_small_ones_pass() {
@@ -211,7 +155,21 @@ mod tests {
         let later = budget.ask(2 * MIB);
         drop(running);
         assert!(oversize.is_granted() && !later.is_granted());
-        assert!(budget.take(2 * MIB, || true).is_none());
+    }
+
+    #[test]
+    fn a_wait_for_memory_ends_when_it_is_freed_or_at_a_stop() {
+        let (budget, stop) = (Budget::new(10 * MIB), Stop::default());
+        let running = budget.ask(8 * MIB);
+        std::thread::scope(|scope| {
+            let waiting = scope.spawn(|| budget.take(8 * MIB, &stop));
+            drop(running);
+            let _granted = waiting.join().unwrap().unwrap();
+            let waiting = scope.spawn(|| budget.take(8 * MIB, &stop));
+            stop.raise();
+            assert!(waiting.join().unwrap().is_none());
+        });
+        assert!(budget.take(0, &stop).is_none());
     }
 
     #[test]

@@ -1,34 +1,34 @@
-//! A line in which submitters take turns, however much each of them has put in it.
+//! A queue in which submitters take turns, however much each of them has put in it.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// Whoever is taken to have dropped a long job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Submitter {
+pub(crate) struct Submitter {
     /// The author's first word, which is a person's in `anna/fast2` and a whole class's in `pupil07`.
     group: u64,
     author: u64,
 }
 
 impl Submitter {
-    pub(super) fn of(author: &str) -> Self {
+    pub(crate) fn of(author: &str) -> Self {
         let author = author.to_lowercase();
         let first = author.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
         let hash = |text: &str| BuildHasherDefault::<DefaultHasher>::new().hash_one(text);
         Self { group: hash(first.unwrap_or(&author)), author: hash(&author) }
     }
 
-    pub(super) fn shares_group_with(self, other: Self) -> bool {
+    pub(crate) fn shares_group_with(self, other: Self) -> bool {
         self.group == other.group
     }
 }
 
 /// Each submitter's items in their order. The submitter at the front is next.
-pub(super) struct Rota<T>(VecDeque<(Submitter, VecDeque<T>)>);
+pub(crate) struct FairQueue<T>(VecDeque<(Submitter, VecDeque<T>)>);
 
-impl<T> Rota<T> {
-    pub(super) fn push(&mut self, submitter: Submitter, item: T) {
+impl<T> FairQueue<T> {
+    pub(crate) fn push(&mut self, submitter: Submitter, item: T) {
         match self.0.iter_mut().find(|(other, _)| *other == submitter) {
             Some((_, items)) => items.push_back(item),
             None => self.0.push_back((submitter, [item].into())),
@@ -36,7 +36,7 @@ impl<T> Rota<T> {
     }
 
     /// The first item of the first submitter that `may_go`, who then goes to the back with their group.
-    pub(super) fn pop(&mut self, may_go: impl Fn(Submitter) -> bool) -> Option<(Submitter, T)> {
+    pub(crate) fn pop(&mut self, may_go: impl Fn(Submitter) -> bool) -> Option<(Submitter, T)> {
         let position = self.0.iter().position(|&(submitter, _)| may_go(submitter))?;
         let (submitter, mut items) = self.0.remove(position)?;
         let item = items.pop_front()?;
@@ -48,7 +48,7 @@ impl<T> Rota<T> {
     }
 }
 
-impl<T> Default for Rota<T> {
+impl<T> Default for FairQueue<T> {
     fn default() -> Self {
         Self(VecDeque::new())
     }
@@ -59,9 +59,9 @@ mod tests {
     use super::*;
 
     fn order<'a>(authors: &[&'a str]) -> Vec<&'a str> {
-        let mut rota = Rota::default();
-        authors.iter().for_each(|&author| rota.push(Submitter::of(author), author));
-        std::iter::from_fn(|| Some(rota.pop(|_| true)?.1)).collect()
+        let mut queue = FairQueue::default();
+        authors.iter().for_each(|&author| queue.push(Submitter::of(author), author));
+        std::iter::from_fn(|| Some(queue.pop(|_| true)?.1)).collect()
     }
 
     #[test]
