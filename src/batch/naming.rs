@@ -1,6 +1,6 @@
 //! Gives each test a place of its own in the output folder, away from anybody's test set.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::options::{Error, Options};
@@ -17,40 +17,21 @@ pub(super) struct Placed {
 /// Names depend on the whole set and on nothing else, so all shards agree on them.
 pub(super) fn place(tests: Vec<Test>, options: &Options) -> Vec<Placed> {
     let mut taken = Taken::default();
-    let mut examples = HashMap::new();
     for test in &tests {
         taken.reserve_folders_of(&test.mirror);
-        if let Some(expected) = test.answer.as_ref().filter(|_| test.is_classic) {
-            let example = || PathBuf::from(&expected.name);
-            examples.entry(kind_of(&test.mirror)).or_insert_with(example);
-        }
     }
     let place_one = |test: Test| {
-        let wish = match &test.answer_mirror {
-            _ if options.layout_names && test.is_classic => {
-                let own = test.answer.as_ref().map(|expected| Path::new(&expected.name));
-                let kindred = || examples.get(&kind_of(&test.mirror)).map(AsRef::as_ref);
-                layout::answer_name(&test.mirror, own.or_else(kindred))
-            }
-            Some(answer) if options.layout_names => answer.clone(),
-            _ => plain_answer_name(&test, "out"),
+        let wish = if options.layout_names {
+            test.answer_mirror.clone()
+        } else {
+            test.stem.with_added_extension("out")
         };
         let answer = taken.claim(wish, &test.mirror);
-        let log = options.logs.then(|| taken.claim(plain_answer_name(&test, "log"), &test.mirror));
+        let log =
+            options.logs.then(|| taken.claim(test.stem.with_added_extension("log"), &test.mirror));
         Placed { test, answer, log }
     };
     tests.into_iter().map(place_one).collect()
-}
-
-/// `1.out` for `1.in`, and `x.in.1a.out` for `x.in.1a`, whose end is a part of its name.
-pub(super) fn plain_answer_name(test: &Test, extension: &str) -> PathBuf {
-    let own = test.mirror.extension().unwrap_or_default();
-    let is_file_type =
-        ["txt", "in", "inp", "dat", "i"].iter().any(|it| own.eq_ignore_ascii_case(it));
-    match test.is_classic || is_file_type {
-        true => layout::with_extension(&test.mirror, extension),
-        false => test.mirror.with_added_extension(extension),
-    }
 }
 
 /// Renames outputs whose names differ only in letter case, for a folder that takes those for one.
@@ -73,11 +54,6 @@ pub(super) fn part_namesakes(tests: &mut [Placed]) -> Option<String> {
         }
     }
     warning
-}
-
-/// Inputs with the same folder and extension are taken to have answers that are named alike.
-fn kind_of(input: &Path) -> PathBuf {
-    input.with_file_name("_").with_extension(layout::extension(input).unwrap_or_default())
 }
 
 #[derive(Default)]
@@ -147,13 +123,19 @@ pub(super) fn keep_apart(out: &Path, roots: &[Root], placed: &[Placed]) -> Resul
     let own_folders: HashSet<_> =
         own_folders.iter().filter_map(|it| it.canonicalize().ok()).collect();
     let is_own = |folder: &Path| folder.canonicalize().is_ok_and(|it| own_folders.contains(&it));
+    // Where the set names its answers like inputs, as in `out/1.in`, our answers from an earlier
+    // run would pass for tests. There we look only for the test itself.
+    let ambiguous: HashSet<_> = (placed.iter())
+        .map(|placed| &placed.test.answer_mirror)
+        .filter(|answer| layout::is_named_like_input(answer))
+        .filter_map(|answer| answer.parent())
+        .collect();
     let mut seen = HashSet::new();
     for Placed { test, answer, .. } in placed {
         let folder = answer.parent().unwrap_or(answer);
-        let has_tests = || match test.is_classic {
-            true => layout::holds_tests(&out.join(folder)),
-            // Our own answers may be named like classic inputs here, so we look for this very test.
-            false => out.join(&test.mirror).exists(),
+        let has_tests = || {
+            out.join(&test.mirror).is_file()
+                || (!ambiguous.contains(folder) && layout::holds_tests(&out.join(folder)))
         };
         if seen.insert(folder) && (is_own(&out.join(folder)) || has_tests()) {
             return crowded(&out.join(folder));

@@ -10,14 +10,14 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::naming::{Placed, plain_answer_name};
+use super::naming::Placed;
 use super::options::{Error, WriteAnswers};
 use super::tested::Tested;
 use super::warnings::some_of;
 use crate::job::Checker;
 use crate::report::set::{OutFolder, Verdict};
 use crate::sys::durable;
-use crate::testset::{Test, follow, layout, relative};
+use crate::testset::{Test, follow, relative};
 use crate::text::printable_path;
 
 /// How many answers share one sync. A kill leaves at most so many hidden files in the set.
@@ -106,12 +106,8 @@ fn want<'a>(placed: &'a Placed, tested: &'a mut Tested, which: WriteAnswers) -> 
         Some(_) if which == WriteAnswers::Missing => return None,
         Some(answer) => (answer.name.clone(), answer.source.path()?.to_owned()),
         None => {
-            let mirror = test.answer_mirror.clone().unwrap_or_else(|| match test.is_classic {
-                true => layout::answer_name(&test.mirror, None),
-                false => plain_answer_name(test, "out"),
-            });
-            let way = relative(test.mirror.parent()?, &mirror);
-            (printable_path(&mirror), follow(test.input.path()?.parent()?, &way))
+            let way = relative(test.mirror.parent()?, &test.answer_mirror);
+            (printable_path(&test.answer_mirror), follow(test.input.path()?.parent()?, &way))
         }
     };
     Some(Wanted { placed, tested, name, path })

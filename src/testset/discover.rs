@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::archive::{self, Fault, Format, Spill, is_document};
 use super::error::Error;
 use super::findings::{File, Findings, is_compiled};
-use super::layout::{self, ANSWER_EXTENSIONS};
+use super::layout;
 use super::listing::{self, FileCount, Listing, entries_of};
 use super::options::Options;
 use super::pairing::{self, Fate, Origin};
@@ -49,7 +49,7 @@ pub(crate) fn places(path: &Path) -> Vec<PathBuf> {
     for root in roots {
         let mut folder = &*root.path;
         if root.kind == Kind::File {
-            places.extend(layout::answers(folder, &ANSWER_EXTENSIONS, Path::is_file));
+            places.extend(layout::answers(folder, &layout::ROWS, Path::is_file));
             folder = folder.parent().unwrap_or(folder);
         }
         places.extend(answer_folders_beside(folder).unwrap_or_default());
@@ -195,7 +195,7 @@ impl Search<'_> {
         let mut files: Vec<_> = new.map(|&it| file(it, it.path.clone(), Origin::Named)).collect();
         let mut neighbours = Vec::new();
         for File { root, path, .. } in &files {
-            let answers = layout::answers(path, &ANSWER_EXTENSIONS, Path::is_file);
+            let answers = layout::answers(path, &layout::ROWS, Path::is_file);
             neighbours.extend(answers.map(|path| file(*root, path, Origin::Neighbour)));
         }
         drop_known(&mut neighbours, &files);

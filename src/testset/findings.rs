@@ -67,7 +67,7 @@ impl Findings {
         for ((file, candidate), &fate) in files.iter().zip(&candidates).zip(&pairing.fates) {
             let File { root, path, source, origin } = file;
             match fate {
-                Fate::Test { answer, naming, is_classic } => {
+                Fate::Test { answer, naming } => {
                     let answer_mirror = match answer {
                         Some(answer) => Some(mirrors[answer].clone()),
                         None => pairing.answer_to(candidate, naming),
@@ -76,8 +76,9 @@ impl Findings {
                         name: printable_path(&file.root.name(&file.path)),
                         source: file.source.clone(),
                     });
-                    let test = test(root, path, source.clone());
-                    self.tests.push(Test { answer, answer_mirror, is_classic, ..test });
+                    let (stem, answer_mirror) = output_names(candidate, naming, answer_mirror);
+                    let test = bare_test(root, path, source.clone());
+                    self.tests.push(Test { answer, answer_mirror, stem, ..test });
                     self.mark_used(path);
                 }
                 Fate::Answer => self.mark_used(path),
@@ -133,7 +134,10 @@ impl Findings {
     /// Something that may hold tests cannot be looked at. It counts as a test that cannot be read.
     pub(super) fn add_unreadable(&mut self, root: &Root, path: &Path, reason: String) -> &mut Test {
         let index = self.tests.len();
-        self.tests.push(test(root, path, Source::unreadable(reason)));
+        let test = bare_test(root, path, Source::unreadable(reason));
+        let (stem, answer_mirror) =
+            (layout::stem(&test.mirror), layout::usual_answer(&test.mirror));
+        self.tests.push(Test { stem, answer_mirror, ..test });
         &mut self.tests[index]
     }
 
@@ -176,7 +180,8 @@ impl Findings {
     }
 }
 
-fn test(root: &Root, path: &Path, input: Source) -> Test {
+/// A test with no answer, and no names yet for its outputs.
+fn bare_test(root: &Root, path: &Path, input: Source) -> Test {
     Test {
         name: printable_path(&root.name(path)),
         path: root.below(path),
@@ -184,9 +189,35 @@ fn test(root: &Root, path: &Path, input: Source) -> Test {
         mirror: root.mirror(path),
         input,
         answer: None,
-        answer_mirror: None,
-        is_classic: true,
+        answer_mirror: PathBuf::new(),
+        stem: PathBuf::new(),
     }
+}
+
+/// The [`Test::stem`] and the [`Test::answer_mirror`] of `input`. `answer` is where the set keeps
+/// its answer or would, if the set shows that.
+fn output_names(
+    input: &Candidate,
+    naming: Option<usize>,
+    answer: Option<PathBuf>,
+) -> (PathBuf, PathBuf) {
+    // A file that was given by its path may be of any type, unless a pattern explains its end.
+    let has_layout_answer = |answer: &PathBuf| layout::role(answer) == Role::Answer;
+    let has_own_type = input.origin == Origin::Named
+        && (naming.is_none() || answer.as_ref().is_some_and(has_layout_answer));
+    let stem = if has_own_type || layout::has_file_type(input.mirror) {
+        layout::stem(input.mirror)
+    } else {
+        input.mirror.to_owned()
+    };
+    let answer = answer.unwrap_or_else(|| {
+        if has_own_type || layout::is_named_like_input(input.path) {
+            layout::usual_answer(input.mirror)
+        } else {
+            stem.with_added_extension("out")
+        }
+    });
+    (stem, answer)
 }
 
 fn why_spare<'a>(file: &'a File, patterns: &Patterns) -> &'a str {

@@ -11,9 +11,30 @@ use std::path::{Path, PathBuf};
 /// Marks a folder as solverd's own output, which is never searched for tests.
 pub(crate) const STATE_FOLDER: &str = ".solverd";
 
-/// Most trusted first: in a Kattis package an `.out` beside an `.ans` is only an illustration.
-pub(super) const ANSWER_EXTENSIONS: [&str; 8] =
-    ["ans", "a", "out", "sol", "ANS", "A", "OUT", "SOL"];
+/// An extension that the classic layouts give to answers, and the inputs that it can answer.
+#[derive(Clone, Copy)]
+pub(super) struct Row {
+    pub(super) answer: &'static str,
+    /// Extensions of inputs, of which one may be empty. Where several inputs have the answer's
+    /// stem, the first one here gets the answer.
+    inputs: [&'static str; 5],
+}
+
+/// The most trusted answer comes first: in a Kattis package, an `.out` beside an `.ans` is only an
+/// illustration.
+pub(super) const ROWS: [Row; 8] = [
+    Row { answer: "ans", inputs: ["dat", "DAT", "in", "IN", ""] },
+    Row { answer: "a", inputs: ["", "in", "IN", "dat", "DAT"] },
+    Row { answer: "out", inputs: ["in", "IN", "dat", "DAT", ""] },
+    Row { answer: "sol", inputs: ["in", "IN", "dat", "DAT", ""] },
+    Row { answer: "ANS", inputs: ["dat", "DAT", "in", "IN", ""] },
+    Row { answer: "A", inputs: ["", "in", "IN", "dat", "DAT"] },
+    Row { answer: "OUT", inputs: ["in", "IN", "dat", "DAT", ""] },
+    Row { answer: "SOL", inputs: ["in", "IN", "dat", "DAT", ""] },
+];
+
+/// Extensions of inputs that say what kind of file it is, and so are no part of the test's name.
+const FILE_TYPES: [&str; 5] = ["txt", "in", "inp", "dat", "i"];
 
 /// Where Kattis and Polygon packages keep files that are wrong on purpose.
 const COUNTEREXAMPLES: [&str; 7] = [
@@ -42,7 +63,7 @@ pub(super) fn role(path: &Path) -> Role {
         None if name.as_bytes().iter().all(u8::is_ascii_digit) => Role::Input,
         None => Role::Bare,
         Some(extension) if is_one_of(extension, &["in", "dat"]) => Role::Input,
-        Some(extension) if is_one_of(extension, &ANSWER_EXTENSIONS) => Role::Answer,
+        Some(extension) if row_of(extension).is_some() => Role::Answer,
         Some(_) if cms_number(path, "input").is_some() => Role::Input,
         Some(_) if cms_number(path, "output").is_some() => Role::Answer,
         Some(_) => Role::Other,
@@ -50,12 +71,17 @@ pub(super) fn role(path: &Path) -> Role {
 }
 
 /// The `01` of `clubs.01` is part of the name, and no extension.
-pub(crate) fn extension(path: &Path) -> Option<&OsStr> {
+pub(super) fn extension(path: &Path) -> Option<&OsStr> {
     path.extension().filter(|end| !end.as_bytes().iter().all(u8::is_ascii_digit))
 }
 
+/// `input` without its [`extension`].
+pub(super) fn stem(input: &Path) -> PathBuf {
+    with_extension(input, "")
+}
+
 /// `input` with `new` in the place of its [`extension`].
-pub(crate) fn with_extension(input: &Path, new: impl AsRef<OsStr>) -> PathBuf {
+fn with_extension(input: &Path, new: &str) -> PathBuf {
     match extension(input) {
         Some(_) => input.with_extension(new),
         None => input.with_added_extension(new),
@@ -82,56 +108,46 @@ pub(super) fn may_be_counterexample(path: &Path) -> bool {
     })
 }
 
-/// The answers to `input` that exist, most trusted first, among those with one of `extensions`.
+/// The answers to `input` that exist, most trusted first, by the CMS layout and by `rows`.
 pub(super) fn answers(
     input: &Path,
-    extensions: &[&str],
+    rows: &[Row],
     exists: impl Fn(&Path) -> bool + Copy,
 ) -> impl Iterator<Item = PathBuf> {
     let cms = cms_answer(input).into_iter().flat_map(|answer| {
         let beside = input.with_file_name(answer.file_name().unwrap_or_default());
         [answer, beside]
     });
-    let by_stem = extensions.iter().map(|extension| with_extension(input, extension));
-    let candidates = cms.chain(answers_by_full_name(input, extensions)).chain(by_stem);
+    let by_stem = rows.iter().map(|row| with_extension(input, row.answer));
+    let candidates = cms.chain(answers_by_full_name(input, rows)).chain(by_stem);
     candidates.filter(move |answer| exists(answer) && owns(input, answer, exists))
 }
 
 /// `1.in.out` and the like, which no other input can mean.
-fn answers_by_full_name(input: &Path, extensions: &[&str]) -> impl Iterator<Item = PathBuf> {
-    let extensions = extension(input).into_iter().flat_map(move |_| extensions);
-    extensions.map(|extension| input.with_added_extension(extension))
+fn answers_by_full_name(input: &Path, rows: &[Row]) -> impl Iterator<Item = PathBuf> {
+    let rows = extension(input).into_iter().flat_map(move |_| rows);
+    rows.map(|row| input.with_added_extension(row.answer))
 }
 
 /// Whether a candidate `answer` is that of `input`, rather than of another input with its stem.
 ///
-/// It goes to the input whose layout names answers so, unless that has one by its full name.
+/// It goes to the first input in its row, unless that input has an answer by its full name.
 fn owns(input: &Path, answer: &Path, exists: impl Fn(&Path) -> bool) -> bool {
-    let claimants = match answer.extension().unwrap_or_default().to_ascii_lowercase().as_bytes() {
-        b"a" => ["", "in", "IN", "dat", "DAT"],
-        b"ans" => ["dat", "DAT", "in", "IN", ""],
-        b"out" | b"sol" => ["in", "IN", "dat", "DAT", ""],
-        _ => return true,
-    };
+    let Some(row) = answer.extension().and_then(row_of) else { return true };
     let stem = answer.with_extension("");
-    !claimants
+    !row.inputs
         .iter()
         .map(|extension| stem.with_added_extension(extension))
         .take_while(|rival| rival.as_os_str() != input.as_os_str())
-        .any(|rival| {
-            exists(&rival)
-                && !answers_by_full_name(&rival, &ANSWER_EXTENSIONS).any(|own| exists(&own))
-        })
+        .any(|rival| exists(&rival) && !answers_by_full_name(&rival, &ROWS).any(|own| exists(&own)))
 }
 
-/// The name that the layout of `input` gives to its answer.
-///
-/// `example` is an answer from the same set, which settles what the input's name leaves open.
-pub(crate) fn answer_name(input: &Path, example: Option<&Path>) -> PathBuf {
-    let shown = example.and_then(Path::extension).filter(|e| is_one_of(e, &ANSWER_EXTENSIONS));
-    if let Some(extension) = shown {
-        return with_extension(input, extension);
-    }
+fn row_of(answer_extension: &OsStr) -> Option<&'static Row> {
+    ROWS.iter().find(|row| answer_extension.eq_ignore_ascii_case(row.answer))
+}
+
+/// The name that the layout of `input` usually gives to its answer.
+pub(super) fn usual_answer(input: &Path) -> PathBuf {
     let is_kattis = input.iter().any(|folder| folder == "sample" || folder == "secret");
     let usual = match extension(input) {
         None => "a",
@@ -141,6 +157,16 @@ pub(crate) fn answer_name(input: &Path, example: Option<&Path>) -> PathBuf {
     cms_answer(input).unwrap_or_else(|| with_extension(input, usual))
 }
 
+/// Whether the extension of `input` only tells its type. The `1a` of `x.in.1a` names the test.
+pub(super) fn has_file_type(input: &Path) -> bool {
+    input.extension().is_some_and(|extension| is_one_of(extension, &FILE_TYPES))
+}
+
+/// Whether the classic layouts take a file of this name for an input, with or without an answer.
+pub(crate) fn is_named_like_input(path: &Path) -> bool {
+    role(path) == Role::Input
+}
+
 /// Whether an answer that is written in `folder` could pass for that of a test there, or nearby.
 pub(crate) fn holds_tests(folder: &Path) -> bool {
     let has_inputs = |folder: &Path| {
@@ -148,7 +174,7 @@ pub(crate) fn holds_tests(folder: &Path) -> bool {
             let path = entry.path();
             let is_input = match role(&path) {
                 Role::Input => true,
-                Role::Bare => answers(&path, &ANSWER_EXTENSIONS, Path::is_file).next().is_some(),
+                Role::Bare => answers(&path, &ROWS, Path::is_file).next().is_some(),
                 Role::Answer | Role::Other => false,
             };
             is_input && path.is_file()

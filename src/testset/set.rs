@@ -42,9 +42,9 @@ pub(crate) struct Test {
     pub(crate) input: Source,
     pub(crate) answer: Option<Answer>,
     /// Where its answer lies, or would by the set's own pattern, as a path like `mirror`.
-    pub(crate) answer_mirror: Option<PathBuf>,
-    /// Whether it is named as in one of the [classic layouts](super::layout).
-    pub(crate) is_classic: bool,
+    pub(crate) answer_mirror: PathBuf,
+    /// `mirror` without its file type: `set/1` for `set/1.in`, and all of `set/x.in.1a`.
+    pub(crate) stem: PathBuf,
 }
 
 #[derive(Clone)]

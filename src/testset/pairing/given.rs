@@ -7,8 +7,8 @@ use super::pool::{Fate, Origin, Pool};
 
 pub(super) fn pair(pool: &mut Pool, naming: Naming) {
     let Naming { inputs, answers } = &naming;
-    let number = Some(pool.number(naming.clone(), false));
-    let unanswered = Fate::Test { answer: None, naming: number, is_classic: false };
+    let number = Some(pool.number(naming.clone()));
+    let unanswered = Fate::Test { answer: None, naming: number };
     // The inputs and the answers in which the stars stand for the same texts, with their folders.
     let mut groups = HashMap::<_, (Vec<_>, HashMap<_, _>)>::new();
     for (index, file) in pool.files.iter().enumerate() {
@@ -28,7 +28,7 @@ pub(super) fn pair(pool: &mut Pool, naming: Naming) {
         let only = answers.values().next().filter(|_| inputs.len() == 1 && answers.len() == 1);
         for (folder, input) in inputs {
             if let Some(&answer) = answers.get(folder).or(only) {
-                pool.join(input, answer, number, false);
+                pool.join(input, answer, number);
             }
         }
     }
@@ -40,7 +40,7 @@ pub(super) fn choose_inputs(pool: &mut Pool, inputs: &Pattern) {
         let is_wanted = file.origin != Origin::Neighbour && inputs.find(file.bytes()).is_some();
         match pool.fates[index] {
             Fate::Spare if is_wanted => {
-                pool.fates[index] = Fate::Test { answer: None, naming: None, is_classic: false };
+                pool.fates[index] = Fate::Test { answer: None, naming: None };
             }
             Fate::Test { answer, naming, .. } if !is_wanted => {
                 pool.fates[index] = Fate::Spare;

@@ -1,13 +1,12 @@
 //! Tells which files are inputs, and which is the answer to each, from their paths alone.
 //!
 //! The rule is that an input and its answer are the same path but for words of role, such as `in`
-//! and `out`. The classic layouts are paired first, since they also say which of two answers counts.
+//! and `out`. `matching` applies each row of [`RULES`] in turn to the files that are still free.
 
-mod classic;
 mod companions;
 mod contrast;
 mod given;
-mod infer;
+mod matching;
 mod pattern;
 mod pool;
 #[cfg(test)]
@@ -19,6 +18,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
+use matching::Rule;
 use pattern::Naming;
 pub(crate) use pattern::Pattern;
 use pool::Pool;
@@ -26,6 +26,9 @@ pub(super) use pool::{Candidate, Fate, Origin, Usage};
 use words::{Side, Split, folder_side};
 
 use super::layout::{self, Role};
+
+/// The classic layouts come first, since they also say which of two answers counts.
+const RULES: [Rule; 3] = [Rule::Layouts, Rule::Words(Split::Visible), Rule::Words(Split::Glued)];
 
 /// What the user said about the names in a set.
 #[derive(Clone, Default)]
@@ -53,9 +56,9 @@ pub(super) fn pair(files: &[Candidate], patterns: &Patterns) -> Result<Pairing, 
         given::pair(&mut pool, Naming { inputs: inputs.clone(), answers: answers.clone() });
         unpaired::settle(&mut pool, false);
     } else {
-        classic::pair(&mut pool);
-        infer::pair(&mut pool, Split::Visible)?;
-        infer::pair(&mut pool, Split::Glued)?;
+        for rule in RULES {
+            matching::pair(&mut pool, rule)?;
+        }
         unpaired::settle(&mut pool, true);
     }
     let mut suggestions = Vec::new();
@@ -68,7 +71,8 @@ pub(super) fn pair(files: &[Candidate], patterns: &Patterns) -> Result<Pairing, 
 }
 
 impl Pairing {
-    /// Where the set would keep the answer to `input`, as a path like the input's `mirror`.
+    /// Where the set would keep the answer to `input`, as a path like the input's `mirror`. It is
+    /// `None` if neither the set's other tests nor the words of `input` show that.
     pub(super) fn answer_to(&self, input: &Candidate, naming: Option<usize>) -> Option<PathBuf> {
         let is_in_inputs_folder =
             input.folder().len() > input.top && input.folder_side() == Some(Side::Input);

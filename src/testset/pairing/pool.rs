@@ -82,7 +82,6 @@ pub(crate) enum Fate {
     Test {
         answer: Option<usize>,
         naming: Option<usize>,
-        is_classic: bool,
     },
     Answer,
     /// It fits a test that has a better answer.
@@ -95,8 +94,6 @@ pub(crate) enum Fate {
 pub(crate) struct Usage {
     pub(crate) naming: Naming,
     pub(crate) pairs: usize,
-    /// Whether it is one of the [classic layouts](crate::testset::layout).
-    pub(super) is_classic: bool,
 }
 
 pub(super) struct Pool<'a> {
@@ -118,21 +115,15 @@ impl<'a> Pool<'a> {
     }
 
     /// The number of `naming` in [`Pool::usages`].
-    pub(super) fn number(&mut self, naming: Naming, is_classic: bool) -> usize {
+    pub(super) fn number(&mut self, naming: Naming) -> usize {
         *self.numbers.entry(naming).or_insert_with_key(|naming| {
-            self.usages.push(Usage { naming: naming.clone(), pairs: 0, is_classic });
+            self.usages.push(Usage { naming: naming.clone(), pairs: 0 });
             self.usages.len() - 1
         })
     }
 
-    pub(super) fn join(
-        &mut self,
-        input: usize,
-        answer: usize,
-        naming: Option<usize>,
-        is_classic: bool,
-    ) {
-        self.fates[input] = Fate::Test { answer: Some(answer), naming, is_classic };
+    pub(super) fn join(&mut self, input: usize, answer: usize, naming: Option<usize>) {
+        self.fates[input] = Fate::Test { answer: Some(answer), naming };
         self.fates[answer] = Fate::Answer;
         if let Some(naming) = naming {
             self.usages[naming].pairs += 1;

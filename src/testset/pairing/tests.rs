@@ -107,6 +107,7 @@ fn files_with_no_partner_are_told_by_the_others() {
         ("1.txt 1.ans 2.txt notes.txt notes2.txt", "1.txt>1.ans 2.txt>"),
         ("1.in 1.out 1.ok 2.in", "1.in>1.out 2.in>"),
         ("1.in jury/key-1.ok expected/big.txt", "1.in> ?expected/big.txt ?jury/key-1.ok"),
+        ("x1 x1.a x2 Makefile", "x1>x1.a x2>"),
         ("in/1 out/01", "?out/01 in/1>"),
         ("walk.in.1 1.inp test3.txt notes.txt", "1.inp> test3.txt> walk.in.1>"),
     ] {

@@ -26,7 +26,7 @@ pub(super) fn settle(pool: &mut Pool, finds_tests: bool) {
     if finds_tests && !pool.fates.iter().any(|fate| matches!(fate, Fate::Test { .. })) {
         let inputs = pool.spare().filter(|(_, file)| looks_like_input(file));
         for (index, _) in inputs.collect::<Vec<_>>() {
-            pool.fates[index] = Fate::Test { answer: None, naming: None, is_classic: false };
+            pool.fates[index] = Fate::Test { answer: None, naming: None };
         }
     }
 }
@@ -69,15 +69,15 @@ impl<'a> Habits<'a> {
             return Fate::LostAnswer;
         }
         let naming = self.naming_of(file);
-        let is_classic = naming.is_none_or(|number| self.pool.usages[number].is_classic);
         let is_test = match file.origin {
             Origin::Neighbour => false,
             Origin::Named => true,
             Origin::Found => {
-                role == Role::Input || (may_be_data && !is_classic && self.is_like_inputs(file))
+                role == Role::Input
+                    || (may_be_data && naming.is_some() && self.is_like_inputs(file))
             }
         };
-        if is_test { Fate::Test { answer: None, naming, is_classic } } else { Fate::Spare }
+        if is_test { Fate::Test { answer: None, naming } } else { Fate::Spare }
     }
 
     /// The naming that takes `file` for an input. Its own folder's comes first.
@@ -113,9 +113,8 @@ impl<'a> Habits<'a> {
     }
 
     fn is_answer(&self, file: &Candidate, words: &Words) -> bool {
-        let mut inferred =
-            self.common.iter().map(|&it| &self.pool.usages[it]).filter(|it| !it.is_classic);
-        let is_named_alike = inferred.any(|it| it.naming.answers.find(file.bytes()).is_some());
+        let mut namings = self.common.iter().map(|&number| &self.pool.usages[number].naming);
+        let is_named_alike = namings.any(|naming| naming.answers.find(file.bytes()).is_some());
         if is_named_alike
             && has_word(file, Side::Answer)
             && words.plain_side(0) != Some(Side::Input)
