@@ -9,7 +9,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
 use super::bytes::{line_end, line_of};
-use super::encoding::readable;
+use super::code_page::readable;
 use super::printable;
 
 /// The most characters that an excerpt shows of the fault, and on each side of it.

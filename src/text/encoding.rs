@@ -2,16 +2,17 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1251};
+use encoding_rs::{UTF_16BE, UTF_16LE};
 
 use super::bytes::{CTRL_Z, is_binary};
+use super::code_page::guess_code_page;
 
 /// How many bytes at the start of a file show its encoding.
 pub(crate) const ENCODING_SAMPLE: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Encoding {
-    /// UTF-8 or Windows-1251, in which numbers are the same bytes.
+    /// UTF-8 or a legacy code page, in which numbers are the same bytes.
     Bytes,
     Utf8WithMark,
     Utf16Le,
@@ -36,13 +37,19 @@ impl Encoding {
     }
 
     /// A line for the log, unless the file, which begins with `preamble`, is plain UTF-8.
-    pub(super) fn note(self, preamble: &[u8]) -> Option<&'static str> {
-        match self {
-            Self::Bytes => str::from_utf8(preamble).is_err().then_some("decoded Windows-1251"),
-            Self::Utf8WithMark => Some("skipped a UTF-8 byte order mark (BOM)"),
-            Self::Utf16Le => Some("decoded UTF-16, little-endian"),
-            Self::Utf16Be => Some("decoded UTF-16, big-endian"),
-        }
+    pub(super) fn note(self, preamble: &[u8]) -> Option<String> {
+        Some(match self {
+            Self::Bytes if str::from_utf8(preamble).is_ok() => return None,
+            Self::Bytes => {
+                format!(
+                    "decoded {}",
+                    guess_code_page(preamble).name().replace("windows", "Windows")
+                )
+            }
+            Self::Utf8WithMark => "skipped a UTF-8 byte order mark (BOM)".to_owned(),
+            Self::Utf16Le => "decoded UTF-16, little-endian".to_owned(),
+            Self::Utf16Be => "decoded UTF-16, big-endian".to_owned(),
+        })
     }
 
     /// `bytes` out of UTF-16, with U+FFFD for whatever is invalid there.
@@ -137,13 +144,6 @@ pub(crate) fn may_need_cleaning(part: &[u8], is_start: bool) -> bool {
 pub(crate) fn plain_start(file: &[u8]) -> Option<usize> {
     let (encoding, mark) = Encoding::of(file);
     (!encoding.is_utf16()).then_some(mark)
-}
-
-/// A piece of text as its author saw it: UTF-8 if it can be, or else Windows-1251.
-pub(crate) fn readable(bytes: &[u8]) -> String {
-    String::from_utf8(bytes.to_vec()).unwrap_or_else(|other| {
-        WINDOWS_1251.decode_without_bom_handling(other.as_bytes()).0.into_owned()
-    })
 }
 
 /// Whether the last line of `file` is finished, in whatever encoding.

@@ -33,12 +33,13 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 pub(crate) use bytes::CTRL_Z;
-pub(crate) use code_page::{guess_code_page, is_in_a_code_page};
+pub(crate) use code_page::{
+    guess_code_page, guess_code_page_of_names, is_in_a_code_page, readable,
+};
 pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::quote;
 pub(crate) use encoding::{
-    ENCODING_SAMPLE, ends_in_line_break, may_need_cleaning, plain_bytes, plain_start, readable,
-    unix_text,
+    ENCODING_SAMPLE, ends_in_line_break, may_need_cleaning, plain_bytes, plain_start, unix_text,
 };
 pub(crate) use escape::{printable, printable_path, shell_word};
 pub(crate) use excerpt::excerpt;
@@ -122,7 +123,7 @@ impl<'a> Text<'a> {
             (forms.end_mark, "skipped a Ctrl-Z at the end"),
         ];
         let others = others.into_iter().filter(|(met, _)| *met).map(|(_, note)| note.to_owned());
-        let encoding = self.encoding.note(&self.bytes[..self.start]).map(str::to_owned);
+        let encoding = self.encoding.note(&self.bytes[..self.start]);
         encoding.into_iter().chain(titles).chain(others).collect()
     }
 

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::bytes::{CTRL_Z, is_binary, line_end};
+use super::code_page::readable;
 use super::encoding::{self, Encoding};
 use super::{Diagnostic, number};
 
@@ -36,7 +37,7 @@ pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = PreambleLine> {
         if bytes.iter().any(|&byte| is_binary(byte) || byte == CTRL_Z) {
             return None;
         }
-        let line = encoding::readable(bytes);
+        let line = readable(bytes);
         let words = line.trim_matches(is_padding);
         let is_comment = words.starts_with('#');
         let is_title = !is_comment && !words.is_empty();

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::bytes::{line_end, line_of};
-use super::encoding::readable;
+use super::code_page::readable;
 use super::thousands::{self, Grouping};
 use super::{Diagnostic, Grammar, Text, number, preamble, quote};
 

@@ -8,8 +8,8 @@ use std::ops::RangeInclusive;
 
 use super::ahead::Ahead;
 use super::bytes::{is_binary, line_end};
+use super::code_page::readable;
 use super::diagnostic::quote;
-use super::encoding::readable;
 use super::kernels::{ODD, Plain};
 use super::lexer::{Comma, Lexer, Word};
 use super::number::{self, Decimals, Flaw, Probability, STEPS};

@@ -2,13 +2,10 @@
 
 use std::ops::Range;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1251};
+use encoding_rs::{Encoding, UTF_8};
 
 use super::languages::SourceEncoding;
 use crate::text::{guess_code_page, plain_bytes};
-
-/// With fewer bytes beyond ASCII than this, a detector has little to go on.
-const FEW: usize = 24;
 
 /// A source as the compiler gets it.
 pub(super) struct Decoded {
@@ -38,7 +35,7 @@ pub(super) fn decode(
         // Python knows more names of encodings than we do.
         Some(None) => return Ok(Decoded { bytes, converted_from: None }),
         Some(Some(declared)) if declared != UTF_8 => Some(declared),
-        _ => Some(detect(&bytes)),
+        _ => Some(guess_code_page(&bytes)),
     };
     // Python believes the declaration, which must say what the file becomes.
     if let Some(label) = label {
@@ -77,21 +74,9 @@ fn declaration(text: &[u8]) -> Option<Range<usize>> {
     })
 }
 
-fn detect(text: &[u8]) -> &'static Encoding {
-    // A Cyrillic word is all beyond ASCII, while an accented letter stands among plain ones.
-    let is_mixed = |pair: &[u8]| !pair.is_ascii() && pair.iter().any(u8::is_ascii_alphabetic);
-    let is_letter =
-        |byte: &u8| *byte >= 0xc0 || b"\xa5\xa8\xaa\xaf\xb2\xb3\xb4\xb8\xba\xbf".contains(byte);
-    let wide = || text.iter().filter(|byte| !byte.is_ascii());
-    if wide().count() < FEW && wide().all(is_letter) && !text.windows(2).any(is_mixed) {
-        return WINDOWS_1251;
-    }
-    guess_code_page(text)
-}
-
 #[cfg(test)]
 mod tests {
-    use encoding_rs::{GBK, IBM866, KOI8_R, WINDOWS_1252};
+    use encoding_rs::{GBK, IBM866, KOI8_R, WINDOWS_1251, WINDOWS_1252};
 
     use super::*;
 

@@ -6,8 +6,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{EUC_JP, Encoding, GBK, IBM866, SHIFT_JIS};
+use encoding_rs::{EUC_JP, Encoding, GBK, IBM866, WINDOWS_1252};
+
+use super::format::Format;
+use crate::text::guess_code_page_of_names;
 
 /// The upper half of code page 437, which Western Windows uses in zips and `encoding_rs` lacks.
 const CP437: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐\
@@ -21,7 +23,10 @@ pub(crate) enum NamesEncoding {
 
 impl NamesEncoding {
     /// The encoding of `names`, unless they are all UTF-8.
-    pub(super) fn detect<'a>(names: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
+    pub(super) fn detect<'a>(
+        names: impl Iterator<Item = &'a [u8]>,
+        format: Format,
+    ) -> Option<Self> {
         // Each folder counts once, however many files it holds.
         let mut parts: Vec<_> = names
             .filter(|name| str::from_utf8(name).is_err())
@@ -34,14 +39,12 @@ impl NamesEncoding {
         if sample.is_empty() {
             return None;
         }
-        // A few short names are too little for statistics, so the two usual cases go first.
-        if reads_as_cyrillic(&Self::Other(IBM866).decode(&sample)) {
-            return Some(Self::Other(IBM866));
-        }
-        if reads_as_western(&Self::Cp437.decode(&sample)) {
-            return Some(Self::Cp437);
-        }
-        Some(Self::Other(guess(&sample)))
+        // The detector is made for the web, and names two code pages that Windows never zips in.
+        Some(match guess_code_page_of_names(&sample) {
+            page if page == WINDOWS_1252 && format == Format::Zip => Self::Cp437,
+            page if page == EUC_JP && format == Format::Zip => Self::Other(GBK),
+            page => Self::Other(page),
+        })
     }
 
     /// Whether a name in this encoding can be valid UTF-8 by chance.
@@ -59,58 +62,6 @@ impl NamesEncoding {
             Self::Other(encoding) => encoding.decode_without_bom_handling(name).0.into_owned(),
         }
     }
-}
-
-/// Asks the detector of web browsers, and corrects the two mistakes that it makes on short names.
-fn guess(sample: &[u8]) -> &'static Encoding {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(sample, false);
-    detector.feed(b"\n", true);
-    let guess = detector.guess(None, Utf8Detection::Deny);
-    let text = guess.decode_without_bom_handling(sample).0;
-    // Without kana the two cannot be told apart, and no Windows writes names in EUC-JP.
-    if guess == EUC_JP && !text.contains(is_kana) {
-        return GBK;
-    }
-    // Signs among the letters mean that a character has more than one byte.
-    let has_signs = text.contains(|c: char| !c.is_ascii() && !c.is_alphabetic());
-    let fits = |encoding: &&'static Encoding| {
-        let text = encoding.decode_without_bom_handling_and_without_replacement(sample);
-        let is_han = |c| ('\u{4e00}'..='\u{9fff}').contains(&c);
-        text.is_some_and(|text| text.chars().all(|c| c.is_ascii() || is_kana(c) || is_han(c)))
-    };
-    let mut rivals = [SHIFT_JIS, GBK].into_iter().filter(|_| guess.is_single_byte() && has_signs);
-    rivals.find(fits).unwrap_or(guess)
-}
-
-fn is_kana(c: char) -> bool {
-    ('\u{3041}'..='\u{30ff}').contains(&c)
-}
-
-/// Whether `text` has Cyrillic words, and not the jumble of scripts and cases that a wrong
-/// decoding gives.
-fn reads_as_cyrillic(text: &str) -> bool {
-    let is_cyrillic = |c: char| ('\u{400}'..='\u{45f}').contains(&c);
-    // Code page 866 has no Ukrainian `і`, so people type the Latin one.
-    let is_latin = |c: char| c.is_ascii_alphabetic() && !c.eq_ignore_ascii_case(&'i');
-    let is_jolt = |&(a, b): &(char, char)| match (is_cyrillic(a), is_cyrillic(b)) {
-        (true, true) => a.is_lowercase() && b.is_uppercase(),
-        (true, false) => is_latin(b),
-        (false, true) => is_latin(a),
-        (false, false) => false,
-    };
-    let jolts = text.chars().zip(text.chars().skip(1)).filter(is_jolt).count();
-    text.chars().all(|c| c.is_ascii() || is_cyrillic(c) || c == '№')
-        && 5 * jolts <= text.chars().filter(|&c| is_cyrillic(c)).count()
-}
-
-/// Whether `text` has Latin words with an accent here and there.
-fn reads_as_western(text: &str) -> bool {
-    text.split(|c: char| c.is_ascii() && !c.is_ascii_alphabetic()).all(|word| {
-        let accents = word.chars().filter(|c| !c.is_ascii());
-        accents.clone().all(|c| ('À'..='ÿ').contains(&c) && c.is_alphabetic())
-            && 2 * accents.count() < word.chars().count().max(1)
-    })
 }
 
 impl FromStr for NamesEncoding {
@@ -145,7 +96,7 @@ impl fmt::Display for NamesEncoding {
 
 #[cfg(test)]
 mod tests {
-    use encoding_rs::{BIG5, EUC_KR, WINDOWS_1251};
+    use encoding_rs::{BIG5, EUC_KR, SHIFT_JIS, WINDOWS_1251};
 
     use super::*;
 
@@ -165,13 +116,13 @@ mod tests {
             (EUC_KR, "문제/입력1.txt"),
         ] {
             let bytes = encoding.encode(name).0;
-            let detected = NamesEncoding::detect([&*bytes].into_iter()).unwrap();
+            let detected = NamesEncoding::detect([&*bytes].into_iter(), Format::Zip).unwrap();
             assert_eq!(detected.decode(&bytes), name);
         }
         let german = &b"L\x94sung/gro\xe1.in"[..];
-        let detected = NamesEncoding::detect([german].into_iter()).unwrap();
+        let detected = NamesEncoding::detect([german].into_iter(), Format::Zip).unwrap();
         assert_eq!(detected.decode(german), "Lösung/groß.in");
-        assert_eq!(NamesEncoding::detect(["тест".as_bytes()].into_iter()), None);
+        assert_eq!(NamesEncoding::detect(["тест".as_bytes()].into_iter(), Format::Zip), None);
         assert_eq!(CP437.chars().count(), 128);
     }
 }

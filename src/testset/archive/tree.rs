@@ -56,7 +56,7 @@ impl Tree {
         let unmarked = entries.iter().filter(|entry| !entry.is_unicode);
         let guessed = match given {
             Some(_) => None,
-            None => NamesEncoding::detect(unmarked.map(|entry| entry.name.as_slice())),
+            None => NamesEncoding::detect(unmarked.map(|entry| entry.name.as_slice()), format),
         };
         let is_tar = matches!(format, Format::Tar(_));
         let mut tree = Self { nodes: BTreeMap::new(), outside: Vec::new(), guessed };
