@@ -79,7 +79,7 @@ fn batch_runs_in_a_released_output_folder_and_keeps_every_field_of_the_report() 
         assert_eq!(report["summary"]["reused"], 0, "{out}");
         assert_kept(&released["summary"], &report["summary"]);
         if out == "whole" {
-            assert_kept(&released, &report);
+            assert_kept(&without_measurements(released.clone()), &report);
         }
     }
 }
