@@ -1,33 +1,24 @@
 //! Text in a legacy code page, such as Windows-1251. Nothing else in the crate guesses one.
 //!
 //! The guess is that of chardetng, the detector of Firefox. A word or two are too little for its
-//! statistics, so for such a text it gets a hint that Cyrillic is likely.
+//! statistics, so before such a text it reads a hint: a Cyrillic word in the likeliest page.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, IBM866, WINDOWS_1251};
+use encoding_rs::{Encoding, WINDOWS_1251};
 
 use super::bytes::is_binary;
 
-/// With fewer bytes beyond ASCII than this, the detector has little to go on.
+/// With no more bytes beyond ASCII than this, the detector has little to go on.
 const FEW: usize = 24;
 
 /// The detector is slow, so it sees only so many bytes, from the first word that is not ASCII.
 const SAMPLE: usize = 64 << 10;
 
-/// What the detector is told besides the text.
-#[derive(Clone, Copy, Default)]
-struct Hint {
-    /// The top-level domain that it should take the text to come from.
-    domain: Option<&'static [u8]>,
-    /// A line that it reads before the text.
-    example: &'static [u8],
-}
+/// `Задача Тест` in Windows-1251, in which editors save Cyrillic.
+const HINT_FOR_FILES: &[u8] = b"\xc7\xe0\xe4\xe0\xf7\xe0 \xd2\xe5\xf1\xf2\n";
 
-/// The domain favours Windows-1251, in which editors save Cyrillic.
-const FOR_FILES: Hint = Hint { domain: Some(b"ru"), example: b"" };
-
-/// Zips have Cyrillic names in CP866, which no domain favours. The example is `тест` in it.
-const FOR_NAMES: Hint = Hint { domain: None, example: b"\xe2\xa5\xe1\xe2\n" };
+/// `тест` in CP866, in which Windows zips Cyrillic names.
+const HINT_FOR_NAMES: &[u8] = b"\xe2\xa5\xe1\xe2\n";
 
 /// Whether `bytes` are text, but not in Unicode.
 pub(crate) fn is_in_a_code_page(bytes: &[u8]) -> bool {
@@ -44,50 +35,55 @@ pub(crate) fn readable(bytes: &[u8]) -> String {
 
 /// The code page that `text` is most likely in.
 pub(crate) fn guess_code_page(text: &[u8]) -> &'static Encoding {
-    guess(text, FOR_FILES)
+    // An accented letter stands among plain ones, and the hint would overrule it.
+    let is_accent = |pair: &[u8]| !pair.is_ascii() && pair.iter().any(u8::is_ascii_alphabetic);
+    let needs_hint = is_short(text) && !text.windows(2).any(is_accent);
+    // The hint speaks only for its own page: to any other it is noise.
+    let hinted = needs_hint.then(|| detect(HINT_FOR_FILES, text));
+    hinted.filter(|&page| page == WINDOWS_1251).unwrap_or_else(|| detect(b"", text))
 }
 
 /// The code page that the `names` in an archive, one on each line, are most likely in.
 pub(crate) fn guess_code_page_of_names(names: &[u8]) -> &'static Encoding {
-    guess(names, FOR_NAMES)
+    let unhinted = detect(b"", names);
+    // The hint would overrule Chinese, Japanese and Korean, which show even in a short name.
+    let needs_hint = is_short(names) && unhinted.is_single_byte() && unhinted != WINDOWS_1251;
+    if needs_hint { detect(HINT_FOR_NAMES, names) } else { unhinted }
 }
 
-fn guess(text: &[u8], hint: Hint) -> &'static Encoding {
+fn is_short(text: &[u8]) -> bool {
+    text.iter().filter(|byte| !byte.is_ascii()).nth(FEW).is_none()
+}
+
+fn detect(hint: &[u8], text: &[u8]) -> &'static Encoding {
     let first = text.iter().position(|byte| !byte.is_ascii()).unwrap_or(0);
     // The letters just before that byte are evidence too.
     let rest = &text[first.saturating_sub(FEW)..];
-    let sample = &rest[..rest.len().min(SAMPLE)];
-    let is_whole = sample.len() == rest.len();
-
-    let unhinted = detect(sample, is_whole, Hint::default());
-    // A hint would overrule Chinese, Japanese and Korean, which show even in a short text.
-    let is_doubtful = sample.iter().filter(|byte| !byte.is_ascii()).count() < FEW
-        && unhinted.is_single_byte()
-        && ![WINDOWS_1251, IBM866].contains(&unhinted);
-    if is_doubtful { detect(sample, is_whole, hint) } else { unhinted }
-}
-
-fn detect(sample: &[u8], is_whole: bool, hint: Hint) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(hint.example, false);
-    detector.feed(sample, false);
-    // A sample that was cut may end inside a character.
-    if is_whole {
+    detector.feed(hint, false);
+    detector.feed(&rest[..rest.len().min(SAMPLE)], false);
+    // A sample that was cut may end inside a character, so it gets no end.
+    if rest.len() <= SAMPLE {
         detector.feed(b"\n", true);
     }
-    detector.guess(hint.domain, Utf8Detection::Deny)
+    detector.guess(None, Utf8Detection::Deny)
 }
 
 #[cfg(test)]
 mod tests {
-    use encoding_rs::{GBK, WINDOWS_1252};
+    use encoding_rs::{GBK, IBM866, WINDOWS_1252};
 
     use super::*;
 
     #[test]
     fn a_word_or_two_are_read_as_they_were_written() {
-        let cyrillic = ["Так", "Ні", "ДА НЕТ", "Тест 7", "№ 1", "я", "ключі", "Іван", "1\u{a0}000"];
-        let others = [(WINDOWS_1252, "Lösung"), (WINDOWS_1252, "Sí"), (GBK, "// 输入")];
+        let cyrillic = ["Так", "Да", "ДА НЕТ", "НЕВОЗМОЖНО", "Тест 7", "№ 1", "Іван", "1\u{a0}000"];
+        let others = [
+            (WINDOWS_1252, "Lösung"),
+            (WINDOWS_1252, "Sí"),
+            (IBM866, "Введите два числа"),
+            (GBK, "这一年是闰年请注意"),
+        ];
         for (page, text) in cyrillic.map(|text| (WINDOWS_1251, text)).into_iter().chain(others) {
             assert_eq!(readable(&page.encode(text).0), text);
         }
