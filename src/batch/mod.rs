@@ -25,9 +25,10 @@ use worker::Shared;
 use write_back::Written;
 
 use crate::engine::Engine;
-use crate::report::set::{About, OutFolder, Part, ProblemUse, Run, SetReport};
+use crate::report::OutFolder;
+use crate::report::set::{self, About, ProblemUse, Run, SetReport};
 use crate::stop::Stop;
-use crate::testset::{self, Patterns, Root, TestSet};
+use crate::testset::{self, Patterns, Root, ShardRecord, TestSet};
 
 /// What a run has left in the output folder.
 pub(crate) struct Finished {
@@ -55,7 +56,8 @@ pub(crate) fn run(
 
     let mut tests = naming::place(tests, &options);
     naming::keep_apart(&options.out, &roots, &tests)?;
-    let part = options.shard.map(|shard| Part { shard, set: fingerprint(&tests, &options) });
+    let shard =
+        options.shard.map(|shard| ShardRecord { shard, set: fingerprint(&tests, &options) });
     let out = OutFolder::open(&options.out, options.shard, options.sync)?;
     if out.folds_case()? {
         about.warnings.extend(naming::part_namesakes(&mut tests));
@@ -66,7 +68,7 @@ pub(crate) fn run(
     if options.zip {
         upload::withdraw(&out, &roots)?;
     }
-    out.withdraw_report()?;
+    set::withdraw(&out)?;
     let records = resume::load(&out)?;
     let shared = Arc::new(Shared::new(engine, options, out, records, stop));
     progress.found(tests.len());
@@ -91,10 +93,10 @@ pub(crate) fn run(
         tests: done.into_iter().map(|(_, tested)| tested.result).collect(),
         unfinished,
         seconds: start.elapsed().as_secs_f64(),
-        part,
+        shard,
         about,
     });
-    let page = shared.out.write_report(&report)?;
+    let page = set::write(&shared.out, &report)?;
     Ok(Finished { report, page, zip, old_zip })
 }
 
@@ -102,10 +104,12 @@ fn find_tests(options: &Options) -> Result<TestSet, Error> {
     let set = testset::discover(&options.paths, &options.reading)?;
     let leftovers = &set.leftovers;
     if set.tests.is_empty() {
-        return Err(Error::Usage(format!(
-            "no tests found\n{leftovers}help: a test is named like 01.in, 01 or input1.txt; give \
-             any other file by its path, or describe the names with --inputs and --answers"
-        )));
+        return Err(Error::Pairing {
+            reason: format!("no tests found\n{leftovers}").trim_end().to_owned(),
+            help: "a test is named like 01.in, 01 or input1.txt; give any other file by its path, \
+                   or describe the names with --inputs and --answers"
+                .to_owned(),
+        });
     }
     if options.write_answers.is_some() {
         write_back::refuse_archives(&set.tests)?;
@@ -113,7 +117,7 @@ fn find_tests(options: &Options) -> Result<TestSet, Error> {
         && set.tests.iter().all(|test| test.answer.is_none() && test.input.fault().is_none())
     {
         let message = format!("no test has an answer that is named like {answers}\n{leftovers}");
-        return Err(Error::Usage(message.trim_end().to_owned()));
+        return Err(Error::usage(message.trim_end().to_owned()));
     }
     Ok(set)
 }

@@ -101,7 +101,7 @@ pub(super) fn keep_apart(out: &Path, roots: &[Root], placed: &[Placed]) -> Resul
     let Ok(real_out) = out.canonicalize() else { return Ok(()) };
     let crowded = |folder: &Path| {
         let folder = printable_path(folder);
-        Err(Error::Usage(format!(
+        Err(Error::usage(format!(
             "{folder} holds tests, and answers must not mix with them; choose another --out"
         )))
     };

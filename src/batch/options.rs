@@ -7,9 +7,8 @@ use std::sync::Arc;
 use crate::budget::Budget;
 use crate::config::{Config, Limits};
 use crate::protocol::Tokens;
-use crate::report::set::{OutError, Shard};
-use crate::testset;
 pub(crate) use crate::testset::Error;
+use crate::testset::{self, Shard};
 
 pub(crate) struct Options {
     pub(crate) paths: Vec<PathBuf>,
@@ -68,10 +67,4 @@ impl Options {
 pub(crate) enum WriteAnswers {
     Missing,
     All,
-}
-
-impl From<OutError> for Error {
-    fn from(error: OutError) -> Self {
-        Self::Machine(error.to_string())
-    }
 }

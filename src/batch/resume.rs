@@ -8,7 +8,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::record::Record;
-use crate::report::set::{OutError, OutFolder};
+use crate::fault::MachineError;
+use crate::report::OutFolder;
 use crate::testset::STATE_FOLDER;
 
 /// The number is the version of the format. Files of other versions are ignored, so their tests
@@ -19,7 +20,7 @@ const STEM: &str = "resume-v2";
 pub(super) type Records = HashMap<String, Record>;
 
 /// What earlier runs in this folder finished, however they split the set.
-pub(super) fn load(out: &OutFolder) -> Result<Records, OutError> {
+pub(super) fn load(out: &OutFolder) -> Result<Records, MachineError> {
     let own = own_file(out);
     let mut records = Records::new();
     let entries = fs::read_dir(out.path().join(STATE_FOLDER)).into_iter().flatten().flatten();
@@ -37,7 +38,7 @@ pub(super) fn load(out: &OutFolder) -> Result<Records, OutError> {
     Ok(records)
 }
 
-pub(super) fn save(out: &OutFolder, records: &[Record]) -> Result<(), OutError> {
+pub(super) fn save(out: &OutFolder, records: &[Record]) -> Result<(), MachineError> {
     match records {
         [] => Ok(()),
         records => out.append(&own_file(out), &lines(records.iter())),

@@ -44,7 +44,7 @@ pub(super) fn run_all(
     thread::scope(|scope| {
         let handing_out =
             thread::Builder::new().spawn_scoped(scope, || hand_out(pool, tests.len()));
-        handing_out.map_err(|error| Error::Machine(format!("cannot start a thread: {error}")))?;
+        handing_out.map_err(|error| Error::machine(format!("cannot start a thread: {error}")))?;
         collect(inbox, tests.len(), shared, progress).inspect_err(|_| shared.stop.raise())
     })
 }
@@ -85,7 +85,7 @@ fn start_workers(
             Err(Halt::Stopped) => {}
         }
     });
-    pool.map_err(|error| Error::Machine(format!("cannot start the workers: {error}")))
+    pool.map_err(|error| Error::machine(format!("cannot start the workers: {error}")))
 }
 
 /// Queues every test, and then again those that found no room in the budget. So no test waits

@@ -8,7 +8,11 @@ use crate::engine::Engine;
 use crate::job::{Checker, Choice, ChosenBy, Job, Outcome};
 use crate::report::set::{TestResult, Verdict};
 use crate::testset::{Source, Test, relative};
-use crate::text::printable_path;
+use crate::text::{excerpt, printable_path};
+
+/// How much of a failing test's input the report shows.
+const EXCERPT_LINES: usize = 10;
+const EXCERPT_CHARACTERS: usize = 2000;
 
 pub(super) struct Tested {
     pub(super) result: TestResult,
@@ -71,6 +75,10 @@ impl Tested {
         record.compared.iter().for_each(|it| self.result.set_comparison(&it.comparison));
         let note = "the checker was not run, since the set has no answer to this test";
         self.add_notes(self.is_unchecked().then(|| note.to_owned()));
+    }
+
+    pub(super) fn quote_input(&mut self, input: &[u8]) {
+        self.result.input_excerpt = Some(excerpt(input, EXCERPT_LINES, EXCERPT_CHARACTERS));
     }
 
     /// Whether it was answered, and the configured checker could not be asked.

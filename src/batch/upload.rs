@@ -10,7 +10,7 @@ use zip::write::SimpleFileOptions;
 
 use super::naming::Placed;
 use super::options::Error;
-use crate::report::set::OutFolder;
+use crate::report::OutFolder;
 use crate::testset::Root;
 use crate::text::printable_path;
 
@@ -27,7 +27,7 @@ pub(super) fn withdraw(out: &OutFolder, roots: &[Root]) -> Result<(), Error> {
     let Ok(zip) = path(out).canonicalize() else { return Ok(()) };
     if roots.iter().any(|root| root.path.canonicalize().is_ok_and(|path| path == zip)) {
         let zip = printable_path(&zip);
-        return Err(Error::Usage(format!("--zip would replace {zip}; choose another --out")));
+        return Err(Error::usage(format!("--zip would replace {zip}; choose another --out")));
     }
     Ok(out.remove(&name(out))?)
 }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::thread;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -19,7 +18,8 @@ use crate::engine::{self, Engine};
 use crate::fault::MachineError;
 use crate::job::{Cause, Checker, Choice, Comparison, Job, Outcome, Refusal, Solver};
 use crate::report::attempt::Attempt;
-use crate::report::set::{Difference, OutError, OutFolder, Staged, input_excerpt};
+use crate::report::set::Difference;
+use crate::report::{OutFolder, Staged};
 use crate::stop::Stop;
 use crate::testset::{ReadError, Source};
 
@@ -78,8 +78,8 @@ pub(super) enum Halt {
     Failed(Error),
 }
 
-impl From<OutError> for Halt {
-    fn from(error: OutError) -> Self {
+impl From<MachineError> for Halt {
+    fn from(error: MachineError) -> Self {
         Self::Failed(error.into())
     }
 }
@@ -129,7 +129,7 @@ impl<'a> TestRun<'a> {
             None => match self.solve(&job, hash)? {
                 Ok(answered) => answered,
                 Err(outcome) => {
-                    tested.result.input_excerpt = Some(input_excerpt(&input));
+                    tested.quote_input(&input);
                     outcome
                         .choice
                         .iter()
@@ -142,7 +142,7 @@ impl<'a> TestRun<'a> {
     }
 
     /// Refuses a test whose answer or log could not be given its name.
-    fn refuse_names(&self) -> Result<Option<Refusal>, OutError> {
+    fn refuse_names(&self) -> Result<Option<Refusal>, MachineError> {
         for name in std::iter::once(&self.placed.answer).chain(&self.placed.log) {
             if let Some(why) = self.shared.out.refuses(name)? {
                 let message = format!("the name of its answer {why}");
@@ -172,7 +172,7 @@ impl<'a> TestRun<'a> {
         match source.read(self.shared.options.limits.input_size) {
             Err(ReadError::Machine(error)) => {
                 let message = format!("cannot read {}: {error}", self.placed.test.name);
-                Err(Halt::Failed(Error::Machine(message)))
+                Err(Halt::Failed(Error::machine(message)))
             }
             read => Ok(read.map_err(|error| Refusal::new(Cause::Malformed, error.to_string()))),
         }
@@ -247,7 +247,7 @@ impl<'a> TestRun<'a> {
             let tokens = shared.options.tokens.get(&choice.problem).cloned().unwrap_or_default();
             tested.result.difference =
                 expected.and_then(|it| Difference::find(&tokens, &answer, it));
-            tested.result.input_excerpt = Some(input_excerpt(job.bytes));
+            tested.quote_input(job.bytes);
         }
         let staged = (!is_reused).then(|| shared.out.stage(&placed.answer, &answer)).transpose()?;
         Ok(Done { tested, answer: staged, record: (!is_stored).then_some(record) })
@@ -290,18 +290,17 @@ impl<'a> TestRun<'a> {
                 Err(MachineError::Stopped) => return Err(Halt::Stopped),
                 Err(MachineError::Machine(reason)) => {
                     let message = format!("cannot solve {}: {reason}", self.placed.test.name);
-                    return Err(Halt::Failed(Error::Machine(message)));
+                    return Err(Halt::Failed(Error::machine(message)));
                 }
             }
-            thread::sleep(RETRY_DELAY);
-            if self.shared.stop.is_raised() {
+            if self.shared.stop.wait_timeout(RETRY_DELAY) {
                 return Err(Halt::Stopped);
             }
         }
     }
 
     /// Logs an attempt, if logs are wanted.
-    fn log(&self, hash: Option<blake3::Hash>, outcome: &Outcome) -> Result<(), OutError> {
+    fn log(&self, hash: Option<blake3::Hash>, outcome: &Outcome) -> Result<(), MachineError> {
         let Placed { test, log: Some(log), .. } = self.placed else { return Ok(()) };
         let (time, size) = (Timestamp::now(), test.input.size());
         let attempt = Attempt { time, file: &test.name, size, hash, outcome };

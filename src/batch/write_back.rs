@@ -15,7 +15,8 @@ use super::options::{Error, WriteAnswers};
 use super::tested::Tested;
 use super::warnings::some_of;
 use crate::job::Checker;
-use crate::report::set::{OutFolder, Verdict};
+use crate::report::OutFolder;
+use crate::report::set::Verdict;
 use crate::sys::durable;
 use crate::testset::{Test, follow, relative};
 use crate::text::printable_path;
@@ -42,7 +43,7 @@ struct Wanted<'a> {
 /// Refuses a set that has tests in an archive, before any work is done.
 pub(super) fn refuse_archives(tests: &[Test]) -> Result<(), Error> {
     match tests.iter().find(|it| it.input.path().is_none() && it.input.fault().is_none()) {
-        Some(Test { name, .. }) => Err(Error::Usage(format!(
+        Some(Test { name, .. }) => Err(Error::usage(format!(
             "cannot write answers into an archive, where {name} lies; unpack it, or use --zip"
         ))),
         None => Ok(()),
@@ -167,9 +168,9 @@ fn sync_files<'a>(
 }
 
 fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| Error::Machine(format!("cannot write {}: {error}", printable_path(path)))
+    move |error| Error::machine(format!("cannot write {}: {error}", printable_path(path)))
 }
 
 fn cannot_sync(error: io::Error) -> Error {
-    Error::Machine(format!("cannot write answers into the set: {error}"))
+    Error::machine(format!("cannot write answers into the set: {error}"))
 }

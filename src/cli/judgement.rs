@@ -1,23 +1,19 @@
-//! What `judge`, `verify` and `merge` share: the progress bar, the output, and the exit code.
+//! What `judge`, `verify` and `merge` share: their flags, the output, and the exit code.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
+use super::progress::{Bar, print_summary};
 use super::setup::{self, Engines};
-use super::{Exit, Global, UsageError, print, say};
+use super::{Exit, Global, UsageError, print};
 use crate::config::{Config, Feedback};
-use crate::judge::record::{Judgement, Level, ShardRecord, Unopened};
+use crate::judge::record::{Judgement, Level, Unopened};
 use crate::judge::remote::{Patience, Pool};
 use crate::judge::{self, Progress, Schedule};
-use crate::report::judge::summary;
-use crate::report::judged;
-use crate::report::set::{OutFolder, Shard};
+use crate::report::{self, OutFolder};
 use crate::stop::Stop;
-use crate::text::printable_path;
+use crate::testset::{Shard, ShardRecord};
 
 pub(super) const DEFAULT_OUT: &str = "solverd-judged";
 
@@ -63,12 +59,9 @@ impl Judging {
             }
         };
         let out = OutFolder::open(&args.out, args.shard, config.work.sync)?;
-        judged::withdraw(&out)?;
-        let bar = Bar::new();
-        let drawn = bar.0.clone();
-        let stop = super::stop_on_signal(Exit::Interrupted as u8, move || {
-            drawn.suspend(|| say("finishing the tests in hand; interrupt again to quit now\n"));
-        })?;
+        report::judge::withdraw(&out)?;
+        let bar = Bar::with_time_spent();
+        let stop = bar.stop_on_signal()?;
         Ok(Self { args, workers, cluster, feedback: config.judge.feedback, out, bar, stop })
     }
 
@@ -89,34 +82,34 @@ impl Judging {
 
     /// `fingerprint` tells the shards of one run from those of another.
     pub(super) fn shard(&self, fingerprint: impl FnOnce() -> String) -> Option<ShardRecord> {
-        self.args.shard.map(|Shard { index, count }| ShardRecord {
-            index,
-            count,
-            set: fingerprint(),
-        })
+        self.args.shard.map(|shard| ShardRecord { shard, set: fingerprint() })
     }
 
     pub(super) fn end(self, judgement: &Judgement) -> anyhow::Result<ExitCode> {
-        self.bar.0.finish_and_clear();
-        let page = judged::write(&self.out, judgement, self.feedback)?;
+        self.bar.clear();
+        let page = report::judge::write(&self.out, judgement, self.feedback)?;
         present(judgement, &page, self.args.json)
     }
 }
 
 /// Prints a judgement in the form that was asked for, and gives the exit code that goes with it.
 pub(super) fn present(judgement: &Judgement, page: &Path, json: bool) -> anyhow::Result<ExitCode> {
-    let width = crate::sys::terminal::columns().unwrap_or(usize::MAX);
-    let text = match json {
-        true => judgement.to_json(),
-        false => format!("{}report: {}\n", summary(judgement, width), printable_path(page)),
-    };
-    print(text.as_bytes())?;
+    if json {
+        print(judgement.to_json().as_bytes())?;
+    } else {
+        let width = crate::sys::terminal::columns().unwrap_or(usize::MAX);
+        print_summary(&report::judge::summary(judgement, width), page)?;
+    }
     let mut findings = judgement.problems.iter().flat_map(|problem| &problem.findings);
-    let all_pass = judgement.solutions.iter().all(|solution| match judgement.is_verification {
-        true => solution.as_expected != Some(false),
-        false => judgement.has_full_marks(solution),
+    let all_pass = judgement.solutions.iter().all(|solution| {
+        if judgement.is_verification {
+            solution.as_expected != Some(false)
+        } else {
+            judgement.has_full_marks(solution)
+        }
     });
-    let has_errors = judgement.is_verification && findings.any(|it| it.level == Level::Error);
+    let has_errors =
+        judgement.is_verification && findings.any(|finding| finding.level == Level::Error);
     let unopened: Vec<_> = judgement.skipped.iter().filter_map(|file| file.unopened).collect();
     Ok(match judgement {
         Judgement { stopped: true, .. } => Exit::Interrupted,
@@ -138,27 +131,12 @@ pub(super) fn classify(global: &Global, error: judge::Error) -> anyhow::Error {
     }
 }
 
-/// Progress on standard error. It draws itself only on a terminal.
-struct Bar(ProgressBar);
-
-impl Bar {
-    fn new() -> Self {
-        let template = "{bar:32.cyan/blue} {human_pos}/{human_len} tests, {elapsed}";
-        let style = ProgressStyle::with_template(template).expect("the template is valid");
-        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
-        if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(100));
-        }
-        Self(bar)
-    }
-}
-
 impl Progress for Bar {
     fn expect(&self, tests: usize) {
-        self.0.inc_length(tests as u64);
+        self.add_tests(tests);
     }
 
     fn advance(&self, tests: usize) {
-        self.0.inc(tests as u64);
+        self.finish_tests(tests);
     }
 }

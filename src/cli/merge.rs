@@ -6,8 +6,8 @@ use std::{fs, io};
 
 use super::{Global, UsageError, batch, judgement};
 use crate::config::Config;
-use crate::report::judged;
-use crate::report::set::{self, OutFolder, SetReport};
+use crate::report::set::{self, SetReport};
+use crate::report::{OutFolder, judge};
 use crate::text::{printable, printable_path};
 
 /// How the files of the shards of `batch`, and of `judge` or `verify`, begin.
@@ -58,8 +58,8 @@ fn merge_reports(config: &Config, files: Vec<ShardFile>, args: Args) -> anyhow::
     let paths: Vec<_> = files.iter().map(|(path, _)| path.clone()).collect();
     let mut shards = parse(files, SetReport::from_json)?;
     shards.iter_mut().zip(&paths).for_each(|((_, shard), path)| shard.move_links(path, &out));
-    let report = set::merge(shards).map_err(UsageError)?;
-    let page = OutFolder::open(&out, None, config.work.sync)?.write_report(&report)?;
+    let report = set::merge(shards)?;
+    let page = set::write(&OutFolder::open(&out, None, config.work.sync)?, &report)?;
     batch::present(&report, &page, args.json)
 }
 
@@ -70,9 +70,9 @@ fn merge_judgements(
 ) -> anyhow::Result<ExitCode> {
     let shards =
         parse(files, |json| serde_json::from_slice(json).map_err(|error| error.to_string()))?;
-    let whole = crate::judge::merge(shards).map_err(UsageError)?;
+    let whole = judge::merge(shards)?;
     let out = args.out.unwrap_or(judgement::DEFAULT_OUT.into());
-    let page = judged::write(
+    let page = judge::write(
         &OutFolder::open(&out, None, config.work.sync)?,
         &whole,
         config.judge.feedback,

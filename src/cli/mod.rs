@@ -13,6 +13,7 @@ mod manual;
 mod merge;
 mod overrides;
 mod problems;
+mod progress;
 mod rejudge;
 mod retry;
 mod setup;

@@ -111,8 +111,9 @@ fn solve_set(engines: &Engines, config: &Config, job: SetJob) -> Result<SetRepor
     let options = batch::Options { budget, wait_for_turn, ..usual };
     match batch::run(engine, options, stop, &mut Logged { on_delay }) {
         Ok(finished) => Ok(finished.report),
-        Err(batch::Error::Usage(why)) => Err(SetError::Unusable(why)),
-        Err(batch::Error::Machine(why)) => Err(SetError::Machine(why)),
+        Err(batch::Error::Usage(error)) => Err(SetError::Unusable(error.to_string())),
+        Err(batch::Error::Pairing { reason, .. }) => Err(SetError::Unusable(reason)),
+        Err(batch::Error::Machine(error)) => Err(SetError::Machine(error.to_string())),
     }
 }
 

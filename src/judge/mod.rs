@@ -22,7 +22,6 @@ mod junk;
 mod jury;
 mod load;
 mod made;
-mod merge;
 mod opened;
 mod packages;
 mod parallel;
@@ -55,7 +54,6 @@ pub(crate) use desk::{Desk, Judged};
 pub(crate) use host::Host;
 pub(crate) use jury::{Jury, Loaded, Unready};
 pub(crate) use load::{Overrides, answer_to, given_program, load};
-pub(crate) use merge::merge;
 pub(crate) use prepare::complete_questions;
 pub(crate) use protocol_trial::TESTS_TRIED;
 pub(crate) use schedule::{Progress, Schedule};
@@ -78,8 +76,8 @@ pub(crate) enum Error {
 impl From<testset::Error> for Error {
     fn from(error: testset::Error) -> Self {
         match error {
-            testset::Error::Usage(reason) => Self::Usage(reason),
-            testset::Error::Machine(reason) => Self::Machine(io::Error::other(reason)),
+            testset::Error::Machine(error) => Self::Machine(io::Error::other(error)),
+            usage => Self::Usage(usage.to_string()),
         }
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::test_run::Origin;
 use crate::package::Verdict;
 pub(crate) use crate::package::{Finding, Level};
+use crate::testset::ShardRecord;
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -61,14 +62,6 @@ pub(crate) struct OriginRecord {
     pub(crate) worker: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) compiler: Option<Arc<str>>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct ShardRecord {
-    pub(crate) index: u32,
-    pub(crate) count: u32,
-    /// The same in all the shards of one run.
-    pub(crate) set: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

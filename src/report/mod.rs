@@ -3,15 +3,19 @@
 pub(crate) mod attempt;
 pub(crate) mod journal;
 pub(crate) mod judge;
-pub(crate) mod judged;
 pub(crate) mod metrics;
+mod out_folder;
 mod page;
+mod screen;
 pub(crate) mod set;
+mod shards;
 pub(crate) mod status;
 pub(crate) mod verdict;
 pub(crate) mod waiting;
 
 use std::fmt::{self, Formatter};
+
+pub(crate) use out_folder::{OutFolder, Staged};
 
 use crate::text::printable;
 

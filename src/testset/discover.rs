@@ -131,7 +131,7 @@ impl Search<'_> {
         });
         let tree = match opened {
             Ok(tree) => tree,
-            Err(Fault::Machine(reason)) => return Err(Error::Machine(reason)),
+            Err(Fault::Machine(reason)) => return Err(Error::machine(reason)),
             Err(Fault::Archive(reason)) => {
                 self.findings.add_unreadable(root, &root.path, reason);
                 return Ok(Listing::default());

@@ -52,7 +52,7 @@ impl Findings {
                 Candidate { path, mirror, top, origin: *origin }
             })
             .collect();
-        let pairing = pairing::pair(&candidates, patterns).map_err(Error::Usage)?;
+        let pairing = pairing::pair(&candidates, patterns)?;
         for usage in pairing.usages.iter().filter(|usage| usage.pairs > 0) {
             *self.patterns.entry(usage.naming.to_string()).or_default() += usage.pairs;
         }

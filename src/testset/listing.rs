@@ -56,7 +56,7 @@ impl FileCount {
 fn at_most(most: usize, count: usize, what: &str) -> Result<(), Error> {
     match count <= most {
         true => Ok(()),
-        false => Err(Error::Usage(format!("the set has more than {most} {what}"))),
+        false => Err(Error::usage(format!("the set has more than {most} {what}"))),
     }
 }
 
@@ -239,6 +239,7 @@ fn source_of(node: &Node) -> Option<Source> {
     match node {
         Node::File { content, .. } => Some(Source::in_archive(content.clone())),
         Node::Unreadable(reason) => Some(Source::unreadable(reason)),
+        Node::Unwanted => Some(Source::unreadable(super::archive::UNWANTED)),
         Node::Folder | Node::Link(_) => None,
     }
 }

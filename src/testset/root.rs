@@ -39,7 +39,7 @@ impl Root {
         for path in paths {
             let (path, is_folder) = resolve(path).or_else(|error| {
                 let error = Error::unless_machine(path, error)?;
-                Err(Error::Usage(format!("cannot read {}: {error}", printable_path(path))))
+                Err(Error::usage(format!("cannot read {}: {error}", printable_path(path))))
             })?;
             let kind = if is_folder { Kind::Folder } else { kind_of_file(&path)? };
             if seen.insert(path.clone()) {

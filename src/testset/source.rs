@@ -6,7 +6,6 @@ use std::cell::OnceCell;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use bytesize::ByteSize;
 
@@ -14,6 +13,7 @@ use super::archive::{Content, Fault, Format, Region};
 use super::error::Error;
 use super::writers;
 use crate::fault::is_machine_fault;
+use crate::stamp::Stamp;
 use crate::text::printable;
 
 /// Where a file's bytes are to be had.
@@ -22,7 +22,7 @@ pub(crate) struct Source(Place);
 
 #[derive(Clone)]
 enum Place {
-    File { path: PathBuf, size: u64, modified: Option<SystemTime> },
+    File { path: PathBuf, stamp: Stamp },
     Archive(Content),
     Unreadable(String),
 }
@@ -50,7 +50,7 @@ impl Source {
     }
 
     pub(super) fn found(path: PathBuf, metadata: &Metadata) -> Self {
-        Self(Place::File { path, size: metadata.len(), modified: metadata.modified().ok() })
+        Self(Place::File { path, stamp: metadata.into() })
     }
 
     pub(super) fn in_archive(content: Content) -> Self {
@@ -64,7 +64,7 @@ impl Source {
     /// The size when it was found.
     pub(crate) fn size(&self) -> u64 {
         match &self.0 {
-            Place::File { size, .. } => *size,
+            Place::File { stamp, .. } => stamp.size(),
             Place::Archive(content) => content.size(),
             Place::Unreadable(_) => 0,
         }
@@ -92,8 +92,7 @@ impl Source {
     }
 
     fn is_as_found(&self, now: &Metadata) -> bool {
-        matches!(self.0, Place::File { size, modified, .. }
-            if (size, modified) == (now.len(), now.modified().ok()))
+        matches!(self.0, Place::File { stamp, .. } if stamp.has_same_content(now.into()))
     }
 
     /// Opens a source that has a [`Source::path`]. It waits a moment for a writer.
@@ -168,7 +167,7 @@ impl Source {
                 }
             })
         });
-        failure.into_inner().map_or(Ok(format), |reason| Err(Error::Machine(reason)))
+        failure.into_inner().map_or(Ok(format), |reason| Err(Error::machine(reason)))
     }
 
     /// Its format, where `path` is its name. A file that is named like an archive and has no known

@@ -49,16 +49,19 @@ pub(crate) enum Omission {
 /// Unpacks `archive` into a folder that is new or empty, with run bits and the links that stay
 /// inside. Returns the entries that were left out. Archives inside it stay packed.
 pub(crate) fn unpack(archive: &Path, into: &Path) -> Result<Vec<Skipped>, Error> {
-    let left_out = unpack_some(archive, into, &mut |_, _| true)?.into_iter();
+    let left_out = unpack_some(archive, into, &mut |_, _| true).map_err(|error| match error {
+        Error::Usage(reason) => Error::usage(format!("{}: {reason}", printable_path(archive))),
+        other => other,
+    })?;
     let require_room = |LeftOut { entry, why }| match why {
-        Omission::NoRoom => Err(Error::Machine(entry.reason)),
+        Omission::NoRoom => Err(Error::machine(entry.reason)),
         _ => Ok(entry),
     };
-    left_out.map(require_room).collect()
+    left_out.into_iter().map(require_room).collect()
 }
 
 /// The same as [`unpack`] for the files that are `wanted`, by their name and size. One for which
-/// the disk has no room is left out too.
+/// the disk has no room is left out too. An error does not name the archive.
 pub(crate) fn unpack_some(
     archive: &Path,
     into: &Path,
@@ -73,12 +76,9 @@ fn unpack_with(
     options: &Options,
     wanted: Wanted,
 ) -> Result<Vec<LeftOut>, Error> {
-    let tree = open(archive, options, wanted).map_err(|error| match error {
-        Error::Usage(reason) => Error::Usage(format!("{}: {reason}", printable_path(archive))),
-        machine => machine,
-    })?;
+    let tree = open(archive, options, wanted)?;
     let cannot_write = |path: &Path, error| {
-        Error::Machine(format!("cannot write {}: {error}", printable_path(path)))
+        Error::machine(format!("cannot write {}: {error}", printable_path(path)))
     };
     fs::create_dir_all(into).map_err(|error| cannot_write(into, error))?;
 
@@ -96,7 +96,7 @@ fn unpack_with(
         let (why, reason) = match (write(&tree, path, node, into), node) {
             (Ok(()), _) => continue,
             (Err(Failure::Entry(reason)), Node::Link(_)) => (Omission::Link, reason),
-            (Err(Failure::Entry(reason)), _) if reason == UNWANTED => (Omission::Unwanted, reason),
+            (Err(Failure::Entry(reason)), Node::Unwanted) => (Omission::Unwanted, reason),
             (Err(Failure::Entry(reason)), _) => (Omission::Unreadable, reason),
             (Err(Failure::Disk(error)), _) => {
                 let has_no_room = error.kind() == ErrorKind::StorageFull;
@@ -123,13 +123,13 @@ fn open(archive: &Path, options: &Options, wanted: Wanted) -> Result<Tree, Error
     let source = Source::file(archive);
     let content = source.content()?;
     let format = source.format_at(archive)?;
-    let format = format.ok_or_else(|| Error::Usage("it is no archive".to_owned()))?;
+    let format = format.ok_or_else(|| Error::usage("it is no archive".to_owned()))?;
     let (limit, encoding) = (options.unpack_limit, options.names_encoding);
     let tree = archive::open(content, format, encoding, &mut Spill::new(limit), wanted)?;
     let sizes = tree.below(Path::new("")).map(|(_, node)| size_on_disk(node));
     if sizes.fold(0, u64::saturating_add) > limit {
         let limit = ByteSize(limit).display().iec();
-        return Err(Error::Usage(format!("it unpacks to more than the limit of {limit}")));
+        return Err(Error::usage(format!("it unpacks to more than the limit of {limit}")));
     }
     Ok(tree)
 }
@@ -160,6 +160,7 @@ fn write(tree: &Tree, path: &Path, node: &Node, into: &Path) -> Result<(), Failu
     match node {
         Node::Folder => Ok(fs::create_dir_all(target)?),
         Node::Unreadable(reason) => Err(Failure::Entry(reason.clone())),
+        Node::Unwanted => Err(Failure::Entry(UNWANTED.to_owned())),
         Node::File { content, is_executable } => {
             fs::create_dir_all(into.join(folder))?;
             write_file(content, *is_executable, &target)

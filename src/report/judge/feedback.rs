@@ -6,12 +6,12 @@
 //! A test that may be quoted can still have a side that is the jury's: the files of an interactive
 //! one, or a checker's message for the jury. Only `all` shows that side.
 
-use super::screen::Screen;
 use super::solution::{self, excerpt_of, first_failure, is_failure};
 use super::wording;
 use crate::config::Feedback;
 use crate::judge::record::{ProblemRecord, PublicExcerpt, SolutionRecord, TestExcerpt};
 use crate::package::Verdict;
+use crate::report::screen::Screen;
 
 /// The text for the author of `solution`.
 pub(crate) fn author_text(

@@ -1,18 +1,20 @@
 //! Views of a judgement: the terminal's tables, the pages, the standings and authors' texts.
 //!
-//! Each is a pure function of the records. In none of them does a solution or a test that was not
-//! run look accepted.
+//! Each view is a pure function of the records, and `files` writes them. In none of them does
+//! a solution or a test that was not run look accepted.
 
 mod feedback;
+mod files;
+mod merge;
 mod page;
-mod screen;
 mod solution;
 mod standings;
 mod summary;
 mod wording;
 
 pub(crate) use feedback::{author_text, redacted};
-pub(crate) use page::page;
+pub(crate) use files::{withdraw, write};
+pub(crate) use merge::merge;
 pub(crate) use standings::Standings;
 pub(crate) use summary::summary;
 

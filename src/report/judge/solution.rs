@@ -1,9 +1,9 @@
 //! One solution as text: its verdict, its groups and tests, and its first failure.
 
-use super::screen::{Column, Kind, Screen};
 use super::wording::{VERDICTS, counted, meaning, memory, or_dash, origin, points, seconds};
 use crate::judge::record::{ProblemRecord, SolutionRecord, TestExcerpt, TestRecord};
 use crate::package::Verdict;
+use crate::report::screen::{Column, ColumnKind, Screen};
 
 /// Such as `anna/sum.cpp: WA (wrong answer) on test 3, score 30 of 100`.
 pub(super) fn outcome(solution: &SolutionRecord, problem: Option<&ProblemRecord>) -> String {
@@ -36,10 +36,11 @@ pub(super) fn write_tests(screen: &mut Screen, solution: &SolutionRecord, most: 
             Column::new(title, kind, listed.iter().copied().map(cell))
         };
         screen.table(vec![
-            column("test", Kind::Name, |test| test.name.to_string()),
-            column("verdict", Kind::Word, verdict_with_credit),
-            column("time", Kind::Figure, |test| or_dash(test.cpu_seconds, seconds)).optional(),
-            column("memory", Kind::Figure, |test| or_dash(test.peak_memory_bytes, memory))
+            column("test", ColumnKind::Name, |test| test.name.to_string()),
+            column("verdict", ColumnKind::Word, verdict_with_credit),
+            column("time", ColumnKind::Figure, |test| or_dash(test.cpu_seconds, seconds))
+                .optional(),
+            column("memory", ColumnKind::Figure, |test| or_dash(test.peak_memory_bytes, memory))
                 .optional(),
         ]);
     }
@@ -53,9 +54,13 @@ pub(super) fn write_groups(screen: &mut Screen, solution: &SolutionRecord) {
     let groups = || solution.groups.iter();
     screen.gap();
     screen.table(vec![
-        Column::new("group", Kind::Name, groups().map(|group| group.name.clone())),
-        Column::new("verdict", Kind::Word, groups().map(|group| group.verdict.to_string())),
-        Column::new("score", Kind::Figure, groups().map(|group| or_dash(group.score, points))),
+        Column::new("group", ColumnKind::Name, groups().map(|group| group.name.clone())),
+        Column::new("verdict", ColumnKind::Word, groups().map(|group| group.verdict.to_string())),
+        Column::new(
+            "score",
+            ColumnKind::Figure,
+            groups().map(|group| or_dash(group.score, points)),
+        ),
     ]);
 }
 

@@ -1,9 +1,9 @@
 //! A judgement as the terminal shows it.
 
-use super::screen::{Column, Kind, Screen, clipped};
 use super::solution::{self, excerpt_of, first_failure};
 use super::wording::{self, gist, memory, or_dash, points, problem_of, seconds};
 use crate::judge::record::{Judgement, SolutionRecord};
+use crate::report::screen::{Column, ColumnKind, Screen, clipped};
 
 /// How many of a single solution's tests are listed.
 const TESTS: usize = 40;
@@ -55,19 +55,19 @@ fn write_table(screen: &mut Screen, judgement: &Judgement) {
     let column = |title, kind, cell: fn(&SolutionRecord) -> String| {
         Column::new(title, kind, judgement.solutions.iter().map(cell))
     };
-    let mut columns = vec![column("solution", Kind::Name, |it| it.name.clone())];
+    let mut columns = vec![column("solution", ColumnKind::Name, |it| it.name.clone())];
     if judgement.problems.len() > 1 {
         columns.push(
-            column("problem", Kind::Name, |it| or_dash(it.problem.as_ref(), String::clone))
+            column("problem", ColumnKind::Name, |it| or_dash(it.problem.as_ref(), String::clone))
                 .optional(),
         );
     }
-    columns.push(column("verdict", Kind::Word, |it| it.verdict.to_string()));
+    columns.push(column("verdict", ColumnKind::Word, |it| it.verdict.to_string()));
     if judgement.is_verification {
         let held = |it: &SolutionRecord| {
             or_dash(it.as_expected, |held| if held { "yes" } else { "NO" }.to_owned())
         };
-        columns.push(column("as expected", Kind::Word, held));
+        columns.push(column("as expected", ColumnKind::Word, held));
     }
     let failing_test = |it: &SolutionRecord| it.failing_test.as_deref().unwrap_or("-").to_owned();
     let slowest = |it: &SolutionRecord| {
@@ -77,10 +77,10 @@ fn write_table(screen: &mut Screen, judgement: &Judgement) {
         or_dash(it.tests.iter().filter_map(|test| test.peak_memory_bytes).max(), memory)
     };
     columns.extend([
-        column("score", Kind::Figure, |it| or_dash(it.score, points)),
-        column("failing test", Kind::Name, failing_test).optional(),
-        column("time", Kind::Figure, slowest).optional(),
-        column("memory", Kind::Figure, largest).optional(),
+        column("score", ColumnKind::Figure, |it| or_dash(it.score, points)),
+        column("failing test", ColumnKind::Name, failing_test).optional(),
+        column("time", ColumnKind::Figure, slowest).optional(),
+        column("memory", ColumnKind::Figure, largest).optional(),
     ]);
     screen.gap();
     screen.table(columns);

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
+use super::page::page;
 use super::*;
 use crate::config::Feedback;
 use crate::judge::record::{Judgement, SolutionRecord};

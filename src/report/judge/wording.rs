@@ -1,13 +1,14 @@
 //! The words and figures that the terminal, the pages and the authors' texts have in common.
 
-use bytesize::ByteSize;
-
 use std::collections::{BTreeMap, BTreeSet};
+
+use bytesize::ByteSize;
 
 use crate::judge::record::{
     Judgement, Level, OriginRecord, ProblemRecord, SolutionRecord, speed_difference,
 };
 use crate::package::Verdict;
+use crate::testset::Shard;
 
 pub(super) const VERDICTS: [Verdict; 10] = [
     Verdict::Accepted,
@@ -60,7 +61,8 @@ pub(super) fn headline(judgement: &Judgement) -> String {
         parts.extend((count > 0).then(|| counted(count, level_name(level))));
     }
     let stopped = if judgement.stopped { "stopped: " } else { "" };
-    let shard = judgement.shard.as_ref().map(|it| format!("shard {} of {}: ", it.index, it.count));
+    let shard = judgement.shard.as_ref().map(|record| record.shard);
+    let shard = shard.map(|Shard { index, count }| format!("shard {index} of {count}: "));
     format!("{stopped}{}{}", shard.unwrap_or_default(), parts.join(", "))
 }
 
@@ -103,8 +105,8 @@ pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
     }
     caveats.extend(judgement.workers.as_deref().and_then(speed_difference));
     caveats.extend(compiler_differences(judgement));
-    if let Some(shard) = &judgement.shard {
-        let (index, count) = (shard.index, shard.count);
+    if let Some(record) = &judgement.shard {
+        let Shard { index, count } = record.shard;
         caveats.push(format!("This is only shard {index} of {count}. `solverd merge` joins them."));
     }
     for (verdict, why) in

@@ -9,8 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::result::{TestResult, Verdict};
-use super::shard::Shard;
-use crate::testset::{Leftovers, Skipped};
+use crate::testset::{Leftovers, ShardRecord, Skipped};
 
 const VERSION: u32 = 1;
 
@@ -23,7 +22,7 @@ pub(crate) struct SetReport {
     version: u32,
     pub(super) summary: Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) shard: Option<Part>,
+    pub(super) shard: Option<ShardRecord>,
     /// The names of the folders, archives and files that were given.
     #[serde(default)]
     pub(super) sets: Vec<String>,
@@ -70,7 +69,7 @@ pub(crate) struct Run {
     pub(crate) seconds: f64,
     /// Those that no test belongs to are left out of the report.
     pub(crate) problems: Vec<ProblemUse>,
-    pub(crate) part: Option<Part>,
+    pub(crate) shard: Option<ShardRecord>,
     pub(crate) about: About,
 }
 
@@ -88,15 +87,6 @@ pub(crate) struct About {
     pub(crate) written: Option<Vec<String>>,
 }
 
-/// Which shard of which set a report covers.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Part {
-    #[serde(flatten)]
-    pub(crate) shard: Shard,
-    /// The same in all the shards of one run.
-    pub(crate) set: String,
-}
-
 /// A problem, and how thoroughly the set tests it.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct ProblemUse {
@@ -109,7 +99,7 @@ pub(crate) struct ProblemUse {
 
 impl SetReport {
     pub(crate) fn new(run: Run) -> Self {
-        let Run { tests, unfinished, seconds, problems, part, about } = run;
+        let Run { tests, unfinished, seconds, problems, shard, about } = run;
         let About { sets, patterns, mut warnings, leftovers, written, .. } = about;
         if about.has_lost_answers && !warnings.iter().any(|warning| warning == LOST_ANSWERS) {
             warnings.insert(0, LOST_ANSWERS.to_owned());
@@ -126,7 +116,7 @@ impl SetReport {
         Self {
             version: VERSION,
             summary,
-            shard: part,
+            shard,
             sets,
             time: Timestamp::from_second(Timestamp::now().as_second()).ok(),
             compared: tests.iter().filter(|test| test.verdict.is_comparison()).count(),

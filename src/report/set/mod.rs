@@ -1,17 +1,14 @@
-//! The report on a test set: the JSON that programs read, its views for people, and their folder.
+//! The report on a test set: the JSON that programs read, and its views for people.
 
-mod excerpt;
+mod difference;
+mod files;
 mod json;
 mod merge;
-mod out;
-mod page;
 mod result;
-mod screen;
-mod shard;
+mod summary;
 
-pub(crate) use excerpt::{Difference, input_excerpt};
-pub(crate) use json::{About, Part, ProblemUse, Run, SetReport};
+pub(crate) use difference::Difference;
+pub(crate) use files::{withdraw, write};
+pub(crate) use json::{About, ProblemUse, Run, SetReport};
 pub(crate) use merge::merge;
-pub(crate) use out::{OutError, OutFolder, Staged};
 pub(crate) use result::{TestResult, Verdict};
-pub(crate) use shard::Shard;

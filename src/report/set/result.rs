@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::excerpt::Difference;
+use super::difference::Difference;
 use crate::external::partial_credit;
 use crate::job::{Cause, Comparison, Refusal};
 

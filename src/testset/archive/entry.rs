@@ -35,11 +35,13 @@ pub(super) enum Kind {
         is_executable: bool,
     },
     Folder,
-    /// To a path from the link's own folder.
+    /// Its target is a path from the link's own folder.
     Link(Vec<u8>),
-    /// To the name of an earlier entry.
+    /// Its target is the name of an earlier entry.
     HardLink(Vec<u8>),
-    /// For this reason.
+    /// A file that was not [`Wanted`].
+    Unwanted,
+    /// It holds the reason.
     Unreadable(String),
 }
 

@@ -24,7 +24,7 @@ pub(super) use spill::Spill;
 pub(super) use tree::{BadLink, Node, Tree};
 
 /// Lists the archive in `content`. With no `encoding`, that of its names is detected. A file that is
-/// not `wanted` is listed as unreadable, and takes no room in the `spill`.
+/// not `wanted` is listed as such, and takes no room in the `spill`.
 pub(super) fn open(
     content: Content,
     format: Format,

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Write};
 use rustix::fs::FileType;
 use sevenz_rust2::{Archive, ArchiveEntry, ArchiveReader, Error, Password};
 
-use super::entry::{Content, Entry, Fault, Kind, UNWANTED, Wanted};
+use super::entry::{Content, Entry, Fault, Kind, Wanted};
 use super::limits::{self, LARGEST_DIRECTORY, Tally};
 use super::region::Region;
 use super::spill::Spill;
@@ -47,7 +47,7 @@ pub(super) fn list(region: Region, spill: &mut Spill, wanted: Wanted) -> Result<
             offset += entry.size;
             kind(&entry, region.ok_or_else(|| Fault::archive("it is cut short"))?)
         } else {
-            Kind::Unreadable(UNWANTED.to_owned())
+            Kind::Unwanted
         };
         Ok(Entry { name: entry.name.into_bytes(), is_unicode: true, kind })
     };

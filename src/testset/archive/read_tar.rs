@@ -8,7 +8,7 @@ use std::{panic, thread};
 use tar::EntryType;
 
 use super::compression::Compression;
-use super::entry::{Content, Entry, Fault, Kind, UNWANTED, Wanted};
+use super::entry::{Content, Entry, Fault, Kind, Wanted};
 use super::limits::Tally;
 use super::region::Region;
 use super::spill::Spill;
@@ -83,7 +83,7 @@ fn list_entries(
             }
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
                 if !wanted(&name, entry.size()) {
-                    Some(Kind::Unreadable(UNWANTED.to_owned()))
+                    Some(Kind::Unwanted)
                 } else if let Some(region) = plain.filter(|_| !entry_type.is_gnu_sparse()) {
                     let part = region.part(entry.raw_file_position(), entry.size());
                     file(part.ok_or_else(|| Fault::archive("it is cut short"))?)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use zip::{CompressionMethod, SUPPORTED_COMPRESSION_METHODS, ZipArchive};
 
-use super::entry::{Content, Entry, Fault, Kind, UNWANTED, Wanted, plain_error};
+use super::entry::{Content, Entry, Fault, Kind, Wanted, plain_error};
 use super::limits::{self, Tally};
 use super::region::Region;
 
@@ -42,7 +42,7 @@ pub(super) fn list(region: Region, wanted: Wanted) -> Result<Vec<Entry>, Fault> 
         } else if entry.is_symlink() {
             content.into_link()
         } else if !wanted(entry.name_raw(), entry.size()) {
-            Kind::Unreadable(UNWANTED.to_owned())
+            Kind::Unwanted
         } else {
             let is_executable = entry.unix_mode().is_some_and(|mode| mode & 0o111 != 0);
             Kind::File { content, is_executable }

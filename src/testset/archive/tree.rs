@@ -26,6 +26,7 @@ pub(crate) enum Node {
     File { content: Content, is_executable: bool },
     Folder,
     Link(PathBuf),
+    Unwanted,
     Unreadable(String),
 }
 
@@ -83,6 +84,7 @@ impl Tree {
                 Kind::File { content, is_executable } => Node::File { content, is_executable },
                 Kind::Link(target) => Node::Link(slashed(&decode(&target)).into()),
                 Kind::HardLink(target) => tree.hard_link(&decode(&target)),
+                Kind::Unwanted => Node::Unwanted,
                 Kind::Unreadable(reason) => Node::Unreadable(reason),
             };
             tree.insert(path, node, is_tar);

@@ -8,6 +8,7 @@ use std::path::Path;
 use super::contrast::Contrast;
 use super::pool::{Candidate, Fate, Origin, Pool};
 use super::words::{Side, Split, Strength, Word, Words};
+use crate::testset::error::Error;
 use crate::testset::layout::{self, Role, Row};
 use crate::text::printable_path;
 
@@ -64,7 +65,7 @@ struct WordMatch {
 }
 
 /// Pairs the free files that `rule` fits. The error describes two namings that fit equally well.
-pub(super) fn pair(pool: &mut Pool, rule: Rule) -> Result<(), String> {
+pub(super) fn pair(pool: &mut Pool, rule: Rule) -> Result<(), Error> {
     let (mut proposals, split) = match rule {
         Rule::Layouts => (propose_by_layouts(pool), Split::Visible),
         Rule::Words(split) => (propose_by_words(pool, split), split),
@@ -277,13 +278,15 @@ fn has_letter_in_a_row(contrast: &Contrast, exists: impl Fn(&[u8]) -> bool) -> b
         || contrast.answer_only.iter().any(|word| is_label(contrast.answer, word))
 }
 
-fn tie(pool: &Pool, file: usize, rivals: [&Proposal; 2]) -> String {
+fn tie(pool: &Pool, file: usize, rivals: [&Proposal; 2]) -> Error {
     let namings = rivals.iter().filter_map(|proposal| proposal.naming);
     let mut flags: Vec<_> = namings.map(|number| pool.usages[number].naming.as_flags()).collect();
     flags.sort();
-    format!(
-        "two patterns fit {} equally well\nhelp: choose with {}",
-        printable_path(pool.files[file].mirror),
-        flags.join("\n             or ")
-    )
+    Error::Pairing {
+        reason: format!(
+            "two patterns fit {} equally well",
+            printable_path(pool.files[file].mirror)
+        ),
+        help: format!("choose with {}", flags.join("\n             or ")),
+    }
 }

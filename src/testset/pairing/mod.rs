@@ -25,6 +25,7 @@ use pool::Pool;
 pub(super) use pool::{Candidate, Fate, Origin, Usage};
 use words::{Side, Split, folder_side};
 
+use super::error::Error;
 use super::layout::{self, Role};
 
 /// The classic layouts come first, since they also say which of two answers counts.
@@ -50,7 +51,7 @@ pub(super) struct Pairing {
 }
 
 /// The error describes two namings that fit equally well.
-pub(super) fn pair(files: &[Candidate], patterns: &Patterns) -> Result<Pairing, String> {
+pub(super) fn pair(files: &[Candidate], patterns: &Patterns) -> Result<Pairing, Error> {
     let mut pool = Pool::new(files);
     if let Patterns::Both(inputs, answers) = patterns {
         given::pair(&mut pool, Naming { inputs: inputs.clone(), answers: answers.clone() });

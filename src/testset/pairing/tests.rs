@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 /// `INPUT>ANSWER` for a pair, `INPUT>` for a test alone and `?ANSWER` for a lost answer, sorted.
-fn paired_with(names: &str, patterns: &Patterns) -> Result<(String, Vec<String>), String> {
+fn paired_with(names: &str, patterns: &Patterns) -> Result<(String, Vec<String>), Error> {
     let names: Vec<_> = names.split(' ').collect();
     let paths: Vec<PathBuf> = names.iter().map(|name| Path::new("set").join(name)).collect();
     let candidate = |path| Candidate { path, mirror: path, top: 3, origin: Origin::Found };
@@ -147,7 +147,7 @@ fn files_that_accompany_the_tests_look_like_answers_whatever_their_word() {
 fn the_set_as_a_whole_chooses_and_a_tie_is_no_guess() {
     assert_eq!(paired("1.in 2.in 1.ok 1.res 2.res"), "1.in>1.res 2.in>2.res");
     let names = "in/1.txt out/1.txt ans/1.txt";
-    let tie = paired_with(names, &Patterns::Inferred).unwrap_err();
+    let tie = paired_with(names, &Patterns::Inferred).unwrap_err().to_string();
     assert!(tie.contains("--inputs 'in/*.txt' --answers 'ans/*.txt'"), "{tie}");
     assert!(tie.contains("--inputs 'in/*.txt' --answers 'out/*.txt'"), "{tie}");
 }

@@ -1,4 +1,4 @@
-//! Short pieces of a failing test's files, for the report to show.
+//! The lines on which our answer and the set's first differ, for the report to show.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,6 @@ use crate::text::{plain_bytes, printable};
 const WIDTH: usize = 200;
 /// How many of those come before the word that differs.
 const LEAD: usize = 60;
-const INPUT_LINES: usize = 10;
 
 /// The lines on which two answers first part.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,15 +26,6 @@ impl Difference {
         let line_of = |file| line_of_token(&plain_bytes(file), found.token);
         Some(Self { line: found.line, ours: line_of(ours), expected: line_of(expected) })
     }
-}
-
-/// The first lines of an input.
-pub(crate) fn input_excerpt(input: &[u8]) -> String {
-    let input = plain_bytes(input);
-    let mut lines = input.trim_ascii_end().split(|&byte| byte == b'\n');
-    let mut shown: Vec<_> = lines.by_ref().take(INPUT_LINES).map(|line| clip(line, 0)).collect();
-    shown.extend(lines.next().map(|_| "…".to_owned()));
-    shown.join("\n")
 }
 
 /// The line that holds word number `token`, from 1, clipped around that word.

@@ -1,4 +1,4 @@
-//! One of N parts of a test set. A test's name alone decides which part it is in.
+//! One of N parts of a run. The name of a test or a solution alone decides which part it is in.
 
 use std::fmt;
 use std::str::FromStr;
@@ -12,8 +12,18 @@ pub(crate) struct Shard {
     pub(crate) count: u32,
 }
 
+/// Which shard of which run a report or a judgement covers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ShardRecord {
+    #[serde(flatten)]
+    pub(crate) shard: Shard,
+    /// A fingerprint of what the run was given. It is the same in all the run's shards.
+    pub(crate) set: String,
+}
+
 impl Shard {
-    /// Never to change: shards of one run may be of different releases.
+    /// Whether `name` is in this shard. The hash must never change, since the shards of one run
+    /// may come from different releases.
     pub(crate) fn holds(self, name: &str) -> bool {
         let [a, b, c, d, ..] = *blake3::hash(name.as_bytes()).as_bytes();
         u32::from_le_bytes([a, b, c, d]) % self.count + 1 == self.index

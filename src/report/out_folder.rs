@@ -1,4 +1,6 @@
-//! The output folder. A file appears in it whole, and with `sync` only once it is on disk.
+//! The output folder of `batch`, `judge`, `verify` and `merge`.
+//!
+//! A file appears in it whole, and with `sync` only once it is on disk.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -8,11 +10,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::json::SetReport;
-use super::page::page;
-use super::shard::Shard;
+use crate::fault::MachineError;
 use crate::sys::durable;
-use crate::testset::STATE_FOLDER;
+use crate::testset::{STATE_FOLDER, Shard};
 use crate::text::printable_path;
 
 /// The most that Linux takes in one name, and in a whole path.
@@ -23,11 +23,6 @@ const LONGEST_PATH: usize = 4095;
 const SAFE_LENGTH: usize = 100;
 
 const STAGING: &str = "staging";
-
-/// Why the output folder cannot be written. It is always the machine's fault.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct OutError(String);
 
 /// The right to write in an output folder, for a whole set or for one shard of it.
 pub(crate) struct OutFolder {
@@ -49,7 +44,11 @@ pub(crate) struct Staged {
 
 impl OutFolder {
     /// Makes the folder if need be, and clears away what a killed run left unfinished.
-    pub(crate) fn open(path: &Path, shard: Option<Shard>, sync: bool) -> Result<Self, OutError> {
+    pub(crate) fn open(
+        path: &Path,
+        shard: Option<Shard>,
+        sync: bool,
+    ) -> Result<Self, MachineError> {
         let state = path.join(STATE_FOLDER);
         fs::create_dir_all(&state).map_err(cannot_write(path))?;
         // Shards share the folder with each other, but not with a run over the whole set.
@@ -69,26 +68,16 @@ impl OutFolder {
         Ok(Self { path: path.to_owned(), shard, sync, staging, staged, handle, _locks: locks })
     }
 
-    /// Writes `report.json` and `report.html`, and returns the path of the latter.
-    pub(crate) fn write_report(&self, report: &SetReport) -> Result<PathBuf, OutError> {
-        let [json, html] = self.report_names();
-        let json_text = report.to_json();
-        let page = page(&json_text);
-        self.publish(&[
-            self.stage(&json, json_text.as_bytes())?,
-            self.stage(&html, page.as_bytes())?,
-        ])?;
-        self.sync_names([html.as_path()])?;
-        Ok(self.path.join(html))
-    }
-
-    /// Removes the last run's report, so that it cannot pass for that of a run which dies.
-    pub(crate) fn withdraw_report(&self) -> Result<(), OutError> {
-        self.report_names().iter().try_for_each(|name| self.remove(name))
-    }
-
-    fn report_names(&self) -> [PathBuf; 2] {
-        ["json", "html"].map(|extension| self.own_name("report", extension))
+    /// Publishes the files that tell of a whole run, each with its content, and puts their names on
+    /// disk. They lie at the top of the folder.
+    pub(super) fn write_results<const N: usize>(
+        &self,
+        names: &[PathBuf; N],
+        contents: [&[u8]; N],
+    ) -> Result<(), MachineError> {
+        let staged = names.iter().zip(contents).map(|(name, bytes)| self.stage(name, bytes));
+        self.publish(&staged.collect::<Result<Vec<_>, _>>()?)?;
+        self.sync_names(names.iter().map(PathBuf::as_path))
     }
 
     /// The name of a file that each shard has one of.
@@ -101,14 +90,14 @@ impl OutFolder {
     }
 
     /// Whether `A` and `a` are one name here, as on exFAT and most SMB shares.
-    pub(crate) fn folds_case(&self) -> Result<bool, OutError> {
+    pub(crate) fn folds_case(&self) -> Result<bool, MachineError> {
         let probe = self.staging.join("case");
         durable::write(&probe, b"").map_err(cannot_write(&self.path))?;
         Ok(self.staging.join("CASE").exists())
     }
 
     /// Why no file here can be called `name`, in words that follow "the name".
-    pub(crate) fn refuses(&self, name: &Path) -> Result<Option<String>, OutError> {
+    pub(crate) fn refuses(&self, name: &Path) -> Result<Option<String>, MachineError> {
         let length = self.path.as_os_str().len() + 1 + name.as_os_str().len();
         if length > LONGEST_PATH || name.iter().any(|part| part.len() > LONGEST_NAME) {
             return Ok(Some("would be too long".to_owned()));
@@ -135,7 +124,7 @@ impl OutFolder {
         self.staging.join(self.staged.fetch_add(1, Ordering::Relaxed).to_string())
     }
 
-    pub(crate) fn stage(&self, name: &Path, bytes: &[u8]) -> Result<Staged, OutError> {
+    pub(crate) fn stage(&self, name: &Path, bytes: &[u8]) -> Result<Staged, MachineError> {
         self.stage_with(name, |file| file.write_all(bytes))
     }
 
@@ -143,7 +132,7 @@ impl OutFolder {
         &self,
         name: &Path,
         write: impl FnOnce(&mut File) -> io::Result<()>,
-    ) -> Result<Staged, OutError> {
+    ) -> Result<Staged, MachineError> {
         let (temporary, target) = (self.temporary(), self.path.join(name));
         let written = File::create_new(&temporary).and_then(|mut file| {
             write(&mut file)?;
@@ -158,7 +147,7 @@ impl OutFolder {
     }
 
     /// Gives a group of files their names, after one sync for them all.
-    pub(crate) fn publish(&self, group: &[Staged]) -> Result<(), OutError> {
+    pub(crate) fn publish(&self, group: &[Staged]) -> Result<(), MachineError> {
         self.sync_all(group.iter().map(|staged| &staged.temporary))?;
         group.iter().try_for_each(|Staged { temporary, target }| {
             in_its_folder(target, || fs::rename(temporary, target))
@@ -169,7 +158,7 @@ impl OutFolder {
     pub(crate) fn sync_names<'a>(
         &self,
         names: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<(), OutError> {
+    ) -> Result<(), MachineError> {
         let parents: HashSet<_> = names.into_iter().filter_map(Path::parent).collect();
         let folders: HashSet<_> = parents.into_iter().flat_map(Path::ancestors).collect();
         self.sync_all(folders.into_iter().map(|folder| self.path.join(folder)))
@@ -178,7 +167,7 @@ impl OutFolder {
     fn sync_all(
         &self,
         mut paths: impl ExactSizeIterator<Item: AsRef<Path>>,
-    ) -> Result<(), OutError> {
+    ) -> Result<(), MachineError> {
         if !self.sync {
             return Ok(());
         }
@@ -189,7 +178,7 @@ impl OutFolder {
         synced.map_err(cannot_write(&self.path))
     }
 
-    pub(crate) fn append(&self, name: &Path, text: &str) -> Result<(), OutError> {
+    pub(crate) fn append(&self, name: &Path, text: &str) -> Result<(), MachineError> {
         let path = self.path.join(name);
         in_its_folder(&path, || {
             let file = OpenOptions::new().append(true).create(true).open(&path)?;
@@ -197,7 +186,7 @@ impl OutFolder {
         })
     }
 
-    pub(crate) fn remove(&self, name: &Path) -> Result<(), OutError> {
+    pub(crate) fn remove(&self, name: &Path) -> Result<(), MachineError> {
         let path = self.path.join(name);
         ignore_absent(fs::remove_file(&path)).map_err(cannot_write(&path))
     }
@@ -233,13 +222,13 @@ fn is_about_the_name(error: &io::Error) -> bool {
 }
 
 /// The lock's file, and whether the file system really locks it.
-fn lock(out: &Path, name: &str, shared: bool) -> Result<(File, bool), OutError> {
+fn lock(out: &Path, name: &str, shared: bool) -> Result<(File, bool), MachineError> {
     let path = out.join(STATE_FOLDER).join(name);
     let opened = OpenOptions::new().read(true).append(true).create(true).open(&path);
     let file = opened.map_err(cannot_write(out))?;
     match if shared { file.try_lock_shared() } else { file.try_lock() } {
         Err(TryLockError::WouldBlock) => {
-            Err(OutError(format!("another solverd is writing to {}", printable_path(out))))
+            Err(MachineError::new(format!("another solverd is writing to {}", printable_path(out))))
         }
         Ok(()) => Ok((file, true)),
         // Some cluster file systems have no locks, and those are where shards run.
@@ -248,7 +237,7 @@ fn lock(out: &Path, name: &str, shared: bool) -> Result<(File, bool), OutError> 
 }
 
 /// Runs `make`, and if the folder of `path` is missing, makes that and runs it again.
-fn in_its_folder(path: &Path, make: impl Fn() -> io::Result<()>) -> Result<(), OutError> {
+fn in_its_folder(path: &Path, make: impl Fn() -> io::Result<()>) -> Result<(), MachineError> {
     let made = match (make(), path.parent()) {
         (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
             fs::create_dir_all(folder).and_then(|()| make())
@@ -267,6 +256,6 @@ fn ignore_absent(removed: io::Result<()>) -> io::Result<()> {
     }
 }
 
-fn cannot_write(path: &Path) -> impl Fn(io::Error) -> OutError {
-    move |error| OutError(format!("cannot write {}: {error}", printable_path(path)))
+fn cannot_write(path: &Path) -> impl Fn(io::Error) -> MachineError {
+    move |error| MachineError::new(format!("cannot write {}: {error}", printable_path(path)))
 }

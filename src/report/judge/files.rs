@@ -4,16 +4,20 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::judge::{Standings, author_text, page};
-use super::set::{OutError, OutFolder};
+use super::feedback::author_text;
+use super::page::page;
+use super::standings::Standings;
+use super::wording::problem_of;
 use crate::config::Feedback;
+use crate::fault::MachineError;
 use crate::judge::record::{Judgement, SolutionRecord};
+use crate::report::OutFolder;
 
 /// The folder of the authors' texts.
 const TEXTS: &str = "solutions";
 
 /// Removes what the last run wrote, which must not speak for a run that dies.
-pub(crate) fn withdraw(out: &OutFolder) -> Result<(), OutError> {
+pub(crate) fn withdraw(out: &OutFolder) -> Result<(), MachineError> {
     let names = names(out);
     let last = fs::read(out.path().join(&names[0])).ok();
     let last = last.and_then(|json| serde_json::from_slice::<Judgement>(&json).ok());
@@ -30,25 +34,18 @@ pub(crate) fn write(
     out: &OutFolder,
     judgement: &Judgement,
     feedback: Feedback,
-) -> Result<PathBuf, OutError> {
+) -> Result<PathBuf, MachineError> {
     let mut texts = Vec::new();
     for (solution, name) in judgement.solutions.iter().zip(text_names(judgement)) {
-        let problem =
-            judgement.problems.iter().find(|it| Some(&it.name) == solution.problem.as_ref());
+        let problem = problem_of(judgement, solution);
         texts.push(out.stage(&name, author_text(solution, problem, feedback).as_bytes())?);
     }
     out.publish(&texts)?;
 
     let (names, standings) = (names(out), Standings::of(judgement));
-    let contents = [
-        judgement.to_json().into_bytes(),
-        page(judgement).into(),
-        standings.page(None).into(),
-        standings.csv(),
-    ];
-    let staged = names.iter().zip(contents).map(|(name, bytes)| out.stage(name, &bytes));
-    out.publish(&staged.collect::<Result<Vec<_>, _>>()?)?;
-    out.sync_names([names[0].as_path()])?;
+    let (json, report) = (judgement.to_json(), page(judgement));
+    let (table, csv) = (standings.page(None), standings.csv());
+    out.write_results(&names, [json.as_bytes(), report.as_bytes(), table.as_bytes(), &csv])?;
     Ok(out.path().join(&names[1]))
 }
 
@@ -73,7 +70,8 @@ fn text_names(judgement: &Judgement) -> Vec<PathBuf> {
     };
     let stems: Vec<_> = judgement.solutions.iter().map(stem).collect();
     let folders = stems.iter().flat_map(|stem| Path::new(stem).ancestors().skip(1));
-    let mut taken: HashSet<_> = folders.map(|it| it.to_string_lossy().to_lowercase()).collect();
+    let mut taken: HashSet<_> =
+        folders.map(|folder| folder.to_string_lossy().to_lowercase()).collect();
     let name = |stem: &String| {
         let numbered = (2..).map(|number| format!("{stem}.{number}.txt"));
         let mut names = [format!("{stem}.txt")].into_iter().chain(numbered);

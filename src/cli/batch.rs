@@ -1,26 +1,19 @@
 //! `solverd batch`: solves whole test sets, with a progress bar and a summary.
 
-mod set_args;
-
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
-pub(super) use set_args::SetArgs;
-
+use super::progress::{Bar, print_summary};
 use super::{Exit, Global, UsageError, print, say, setup};
 use crate::batch::{self, Finished, Options, Progress, WriteAnswers};
+use crate::config::parse_size;
 use crate::job::Cause;
 use crate::protocol::parse_tolerance;
-use crate::report::set::{SetReport, Shard, TestResult};
+use crate::report::set::{SetReport, TestResult};
+use crate::testset::{self, NamesEncoding, Pattern, Patterns, Shard};
 use crate::text::printable_path;
 
 pub(super) const DEFAULT_OUT: &str = "solverd-out";
-
-/// What shells report for a command that Ctrl-C ended.
-const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -70,13 +63,46 @@ pub(super) struct Args {
     set: SetArgs,
 }
 
+// The flags that say how a test set is read, for every command that takes one.
+#[derive(clap::Args)]
+pub(super) struct SetArgs {
+    /// How the inputs are named, such as 'in/*.txt' [default: inferred from the set]
+    #[arg(long, value_name = "PATTERN")]
+    inputs: Option<Pattern>,
+    /// How their answers are named, such as 'out/*.txt'; each * stands for what it did in --inputs
+    #[arg(long, value_name = "PATTERN", requires = "inputs")]
+    answers: Option<Pattern>,
+    /// The encoding of the names in an archive, such as cp866 or gbk [default: detected]
+    #[arg(long, value_name = "NAME")]
+    names_encoding: Option<NamesEncoding>,
+    /// The most that archives may be unpacked to in the temporary folder [default: 8 GiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    unpack_limit: Option<u64>,
+}
+
+impl SetArgs {
+    pub(super) fn options(self) -> Result<testset::Options, UsageError> {
+        let patterns = match (self.inputs, self.answers) {
+            (Some(inputs), Some(answers)) if inputs.stars() != answers.stars() => {
+                return Err(UsageError(format!(
+                    "--inputs '{inputs}' and --answers '{answers}' need the same number of stars"
+                )));
+            }
+            (Some(inputs), Some(answers)) => Patterns::Both(inputs, answers),
+            (Some(inputs), None) => Patterns::Inputs(inputs),
+            (None, _) => Patterns::Inferred,
+        };
+        let unpack_limit = self.unpack_limit.unwrap_or(testset::Options::default().unpack_limit);
+        Ok(testset::Options { patterns, names_encoding: self.names_encoding, unpack_limit })
+    }
+}
+
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let mut config = global.config()?;
     config
         .problems
         .values_mut()
         .for_each(|it| it.override_tokens(args.tolerance, args.ignore_case));
-    // Each archive stays open for the whole run.
     let engine = setup::Engines::new(&config)?.build(&config)?;
     let problem = args.problem.map(|name| engine.solver(&name).map(|it| it.name().to_owned()));
     let options = Options {
@@ -96,13 +122,11 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         ..Options::new(&config, args.paths, args.out, setup::workers(&config, args.workers))
     };
 
-    let mut bar = Bar::new();
-    let drawn = bar.bar.clone();
-    let stop = super::stop_on_signal(INTERRUPTED, move || {
-        drawn.suspend(|| say("finishing the tests in hand; interrupt again to quit now\n"));
-    })?;
-    let finished = batch::run(engine, options, stop, &mut bar);
-    bar.bar.finish_and_clear();
+    let mut progress =
+        BarProgress { bar: Bar::with_time_left(), failures: 0, saw_unclassified: false };
+    let stop = progress.bar.stop_on_signal()?;
+    let finished = batch::run(engine, options, stop, &mut progress);
+    progress.bar.clear();
     let Finished { report, page, zip, old_zip } = finished.map_err(classify)?;
 
     let exit = present(&report, &page, args.json)?;
@@ -112,7 +136,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     if let Some(zip) = old_zip {
         say(&format!("note: {} is from an earlier run; --zip renews it\n", printable_path(&zip)));
     }
-    if let Some(hint) = global.unread_config_hint().filter(|_| bar.saw_unclassified) {
+    if let Some(hint) = global.unread_config_hint().filter(|_| progress.saw_unclassified) {
         say(&format!("help: {hint}\n"));
     }
     Ok(exit)
@@ -120,13 +144,13 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
 
 /// Prints a report in the form that was asked for, and gives the exit code that goes with it.
 pub(super) fn present(report: &SetReport, page: &Path, json: bool) -> anyhow::Result<ExitCode> {
-    let text = match json {
-        true => report.to_json(),
-        false => format!("{report}report: {}\n", printable_path(page)),
-    };
-    print(text.as_bytes())?;
+    if json {
+        print(report.to_json().as_bytes())?;
+    } else {
+        print_summary(&report.to_string(), page)?;
+    }
     Ok(if !report.is_complete() {
-        INTERRUPTED.into()
+        Exit::Interrupted.into()
     } else if report.fails() {
         Exit::Refused.into()
     } else {
@@ -135,47 +159,35 @@ pub(super) fn present(report: &SetReport, page: &Path, json: bool) -> anyhow::Re
 }
 
 /// Wraps an error so that it leads to the right exit code.
-pub(super) fn classify(error: impl Into<batch::Error>) -> anyhow::Error {
-    match error.into() {
-        batch::Error::Usage(message) => UsageError(message).into(),
-        machine @ batch::Error::Machine(_) => machine.into(),
+pub(super) fn classify(error: batch::Error) -> anyhow::Error {
+    match error {
+        batch::Error::Machine(error) => error.into(),
+        usage => UsageError(usage.to_string()).into(),
     }
 }
 
-/// Progress on standard error. The bar draws itself only on a terminal.
-struct Bar {
-    bar: ProgressBar,
+/// Passes a run's progress to the bar, and notes what calls for advice at the end.
+struct BarProgress {
+    bar: Bar,
     failures: usize,
     saw_unclassified: bool,
 }
 
-impl Bar {
-    fn new() -> Self {
-        let template = "{bar:32.cyan/blue} {human_pos}/{human_len}, {eta} left{msg}";
-        let style = ProgressStyle::with_template(template).expect("the template is valid");
-        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-        Self { bar, failures: 0, saw_unclassified: false }
-    }
-}
-
-impl Progress for Bar {
+impl Progress for BarProgress {
     fn found(&mut self, tests: usize) {
-        self.bar.set_length(tests as u64);
-        if !self.bar.is_hidden() {
-            self.bar.enable_steady_tick(Duration::from_millis(100));
-        }
+        self.bar.add_tests(tests);
     }
 
     fn finished(&mut self, result: &TestResult) {
         self.saw_unclassified |= result.cause == Some(Cause::Unclassified);
         if result.verdict.is_failure() {
             self.failures += 1;
-            self.bar.set_message(format!(", {} failing", self.failures));
+            self.bar.show_failures(self.failures);
         }
-        self.bar.inc(1);
+        self.bar.finish_tests(1);
     }
 
     fn waiting(&mut self, reason: &str) {
-        self.bar.suspend(|| log::warn!("waiting: {reason}"));
+        self.bar.warn(&format!("waiting: {reason}"));
     }
 }

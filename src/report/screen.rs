@@ -9,6 +9,8 @@ use crate::text::printable;
 const NARROWEST_SCREEN: usize = 24;
 /// A table drops its optional columns before it cuts names shorter than this.
 const READABLE_NAME: usize = 12;
+/// How many items of a list are shown.
+const LISTED: usize = 10;
 const GAP: &str = "  ";
 
 pub(super) struct Screen {
@@ -17,7 +19,7 @@ pub(super) struct Screen {
 }
 
 pub(super) struct Column {
-    kind: Kind,
+    kind: ColumnKind,
     /// The title comes first.
     cells: Vec<String>,
     width: usize,
@@ -25,7 +27,7 @@ pub(super) struct Column {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ColumnKind {
     /// It loses its middle if there is no room for it.
     Name,
     Word,
@@ -78,6 +80,18 @@ impl Screen {
         }
     }
 
+    /// Writes the first few of `items` under a title, or nothing if there are none.
+    pub(super) fn list(&mut self, title: &str, items: impl ExactSizeIterator<Item = String>) {
+        let count = items.len();
+        if count > 0 {
+            self.line(&format!("{title}:"));
+        }
+        items.take(LISTED).for_each(|item| self.line(&format!("  {item}")));
+        if count > LISTED {
+            self.line(&format!("  and {} more", count - LISTED));
+        }
+    }
+
     pub(super) fn table(&mut self, mut columns: Vec<Column>) {
         self.fit(&mut columns);
         for row in 0..columns.first().map_or(0, |column| column.cells.len()) {
@@ -90,8 +104,8 @@ impl Screen {
     fn fit(&self, columns: &mut Vec<Column>) {
         let overflows = |columns: &[Column], longest_name: usize| {
             let width = |column: &Column| match column.kind {
-                Kind::Name => column.width.min(longest_name),
-                Kind::Word | Kind::Figure => column.width,
+                ColumnKind::Name => column.width.min(longest_name),
+                ColumnKind::Word | ColumnKind::Figure => column.width,
             };
             columns.iter().map(width).sum::<usize>() + GAP.len() * (columns.len() - 1) > self.width
         };
@@ -102,7 +116,7 @@ impl Screen {
         }
         while overflows(columns, usize::MAX)
             && let Some(widest) = (columns.iter_mut())
-                .filter(|column| column.kind == Kind::Name && column.width > 1)
+                .filter(|column| column.kind == ColumnKind::Name && column.width > 1)
                 .max_by_key(|column| column.width)
         {
             widest.width -= 1;
@@ -111,7 +125,7 @@ impl Screen {
 }
 
 impl Column {
-    pub(super) fn new(title: &str, kind: Kind, cells: impl Iterator<Item = String>) -> Self {
+    pub(super) fn new(title: &str, kind: ColumnKind, cells: impl Iterator<Item = String>) -> Self {
         let cells = cells.map(|cell| printable(cell.as_bytes()));
         let cells: Vec<_> = [title.to_owned()].into_iter().chain(cells).collect();
         let width = cells.iter().map(|cell| cell.width()).max().unwrap_or_default();
@@ -126,7 +140,7 @@ impl Column {
     fn padded(&self, row: usize) -> String {
         let cell = without_middle(&self.cells[row], self.width);
         let padding = " ".repeat(self.width.saturating_sub(cell.width()));
-        if self.kind == Kind::Figure { padding + &cell } else { cell + &padding }
+        if self.kind == ColumnKind::Figure { padding + &cell } else { cell + &padding }
     }
 }
 
