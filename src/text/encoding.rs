@@ -115,9 +115,9 @@ pub(crate) fn unix_text(file: &[u8]) -> Option<Vec<u8>> {
         return None;
     }
     let (plain, (encoding, mark)) = (plain_bytes(file), Encoding::of(file));
-    // Binary numbers can pass for UTF-16, but hardly for lines of it.
+    // Binary numbers can pass for UTF-16, but hardly for lines of it, or for words after a mark.
     let is_doubtful = encoding.is_utf16()
-        && if mark == 0 { !plain.ends_with(b"\n") } else { !plain.iter().any(u8::is_ascii) };
+        && if mark == 0 { !plain.ends_with(b"\n") } else { !looks_like_words(&plain) };
     if is_doubtful || plain.iter().copied().any(is_binary) {
         return None;
     }
@@ -132,6 +132,14 @@ pub(crate) fn unix_text(file: &[u8]) -> Option<Vec<u8>> {
         text.extend(plain.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }));
     }
     (text != file).then_some(text)
+}
+
+/// Whether `text` has some ASCII, or else nothing but letters, digits and common punctuation.
+fn looks_like_words(text: &[u8]) -> bool {
+    let is_punctuation = |c| "«»„“”‘’–—…№、。，！？".contains(c);
+    let is_written = |c: char| c.is_alphanumeric() || c.is_whitespace() || is_punctuation(c);
+    text.iter().any(u8::is_ascii)
+        || str::from_utf8(text).is_ok_and(|text| text.chars().all(is_written))
 }
 
 /// Whether a `part` of a file has anything that [`unix_text`] might change.
@@ -184,6 +192,8 @@ mod tests {
         ] {
             assert_eq!(unix_text(file).unwrap(), b"a\n\nb\n", "{}", file.escape_ascii());
         }
+        let word = "\u{feff}привіт".encode_utf16().flat_map(u16::to_le_bytes);
+        assert_eq!(unix_text(&word.collect::<Vec<_>>()).unwrap(), "привіт".as_bytes());
         for file in [&b"a\n"[..], b"a\rb\n", b"\x01\r\n", b"A\0B\0", b"\xff\xfe\x01\x02\r\n"] {
             assert_eq!(unix_text(file), None, "{}", file.escape_ascii());
         }
