@@ -42,7 +42,7 @@ pub(crate) use encoding::{
     ENCODING_SAMPLE, ends_in_line_break, may_need_cleaning, plain_bytes, plain_start, unix_text,
 };
 pub(crate) use escape::{printable, printable_path, shell_word};
-pub(crate) use excerpt::excerpt;
+pub(crate) use excerpt::{excerpt, out_of_code_page};
 pub(crate) use layout::Line;
 pub(crate) use names::Names;
 pub(crate) use order::natural_key;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::Tokens;
-use crate::text::{plain_bytes, printable};
+use crate::text::{out_of_code_page, plain_bytes, printable};
 
 /// The most bytes that are shown of one line.
 const WIDTH: usize = 200;
@@ -49,7 +49,8 @@ fn clip(line: &[u8], focus: usize) -> String {
     let start = if line.len() <= WIDTH || focus <= LEAD { 0 } else { boundary(focus - LEAD) };
     let end = boundary(start + WIDTH);
     let mark = |is_cut| if is_cut { "…" } else { "" };
-    format!("{}{}{}", mark(start > 0), printable(&line[start..end]), mark(end < line.len()))
+    let shown = printable(&out_of_code_page(&line[start..end]));
+    format!("{}{shown}{}", mark(start > 0), mark(end < line.len()))
 }
 
 #[cfg(test)]
