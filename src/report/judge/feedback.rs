@@ -37,15 +37,13 @@ pub(crate) fn author_text(
     if let Some(at) = first.filter(|&at| is_open(at)).or_else(|| failures.find(|&at| is_open(at))) {
         let (test, excerpt) = (&solution.tests[at], excerpt_of(solution, problem, at));
         if let Some(public) = feedback.public_side(excerpt) {
-            solution::write_failure(&mut screen, test, None, usize::MAX);
             let files = [
-                ("input", &public.input),
-                ("answer", &public.answer),
-                ("sample interaction", &public.interaction),
+                ("input", public.input.as_ref()),
+                ("output", test.output.as_ref()),
+                ("answer", public.answer.as_ref()),
+                ("sample interaction", public.interaction.as_ref()),
             ];
-            for (title, text) in files {
-                text.iter().for_each(|text| screen.quote(title, text, usize::MAX));
-            }
+            solution::write_failure_with(&mut screen, test, &files, usize::MAX);
         } else {
             solution::write_failure(&mut screen, test, excerpt, usize::MAX);
         }

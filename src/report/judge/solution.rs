@@ -87,14 +87,24 @@ pub(super) fn write_failure(
     excerpt: Option<&TestExcerpt>,
     lines: usize,
 ) {
-    screen.gap();
-    screen.line(&format!("test {}: {} ({})", test.name, test.verdict, meaning(test.verdict)));
-    write_reason(screen, test.reason.as_deref());
     let files = [
         ("input", excerpt.map(|excerpt| &excerpt.input)),
         ("output", test.output.as_ref()),
         ("answer", excerpt.and_then(|excerpt| excerpt.answer.as_ref())),
     ];
+    write_failure_with(screen, test, &files, lines);
+}
+
+/// Shows a test's reason, and at most `lines` lines of those of the titled `files` that it has.
+pub(super) fn write_failure_with(
+    screen: &mut Screen,
+    test: &TestRecord,
+    files: &[(&str, Option<&String>)],
+    lines: usize,
+) {
+    screen.gap();
+    screen.line(&format!("test {}: {} ({})", test.name, test.verdict, meaning(test.verdict)));
+    write_reason(screen, test.reason.as_deref());
     for (title, text) in files {
         if let Some(text) = text {
             screen.quote(title, text, lines);

@@ -160,6 +160,16 @@ fn an_author_learns_only_what_the_feedback_allows() {
 }
 
 #[test]
+fn the_public_side_of_a_test_is_quoted_in_the_usual_order() {
+    let mut problem = class().problems.remove(0);
+    let public = json!({"input": "public input", "answer": "public answer", "shows_output": true});
+    problem.excerpts[0].public = serde_json::from_value(public).unwrap();
+    let text = author_text(&solution("a.c", ["WA"; 3], None), Some(&problem), Feedback::Samples);
+    let positions = ["input:", "output:", "answer:"].map(|title| text.find(title).expect(&text));
+    assert!(positions.is_sorted(), "{text}");
+}
+
+#[test]
 fn an_author_sees_their_compilers_errors_and_not_the_jurys() {
     let mut solution = solution("a.c", ["SKIP"; 3], None);
     solution.reason = Some("a line of source".into());
