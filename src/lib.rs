@@ -1,7 +1,8 @@
 //! Solvers for three contest problems, each of which proves its answer before it gives it.
 //!
-//! This library is the inside of the `solverd` command, a hot folder for contest inputs. It
-//! exports the problems: [`keys`], [`bincoin`] and [`clubs`].
+//! This library is the inside of the `solverd` command, which solves contest inputs and judges
+//! solutions, from the command line or a hot folder. It exports the problems:
+//! [`keys`], [`bincoin`] and [`clubs`].
 
 mod atomic_file;
 mod batch;

@@ -40,7 +40,7 @@ use crate::stop::Stop;
 const LOCAL_CONFIG: &str = "config.toml";
 const SERVICE_CONFIG: &str = "/etc/solverd/config.toml";
 
-/// A hot folder that solves contest problems and proves each answer before it publishes it
+/// Solves contest problems and judges solutions, from the command line or a hot folder
 #[derive(Parser)]
 #[command(name = "solverd", version)]
 struct Cli {
@@ -62,7 +62,7 @@ struct Global {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Answer the files that are dropped in the inbox
+    /// Answer the inputs and judge the solutions that are dropped in the inbox
     Watch(watch::Args),
     /// Solve one file, or standard input, to standard output
     Solve(solve::Args),
@@ -92,7 +92,7 @@ enum Command {
     Retry(retry::Args),
     /// Have the daemon judge the archived solutions again
     Rejudge(rejudge::Args),
-    /// Solve jobs for other machines
+    /// Solve and judge for other machines
     Worker(worker::Args),
     /// Write the man pages and shell completions
     #[command(hide = true)]
