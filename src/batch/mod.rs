@@ -2,12 +2,11 @@
 //!
 //! Inputs are only ever read. Nothing is written outside the output folder, but by `write_back`.
 
+mod finished;
 mod naming;
 mod options;
-mod record;
 mod resume;
 mod schedule;
-mod tested;
 mod upload;
 mod warnings;
 mod worker;
@@ -17,10 +16,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use naming::Placed;
+use finished::FinishedTest;
+use naming::PlannedTest;
 pub(crate) use options::{Error, Options, WriteAnswers};
 pub(crate) use schedule::Progress;
-use tested::Tested;
 use worker::Shared;
 use write_back::Written;
 
@@ -31,7 +30,7 @@ use crate::stop::Stop;
 use crate::testset::{self, Patterns, Root, ShardRecord, TestSet};
 
 /// What a run has left in the output folder.
-pub(crate) struct Finished {
+pub(crate) struct Published {
     pub(crate) report: SetReport,
     pub(crate) page: PathBuf,
     pub(crate) zip: Option<PathBuf>,
@@ -45,7 +44,7 @@ pub(crate) fn run(
     options: Options,
     stop: Stop,
     progress: &mut dyn Progress,
-) -> Result<Finished, Error> {
+) -> Result<Published, Error> {
     let start = Instant::now();
     let set = find_tests(&options)?;
     let has_lost_answers = set.has_lost_answers();
@@ -54,16 +53,16 @@ pub(crate) fn run(
     let mut about =
         About { sets, patterns, warnings, leftovers, has_lost_answers, ..About::default() };
 
-    let mut tests = naming::place(tests, &options);
-    naming::keep_apart(&options.out, &roots, &tests)?;
+    let mut tests = naming::plan(tests, &options);
+    naming::refuse_folder_with_tests(&options.out, &roots, &tests)?;
     let shard =
         options.shard.map(|shard| ShardRecord { shard, set: fingerprint(&tests, &options) });
     let out = OutFolder::open(&options.out, options.shard, options.sync)?;
     if out.folds_case()? {
-        about.warnings.extend(naming::part_namesakes(&mut tests));
+        about.warnings.extend(naming::rename_case_clashes(&mut tests));
     }
-    tests.retain(|placed| options.shard.is_none_or(|shard| shard.holds(&placed.test.name)));
-    let tests = Arc::<[Placed]>::from(tests);
+    tests.retain(|planned| options.shard.is_none_or(|shard| shard.holds(&planned.test.name)));
+    let tests = Arc::<[PlannedTest]>::from(tests);
 
     if options.zip {
         upload::withdraw(&out, &roots)?;
@@ -74,11 +73,11 @@ pub(crate) fn run(
     progress.found(tests.len());
     let results = schedule::run_all(&shared, &tests, progress)?;
     let mut done: Vec<_> =
-        tests.iter().zip(results).filter_map(|(it, end)| Some((it, end?))).collect();
+        tests.iter().zip(results).filter_map(|(planned, end)| Some((planned, end?))).collect();
     let unfinished = tests.len() - done.len();
 
-    let answered = done.iter().filter(|(_, tested)| tested.result.output.is_some());
-    shared.out.sync_names(answered.map(|(placed, _)| placed.answer.as_path()))?;
+    let answered = done.iter().filter(|(_, finished)| finished.result.output.is_some());
+    shared.out.sync_names(answered.map(|(planned, _)| planned.answer.as_path()))?;
     let mut zip = None;
     if unfinished == 0 {
         write_answers(&shared, &mut done, &mut about)?;
@@ -86,18 +85,18 @@ pub(crate) fn run(
     }
     let old_zip = Some(upload::path(&shared.out)).filter(|old| zip.is_none() && old.exists());
 
-    let tested: Vec<_> = done.iter().map(|(_, tested)| tested).collect();
-    about.warnings.extend(warnings::about(&tested, &shared.options));
+    let finished: Vec<_> = done.iter().map(|(_, finished)| finished).collect();
+    about.warnings.extend(warnings::about(&finished, &shared.options));
     let report = SetReport::new(Run {
-        problems: problems(&shared, &tested),
-        tests: done.into_iter().map(|(_, tested)| tested.result).collect(),
+        problems: problems(&shared, &finished),
+        tests: done.into_iter().map(|(_, finished)| finished.result).collect(),
         unfinished,
         seconds: start.elapsed().as_secs_f64(),
         shard,
         about,
     });
     let page = set::write(&shared.out, &report)?;
-    Ok(Finished { report, page, zip, old_zip })
+    Ok(Published { report, page, zip, old_zip })
 }
 
 fn find_tests(options: &Options) -> Result<TestSet, Error> {
@@ -124,10 +123,10 @@ fn find_tests(options: &Options) -> Result<TestSet, Error> {
 
 /// Tells the shards of one run from those of another. It reads the whole set, since an edit often
 /// keeps a file's size, and copies on other machines have other times.
-fn fingerprint(tests: &[Placed], options: &Options) -> String {
+fn fingerprint(tests: &[PlannedTest], options: &Options) -> String {
     let mut hasher = blake3::Hasher::new();
     hasher.update(options.problem.as_deref().unwrap_or_default().as_bytes());
-    for Placed { test, .. } in tests {
+    for PlannedTest { test, .. } in tests {
         hasher.update(format!("\n{} {}", test.size(), test.name).as_bytes());
         for source in test.sources() {
             hasher.update(&source.read(options.limits.input_size).unwrap_or_default());
@@ -138,7 +137,7 @@ fn fingerprint(tests: &[Placed], options: &Options) -> String {
 
 fn write_answers(
     shared: &Shared,
-    done: &mut [(&Placed, Tested)],
+    done: &mut [(&PlannedTest, FinishedTest)],
     about: &mut About,
 ) -> Result<(), Error> {
     let Some(which) = shared.options.write_answers else { return Ok(()) };
@@ -147,7 +146,7 @@ fn write_answers(
         about.warnings.push(warning.to_owned());
         return Ok(());
     }
-    let tests = done.iter_mut().map(|(placed, tested)| (*placed, tested));
+    let tests = done.iter_mut().map(|(planned, finished)| (*planned, finished));
     let Written { names, failures } =
         write_back::write(tests, which, &shared.out, shared.options.sync)?;
     about.written = Some(names);
@@ -159,31 +158,35 @@ fn write_answers(
 /// Makes the zip if it is wanted, unless it would hold an answer that was rejected.
 fn pack(
     shared: &Shared,
-    done: &[(&Placed, Tested)],
+    done: &[(&PlannedTest, FinishedTest)],
     roots: &[Root],
     about: &mut About,
 ) -> Result<Option<PathBuf>, Error> {
     if !shared.options.zip {
         return Ok(None);
     }
-    let rejected = done.iter().filter(|(_, tested)| tested.is_rejected());
-    if let Some(names) = warnings::some_of(rejected.map(|(placed, _)| &placed.test.name)) {
+    let rejected = done.iter().filter(|(_, finished)| finished.is_rejected());
+    if let Some(names) = warnings::first_and_count(rejected.map(|(planned, _)| &planned.test.name))
+    {
         about.warnings.push(format!("no zip was made, since our answer was not accepted: {names}"));
         return Ok(None);
     }
     let (answered, left_out): (Vec<_>, Vec<_>) =
-        done.iter().partition(|(_, tested)| tested.result.output.is_some());
-    if let Some(names) = warnings::some_of(left_out.iter().map(|(placed, _)| &placed.test.name)) {
+        done.iter().partition(|(_, finished)| finished.result.output.is_some());
+    if let Some(names) =
+        warnings::first_and_count(left_out.iter().map(|(planned, _)| &planned.test.name))
+    {
         about.warnings.push(format!("the zip lacks the tests that were not answered: {names}"));
     }
     let limit = shared.options.limits.input_size;
-    upload::pack(&shared.out, answered.iter().map(|(placed, _)| *placed), roots, limit)?;
+    upload::pack(&shared.out, answered.iter().map(|(planned, _)| *planned), roots, limit)?;
     Ok(Some(upload::path(&shared.out)))
 }
 
 /// The problems that have tests, each with the version of its solver that really ran.
-fn problems(shared: &Shared, tests: &[&Tested]) -> Vec<ProblemUse> {
-    let has_tests = |name| tests.iter().any(|it| it.result.problem.as_deref() == Some(name));
+fn problems(shared: &Shared, tests: &[&FinishedTest]) -> Vec<ProblemUse> {
+    let has_tests =
+        |name| tests.iter().any(|finished| finished.result.problem.as_deref() == Some(name));
     let solvers = shared.engine.solvers().iter().filter(|solver| has_tests(solver.name()));
     let uses = solvers.map(|solver| {
         let version = match Vec::from_iter(warnings::versions(tests, solver.name())) {

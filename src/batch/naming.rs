@@ -1,4 +1,4 @@
-//! Gives each test a place of its own in the output folder, away from anybody's test set.
+//! Names each test's outputs, so that no two clash and none lands in a test set.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -8,19 +8,19 @@ use crate::testset::{Root, Source, Test, layout};
 use crate::text::printable_path;
 
 /// A test and where its results go, relative to the output folder.
-pub(super) struct Placed {
+pub(super) struct PlannedTest {
     pub(super) test: Test,
     pub(super) answer: PathBuf,
     pub(super) log: Option<PathBuf>,
 }
 
 /// Names depend on the whole set and on nothing else, so all shards agree on them.
-pub(super) fn place(tests: Vec<Test>, options: &Options) -> Vec<Placed> {
+pub(super) fn plan(tests: Vec<Test>, options: &Options) -> Vec<PlannedTest> {
     let mut taken = Taken::default();
     for test in &tests {
         taken.reserve_folders_of(&test.mirror);
     }
-    let place_one = |test: Test| {
+    let plan_one = |test: Test| {
         let wish = if options.layout_names {
             test.answer_mirror.clone()
         } else {
@@ -29,18 +29,18 @@ pub(super) fn place(tests: Vec<Test>, options: &Options) -> Vec<Placed> {
         let answer = taken.claim(wish, &test.mirror);
         let log =
             options.logs.then(|| taken.claim(test.stem.with_added_extension("log"), &test.mirror));
-        Placed { test, answer, log }
+        PlannedTest { test, answer, log }
     };
-    tests.into_iter().map(place_one).collect()
+    tests.into_iter().map(plan_one).collect()
 }
 
 /// Renames outputs whose names differ only in letter case, for a folder that takes those for one.
 /// Returns a warning if there were any.
-pub(super) fn part_namesakes(tests: &mut [Placed]) -> Option<String> {
+pub(super) fn rename_case_clashes(tests: &mut [PlannedTest]) -> Option<String> {
     let mut taken = Taken { folds_case: true, ..Taken::default() };
-    tests.iter().for_each(|placed| taken.reserve_folders_of(&placed.test.mirror));
+    tests.iter().for_each(|planned| taken.reserve_folders_of(&planned.test.mirror));
     let mut warning = None;
-    for Placed { test, answer, log } in tests {
+    for PlannedTest { test, answer, log } in tests {
         for path in std::iter::once(answer).chain(log) {
             let free = taken.claim(path.clone(), &test.mirror);
             if free != *path && warning.is_none() {
@@ -65,9 +65,10 @@ struct Taken {
 impl Taken {
     /// Takes `path`, and says whether it was free.
     fn take(&mut self, path: &Path) -> bool {
-        self.paths.insert(match self.folds_case {
-            true => path.to_string_lossy().to_uppercase().to_lowercase().into(),
-            false => path.to_owned(),
+        self.paths.insert(if self.folds_case {
+            path.to_string_lossy().to_uppercase().to_lowercase().into()
+        } else {
+            path.to_owned()
         })
     }
 
@@ -97,7 +98,11 @@ impl Taken {
 }
 
 /// Refuses an output folder in which an answer could replace a set's own, or pass for one later.
-pub(super) fn keep_apart(out: &Path, roots: &[Root], placed: &[Placed]) -> Result<(), Error> {
+pub(super) fn refuse_folder_with_tests(
+    out: &Path,
+    roots: &[Root],
+    planned: &[PlannedTest],
+) -> Result<(), Error> {
     let Ok(real_out) = out.canonicalize() else { return Ok(()) };
     let crowded = |folder: &Path| {
         let folder = printable_path(folder);
@@ -107,7 +112,7 @@ pub(super) fn keep_apart(out: &Path, roots: &[Root], placed: &[Placed]) -> Resul
     };
 
     // A later search would skip the output folder, and with it these files.
-    let sources = placed.iter().flat_map(|placed| placed.test.sources());
+    let sources = planned.iter().flat_map(|planned| planned.test.sources());
     for root in roots.iter().filter(|root| root.is_folder()) {
         let real_root = root.path.canonicalize().unwrap_or_default();
         let Ok(inner) = real_out.strip_prefix(real_root) else { continue };
@@ -121,17 +126,18 @@ pub(super) fn keep_apart(out: &Path, roots: &[Root], placed: &[Placed]) -> Resul
     let own_folders: HashSet<_> =
         sources.filter_map(Source::path).filter_map(Path::parent).collect();
     let own_folders: HashSet<_> =
-        own_folders.iter().filter_map(|it| it.canonicalize().ok()).collect();
-    let is_own = |folder: &Path| folder.canonicalize().is_ok_and(|it| own_folders.contains(&it));
+        own_folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+    let is_own =
+        |folder: &Path| folder.canonicalize().is_ok_and(|real| own_folders.contains(&real));
     // Where the set names its answers like inputs, as in `out/1.in`, our answers from an earlier
     // run would pass for tests. There we look only for the test itself.
-    let ambiguous: HashSet<_> = (placed.iter())
-        .map(|placed| &placed.test.answer_mirror)
+    let ambiguous: HashSet<_> = (planned.iter())
+        .map(|planned| &planned.test.answer_mirror)
         .filter(|answer| layout::is_named_like_input(answer))
         .filter_map(|answer| answer.parent())
         .collect();
     let mut seen = HashSet::new();
-    for Placed { test, answer, .. } in placed {
+    for PlannedTest { test, answer, .. } in planned {
         let folder = answer.parent().unwrap_or(answer);
         let has_tests = || {
             out.join(&test.mirror).is_file()

@@ -39,7 +39,8 @@ pub(crate) struct Options {
 impl Options {
     /// What a run does with this `config` where no flag says otherwise.
     pub(crate) fn new(config: &Config, paths: Vec<PathBuf>, out: PathBuf, workers: usize) -> Self {
-        let tokens = config.problems.iter().map(|(name, it)| (name.as_ref().clone(), it.tokens()));
+        let tokens =
+            config.problems.iter().map(|(name, problem)| (name.as_ref().clone(), problem.tokens()));
         Self {
             paths,
             reading: testset::Options::default(),

@@ -6,15 +6,71 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::record::Record;
+use serde::{Deserialize, Serialize};
+
 use crate::fault::MachineError;
+use crate::job::{Comparison, Trace};
 use crate::report::OutFolder;
 use crate::testset::STATE_FOLDER;
 
 /// The number is the version of the format. Files of other versions are ignored, so their tests
 /// are solved again.
 const STEM: &str = "resume-v2";
+
+/// What is stored about an answered test, so that a later run need not solve it again.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub(super) name: String,
+    pub(super) problem: String,
+    pub(super) input_hash: String,
+    pub(super) answer_hash: String,
+    pub(super) conditions: Conditions,
+    pub(super) work: Work,
+    pub(super) compared: Option<Compared>,
+}
+
+/// What an answer depends on besides its input and its problem.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Conditions {
+    /// The version of the solver that really ran.
+    pub(super) version: String,
+    pub(super) time_limit: Duration,
+}
+
+/// What solving a test took, and what the solver had to say.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Work {
+    pub(super) seconds: f64,
+    pub(super) cpu_seconds: Option<f64>,
+    pub(super) peak_memory_bytes: Option<u64>,
+    pub(super) worker: Option<String>,
+    pub(super) bounds: Vec<String>,
+    pub(super) notes: Vec<String>,
+}
+
+/// The result of comparing the set's answer with ours.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Compared {
+    pub(super) expected_hash: String,
+    pub(super) comparison: Comparison,
+}
+
+impl Work {
+    pub(super) fn of(trace: &Trace) -> Self {
+        let seconds = |time: Duration| time.as_nanos() as f64 / 1e9;
+        Self {
+            seconds: seconds(trace.solving_time()),
+            cpu_seconds: trace.usage.map(|usage| seconds(usage.cpu_time)),
+            peak_memory_bytes: trace.usage.map(|usage| usage.peak_memory_bytes),
+            worker: trace.worker.clone(),
+            bounds: trace.bounds.clone(),
+            notes: trace.notes.clone(),
+        }
+    }
+}
 
 /// Records by the name of their test.
 pub(super) type Records = HashMap<String, Record>;

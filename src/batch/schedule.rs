@@ -8,10 +8,10 @@ use std::thread;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::naming::Placed;
+use super::finished::FinishedTest;
+use super::naming::PlannedTest;
 use super::options::Error;
 use super::resume;
-use super::tested::Tested;
 use super::worker::{Done, Halt, Shared, TestRun};
 use crate::parallel::Pool;
 use crate::report::set::TestResult;
@@ -36,9 +36,9 @@ enum Event {
 /// Runs `tests`, and returns a result for each that was finished before any stop.
 pub(super) fn run_all(
     shared: &Arc<Shared>,
-    tests: &Arc<[Placed]>,
+    tests: &Arc<[PlannedTest]>,
     progress: &mut dyn Progress,
-) -> Result<Vec<Option<Tested>>, Error> {
+) -> Result<Vec<Option<FinishedTest>>, Error> {
     let (events, inbox) = crossbeam_channel::bounded(BACKLOG);
     let pool = start_workers(Arc::clone(shared), Arc::clone(tests), events)?;
     thread::scope(|scope| {
@@ -60,7 +60,7 @@ struct Task {
 
 fn start_workers(
     shared: Arc<Shared>,
-    tests: Arc<[Placed]>,
+    tests: Arc<[PlannedTest]>,
     events: Sender<Event>,
 ) -> Result<Pool<Task>, Error> {
     let workers = shared.options.workers.min(tests.len());
@@ -76,7 +76,7 @@ fn start_workers(
         // Nobody listens once the run has failed, and by then the stop is raised.
         let tell = |event| drop(events.send(event));
         let waiting = &|reason| tell(Event::Waiting(reason));
-        match (TestRun { shared: &shared, placed: &tests[task.index], waiting }).run(&mut permit) {
+        match (TestRun { shared: &shared, planned: &tests[task.index], waiting }).run(&mut permit) {
             Ok(done) => tell(Event::Done(task.index, Box::new(done))),
             Err(Halt::NeedsMemory(memory)) => {
                 drop(task.put_back.clone().send(Task { memory, ..task }));
@@ -105,7 +105,7 @@ fn collect(
     count: usize,
     shared: &Shared,
     progress: &mut dyn Progress,
-) -> Result<Vec<Option<Tested>>, Error> {
+) -> Result<Vec<Option<FinishedTest>>, Error> {
     let mut results = Vec::from_iter((0..count).map(|_| None));
     let mut is_waiting = false;
     while let Ok(first) = inbox.recv() {
@@ -116,8 +116,8 @@ fn collect(
                     is_waiting &= done.answer.is_none();
                     answers.extend(done.answer);
                     records.extend(done.record);
-                    progress.finished(&done.tested.result);
-                    results[index] = Some(done.tested);
+                    progress.finished(&done.finished.result);
+                    results[index] = Some(done.finished);
                 }
                 Event::Waiting(_) if is_waiting => {}
                 Event::Waiting(reason) => {

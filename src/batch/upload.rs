@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::naming::Placed;
+use super::naming::PlannedTest;
 use super::options::Error;
 use crate::report::OutFolder;
 use crate::testset::Root;
@@ -35,7 +35,7 @@ pub(super) fn withdraw(out: &OutFolder, roots: &[Root]) -> Result<(), Error> {
 /// Writes the zip. No input in it is larger than `limit`.
 pub(super) fn pack<'a>(
     out: &OutFolder,
-    answered: impl Iterator<Item = &'a Placed>,
+    answered: impl Iterator<Item = &'a PlannedTest>,
     roots: &[Root],
     limit: u64,
 ) -> Result<(), Error> {
@@ -53,7 +53,7 @@ pub(super) fn pack<'a>(
             zip.start_file(name, SimpleFileOptions::default().unix_permissions(0o644))?;
             zip.write_all(bytes)
         };
-        for Placed { test, answer, .. } in answered {
+        for PlannedTest { test, answer, .. } in answered {
             let input = test.input.read(limit);
             let input = input.map_err(|why| io::Error::other(format!("{}: {why}", test.name)))?;
             add(&test.mirror, &input)?;

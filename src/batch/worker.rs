@@ -8,11 +8,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::naming::Placed;
+use super::finished::FinishedTest;
+use super::naming::PlannedTest;
 use super::options::{Error, Options};
-use super::record::{Compared, Conditions, Record, Work};
-use super::resume::Records;
-use super::tested::Tested;
+use super::resume::{Compared, Conditions, Record, Records, Work};
 use crate::budget::Permit;
 use crate::engine::{self, Engine};
 use crate::fault::MachineError;
@@ -52,7 +51,7 @@ impl Shared {
     ) -> Self {
         let real_out = out.path().canonicalize().unwrap_or_default();
         let versions =
-            engine.solvers().iter().map(|it| (it.name().into(), OnceLock::new())).collect();
+            engine.solvers().iter().map(|solver| (solver.name().into(), OnceLock::new())).collect();
         Self { engine, options, out, stop, real_out, records, versions }
     }
 
@@ -63,7 +62,7 @@ impl Shared {
 
 /// A test whose verdict is in, and what has yet to be written of it.
 pub(super) struct Done {
-    pub(super) tested: Tested,
+    pub(super) finished: FinishedTest,
     /// A new answer, which awaits its name.
     pub(super) answer: Option<Staged>,
     /// What the next run should know, unless it is stored already.
@@ -84,11 +83,11 @@ impl From<MachineError> for Halt {
     }
 }
 
-/// One test in the hands of a worker.
+/// One attempt of a worker at one test.
 pub(super) struct TestRun<'a> {
     pub(super) shared: &'a Shared,
-    pub(super) placed: &'a Placed,
-    /// Told why, whenever the test has to wait.
+    pub(super) planned: &'a PlannedTest,
+    /// It is called with the reason whenever the test has to wait.
     pub(super) waiting: &'a dyn Fn(String),
 }
 
@@ -103,47 +102,47 @@ struct Answered<'a> {
 
 impl<'a> TestRun<'a> {
     pub(super) fn run(&self, permit: &mut Permit) -> Result<Done, Halt> {
-        let Self { shared, placed, .. } = *self;
+        let Self { shared, planned, .. } = *self;
         let mut reserve =
             |bytes| permit.try_grow(bytes).then_some(()).ok_or(Halt::NeedsMemory(bytes));
-        let mut tested = Tested::new(&placed.test, &shared.real_out);
+        let mut finished = FinishedTest::new(&planned.test, &shared.real_out);
         if let Some(refusal) = self.refuse_names()? {
-            tested.set_refused(&Outcome::refused(refusal));
-            return Ok(Done { tested, answer: None, record: None });
+            finished.set_refused(&Outcome::refused(refusal));
+            return Ok(Done { finished, answer: None, record: None });
         }
-        reserve(placed.test.size())?;
+        reserve(planned.test.size())?;
         let (input, expected) = match self.read()? {
             Ok(files) => files,
-            Err(refusal) => return self.end_unanswered(tested, None, &Outcome::refused(refusal)),
+            Err(refusal) => return self.end_unanswered(finished, None, &Outcome::refused(refusal)),
         };
         let problem = shared.options.problem.as_deref();
-        let job = Job { name: &placed.test.visible, bytes: &input, problem };
+        let job = Job { name: &planned.test.visible, bytes: &input, problem };
         // Our answer stays in memory while it is compared with the set's, which is about as long.
         let answers = 2 * expected.as_ref().map_or(0, Vec::len) as u64;
         reserve(shared.engine.memory_needed(&job) + answers)?;
         let hash = blake3::hash(&input);
-        tested.result.blake3 = Some(hash.to_string());
+        finished.result.blake3 = Some(hash.to_string());
 
         let answered = match self.recall(&job, hash) {
             Some(answered) => answered,
             None => match self.solve(&job, hash)? {
                 Ok(answered) => answered,
                 Err(outcome) => {
-                    tested.quote_input(&input);
+                    finished.quote_input(&input);
                     outcome
                         .choice
                         .iter()
-                        .for_each(|it| tested.set_choice(&shared.engine, &job, it));
-                    return self.end_unanswered(tested, Some(hash), &outcome);
+                        .for_each(|choice| finished.set_choice(&shared.engine, &job, choice));
+                    return self.end_unanswered(finished, Some(hash), &outcome);
                 }
             },
         };
-        self.end_answered(tested, &job, expected.as_deref(), answered)
+        self.end_answered(finished, &job, expected.as_deref(), answered)
     }
 
     /// Refuses a test whose answer or log could not be given its name.
     fn refuse_names(&self) -> Result<Option<Refusal>, MachineError> {
-        for name in std::iter::once(&self.placed.answer).chain(&self.placed.log) {
+        for name in std::iter::once(&self.planned.answer).chain(&self.planned.log) {
             if let Some(why) = self.shared.out.refuses(name)? {
                 let message = format!("the name of its answer {why}");
                 return Ok(Some(Refusal::new(Cause::NameTooLong, message)));
@@ -153,7 +152,7 @@ impl<'a> TestRun<'a> {
     }
 
     fn read(&self) -> Result<Result<InputAndAnswer, Refusal>, Halt> {
-        let test = &self.placed.test;
+        let test = &self.planned.test;
         let input = match self.read_file(&test.input)? {
             Ok(input) => input,
             Err(refusal) => return Ok(Err(refusal)),
@@ -171,7 +170,7 @@ impl<'a> TestRun<'a> {
         }
         match source.read(self.shared.options.limits.input_size) {
             Err(ReadError::Machine(error)) => {
-                let message = format!("cannot read {}: {error}", self.placed.test.name);
+                let message = format!("cannot read {}: {error}", self.planned.test.name);
                 Err(Halt::Failed(Error::machine(message)))
             }
             read => Ok(read.map_err(|error| Refusal::new(Cause::Malformed, error.to_string()))),
@@ -180,17 +179,17 @@ impl<'a> TestRun<'a> {
 
     /// The answer that an earlier run gave to this very job, if it still lies there untouched.
     fn recall(&self, job: &Job, hash: blake3::Hash) -> Option<Answered<'a>> {
-        let Self { shared, placed, .. } = *self;
+        let Self { shared, planned, .. } = *self;
         let in_out = |name: &Path| shared.out.path().join(name);
-        let record = shared.records.get(&placed.test.name).filter(|record| {
+        let record = shared.records.get(&planned.test.name).filter(|record| {
             !shared.options.force
                 && record.input_hash == hash.to_string()
-                && placed.log.as_ref().is_none_or(|log| in_out(log).is_file())
+                && planned.log.as_ref().is_none_or(|log| in_out(log).is_file())
         })?;
         let engine::Classified { solver, choice, .. } = shared.engine.classify(job).ok()?;
         let is_current = choice.problem == record.problem
             && record.conditions == self.conditions(shared.version(solver));
-        let answer = is_current.then(|| fs::read(in_out(&placed.answer)).ok())??;
+        let answer = is_current.then(|| fs::read(in_out(&planned.answer)).ok())??;
         (blake3::hash(&answer).to_string() == record.answer_hash).then(|| Answered {
             answer,
             record: record.clone(),
@@ -200,14 +199,15 @@ impl<'a> TestRun<'a> {
         })
     }
 
-    /// The inner error is an outcome with no answer.
+    /// Runs the solver. The inner error is the outcome of a test that got no answer.
     fn solve(&self, job: &Job, hash: blake3::Hash) -> Result<Result<Answered<'a>, Outcome>, Halt> {
         let shared = self.shared;
         let outcome = self.with_retries(|| shared.engine.run(job, &shared.stop))?;
         if outcome.result.is_ok() {
             self.log(Some(hash), &outcome)?;
         }
-        let solver = outcome.choice.as_ref().and_then(|it| shared.engine.solver(&it.problem).ok());
+        let solver =
+            outcome.choice.as_ref().and_then(|choice| shared.engine.solver(&choice.problem).ok());
         let (solver, choice, trace, answer) = match (solver, outcome) {
             (Some(solver), Outcome { choice: Some(choice), trace, result: Ok(answer) }) => {
                 (solver, choice, trace, answer)
@@ -215,7 +215,7 @@ impl<'a> TestRun<'a> {
             (_, outcome) => return Ok(Err(outcome)),
         };
         let record = Record {
-            name: self.placed.test.name.clone(),
+            name: self.planned.test.name.clone(),
             problem: choice.problem.clone(),
             input_hash: hash.to_string(),
             answer_hash: blake3::hash(&answer).to_string(),
@@ -228,12 +228,12 @@ impl<'a> TestRun<'a> {
 
     fn end_answered(
         &self,
-        mut tested: Tested,
+        mut finished: FinishedTest,
         job: &Job,
         expected: Option<&[u8]>,
         answered: Answered,
     ) -> Result<Done, Halt> {
-        let Self { shared, placed, .. } = *self;
+        let Self { shared, planned, .. } = *self;
         let no_answer = (answered.solver.checker() == Checker::NeedsNoAnswer).then_some(&[][..]);
         let compare = |expected| self.compare(&answered, job.bytes, expected);
         let compared = expected.or(no_answer).map(compare).transpose()?;
@@ -241,29 +241,30 @@ impl<'a> TestRun<'a> {
         let Answered { answer, mut record, solver, choice, is_reused } = answered;
         let is_stored = is_reused && record.compared == compared;
         record.compared = compared;
-        tested.set_answered(placed, &record, solver.checker(), is_reused);
-        tested.set_choice(&shared.engine, job, &choice);
-        if tested.result.verdict.is_failure() {
+        finished.set_answered(planned, &record, solver.checker(), is_reused);
+        finished.set_choice(&shared.engine, job, &choice);
+        if finished.result.verdict.is_failure() {
             let tokens = shared.options.tokens.get(&choice.problem).cloned().unwrap_or_default();
-            tested.result.difference =
-                expected.and_then(|it| Difference::find(&tokens, &answer, it));
-            tested.quote_input(job.bytes);
+            finished.result.difference =
+                expected.and_then(|expected| Difference::find(&tokens, &answer, expected));
+            finished.quote_input(job.bytes);
         }
-        let staged = (!is_reused).then(|| shared.out.stage(&placed.answer, &answer)).transpose()?;
-        Ok(Done { tested, answer: staged, record: (!is_stored).then_some(record) })
+        let staged =
+            (!is_reused).then(|| shared.out.stage(&planned.answer, &answer)).transpose()?;
+        Ok(Done { finished, answer: staged, record: (!is_stored).then_some(record) })
     }
 
     /// An answer from an earlier run is removed, so that it cannot pass for this run's.
     fn end_unanswered(
         &self,
-        mut tested: Tested,
+        mut finished: FinishedTest,
         hash: Option<blake3::Hash>,
         outcome: &Outcome,
     ) -> Result<Done, Halt> {
         self.log(hash, outcome)?;
-        self.shared.out.remove(&self.placed.answer)?;
-        tested.set_refused(outcome);
-        Ok(Done { tested, answer: None, record: None })
+        self.shared.out.remove(&self.planned.answer)?;
+        finished.set_refused(outcome);
+        Ok(Done { finished, answer: None, record: None })
     }
 
     /// Compares, unless an earlier run has compared the same two answers and came to a result.
@@ -281,7 +282,7 @@ impl<'a> TestRun<'a> {
         Ok(Compared { expected_hash, comparison })
     }
 
-    /// Asks until whatever `work` relies on is there.
+    /// Retries `work` for as long as something that it needs, such as a cluster, is unavailable.
     fn with_retries<T>(&self, work: impl Fn() -> Result<T, MachineError>) -> Result<T, Halt> {
         loop {
             match work() {
@@ -289,7 +290,7 @@ impl<'a> TestRun<'a> {
                 Err(MachineError::Unavailable(reason)) => (self.waiting)(reason),
                 Err(MachineError::Stopped) => return Err(Halt::Stopped),
                 Err(MachineError::Machine(reason)) => {
-                    let message = format!("cannot solve {}: {reason}", self.placed.test.name);
+                    let message = format!("cannot solve {}: {reason}", self.planned.test.name);
                     return Err(Halt::Failed(Error::machine(message)));
                 }
             }
@@ -301,7 +302,7 @@ impl<'a> TestRun<'a> {
 
     /// Logs an attempt, if logs are wanted.
     fn log(&self, hash: Option<blake3::Hash>, outcome: &Outcome) -> Result<(), MachineError> {
-        let Placed { test, log: Some(log), .. } = self.placed else { return Ok(()) };
+        let PlannedTest { test, log: Some(log), .. } = self.planned else { return Ok(()) };
         let (time, size) = (Timestamp::now(), test.input.size());
         let attempt = Attempt { time, file: &test.name, size, hash, outcome };
         self.shared.out.append(log, &attempt.to_string())

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::naming::Placed;
+use super::finished::FinishedTest;
+use super::naming::PlannedTest;
 use super::options::{Error, WriteAnswers};
-use super::tested::Tested;
-use super::warnings::some_of;
+use super::warnings::first_and_count;
 use crate::job::Checker;
 use crate::report::OutFolder;
 use crate::report::set::Verdict;
@@ -34,15 +34,15 @@ pub(super) struct Written {
 
 /// One answer on its way into the set.
 struct Wanted<'a> {
-    placed: &'a Placed,
-    tested: &'a mut Tested,
+    planned: &'a PlannedTest,
+    finished: &'a mut FinishedTest,
     name: String,
     path: PathBuf,
 }
 
 /// Refuses a set that has tests in an archive, before any work is done.
 pub(super) fn refuse_archives(tests: &[Test]) -> Result<(), Error> {
-    match tests.iter().find(|it| it.input.path().is_none() && it.input.fault().is_none()) {
+    match tests.iter().find(|test| test.input.path().is_none() && test.input.fault().is_none()) {
         Some(Test { name, .. }) => Err(Error::usage(format!(
             "cannot write answers into an archive, where {name} lies; unpack it, or use --zip"
         ))),
@@ -51,29 +51,34 @@ pub(super) fn refuse_archives(tests: &[Test]) -> Result<(), Error> {
 }
 
 pub(super) fn write<'a>(
-    tests: impl Iterator<Item = (&'a Placed, &'a mut Tested)>,
+    tests: impl Iterator<Item = (&'a PlannedTest, &'a mut FinishedTest)>,
     which: WriteAnswers,
     out: &OutFolder,
     sync: bool,
 ) -> Result<Written, Error> {
     let mut tests: Vec<_> = tests.collect();
-    // One answer that disagrees casts doubt on every guess of that problem.
-    let doubted = tests.iter().filter(|(_, tested)| tested.may_be_another_problem());
-    let doubted: HashSet<_> = doubted.map(|(_, tested)| tested.result.problem.clone()).collect();
-    tests.retain(|(_, tested)| !(tested.is_guessed && doubted.contains(&tested.result.problem)));
-    let mut wanted: Vec<_> =
-        tests.into_iter().filter_map(|(it, tested)| want(it, tested, which)).collect();
+    // If one answer disagrees with a guessed problem, the other guesses of it may be wrong too.
+    let doubted = tests.iter().filter(|(_, finished)| finished.may_be_another_problem());
+    let doubted: HashSet<_> =
+        doubted.map(|(_, finished)| finished.result.problem.clone()).collect();
+    tests.retain(|(_, finished)| {
+        !(finished.is_guessed && doubted.contains(&finished.result.problem))
+    });
+    let mut wanted: Vec<_> = tests
+        .into_iter()
+        .filter_map(|(planned, finished)| want(planned, finished, which))
+        .collect();
     let mut written = Written::default();
     let mut in_the_way = Vec::new();
     for group in wanted.chunks_mut(GROUP) {
         let mut staged = Vec::new();
         for wanted in group {
-            let ours = out.path().join(&wanted.placed.answer);
+            let ours = out.path().join(&wanted.planned.answer);
             let file = stage(&ours, &wanted.path).map_err(cannot_write(&wanted.path))?;
             staged.extend(file.map(|file| (wanted, file)));
         }
         let folders: HashSet<_> =
-            staged.iter().filter_map(|it| it.1.parent()).map(PathBuf::from).collect();
+            staged.iter().filter_map(|(_, file)| file.parent()).map(PathBuf::from).collect();
         if sync {
             sync_files(&folders, staged.iter().map(|(_, file)| &**file)).map_err(cannot_sync)?;
         }
@@ -91,16 +96,21 @@ pub(super) fn write<'a>(
         }
     }
     let failure = |names| format!("{names} could not be written: another file has that name");
-    written.failures.extend(some_of(in_the_way.iter()).map(failure));
+    written.failures.extend(first_and_count(in_the_way.iter()).map(failure));
     Ok(written)
 }
 
 /// Where the answer to a test should go, if it should.
-fn want<'a>(placed: &'a Placed, tested: &'a mut Tested, which: WriteAnswers) -> Option<Wanted<'a>> {
-    let test = &placed.test;
+fn want<'a>(
+    planned: &'a PlannedTest,
+    finished: &'a mut FinishedTest,
+    which: WriteAnswers,
+) -> Option<Wanted<'a>> {
+    let test = &planned.test;
     // Without a checker, a mismatch says only that the set's answer is not the program's.
-    let is_disputed = tested.result.verdict == Verdict::Mismatch && tested.checker == Checker::None;
-    if tested.result.output.is_none() || (tested.is_rejected() && !is_disputed) {
+    let is_disputed =
+        finished.result.verdict == Verdict::Mismatch && finished.checker == Checker::None;
+    if finished.result.output.is_none() || (finished.is_rejected() && !is_disputed) {
         return None;
     }
     let (name, path) = match &test.answer {
@@ -111,7 +121,7 @@ fn want<'a>(placed: &'a Placed, tested: &'a mut Tested, which: WriteAnswers) -> 
             (printable_path(&test.answer_mirror), follow(test.input.path()?.parent()?, &way))
         }
     };
-    Some(Wanted { placed, tested, name, path })
+    Some(Wanted { planned, finished, name, path })
 }
 
 /// A copy of `ours` beside `target`, unless that has the same bytes already.
@@ -132,14 +142,14 @@ fn stage(ours: &Path, target: &Path) -> io::Result<Option<TempPath>> {
 }
 
 fn holds(path: &Path, bytes: &[u8]) -> bool {
-    fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() == bytes.len() as u64)
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() == bytes.len() as u64)
         && fs::read(path).is_ok_and(|held| held == bytes)
 }
 
-fn publish(file: TempPath, Wanted { placed, tested, path, .. }: &mut Wanted) -> io::Result<()> {
-    if placed.test.answer.is_some() {
+fn publish(file: TempPath, Wanted { planned, finished, path, .. }: &mut Wanted) -> io::Result<()> {
+    if planned.test.answer.is_some() {
         file.persist(&path)?;
-        tested.result.set_replaced();
+        finished.result.set_replaced();
         return Ok(());
     }
     if let Err(failure) = file.persist_noclobber(&path) {
@@ -153,7 +163,7 @@ fn publish(file: TempPath, Wanted { placed, tested, path, .. }: &mut Wanted) -> 
             failure.path.persist(&path)?;
         }
     }
-    tested.result.notes.push("our answer was written into the set".to_owned());
+    finished.result.notes.push("our answer was written into the set".to_owned());
     Ok(())
 }
 
@@ -161,9 +171,10 @@ fn sync_files<'a>(
     folders: &HashSet<PathBuf>,
     mut paths: impl ExactSizeIterator<Item = &'a Path>,
 ) -> io::Result<()> {
-    match durable::sync_in_bulk(paths.len(), folders.iter().map(File::open))? {
-        true => Ok(()),
-        false => paths.try_for_each(|path| File::open(path)?.sync_all()),
+    if durable::sync_in_bulk(paths.len(), folders.iter().map(File::open))? {
+        Ok(())
+    } else {
+        paths.try_for_each(|path| File::open(path)?.sync_all())
     }
 }
 

@@ -36,7 +36,8 @@ pub(super) fn sift(cli: fn() -> clap::Command, line: Vec<OsString>) -> Vec<OsStr
     let (mut ours, mut theirs) = (line[..=at].to_vec(), vec![OsString::from("--")]);
     let mut words = line[at + 1..].iter().cloned();
     while let Some(word) = words.next() {
-        let known = options().find_map(|it| Some((it, as_option(&word, it.get_long()?)?)));
+        let known =
+            options().find_map(|option| Some((option, as_option(&word, option.get_long()?)?)));
         if let Some((option, written)) = known {
             let needs_value = option.get_action().takes_values() && !written.has_value;
             ours.push(word);

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::progress::{Bar, print_summary};
 use super::{Exit, Global, UsageError, print, say, setup};
-use crate::batch::{self, Finished, Options, Progress, WriteAnswers};
+use crate::batch::{self, Options, Progress, Published, WriteAnswers};
 use crate::config::parse_size;
 use crate::job::Cause;
 use crate::protocol::parse_tolerance;
@@ -102,9 +102,10 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     config
         .problems
         .values_mut()
-        .for_each(|it| it.override_tokens(args.tolerance, args.ignore_case));
+        .for_each(|problem| problem.override_tokens(args.tolerance, args.ignore_case));
     let engine = setup::Engines::new(&config)?.build(&config)?;
-    let problem = args.problem.map(|name| engine.solver(&name).map(|it| it.name().to_owned()));
+    let problem =
+        args.problem.map(|name| engine.solver(&name).map(|solver| solver.name().to_owned()));
     let options = Options {
         reading: args.set.options()?,
         problem: problem.transpose().map_err(|why| global.unknown_problem(why))?,
@@ -127,7 +128,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let stop = progress.bar.stop_on_signal()?;
     let finished = batch::run(engine, options, stop, &mut progress);
     progress.bar.clear();
-    let Finished { report, page, zip, old_zip } = finished.map_err(classify)?;
+    let Published { report, page, zip, old_zip } = finished.map_err(classify)?;
 
     let exit = present(&report, &page, args.json)?;
     if let Some(zip) = zip.filter(|_| !args.json) {

@@ -70,7 +70,7 @@ enum Command {
     Batch(batch::Args),
     /// Compile solutions, run them on tests in the sandbox, and print who passed
     Judge(judge::Args),
-    /// Hold a Kattis or Polygon package to what it says of itself
+    /// Check a Kattis or Polygon package: its tests, validators and solutions
     Verify(verify::Args),
     /// Search for an input that a solution gets wrong, and make it small
     Stress(stress::Args),
@@ -80,7 +80,7 @@ enum Command {
     Merge(merge::Args),
     /// Check somebody's output, as a judging system's checker
     Check(check::Args),
-    /// Hold inputs to the statement, strictly
+    /// Check strictly that inputs follow the statement
     Validate(validate::Args),
     /// Write a seeded input to standard output
     Generate(generate::Args),

@@ -55,7 +55,9 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
 
 /// What the daemon would put in the file's log.
 fn account(Outcome { choice, trace, .. }: &Outcome) -> String {
-    let choice = choice.iter().map(|it| format!("problem: {}, chosen by {}\n", it.problem, it.by));
+    let choice = choice
+        .iter()
+        .map(|choice| format!("problem: {}, chosen by {}\n", choice.problem, choice.by));
     let notes = trace.notes.iter().map(|note| format!("note: {note}\n"));
     let timings = trace.timings.iter().map(|(step, took)| format!("{step}: {took:.3?}\n"));
     choice.chain(notes).chain(timings).collect()

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::archive::{self, Fault, Format, Spill, is_document};
+use super::archive::NamesEncoding;
+use super::archive::{self, ArchiveError, Format, Spill, is_document};
 use super::error::Error;
-use super::findings::{File, Findings, is_compiled};
+use super::findings::{Findings, FoundFile, is_compiled};
 use super::layout;
 use super::listing::{self, FileCount, Listing, entries_of};
-use super::options::Options;
+use super::pairing::Patterns;
 use super::pairing::{self, Fate, Origin};
-use super::root::{Kind, Root};
+use super::root::{Root, RootKind};
 use super::set::TestSet;
 use super::source::Source;
 use crate::text::printable;
@@ -20,6 +21,22 @@ const DEEPEST: usize = 4;
 
 /// The files that mark the top of a Kattis, Polygon or CMS package.
 const PACKAGE_FILES: [&str; 3] = ["problem.yaml", "problem.xml", "task.yaml"];
+
+/// What a caller may choose about the reading of a set.
+#[derive(Clone)]
+pub(crate) struct Options {
+    pub(crate) patterns: Patterns,
+    /// The encoding of names in archives that do not say. With none, it is detected.
+    pub(crate) names_encoding: Option<NamesEncoding>,
+    /// The most bytes that archives may be unpacked to on disk, all together.
+    pub(crate) unpack_limit: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { patterns: Patterns::Inferred, names_encoding: None, unpack_limit: 8 << 30 }
+    }
+}
 
 /// The tests in these files, folders and archives, each once, and what else was there.
 pub(crate) fn discover(paths: &[PathBuf], options: &Options) -> Result<TestSet, Error> {
@@ -32,7 +49,7 @@ pub(crate) fn discover(paths: &[PathBuf], options: &Options) -> Result<TestSet, 
     };
     // A file that is reached in two ways keeps the longer name, so the outermost folders go first.
     let (lone, mut containers): (Vec<_>, Vec<_>) =
-        roots.iter().partition(|it| it.kind == Kind::File);
+        roots.iter().partition(|root| root.kind == RootKind::File);
     containers.sort_by_key(|root| root.path.iter().count());
     search.containers(
         containers.into_iter().map(|root| (root, Source::file(&root.path), 0)).collect(),
@@ -48,7 +65,7 @@ pub(crate) fn places(path: &Path) -> Vec<PathBuf> {
     let mut places = vec![path.to_owned()];
     for root in roots {
         let mut folder = &*root.path;
-        if root.kind == Kind::File {
+        if root.kind == RootKind::File {
             places.extend(layout::answers(folder, &layout::ROWS, Path::is_file));
             folder = folder.parent().unwrap_or(folder);
         }
@@ -80,7 +97,7 @@ impl Search<'_> {
         let (mut files, mut depths, mut given) = (Vec::new(), Vec::new(), Vec::new());
         for (root, source, depth) in roots {
             let (listing, depth) = match root.kind {
-                Kind::Archive(format) => (self.open(root, &source, format, depth)?, depth + 1),
+                RootKind::Archive(format) => (self.open(root, &source, format, depth)?, depth + 1),
                 _ => (Listing::of_folder(&root.path, &mut self.count)?, depth),
             };
             let mut found = self.sift(root, listing);
@@ -123,7 +140,7 @@ impl Search<'_> {
         let content = if depth < DEEPEST {
             source.content()
         } else {
-            Err(Fault::Archive(format!("archives are opened no more than {DEEPEST} deep")))
+            Err(ArchiveError::Archive(format!("archives are opened no more than {DEEPEST} deep")))
         };
         let opened = content.and_then(|content| {
             let encoding = self.options.names_encoding;
@@ -131,8 +148,8 @@ impl Search<'_> {
         });
         let tree = match opened {
             Ok(tree) => tree,
-            Err(Fault::Machine(reason)) => return Err(Error::machine(reason)),
-            Err(Fault::Archive(reason)) => {
+            Err(ArchiveError::Machine(reason)) => return Err(Error::machine(reason)),
+            Err(ArchiveError::Archive(reason)) => {
                 self.findings.add_unreadable(root, &root.path, reason);
                 return Ok(Listing::default());
             }
@@ -150,7 +167,7 @@ impl Search<'_> {
     }
 
     /// Records what in `listing` cannot be a part of a test, and returns the rest.
-    fn sift<'r>(&mut self, root: &'r Root, listing: Listing) -> Vec<File<'r>> {
+    fn sift<'r>(&mut self, root: &'r Root, listing: Listing) -> Vec<FoundFile<'r>> {
         for (path, reason) in listing.skipped {
             self.findings.skip(root, &path, reason);
         }
@@ -167,14 +184,14 @@ impl Search<'_> {
             {
                 self.findings.skip(root, &path, "a test of a validator or checker");
             } else {
-                files.push(File { root, path, source, origin: Origin::Found });
+                files.push(FoundFile { root, path, source, origin: Origin::Found });
             }
         }
         files
     }
 
     /// The files of a folder such as `output` that lies beside a given folder such as `input`.
-    fn sibling_answers<'r>(&mut self, root: &'r Root) -> Result<Vec<File<'r>>, Error> {
+    fn sibling_answers<'r>(&mut self, root: &'r Root) -> Result<Vec<FoundFile<'r>>, Error> {
         let mut files = Vec::new();
         for path in answer_folders_beside(&root.path)? {
             let found = Listing::of_folder(&path, &mut self.count)?.files.into_iter();
@@ -182,19 +199,24 @@ impl Search<'_> {
             let is_ours = listing::is_output(&path);
             let found = found.filter(|(file, _)| !is_ours || file.parent() == Some(&path));
             let origin = Origin::Neighbour;
-            files.extend(found.map(|(path, source)| File { root, path, source, origin }));
+            files.extend(found.map(|(path, source)| FoundFile { root, path, source, origin }));
         }
         Ok(files)
     }
 
     /// Pairs the files that were given by their own paths, with each other or with answers nearby.
     fn lone_files(&mut self, roots: &[&Root]) -> Result<(), Error> {
-        let file =
-            |root, path: PathBuf, origin| File { root, source: Source::file(&path), path, origin };
+        let file = |root, path: PathBuf, origin| FoundFile {
+            root,
+            source: Source::file(&path),
+            path,
+            origin,
+        };
         let new = roots.iter().filter(|root| !self.findings.is_used(&root.path));
-        let mut files: Vec<_> = new.map(|&it| file(it, it.path.clone(), Origin::Named)).collect();
+        let mut files: Vec<_> =
+            new.map(|&root| file(root, root.path.clone(), Origin::Named)).collect();
         let mut neighbours = Vec::new();
-        for File { root, path, .. } in &files {
+        for FoundFile { root, path, .. } in &files {
             let answers = layout::answers(path, &layout::ROWS, Path::is_file);
             neighbours.extend(answers.map(|path| file(*root, path, Origin::Neighbour)));
         }
@@ -224,22 +246,24 @@ impl Search<'_> {
     ) -> Result<(), Error> {
         let roots = Root::resolve_all(&[folder.to_owned()])?;
         let root = &roots[0];
-        let file = |path: PathBuf, origin| File { root, source: Source::file(&path), path, origin };
+        let file =
+            |path: PathBuf, origin| FoundFile { root, source: Source::file(&path), path, origin };
         let beside = entries_of(folder)?.into_iter();
         let beside = beside.filter(|path| !path.file_name().is_some_and(layout::is_litter));
         let mut files: Vec<_> = beside.map(|path| file(path, Origin::Neighbour)).collect();
         files.append(&mut self.sibling_answers(root)?);
         // Our own answers to lone files lie at the top of an output folder.
-        let is_ours = |file: &File| file.path.parent().is_some_and(listing::is_output);
-        let is_free = |it: &File| it.source.fault().is_none() && !self.findings.is_used(&it.path);
-        files.retain(|it| is_free(it) && !is_ours(it) && !is_compiled(it));
+        let is_ours = |file: &FoundFile| file.path.parent().is_some_and(listing::is_output);
+        let is_free =
+            |file: &FoundFile| file.source.fault().is_none() && !self.findings.is_used(&file.path);
+        files.retain(|file| is_free(file) && !is_ours(file) && !is_compiled(file));
         files.extend(inputs.iter().map(|&input| file(input.to_owned(), Origin::Named)));
         findings.pair(&files, &self.options.patterns).map(drop)
     }
 }
 
 /// Leaves in `new` one of each file that is not among `known`.
-fn drop_known(new: &mut Vec<File>, known: &[File]) {
+fn drop_known(new: &mut Vec<FoundFile>, known: &[FoundFile]) {
     if !new.is_empty() {
         let mut seen: HashSet<_> = known.iter().map(|file| file.path.clone()).collect();
         new.retain(|file| seen.insert(file.path.clone()));
@@ -248,7 +272,7 @@ fn drop_known(new: &mut Vec<File>, known: &[File]) {
 
 /// The archives that should be opened. One that lies beside loose tests, or in their package, is
 /// most likely a copy of them or an attachment.
-fn archives_among(files: &[File], fates: &[Fate]) -> Result<Vec<(usize, Format)>, Error> {
+fn archives_among(files: &[FoundFile], fates: &[Fate]) -> Result<Vec<(usize, Format)>, Error> {
     let with_fates = || files.iter().zip(fates).filter(|(file, _)| file.origin == Origin::Found);
     if !with_fates().any(|(_, &fate)| fate == Fate::Spare) {
         return Ok(Vec::new());
@@ -268,9 +292,10 @@ fn archives_among(files: &[File], fates: &[Fate]) -> Result<Vec<(usize, Format)>
     let packages: HashSet<_> = tops.filter_map(Path::parent).filter(|top| has_tests(top)).collect();
 
     let is_apart = |path: &Path| {
-        !path.parent().is_some_and(has_tests) && !path.ancestors().any(|it| packages.contains(it))
+        !path.parent().is_some_and(has_tests)
+            && !path.ancestors().any(|folder| packages.contains(folder))
     };
-    let archive = |(index, (file, fate)): (usize, (&File, &Fate))| {
+    let archive = |(index, (file, fate)): (usize, (&FoundFile, &Fate))| {
         let is_spare = *fate == Fate::Spare && file.origin == Origin::Found;
         let may_open = is_spare && !is_document(&file.path) && is_apart(&file.path);
         let format = may_open.then(|| file.source.format_at(&file.path))?.transpose()?;

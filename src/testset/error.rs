@@ -3,11 +3,11 @@
 use std::io;
 use std::path::Path;
 
-use super::archive::Fault;
+use super::archive::ArchiveError;
 use crate::fault::{MachineError, UsageError, is_machine_fault};
 use crate::text::printable_path;
 
-/// What is wrong with one file is never one of these: it is told with that file's test.
+/// A problem with a single file is not one of these. It is reported with that file's test.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     /// The paths or the options must change.
@@ -39,11 +39,11 @@ impl Error {
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
+impl From<ArchiveError> for Error {
+    fn from(fault: ArchiveError) -> Self {
         match fault {
-            Fault::Archive(reason) => Self::usage(reason),
-            Fault::Machine(reason) => Self::machine(reason),
+            ArchiveError::Archive(reason) => Self::usage(reason),
+            ArchiveError::Machine(reason) => Self::machine(reason),
         }
     }
 }

@@ -16,7 +16,7 @@ use super::source::Source;
 use crate::text::{natural_key, printable_path};
 
 /// A file that awaits pairing.
-pub(super) struct File<'a> {
+pub(super) struct FoundFile<'a> {
     pub(super) root: &'a Root,
     pub(super) path: PathBuf,
     pub(super) source: Source,
@@ -44,17 +44,21 @@ enum Spare {
 
 impl Findings {
     /// Pairs `files` among themselves, and returns the fate of each.
-    pub(super) fn pair(&mut self, files: &[File], patterns: &Patterns) -> Result<Vec<Fate>, Error> {
+    pub(super) fn pair(
+        &mut self,
+        files: &[FoundFile],
+        patterns: &Patterns,
+    ) -> Result<Vec<Fate>, Error> {
         let mirrors: Vec<_> = files.iter().map(|file| file.root.mirror(&file.path)).collect();
         let candidates: Vec<_> = (files.iter().zip(&mirrors))
-            .map(|(File { root, path, origin, .. }, mirror)| {
+            .map(|(FoundFile { root, path, origin, .. }, mirror)| {
                 let top = if *origin == Origin::Found { root.mirror.as_os_str().len() } else { 0 };
                 Candidate { path, mirror, top, origin: *origin }
             })
             .collect();
         let pairing = pairing::pair(&candidates, patterns)?;
-        for usage in pairing.usages.iter().filter(|usage| usage.pairs > 0) {
-            *self.patterns.entry(usage.naming.to_string()).or_default() += usage.pairs;
+        for counted in pairing.namings.iter().filter(|counted| counted.pairs > 0) {
+            *self.patterns.entry(counted.naming.to_string()).or_default() += counted.pairs;
         }
         self.warnings.extend(pairing.suggestions.iter().map(|flags| {
             format!(
@@ -65,7 +69,7 @@ impl Findings {
 
         self.used.reserve(files.len());
         for ((file, candidate), &fate) in files.iter().zip(&candidates).zip(&pairing.fates) {
-            let File { root, path, source, origin } = file;
+            let FoundFile { root, path, source, origin } = file;
             match fate {
                 Fate::Test { answer, naming } => {
                     let answer_mirror = match answer {
@@ -167,7 +171,7 @@ impl Findings {
 
     fn warn_of_outside_links(&mut self) {
         let used = self.outside_links.iter().filter(|(link, _)| self.is_used(link));
-        let Some(first) = used.clone().map(|(_, name)| name).min_by_key(|it| natural_key(it))
+        let Some(first) = used.clone().map(|(_, name)| name).min_by_key(|name| natural_key(name))
         else {
             return;
         };
@@ -220,7 +224,7 @@ fn output_names(
     (stem, answer)
 }
 
-fn why_spare<'a>(file: &'a File, patterns: &Patterns) -> &'a str {
+fn why_spare<'a>(file: &'a FoundFile, patterns: &Patterns) -> &'a str {
     let format =
         has_archive_extension(&file.path).then(|| file.source.format_at(&file.path).ok().flatten());
     file.source.fault().unwrap_or(match patterns {
@@ -241,7 +245,7 @@ fn is_archive_of_answers(path: &Path) -> bool {
 }
 
 /// Compilers name their work `a.out`, `sol` and `libx.a`. Names with a number are not worth opening.
-pub(super) fn is_compiled(file: &File) -> bool {
+pub(super) fn is_compiled(file: &FoundFile) -> bool {
     let name = file.path.file_name().unwrap_or_default();
     !name.as_bytes().iter().any(u8::is_ascii_digit)
         && matches!(&head_of(4, |out| file.source.copy_to(out))[..], b"\x7fELF" | b"!<ar")

@@ -188,9 +188,10 @@ pub(crate) fn holds_tests(folder: &Path) -> bool {
 fn cms_answer(input: &Path) -> Option<PathBuf> {
     let name = format!("output{}.txt", cms_number(input, "input")?);
     let folder = input.parent()?;
-    Some(match folder.ends_with("input") {
-        true => folder.with_file_name("output").join(name),
-        false => folder.join(name),
+    Some(if folder.ends_with("input") {
+        folder.with_file_name("output").join(name)
+    } else {
+        folder.join(name)
     })
 }
 

@@ -15,11 +15,11 @@ use super::source::Source;
 /// kilobytes of either can stand for any number of files.
 const MOST_FILES: usize = MOST_ENTRIES;
 
-/// The most times that a link to a folder is followed. Two such links in each of a row of folders
-/// double the ways at each step, and every system call must go the whole way.
+/// The most times that a link to a folder is followed. If each of a chain of folders has two links
+/// to the next, the paths double at each step, and each system call must resolve a longer one.
 const MOST_FOLDER_LINKS: usize = 5000;
 
-/// A path counts as one more file for each so many bytes, so that the limit bounds memory too.
+/// A long path counts as an extra file for every so many bytes, so the limit bounds memory too.
 const BYTES_PER_FILE: usize = 256;
 
 /// What lies below one root. Paths are absolute, with an archive in the place of a folder.
@@ -54,9 +54,10 @@ impl FileCount {
 }
 
 fn at_most(most: usize, count: usize, what: &str) -> Result<(), Error> {
-    match count <= most {
-        true => Ok(()),
-        false => Err(Error::usage(format!("the set has more than {most} {what}"))),
+    if count <= most {
+        Ok(())
+    } else {
+        Err(Error::usage(format!("the set has more than {most} {what}")))
     }
 }
 
@@ -151,7 +152,8 @@ impl Listing {
         };
         let is_inside = target.starts_with(root);
         if target.is_dir() {
-            let folder = path.parent().and_then(|it| it.canonicalize().ok()).unwrap_or_default();
+            let folder =
+                path.parent().and_then(|parent| parent.canonicalize().ok()).unwrap_or_default();
             match if is_inside { trail.follow(&folder, &target) } else { Err(BadLink::Leaves) } {
                 Ok(trail) => return Some((path, trail)),
                 Err(bad) => self.skipped.push((path, bad.reason())),
@@ -178,7 +180,8 @@ impl Listing {
             for (below, node) in tree.below(&real) {
                 let path = shown.join(below);
                 count.add(&path)?;
-                let is_ours = || real.join(below).ancestors().any(|it| outputs.contains(it));
+                let is_ours =
+                    || real.join(below).ancestors().any(|folder| outputs.contains(folder));
                 if below.iter().any(layout::is_litter) || (!outputs.is_empty() && is_ours()) {
                     continue;
                 }
@@ -231,7 +234,8 @@ fn may_hold_answers_of_the_set(folder: &Path, entries: &[DirEntry]) -> bool {
 /// The output folders that were packed along with a set.
 fn output_folders(tree: &Tree) -> HashSet<&Path> {
     let paths = tree.below(Path::new("")).map(|(path, _)| path);
-    let states = paths.filter_map(|path| path.ancestors().find(|it| it.ends_with(STATE_FOLDER)));
+    let states =
+        paths.filter_map(|path| path.ancestors().find(|folder| folder.ends_with(STATE_FOLDER)));
     states.filter_map(Path::parent).filter(|folder| folder.file_name().is_some()).collect()
 }
 

@@ -1,8 +1,8 @@
-//! Ways between paths, worked out from their names alone.
+//! Relative paths, worked out from their names alone.
 
 use std::path::{Component, Path, PathBuf};
 
-/// The way from `folder` to `target`. Both start at one place, and neither holds a link or `..`.
+/// The path from `folder` to `target`. Both have the same base, and neither holds a link or `..`.
 pub(crate) fn relative(folder: &Path, target: &Path) -> PathBuf {
     let shared = folder.iter().zip(target).take_while(|(a, b)| a == b).count();
     let up = folder.iter().skip(shared).map(|_| "..".as_ref());

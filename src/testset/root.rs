@@ -15,7 +15,7 @@ use crate::text::printable_path;
 pub(crate) struct Root {
     /// Absolute. A link in the last place is kept, since its name is the one that the user chose.
     pub(crate) path: PathBuf,
-    pub(super) kind: Kind,
+    pub(super) kind: RootKind,
     /// The end of `path` that reports show: its last name, or more where two roots share that.
     label: PathBuf,
     /// What the paths of the same names in a [`Test`](super::Test) begin with.
@@ -25,7 +25,7 @@ pub(crate) struct Root {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum RootKind {
     File,
     Folder,
     Archive(Format),
@@ -41,19 +41,19 @@ impl Root {
                 let error = Error::unless_machine(path, error)?;
                 Err(Error::usage(format!("cannot read {}: {error}", printable_path(path))))
             })?;
-            let kind = if is_folder { Kind::Folder } else { kind_of_file(&path)? };
+            let kind = if is_folder { RootKind::Folder } else { kind_of_file(&path)? };
             if seen.insert(path.clone()) {
                 found.push((path, kind));
             }
         }
         let labels = labels(&found.iter().map(|(path, _)| path.as_path()).collect::<Vec<_>>());
-        let root = |((path, kind), label): ((PathBuf, Kind), PathBuf)| {
+        let root = |((path, kind), label): ((PathBuf, RootKind), PathBuf)| {
             let unpacked = |path: &Path| match kind {
-                Kind::Archive(_) => folder_name(path),
-                Kind::File | Kind::Folder => path.to_owned(),
+                RootKind::Archive(_) => folder_name(path),
+                RootKind::File | RootKind::Folder => path.to_owned(),
             };
             let name = Path::new(label.file_name().unwrap_or_default());
-            let below = if kind == Kind::File { name.to_owned() } else { PathBuf::new() };
+            let below = if kind == RootKind::File { name.to_owned() } else { PathBuf::new() };
             Self { mirror: unpacked(&label), visible: unpacked(name), below, path, kind, label }
         };
         Ok(found.into_iter().zip(labels).map(root).collect())
@@ -63,7 +63,7 @@ impl Root {
     pub(super) fn inner(&self, path: &Path, format: Format) -> Self {
         Self {
             path: path.to_owned(),
-            kind: Kind::Archive(format),
+            kind: RootKind::Archive(format),
             label: self.name(path),
             mirror: folder_name(&self.mirror(path)),
             visible: folder_name(&self.visible(path)),
@@ -72,7 +72,7 @@ impl Root {
     }
 
     pub(crate) fn is_folder(&self) -> bool {
-        self.kind == Kind::Folder
+        self.kind == RootKind::Folder
     }
 
     /// What reports call it.
@@ -82,7 +82,7 @@ impl Root {
 
     /// The folder that it has in a copy of all that was given. A lone file has none.
     pub(crate) fn mirror_folder(&self) -> Option<&Path> {
-        (self.kind != Kind::File).then_some(&self.mirror)
+        (self.kind != RootKind::File).then_some(&self.mirror)
     }
 
     /// What reports call the file at `path`, which is this root or lies in it or near it.
@@ -133,12 +133,12 @@ fn resolve(given: &Path) -> io::Result<(PathBuf, bool)> {
     Ok((path, metadata.is_dir()))
 }
 
-fn kind_of_file(path: &Path) -> Result<Kind, Error> {
+fn kind_of_file(path: &Path) -> Result<RootKind, Error> {
     // A user's program may take an archive as its input.
     if path.extension().is_some_and(|end| end == "in") {
-        return Ok(Kind::File);
+        return Ok(RootKind::File);
     }
-    Ok(Source::file(path).format_at(path)?.map_or(Kind::File, Kind::Archive))
+    Ok(Source::file(path).format_at(path)?.map_or(RootKind::File, RootKind::Archive))
 }
 
 /// The shortest end of each path that no other has.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 
-use super::archive::{Content, Fault, Format, Region};
+use super::archive::{ArchiveError, Content, Format, Region};
 use super::error::Error;
 use super::writers;
 use crate::fault::is_machine_fault;
@@ -18,10 +18,10 @@ use crate::text::printable;
 
 /// Where a file's bytes are to be had.
 #[derive(Clone)]
-pub(crate) struct Source(Place);
+pub(crate) struct Source(Location);
 
 #[derive(Clone)]
-enum Place {
+enum Location {
     File { path: PathBuf, stamp: Stamp },
     Archive(Content),
     Unreadable(String),
@@ -50,30 +50,30 @@ impl Source {
     }
 
     pub(super) fn found(path: PathBuf, metadata: &Metadata) -> Self {
-        Self(Place::File { path, stamp: metadata.into() })
+        Self(Location::File { path, stamp: metadata.into() })
     }
 
     pub(super) fn in_archive(content: Content) -> Self {
-        Self(Place::Archive(content))
+        Self(Location::Archive(content))
     }
 
     pub(super) fn unreadable(reason: impl Into<String>) -> Self {
-        Self(Place::Unreadable(reason.into()))
+        Self(Location::Unreadable(reason.into()))
     }
 
     /// The size when it was found.
     pub(crate) fn size(&self) -> u64 {
         match &self.0 {
-            Place::File { stamp, .. } => stamp.size(),
-            Place::Archive(content) => content.size(),
-            Place::Unreadable(_) => 0,
+            Location::File { stamp, .. } => stamp.size(),
+            Location::Archive(content) => content.size(),
+            Location::Unreadable(_) => 0,
         }
     }
 
     /// Where it lies, unless that is in an archive or it cannot be read.
     pub(crate) fn path(&self) -> Option<&Path> {
         match &self.0 {
-            Place::File { path, .. } => Some(path),
+            Location::File { path, .. } => Some(path),
             _ => None,
         }
     }
@@ -81,7 +81,7 @@ impl Source {
     /// Why it cannot be read, if that was known when it was found.
     pub(crate) fn fault(&self) -> Option<&str> {
         match &self.0 {
-            Place::Unreadable(reason) => Some(reason),
+            Location::Unreadable(reason) => Some(reason),
             _ => None,
         }
     }
@@ -92,7 +92,7 @@ impl Source {
     }
 
     fn is_as_found(&self, now: &Metadata) -> bool {
-        matches!(self.0, Place::File { stamp, .. } if stamp.has_same_content(now.into()))
+        matches!(self.0, Location::File { stamp, .. } if stamp.has_same_content(now.into()))
     }
 
     /// Opens a source that has a [`Source::path`]. It waits a moment for a writer.
@@ -132,7 +132,7 @@ impl Source {
         let room = usize::try_from(self.size().saturating_add(1)).unwrap_or(usize::MAX);
         bytes.try_reserve_exact(room).map_err(io::Error::from).map_err(unreadable)?;
         match &self.0 {
-            Place::File { .. } => {
+            Location::File { .. } => {
                 self.read_whole(|mut file| Ok(file.read_to_end(&mut bytes)? as u64))
             }
             _ => self.copy_to(&mut bytes),
@@ -144,9 +144,9 @@ impl Source {
     /// Writes all of its bytes to `out`, with little memory.
     pub(crate) fn copy_to(&self, out: &mut dyn Write) -> io::Result<()> {
         match &self.0 {
-            Place::File { .. } => self.read_whole(|mut file| io::copy(&mut file, out)),
-            Place::Archive(content) => content.copy_to(out),
-            Place::Unreadable(reason) => Err(io::Error::other(reason.clone())),
+            Location::File { .. } => self.read_whole(|mut file| io::copy(&mut file, out)),
+            Location::Archive(content) => content.copy_to(out),
+            Location::Unreadable(reason) => Err(io::Error::other(reason.clone())),
         }
     }
 
@@ -177,29 +177,29 @@ impl Source {
     }
 
     /// Its bytes as the readers of archives take them.
-    pub(super) fn content(&self) -> Result<Content, Fault> {
+    pub(super) fn content(&self) -> Result<Content, ArchiveError> {
         match &self.0 {
-            Place::File { .. } => {
+            Location::File { .. } => {
                 self.open().and_then(Region::whole).map(Content::Plain).map_err(|error| {
                     let reason = self.explain(&error);
                     if is_machine_fault(&error) {
-                        Fault::Machine(reason)
+                        ArchiveError::Machine(reason)
                     } else {
-                        Fault::Archive(reason)
+                        ArchiveError::Archive(reason)
                     }
                 })
             }
-            Place::Archive(content) => Ok(content.clone()),
-            Place::Unreadable(reason) => Err(Fault::Archive(reason.clone())),
+            Location::Archive(content) => Ok(content.clone()),
+            Location::Unreadable(reason) => Err(ArchiveError::Archive(reason.clone())),
         }
     }
 
     pub(super) fn explain(&self, error: &io::Error) -> String {
         let error = printable(error.to_string().as_bytes());
         match &self.0 {
-            Place::File { .. } => format!("cannot read the file: {error}"),
-            Place::Archive(_) => format!("the archive's entry is corrupt: {error}"),
-            Place::Unreadable(_) => error,
+            Location::File { .. } => format!("cannot read the file: {error}"),
+            Location::Archive(_) => format!("the archive's entry is corrupt: {error}"),
+            Location::Unreadable(_) => error,
         }
     }
 }

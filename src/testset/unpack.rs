@@ -8,8 +8,8 @@ use std::path::Path;
 use bytesize::ByteSize;
 
 use super::archive::{self, Content, Node, Spill, Tree, UNWANTED, Wanted};
+use super::discover::Options;
 use super::error::Error;
-use super::options::Options;
 use super::paths::relative;
 use super::set::Skipped;
 use super::source::Source;
@@ -95,10 +95,10 @@ fn unpack_with(
     for (path, node) in nodes {
         let (why, reason) = match (write(&tree, path, node, into), node) {
             (Ok(()), _) => continue,
-            (Err(Failure::Entry(reason)), Node::Link(_)) => (Omission::Link, reason),
-            (Err(Failure::Entry(reason)), Node::Unwanted) => (Omission::Unwanted, reason),
-            (Err(Failure::Entry(reason)), _) => (Omission::Unreadable, reason),
-            (Err(Failure::Disk(error)), _) => {
+            (Err(WriteError::Entry(reason)), Node::Link(_)) => (Omission::Link, reason),
+            (Err(WriteError::Entry(reason)), Node::Unwanted) => (Omission::Unwanted, reason),
+            (Err(WriteError::Entry(reason)), _) => (Omission::Unreadable, reason),
+            (Err(WriteError::Disk(error)), _) => {
                 let has_no_room = error.kind() == ErrorKind::StorageFull;
                 let failure = cannot_write(&into.join(path), error);
                 if !has_no_room || fs::remove_file(into.join(path)).is_err() {
@@ -134,13 +134,13 @@ fn open(archive: &Path, options: &Options, wanted: Wanted) -> Result<Tree, Error
     Ok(tree)
 }
 
-enum Failure {
-    /// This entry cannot be had, and the others can.
+enum WriteError {
+    /// This entry cannot be unpacked, but the others still can.
     Entry(String),
     Disk(io::Error),
 }
 
-impl From<io::Error> for Failure {
+impl From<io::Error> for WriteError {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             ErrorKind::AlreadyExists | ErrorKind::NotADirectory | ErrorKind::IsADirectory => {
@@ -154,23 +154,23 @@ impl From<io::Error> for Failure {
     }
 }
 
-fn write(tree: &Tree, path: &Path, node: &Node, into: &Path) -> Result<(), Failure> {
+fn write(tree: &Tree, path: &Path, node: &Node, into: &Path) -> Result<(), WriteError> {
     let target = into.join(path);
     let folder = path.parent().unwrap_or(path);
     match node {
         Node::Folder => Ok(fs::create_dir_all(target)?),
-        Node::Unreadable(reason) => Err(Failure::Entry(reason.clone())),
-        Node::Unwanted => Err(Failure::Entry(UNWANTED.to_owned())),
+        Node::Unreadable(reason) => Err(WriteError::Entry(reason.clone())),
+        Node::Unwanted => Err(WriteError::Entry(UNWANTED.to_owned())),
         Node::File { content, is_executable } => {
             fs::create_dir_all(into.join(folder))?;
             write_file(content, *is_executable, &target)
         }
         Node::Link(_) => {
             let (real, _) =
-                tree.resolve(path).map_err(|bad| Failure::Entry(bad.reason().into()))?;
+                tree.resolve(path).map_err(|bad| WriteError::Entry(bad.reason().into()))?;
             let is_link = |folder: &Path| into.join(folder).is_symlink();
-            if folder.ancestors().any(|it| it.file_name().is_some() && is_link(it)) {
-                return Err(Failure::Entry("it lies below a symbolic link".to_owned()));
+            if folder.ancestors().any(|above| above.file_name().is_some() && is_link(above)) {
+                return Err(WriteError::Entry("it lies below a symbolic link".to_owned()));
             }
             fs::create_dir_all(into.join(folder))?;
             // The link goes straight to its real target, whatever way the archive took there.
@@ -179,16 +179,16 @@ fn write(tree: &Tree, path: &Path, node: &Node, into: &Path) -> Result<(), Failu
     }
 }
 
-fn write_file(content: &Content, is_executable: bool, path: &Path) -> Result<(), Failure> {
+fn write_file(content: &Content, is_executable: bool, path: &Path) -> Result<(), WriteError> {
     let mode = if is_executable { 0o777 } else { 0o666 };
     let file = OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
     let mut out = Watched { file, has_failed: false };
     match content.copy_to(&mut out) {
         Ok(()) => Ok(durable::close(out.file)?),
-        Err(error) if out.has_failed || is_machine_fault(&error) => Err(Failure::Disk(error)),
+        Err(error) if out.has_failed || is_machine_fault(&error) => Err(WriteError::Disk(error)),
         Err(error) => {
             fs::remove_file(path)?;
-            Err(Failure::Entry(Source::in_archive(content.clone()).explain(&error)))
+            Err(WriteError::Entry(Source::in_archive(content.clone()).explain(&error)))
         }
     }
 }
@@ -252,7 +252,7 @@ mod tests {
         write_tar(&archive, &entries);
         assert!(is_archive(&archive));
         let skipped = unpack(&archive, &into).unwrap();
-        let names: Vec<_> = skipped.iter().map(|it| it.name.as_str()).collect();
+        let names: Vec<_> = skipped.iter().map(|entry| entry.name.as_str()).collect();
         assert_eq!(names, ["../escaped", "above", "away", "loop"]);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
         for name in ["copy", "deep/alias/run"] {

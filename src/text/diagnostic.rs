@@ -20,7 +20,7 @@ const CLIP: usize = 32;
 pub struct Diagnostic {
     message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    place: Option<Box<Place>>,
+    place: Option<Box<Position>>,
     help: Vec<String>,
     /// Whole lines that follow the excerpt.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -28,7 +28,7 @@ pub struct Diagnostic {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Place {
+struct Position {
     line: usize,
     column: usize,
     /// In the decoded text.
@@ -57,7 +57,7 @@ impl Diagnostic {
         let end = line_end(text, span.start);
         let (before, found) = (&text[start..span.start], &text[span.start..span.end.min(end)]);
         let after = if found.len() > CLIP { &[] } else { &text[span.end.min(end)..end] };
-        let place = Place {
+        let place = Position {
             line,
             column: readable(before).chars().count() + 1,
             offset: span.start,
@@ -134,7 +134,8 @@ impl Diagnostic {
     pub(crate) fn render(&self, file: &str) -> String {
         let mut report = Group::with_title(Level::ERROR.primary_title(&self.message));
         let mut origin = format!(" --> {file}");
-        if let Some(Place { line, column, before, found, after, label, .. }) = self.place.as_deref()
+        if let Some(Position { line, column, before, found, after, label, .. }) =
+            self.place.as_deref()
         {
             let span = before.len()..before.len() + found.len();
             let excerpt = Snippet::source(format!("{before}{found}{after}\n")).line_start(*line);

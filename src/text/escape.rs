@@ -32,9 +32,10 @@ pub(crate) fn printable_path(path: &Path) -> String {
 pub(crate) fn shell_word(word: &OsStr) -> String {
     let text = printable(word.as_bytes());
     let is_plain = |c: char| c.is_alphanumeric() || "/._-+=,:".contains(c);
-    match !text.is_empty() && text.chars().all(is_plain) {
-        true => text,
-        false => format!("'{}'", text.replace('\'', r"'\''")),
+    if !text.is_empty() && text.chars().all(is_plain) {
+        text
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
     }
 }
 

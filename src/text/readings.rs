@@ -124,9 +124,10 @@ impl Format {
     }
 
     fn thousands_mark(self, text: &Text) -> Option<Diagnostic> {
-        let ungrouped =
-            Grouping::ALL.into_iter().filter_map(|it| it.remove(&text.bytes, text.start));
-        let span = ungrouped.into_iter().find(|it| self.fits(&it.bytes))?.first;
+        let ungrouped = Grouping::ALL
+            .into_iter()
+            .filter_map(|grouping| grouping.remove(&text.bytes, text.start));
+        let span = ungrouped.into_iter().find(|reading| self.fits(&reading.bytes))?.first;
         let number = quote(&text.bytes[span.clone()]);
         let message = format!("{number} seems to be one number with a thousands mark");
         let error = Diagnostic::at(&text.bytes, span, message, "one number, or two?");

@@ -95,3 +95,11 @@ fn reading_takes_a_bounded_amount_of_work_for_each_byte() {
         prop_assert!(work < bound, "{work}");
     });
 }
+
+#[test]
+fn numbers_are_counted_across_blocks() {
+    for word in ["1 ", "0.25\r\n", "123456\t"] {
+        let file = word.repeat(1000);
+        assert_eq!(Text::decode(file.as_bytes()).unwrap().most_numbers(), 1000, "{word:?}");
+    }
+}

@@ -70,7 +70,7 @@ pub(crate) fn redacted(
         if !feedback.opens(solution, problem, at) {
             (test.reason, test.team_message, test.output) = (None, None, None);
         } else if let Some(public) = feedback.public_side(excerpt_of(solution, problem, at)) {
-            // With any other verdict the reason is the solution's own ending.
+            // With any other verdict, the reason only says how the solution itself ended.
             let is_jurys = matches!(
                 test.verdict,
                 Verdict::WrongAnswer | Verdict::PartialCredit | Verdict::JuryError

@@ -78,7 +78,7 @@ struct Texts<'a> {
 pub(crate) fn page(judgement: &Judgement) -> String {
     let mut texts = Texts::default();
     let solutions =
-        judgement.solutions.iter().map(|it| solution(judgement, it, &mut texts)).collect();
+        judgement.solutions.iter().map(|record| solution(judgement, record, &mut texts)).collect();
     let data = Data {
         headline: wording::headline(judgement),
         caveats: wording::caveats(judgement),

@@ -9,8 +9,9 @@ use crate::report::screen::{Column, ColumnKind, Screen};
 pub(super) fn outcome(solution: &SolutionRecord, problem: Option<&ProblemRecord>) -> String {
     let SolutionRecord { name, verdict, failing_test, .. } = solution;
     let place = failing_test.as_ref().map(|test| format!(" on test {test}")).unwrap_or_default();
-    let most =
-        problem.filter(|it| it.max_score.is_finite() && !it.lowest_wins).map(|it| it.max_score);
+    let most = problem
+        .filter(|problem| problem.max_score.is_finite() && !problem.lowest_wins)
+        .map(|problem| problem.max_score);
     let score = match (solution.score, most) {
         (Some(score), Some(most)) => format!("score {} of {}", points(score), points(most)),
         (Some(score), None) => format!("score {}", points(score)),

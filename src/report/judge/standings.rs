@@ -71,7 +71,9 @@ impl Standings {
         for solution in solutions {
             let results =
                 authors.entry(&solution.author).or_insert_with(|| vec![None; problems.len()]);
-            let column = problems.iter().position(|it| Some(&it.name) == solution.problem.as_ref());
+            let column = problems
+                .iter()
+                .position(|problem| Some(&problem.name) == solution.problem.as_ref());
             let Some(column) = column else { continue };
             let problem = &problems[column];
             let result = problem.result_of(solution);
@@ -102,8 +104,10 @@ impl Standings {
         });
         let mut records = vec![record("author".to_owned(), titles, "total".to_owned())];
         for row in &self.rows {
-            let scores =
-                row.results.iter().map(|best| number(best.as_ref().and_then(|it| it.score)));
+            let scores = row
+                .results
+                .iter()
+                .map(|best| number(best.as_ref().and_then(|result| result.score)));
             records.push(record(text_cell(&row.author), scores, number(row.total)));
         }
 

@@ -55,29 +55,32 @@ fn write_table(screen: &mut Screen, judgement: &Judgement) {
     let column = |title, kind, cell: fn(&SolutionRecord) -> String| {
         Column::new(title, kind, judgement.solutions.iter().map(cell))
     };
-    let mut columns = vec![column("solution", ColumnKind::Name, |it| it.name.clone())];
+    let mut columns = vec![column("solution", ColumnKind::Name, |solution| solution.name.clone())];
     if judgement.problems.len() > 1 {
         columns.push(
-            column("problem", ColumnKind::Name, |it| or_dash(it.problem.as_ref(), String::clone))
-                .optional(),
+            column("problem", ColumnKind::Name, |solution| {
+                or_dash(solution.problem.as_ref(), String::clone)
+            })
+            .optional(),
         );
     }
-    columns.push(column("verdict", ColumnKind::Word, |it| it.verdict.to_string()));
+    columns.push(column("verdict", ColumnKind::Word, |solution| solution.verdict.to_string()));
     if judgement.is_verification {
-        let held = |it: &SolutionRecord| {
-            or_dash(it.as_expected, |held| if held { "yes" } else { "NO" }.to_owned())
+        let held = |solution: &SolutionRecord| {
+            or_dash(solution.as_expected, |held| if held { "yes" } else { "NO" }.to_owned())
         };
         columns.push(column("as expected", ColumnKind::Word, held));
     }
-    let failing_test = |it: &SolutionRecord| it.failing_test.as_deref().unwrap_or("-").to_owned();
-    let slowest = |it: &SolutionRecord| {
-        or_dash(it.tests.iter().filter_map(|test| test.cpu_seconds).reduce(f64::max), seconds)
+    let failing_test =
+        |solution: &SolutionRecord| solution.failing_test.as_deref().unwrap_or("-").to_owned();
+    let slowest = |solution: &SolutionRecord| {
+        or_dash(solution.tests.iter().filter_map(|test| test.cpu_seconds).reduce(f64::max), seconds)
     };
-    let largest = |it: &SolutionRecord| {
-        or_dash(it.tests.iter().filter_map(|test| test.peak_memory_bytes).max(), memory)
+    let largest = |solution: &SolutionRecord| {
+        or_dash(solution.tests.iter().filter_map(|test| test.peak_memory_bytes).max(), memory)
     };
     columns.extend([
-        column("score", ColumnKind::Figure, |it| or_dash(it.score, points)),
+        column("score", ColumnKind::Figure, |solution| or_dash(solution.score, points)),
         column("failing test", ColumnKind::Name, failing_test).optional(),
         column("time", ColumnKind::Figure, slowest).optional(),
         column("memory", ColumnKind::Figure, largest).optional(),
@@ -89,7 +92,8 @@ fn write_table(screen: &mut Screen, judgement: &Judgement) {
 /// Says why each solution failed, but for those that were meant to.
 fn write_reasons(screen: &mut Screen, judgement: &Judgement) {
     screen.gap();
-    for solution in judgement.solutions.iter().filter(|it| it.as_expected != Some(true)) {
+    for solution in judgement.solutions.iter().filter(|solution| solution.as_expected != Some(true))
+    {
         let SolutionRecord { name, verdict, .. } = solution;
         let of_test = || solution.tests[first_failure(solution)?].reason.as_deref();
         let reason = solution.reason.as_deref().or_else(of_test);

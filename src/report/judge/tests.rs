@@ -154,7 +154,11 @@ fn an_author_learns_only_what_the_feedback_allows() {
         (solution.failing_test, solution.reason) = (Some(failing.name), failing.reason);
         let json = serde_json::to_string(&redacted(&solution, problem, feedback)).unwrap();
         for text in [author_text(&solution, problem, feedback), json] {
-            assert_eq!(["of sample", "of secret"].map(|it| text.contains(it)), quoted, "{text}");
+            assert_eq!(
+                ["of sample", "of secret"].map(|words| text.contains(words)),
+                quoted,
+                "{text}"
+            );
         }
     }
 }

@@ -112,7 +112,8 @@ pub(super) fn caveats(judgement: &Judgement) -> Vec<String> {
     for (verdict, why) in
         [(Verdict::Skipped, "could not be run"), (Verdict::JuryError, "met an error of the jury's")]
     {
-        let count = judgement.solutions.iter().filter(|it| it.verdict == verdict).count();
+        let count =
+            judgement.solutions.iter().filter(|solution| solution.verdict == verdict).count();
         let solutions = counted(count, "solution");
         caveats.extend((count > 0).then(|| format!("{solutions} {why} ({verdict}).")));
     }

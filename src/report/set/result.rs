@@ -74,7 +74,7 @@ pub(crate) struct TestResult {
     /// The first lines of the input of a failing test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) input_excerpt: Option<String>,
-    /// The way from the output folder to the input, unless that is in an archive.
+    /// The path from the output folder to the input, unless that is in an archive.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) input_link: Option<String>,
     /// The same for the set's answer.

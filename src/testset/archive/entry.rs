@@ -22,14 +22,14 @@ pub(crate) const UNWANTED: &str = "too large to be unpacked";
 const LONGEST_PATH: usize = 4095;
 
 /// An entry as its archive has it, with names in an encoding that is not yet known.
-pub(super) struct Entry {
+pub(super) struct ListedEntry {
     pub(super) name: Vec<u8>,
     /// Whether the archive says that the name is in UTF-8.
     pub(super) is_unicode: bool,
-    pub(super) kind: Kind,
+    pub(super) kind: EntryKind,
 }
 
-pub(super) enum Kind {
+pub(super) enum EntryKind {
     File {
         content: Content,
         is_executable: bool,
@@ -47,14 +47,14 @@ pub(super) enum Kind {
 
 /// Why an archive cannot be used at all.
 #[derive(Debug)]
-pub(crate) enum Fault {
+pub(crate) enum ArchiveError {
     /// It is damaged, foreign or too large.
     Archive(String),
     /// This machine could not hold what it unpacks to.
     Machine(String),
 }
 
-impl Fault {
+impl ArchiveError {
     pub(super) fn archive(reason: impl ToString) -> Self {
         Self::Archive(printable(reason.to_string().as_bytes()))
     }
@@ -96,11 +96,12 @@ impl Content {
     }
 
     /// The target of the link that this content stands for.
-    pub(super) fn into_link(self) -> Kind {
+    pub(super) fn into_link(self) -> EntryKind {
         let mut target = Vec::new();
-        match self.size() <= LONGEST_PATH as u64 && self.copy_to(&mut target).is_ok() {
-            true => Kind::Link(target),
-            false => Kind::Unreadable("a link whose target cannot be read".to_owned()),
+        if self.size() <= LONGEST_PATH as u64 && self.copy_to(&mut target).is_ok() {
+            EntryKind::Link(target)
+        } else {
+            EntryKind::Unreadable("a link whose target cannot be read".to_owned())
         }
     }
 }
@@ -114,9 +115,10 @@ fn inflate(mut zip: ZipArchive<Region>, index: usize, out: &mut dyn Write) -> io
     let mut entry = zip.by_index_raw(index).map_err(plain_error)?;
     let mut out = CrcWriter::new(out);
     Compression::Zstd.undo(entry.by_ref(), &mut out)?;
-    match out.crc().sum() == entry.crc32() {
-        true => Ok(()),
-        false => Err(io::Error::other("its checksum is wrong")),
+    if out.crc().sum() == entry.crc32() {
+        Ok(())
+    } else {
+        Err(io::Error::other("its checksum is wrong"))
     }
 }
 

@@ -1,7 +1,7 @@
 //! How much an archive of any format may list. Memory grows with its entries and their names, which
 //! a few kilobytes can multiply, so each reader counts them before it keeps them.
 
-use super::entry::Fault;
+use super::entry::ArchiveError;
 
 /// Enough for 100,000 tests that each have a folder, an input and an answer.
 pub(crate) const MOST_ENTRIES: usize = 320_000;
@@ -26,7 +26,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, name: &[u8]) -> Result<(), Fault> {
+    pub(super) fn add(&mut self, name: &[u8]) -> Result<(), ArchiveError> {
         self.entries += 1;
         at_most(MOST_ENTRIES, self.entries, "entries")?;
         self.add_target(name)?;
@@ -35,7 +35,7 @@ impl Tally {
     }
 
     /// Counts the target of a link, which is a name but no entry.
-    pub(super) fn add_target(&mut self, name: &[u8]) -> Result<(), Fault> {
+    pub(super) fn add_target(&mut self, name: &[u8]) -> Result<(), ArchiveError> {
         self.name_bytes += name.len();
         at_most(LONGEST_NAME, name.len(), "bytes in one name")?;
         at_most(MOST_NAME_BYTES, self.name_bytes, "bytes of names")
@@ -43,24 +43,27 @@ impl Tally {
 }
 
 /// Holds the limits against what an archive says of its list of entries, before that is loaded.
-pub(super) fn check_directory(entries: u64, bytes: u64) -> Result<(), Fault> {
+pub(super) fn check_directory(entries: u64, bytes: u64) -> Result<(), ArchiveError> {
     at_most(MOST_ENTRIES, entries.try_into().unwrap_or(usize::MAX), "entries")?;
     if bytes <= LARGEST_DIRECTORY { Ok(()) } else { Err(directory_too_large()) }
 }
 
-pub(super) fn directory_too_large() -> Fault {
-    Fault::Archive(format!("its list of entries takes more than {} MiB", LARGEST_DIRECTORY >> 20))
+pub(super) fn directory_too_large() -> ArchiveError {
+    ArchiveError::Archive(format!(
+        "its list of entries takes more than {} MiB",
+        LARGEST_DIRECTORY >> 20
+    ))
 }
 
 /// A folder needs no entry of its own, but it costs as much as one.
-pub(super) fn check_folders(folders: usize) -> Result<(), Fault> {
+pub(super) fn check_folders(folders: usize) -> Result<(), ArchiveError> {
     at_most(MOST_ENTRIES, folders, "folders")
 }
 
-fn at_most(most: usize, count: usize, what: &str) -> Result<(), Fault> {
+fn at_most(most: usize, count: usize, what: &str) -> Result<(), ArchiveError> {
     if count <= most {
         Ok(())
     } else {
-        Err(Fault::Archive(format!("it has more than {most} {what}")))
+        Err(ArchiveError::Archive(format!("it has more than {most} {what}")))
     }
 }

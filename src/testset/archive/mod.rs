@@ -15,7 +15,7 @@ mod region;
 mod spill;
 mod tree;
 
-pub(super) use entry::{Content, Fault, UNWANTED, Wanted};
+pub(super) use entry::{ArchiveError, Content, UNWANTED, Wanted};
 pub(crate) use format::{Format, folder_name, has_archive_extension, head_of, is_document};
 pub(super) use limits::MOST_ENTRIES;
 pub(crate) use names::NamesEncoding;
@@ -31,7 +31,7 @@ pub(super) fn open(
     encoding: Option<NamesEncoding>,
     spill: &mut Spill,
     wanted: Wanted,
-) -> Result<Tree, Fault> {
+) -> Result<Tree, ArchiveError> {
     let region = |spill: &mut Spill| match &content {
         Content::Plain(region) => Ok(region.clone()),
         zipped => spill.keep(|out| zipped.copy_to(out)),
@@ -43,14 +43,14 @@ pub(super) fn open(
         Format::Tar(Some(compression)) => {
             read_tar::list_compressed(region(spill)?, compression, spill, wanted)
         }
-        Format::Foreign(name) => Err(Fault::Archive(format!(
+        Format::Foreign(name) => Err(ArchiveError::Archive(format!(
             "it is in the {name} format; unpack it, or pack it again as zip, tar or 7z"
         ))),
     };
     match list().and_then(|entries| Tree::new(entries, format, encoding)) {
         Ok(tree) => Ok(tree),
-        Err(Fault::Archive(why)) => {
-            Err(Fault::Archive(format!("cannot read the {}: {why}", format.noun())))
+        Err(ArchiveError::Archive(why)) => {
+            Err(ArchiveError::Archive(format!("cannot read the {}: {why}", format.noun())))
         }
         Err(machine) => Err(machine),
     }

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Write};
 use rustix::fs::FileType;
 use sevenz_rust2::{Archive, ArchiveEntry, ArchiveReader, Error, Password};
 
-use super::entry::{Content, Entry, Fault, Kind, Wanted};
+use super::entry::{ArchiveError, Content, EntryKind, ListedEntry, Wanted};
 use super::limits::{self, LARGEST_DIRECTORY, Tally};
 use super::region::Region;
 use super::spill::Spill;
@@ -16,11 +16,15 @@ const LARGEST_DICTIONARY: usize = 512 << 20;
 /// The Windows attribute which says that the upper half of the attributes is a Unix mode.
 const HAS_UNIX_MODE: u32 = 0x8000;
 
-pub(super) fn list(region: Region, spill: &mut Spill, wanted: Wanted) -> Result<Vec<Entry>, Fault> {
+pub(super) fn list(
+    region: Region,
+    spill: &mut Spill,
+    wanted: Wanted,
+) -> Result<Vec<ListedEntry>, ArchiveError> {
     check_header(region.clone(), spill)?;
     let (packed, kibibytes) = (BufReader::new(region), LARGEST_DICTIONARY >> 10);
     let mut archive = ArchiveReader::new_with_memory_limit(packed, Password::empty(), kibibytes)
-        .map_err(|error| Fault::of(explain(error)))?;
+        .map_err(|error| ArchiveError::of(explain(error)))?;
     // More threads would each hold a block in memory.
     archive.set_thread_count(1);
 
@@ -45,22 +49,22 @@ pub(super) fn list(region: Region, spill: &mut Spill, wanted: Wanted) -> Result<
         let kind = if is_wanted {
             let region = unpacked.part(offset, entry.size);
             offset += entry.size;
-            kind(&entry, region.ok_or_else(|| Fault::archive("it is cut short"))?)
+            kind(&entry, region.ok_or_else(|| ArchiveError::archive("it is cut short"))?)
         } else {
-            Kind::Unwanted
+            EntryKind::Unwanted
         };
-        Ok(Entry { name: entry.name.into_bytes(), is_unicode: true, kind })
+        Ok(ListedEntry { name: entry.name.into_bytes(), is_unicode: true, kind })
     };
     listed.into_iter().map(place).collect()
 }
 
 /// Reads the list of entries alone, with much less memory than a dictionary may have.
-fn check_header(region: Region, spill: &Spill) -> Result<(), Fault> {
+fn check_header(region: Region, spill: &Spill) -> Result<(), ArchiveError> {
     let (mut packed, kibibytes) = (BufReader::new(region), (LARGEST_DIRECTORY >> 10) as usize);
     let archive = Archive::read_with_memory_limit(&mut packed, &Password::empty(), kibibytes);
     let archive = archive.map_err(|error| match error {
         Error::MaxMemLimited { .. } => limits::directory_too_large(),
-        error => Fault::of(explain(error)),
+        error => ArchiveError::of(explain(error)),
     })?;
     let mut tally = Tally::default();
     archive.files.iter().try_for_each(|entry| tally.add(entry.name.as_bytes()))?;
@@ -68,14 +72,14 @@ fn check_header(region: Region, spill: &Spill) -> Result<(), Fault> {
     spill.check_room(size)
 }
 
-fn kind(entry: &ArchiveEntry, region: Region) -> Kind {
+fn kind(entry: &ArchiveEntry, region: Region) -> EntryKind {
     let attributes = entry.windows_attributes;
     let mode = if attributes & HAS_UNIX_MODE == 0 { 0 } else { attributes >> 16 };
     let content = Content::Plain(region);
     match FileType::from_raw_mode(mode) {
-        _ if entry.is_directory => Kind::Folder,
+        _ if entry.is_directory => EntryKind::Folder,
         FileType::Symlink => content.into_link(),
-        _ => Kind::File { content, is_executable: mode & 0o111 != 0 },
+        _ => EntryKind::File { content, is_executable: mode & 0o111 != 0 },
     }
 }
 

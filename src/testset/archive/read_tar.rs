@@ -8,7 +8,7 @@ use std::{panic, thread};
 use tar::EntryType;
 
 use super::compression::Compression;
-use super::entry::{Content, Entry, Fault, Kind, Wanted};
+use super::entry::{ArchiveError, Content, EntryKind, ListedEntry, Wanted};
 use super::limits::Tally;
 use super::region::Region;
 use super::spill::Spill;
@@ -23,7 +23,7 @@ pub(super) fn list(
     region: &Region,
     spill: &mut Spill,
     wanted: Wanted,
-) -> Result<Vec<Entry>, Fault> {
+) -> Result<Vec<ListedEntry>, ArchiveError> {
     let allowance = Cell::new(LARGEST_HEADERS);
     let mut tar = tar::Archive::new(GuardedReader { inner: region.clone(), allowance: &allowance });
     list_entries(tar.entries_with_seek(), &allowance, Some(region), spill, wanted)
@@ -34,8 +34,8 @@ pub(super) fn list_compressed(
     compression: Compression,
     spill: &mut Spill,
     wanted: Wanted,
-) -> Result<Vec<Entry>, Fault> {
-    let cannot_start = |error| Fault::Machine(format!("cannot unpack an archive: {error}"));
+) -> Result<Vec<ListedEntry>, ArchiveError> {
+    let cannot_start = |error| ArchiveError::Machine(format!("cannot unpack an archive: {error}"));
     let (reader, mut writer) = io::pipe().map_err(cannot_start)?;
     thread::scope(|scope| {
         let undo = move || compression.undo(packed, &mut writer);
@@ -43,13 +43,17 @@ pub(super) fn list_compressed(
         let listed = list_stream(BufReader::with_capacity(1 << 16, reader), spill, wanted);
         match undoing.join().unwrap_or_else(|panic| panic::resume_unwind(panic)) {
             // The pipe breaks when the listing has failed first.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Fault::of(error)),
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(ArchiveError::of(error)),
             _ => listed,
         }
     })
 }
 
-fn list_stream(inner: impl Read, spill: &mut Spill, wanted: Wanted) -> Result<Vec<Entry>, Fault> {
+fn list_stream(
+    inner: impl Read,
+    spill: &mut Spill,
+    wanted: Wanted,
+) -> Result<Vec<ListedEntry>, ArchiveError> {
     let allowance = Cell::new(LARGEST_HEADERS);
     let mut tar = tar::Archive::new(GuardedReader { inner, allowance: &allowance });
     let entries = list_entries(tar.entries(), &allowance, None, spill, wanted)?;
@@ -65,44 +69,45 @@ fn list_entries(
     plain: Option<&Region>,
     spill: &mut Spill,
     wanted: Wanted,
-) -> Result<Vec<Entry>, Fault> {
+) -> Result<Vec<ListedEntry>, ArchiveError> {
     let (mut entries, mut tally) = (Vec::new(), Tally::default());
-    for entry in tar.map_err(Fault::of)? {
-        let mut entry = entry.map_err(Fault::of)?;
+    for entry in tar.map_err(ArchiveError::of)? {
+        let mut entry = entry.map_err(ArchiveError::of)?;
         allowance.set(u64::MAX);
         let name = entry.path_bytes().into_owned();
         let target = entry.link_name_bytes().unwrap_or_default().into_owned();
         tally.add(&name)?;
         tally.add_target(&target)?;
         let is_executable = entry.header().mode().is_ok_and(|mode| mode & 0o111 != 0);
-        let file = |region| Some(Kind::File { content: Content::Plain(region), is_executable });
+        let file =
+            |region| Some(EntryKind::File { content: Content::Plain(region), is_executable });
         let entry_type = entry.header().entry_type();
         let kind = match entry_type {
             _ if is_pax_sparse(&mut entry) => {
-                Some(Kind::Unreadable("a sparse file in the PAX format".to_owned()))
+                Some(EntryKind::Unreadable("a sparse file in the PAX format".to_owned()))
             }
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
                 if !wanted(&name, entry.size()) {
-                    Some(Kind::Unwanted)
+                    Some(EntryKind::Unwanted)
                 } else if let Some(region) = plain.filter(|_| !entry_type.is_gnu_sparse()) {
                     let part = region.part(entry.raw_file_position(), entry.size());
-                    file(part.ok_or_else(|| Fault::archive("it is cut short"))?)
+                    file(part.ok_or_else(|| ArchiveError::archive("it is cut short"))?)
                 } else {
                     file(spill.keep(|out| io::copy(&mut entry, out).map(drop))?)
                 }
             }
-            EntryType::Directory => Some(Kind::Folder),
-            EntryType::Symlink => Some(Kind::Link(target)),
-            EntryType::Link => Some(Kind::HardLink(target)),
+            EntryType::Directory => Some(EntryKind::Folder),
+            EntryType::Symlink => Some(EntryKind::Link(target)),
+            EntryType::Link => Some(EntryKind::HardLink(target)),
             EntryType::XGlobalHeader => None,
-            _ => Some(Kind::Unreadable("not a regular file".to_owned())),
+            _ => Some(EntryKind::Unreadable("not a regular file".to_owned())),
         };
         if plain.is_none() {
-            let is_kept = matches!(kind, Some(Kind::File { .. }));
+            let is_kept = matches!(kind, Some(EntryKind::File { .. }));
             spill.pass_over(HEADER.saturating_add(if is_kept { 0 } else { entry.size() }))?;
-            io::copy(&mut entry, &mut io::sink()).map_err(Fault::of)?;
+            io::copy(&mut entry, &mut io::sink()).map_err(ArchiveError::of)?;
         }
-        entries.extend(kind.map(|kind| Entry { name, is_unicode: false, kind }));
+        entries.extend(kind.map(|kind| ListedEntry { name, is_unicode: false, kind }));
         allowance.set(LARGEST_HEADERS);
     }
     Ok(entries)

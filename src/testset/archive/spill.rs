@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 
-use super::entry::Fault;
+use super::entry::ArchiveError;
 use super::region::Region;
 use crate::text::printable_path;
 
@@ -23,19 +23,19 @@ pub(crate) struct Spill {
 }
 
 impl Spill {
-    /// One that takes `limit` bytes in all.
+    /// A spill that holds at most `limit` bytes.
     pub(crate) fn new(limit: u64) -> Self {
         Self { file: None, size: 0, passed_over: 0, limit }
     }
 
     /// Refuses `bytes` more, if they would pass the limit.
-    pub(super) fn check_room(&self, bytes: u64) -> Result<(), Fault> {
+    pub(super) fn check_room(&self, bytes: u64) -> Result<(), ArchiveError> {
         let room = self.limit - self.size - self.passed_over;
         if bytes > room { Err(too_large(self.limit)) } else { Ok(()) }
     }
 
     /// Counts `bytes` that are unpacked and dropped, since that takes time all the same.
-    pub(super) fn pass_over(&mut self, bytes: u64) -> Result<(), Fault> {
+    pub(super) fn pass_over(&mut self, bytes: u64) -> Result<(), ArchiveError> {
         self.check_room(bytes).map(|()| self.passed_over += bytes)
     }
 
@@ -44,7 +44,7 @@ impl Spill {
     pub(crate) fn keep(
         &mut self,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<Region, Fault> {
+    ) -> Result<Region, ArchiveError> {
         let file = match &self.file {
             Some(file) => Arc::clone(file),
             None => Arc::clone(self.file.insert(tempfile::tempfile().map_err(no_room)?.into())),
@@ -54,7 +54,7 @@ impl Spill {
         let mut buffered = BufWriter::with_capacity(1 << 16, appender);
         let filled = fill(&mut buffered).and_then(|()| buffered.flush());
         let (Appender { fault, .. }, _) = buffered.into_parts();
-        fault.map_or(filled.map_err(Fault::of), Err)?;
+        fault.map_or(filled.map_err(ArchiveError::of), Err)?;
         file.set_len(self.size).map_err(no_room)?;
         Ok(Region::new(file, start, self.size - start))
     }
@@ -64,11 +64,11 @@ impl Spill {
 struct Appender<'a> {
     file: &'a File,
     spill: &'a mut Spill,
-    fault: Option<Fault>,
+    fault: Option<ArchiveError>,
 }
 
 impl Appender<'_> {
-    fn append(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+    fn append(&mut self, bytes: &[u8]) -> Result<(), ArchiveError> {
         self.spill.check_room(bytes.len() as u64)?;
         let size = &mut self.spill.size;
         // Zeros are left as a hole, which takes no room.
@@ -93,12 +93,14 @@ impl Write for Appender<'_> {
     }
 }
 
-fn too_large(limit: u64) -> Fault {
+fn too_large(limit: u64) -> ArchiveError {
     let limit = ByteSize(limit).display().iec();
-    Fault::Archive(format!("it unpacks to more than the limit of {limit}"))
+    ArchiveError::Archive(format!("it unpacks to more than the limit of {limit}"))
 }
 
-fn no_room(error: io::Error) -> Fault {
+fn no_room(error: io::Error) -> ArchiveError {
     let folder = printable_path(&std::env::temp_dir());
-    Fault::Machine(format!("cannot unpack into {folder}: {error}; TMPDIR names another folder"))
+    ArchiveError::Machine(format!(
+        "cannot unpack into {folder}: {error}; TMPDIR names another folder"
+    ))
 }

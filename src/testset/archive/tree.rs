@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 
-use super::entry::{Content, Entry, Fault, Kind};
+use super::entry::{ArchiveError, Content, EntryKind, ListedEntry};
 use super::format::Format;
 use super::limits;
 use super::names::NamesEncoding;
@@ -50,10 +50,10 @@ impl BadLink {
 
 impl Tree {
     pub(super) fn new(
-        entries: Vec<Entry>,
+        entries: Vec<ListedEntry>,
         format: Format,
         given: Option<NamesEncoding>,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, ArchiveError> {
         let unmarked = entries.iter().filter(|entry| !entry.is_unicode);
         let guessed = match given {
             Some(_) => None,
@@ -61,10 +61,11 @@ impl Tree {
         };
         let is_tar = matches!(format, Format::Tar(_));
         let mut tree = Self { nodes: BTreeMap::new(), outside: Vec::new(), guessed };
-        for Entry { name, is_unicode, kind } in entries {
+        for ListedEntry { name, is_unicode, kind } in entries {
             let decode = |name: &[u8]| {
-                let fitting =
-                    |it: &NamesEncoding| it.may_look_like_utf8() || str::from_utf8(name).is_err();
+                let fitting = |encoding: &NamesEncoding| {
+                    encoding.may_look_like_utf8() || str::from_utf8(name).is_err()
+                };
                 match given.or(guessed.filter(fitting)).filter(|_| !is_unicode) {
                     Some(encoding) => encoding.decode(name),
                     None => String::from_utf8_lossy(name).into_owned(),
@@ -80,12 +81,12 @@ impl Tree {
             };
             let node = match kind {
                 _ if name.ends_with('/') => Node::Folder,
-                Kind::Folder => Node::Folder,
-                Kind::File { content, is_executable } => Node::File { content, is_executable },
-                Kind::Link(target) => Node::Link(slashed(&decode(&target)).into()),
-                Kind::HardLink(target) => tree.hard_link(&decode(&target)),
-                Kind::Unwanted => Node::Unwanted,
-                Kind::Unreadable(reason) => Node::Unreadable(reason),
+                EntryKind::Folder => Node::Folder,
+                EntryKind::File { content, is_executable } => Node::File { content, is_executable },
+                EntryKind::Link(target) => Node::Link(slashed(&decode(&target)).into()),
+                EntryKind::HardLink(target) => tree.hard_link(&decode(&target)),
+                EntryKind::Unwanted => Node::Unwanted,
+                EntryKind::Unreadable(reason) => Node::Unreadable(reason),
             };
             tree.insert(path, node, is_tar);
         }

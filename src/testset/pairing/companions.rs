@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::contrast::Contrast;
-use super::pool::{Candidate, Fate, Origin, Pool};
+use super::state::{Candidate, Fate, Origin, PairingState};
 use super::words::{Meaning, Side, Split, Strength, Words, is_among};
 use crate::testset::archive::has_archive_extension;
 
@@ -22,35 +22,38 @@ struct Companion {
 
 /// Marks the files that accompany most of the tests with no answer, and none that has one. Returns
 /// the flags that would pair each kind of them.
-pub(super) fn find(pool: &mut Pool) -> Vec<String> {
+pub(super) fn find(state: &mut PairingState) -> Vec<String> {
     let has_no_answer = |fate: &Fate| matches!(fate, Fate::Test { answer: None, .. });
-    let unanswered = pool.fates.iter().filter(|fate| has_no_answer(fate)).count();
+    let unanswered = state.fates.iter().filter(|fate| has_no_answer(fate)).count();
     if unanswered < 2 {
         return Vec::new();
     }
     let mut flags = Vec::new();
-    for (word, companions) in by_word(pool) {
-        let tests: HashSet<_> = companions.iter().map(|it| it.test).collect();
-        if 2 * tests.len() > unanswered && tests.iter().all(|&it| has_no_answer(&pool.fates[it])) {
-            companions.iter().for_each(|it| pool.fates[it.file] = Fate::LostAnswer);
-            let first = companions.iter().min_by_key(|it| pool.files[it.file].bytes());
-            flags.extend(first.and_then(|it| pairing_flags(pool, it, &word)));
+    for (word, companions) in by_word(state) {
+        let tests: HashSet<_> = companions.iter().map(|companion| companion.test).collect();
+        if 2 * tests.len() > unanswered
+            && tests.iter().all(|&test| has_no_answer(&state.fates[test]))
+        {
+            companions.iter().for_each(|companion| state.fates[companion.file] = Fate::LostAnswer);
+            let first =
+                companions.iter().min_by_key(|companion| state.files[companion.file].bytes());
+            flags.extend(first.and_then(|companion| pairing_flags(state, companion, &word)));
         }
     }
     flags
 }
 
 /// The companions of all tests, by the word that sets them apart, in lower case.
-fn by_word(pool: &Pool) -> BTreeMap<Vec<u8>, Vec<Companion>> {
+fn by_word(state: &PairingState) -> BTreeMap<Vec<u8>, Vec<Companion>> {
     let mut by_word = BTreeMap::<_, Vec<_>>::new();
-    let spare = pool.spare().map(|(index, file)| (index, file, file.words(Split::Visible)));
+    let spare = state.spare().map(|(index, file)| (index, file, file.words(Split::Visible)));
     let spare: Vec<_> = spare.filter(|(_, file, words)| may_be_answer(file, words)).collect();
     if spare.is_empty() {
         return by_word;
     }
-    let tests: HashMap<_, _> = (0..pool.files.len())
-        .filter(|&index| matches!(pool.fates[index], Fate::Test { .. }))
-        .map(|index| (pool.files[index].words(Split::Visible).name(), index))
+    let tests: HashMap<_, _> = (0..state.files.len())
+        .filter(|&index| matches!(state.fates[index], Fate::Test { .. }))
+        .map(|index| (state.files[index].words(Split::Visible).name(), index))
         .collect();
     for (index, file, words) in spare {
         let mut own = words.list.iter().filter(|word| word.span.start >= file.top).rev();
@@ -87,8 +90,8 @@ fn with_answer_word<'a>(file: &Candidate<'a>, text: &[u8]) -> Words<'a> {
     words
 }
 
-fn pairing_flags(pool: &Pool, companion: &Companion, word: &[u8]) -> Option<String> {
-    let input = pool.files[companion.test].words(Split::Visible);
-    let answer = with_answer_word(&pool.files[companion.file], word);
+fn pairing_flags(state: &PairingState, companion: &Companion, word: &[u8]) -> Option<String> {
+    let input = state.files[companion.test].words(Split::Visible);
+    let answer = with_answer_word(&state.files[companion.file], word);
     Some(Contrast::new(&input, &answer)?.naming().as_flags())
 }

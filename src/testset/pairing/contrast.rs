@@ -1,4 +1,4 @@
-//! Sets two paths side by side, to see whether they are the same but for words of role.
+//! Compares two paths word by word, to see whether they differ only in words of role.
 
 use std::ops::Range;
 
@@ -23,9 +23,9 @@ impl<'a> Contrast<'a> {
         let mut ahead = answer.list.as_slice();
         for word in &input.list {
             // Only words of role may be passed over on the way to this word's twin.
-            let next_name = ahead.iter().position(|it| it.meaning == Meaning::Name);
+            let next_name = ahead.iter().position(|other| other.meaning == Meaning::Name);
             let reach = next_name.map_or(ahead.len(), |position| position + 1);
-            let is_twin = |it: &Word| answer.text(it).eq_ignore_ascii_case(input.text(word));
+            let is_twin = |other: &Word| answer.text(other).eq_ignore_ascii_case(input.text(word));
             match ahead[..reach].iter().position(is_twin) {
                 Some(position) => {
                     contrast.answer_only.extend(&ahead[..position]);
@@ -49,7 +49,9 @@ impl<'a> Contrast<'a> {
     pub(super) fn distance(&self) -> usize {
         let different = |path: &Words, words: &[&Word]| {
             let is_new = |&(index, word): &(usize, &&Word)| {
-                !words[..index].iter().any(|it| path.text(it).eq_ignore_ascii_case(path.text(word)))
+                !words[..index]
+                    .iter()
+                    .any(|earlier| path.text(earlier).eq_ignore_ascii_case(path.text(word)))
             };
             words.iter().enumerate().filter(is_new).count()
         };

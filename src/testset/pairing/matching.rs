@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::contrast::Contrast;
-use super::pool::{Candidate, Fate, Origin, Pool};
+use super::state::{Candidate, Fate, Origin, PairingState};
 use super::words::{Side, Split, Strength, Word, Words};
 use crate::testset::error::Error;
 use crate::testset::layout::{self, Role, Row};
@@ -65,43 +65,44 @@ struct WordMatch {
 }
 
 /// Pairs the free files that `rule` fits. The error describes two namings that fit equally well.
-pub(super) fn pair(pool: &mut Pool, rule: Rule) -> Result<(), Error> {
+pub(super) fn pair(state: &mut PairingState, rule: Rule) -> Result<(), Error> {
     let (mut proposals, split) = match rule {
-        Rule::Layouts => (propose_by_layouts(pool), Split::Visible),
-        Rule::Words(split) => (propose_by_words(pool, split), split),
+        Rule::Layouts => (propose_by_layouts(state), Split::Visible),
+        Rule::Words(split) => (propose_by_words(state, split), split),
     };
     proposals.sort_by_key(|proposal| proposal.rank);
 
-    let mut taken_by = vec![None; pool.files.len()];
+    let mut taken_by = vec![None; state.files.len()];
     for equals in proposals.chunk_by(|a, b| a.rank == b.rank) {
         let is_open = |proposal: &&Proposal| {
-            pool.fates[proposal.input] == Fate::Spare && pool.fates[proposal.answer] == Fate::Spare
+            state.fates[proposal.input] == Fate::Spare
+                && state.fates[proposal.answer] == Fate::Spare
         };
         for proposal in equals.iter().filter(is_open).collect::<Vec<_>>() {
             for file in [proposal.input, proposal.answer] {
                 if let Some(rival) = taken_by[file].replace(proposal) {
-                    return Err(tie(pool, file, [rival, proposal]));
+                    return Err(tie(state, file, [rival, proposal]));
                 }
             }
-            pool.join(proposal.input, proposal.answer, proposal.naming);
+            state.join(proposal.input, proposal.answer, proposal.naming);
         }
     }
     for &Proposal { input, answer, .. } in &proposals {
         let is_beaten =
-            matches!(pool.fates[input], Fate::Test { .. }) && pool.fates[answer] == Fate::Spare;
+            matches!(state.fates[input], Fate::Test { .. }) && state.fates[answer] == Fate::Spare;
         let is_test_itself = |file: &Candidate| {
             layout::role(file.path) == Role::Input
                 && file.words(split).plain_side(0) != Some(Side::Answer)
         };
-        if is_beaten && !is_test_itself(&pool.files[answer]) {
-            pool.fates[answer] = Fate::SecondAnswer;
+        if is_beaten && !is_test_itself(&state.files[answer]) {
+            state.fates[answer] = Fate::SecondAnswer;
         }
     }
     Ok(())
 }
 
-fn propose_by_layouts(pool: &mut Pool) -> Vec<Proposal> {
-    let files = pool.files;
+fn propose_by_layouts(state: &mut PairingState) -> Vec<Proposal> {
+    let files = state.files;
     let by_path: HashMap<_, _> = files.iter().map(|file| file.path.as_os_str()).zip(0..).collect();
     let find = |path: &Path| by_path.get(path.as_os_str()).copied();
     // Most sets use one extension, and a look-up for each of the others would be wasted.
@@ -122,7 +123,7 @@ fn propose_by_layouts(pool: &mut Pool) -> Vec<Proposal> {
         }
         let answers = layout::answers(file.path, &rows, |path| find(path).is_some());
         for (position, answer) in answers.filter_map(|path| find(&path)).enumerate() {
-            let naming = naming_of(pool, file, &files[answer]);
+            let naming = naming_of(state, file, &files[answer]);
             let rank = Rank { precedence: (position, input), ..Rank::default() };
             proposals.push(Proposal { input, answer, naming, rank });
         }
@@ -131,25 +132,25 @@ fn propose_by_layouts(pool: &mut Pool) -> Vec<Proposal> {
 }
 
 /// The number of the naming that `input` and `answer` follow.
-fn naming_of(pool: &mut Pool, input: &Candidate, answer: &Candidate) -> Option<usize> {
-    let mut latest = pool.usages.iter().enumerate().rev().take(LATEST_NAMINGS);
-    let known = latest.find(|(_, usage)| {
-        usage.naming.answer_to(input.bytes()).as_deref() == Some(answer.bytes())
+fn naming_of(state: &mut PairingState, input: &Candidate, answer: &Candidate) -> Option<usize> {
+    let mut latest = state.namings.iter().enumerate().rev().take(LATEST_NAMINGS);
+    let known = latest.find(|(_, counted)| {
+        counted.naming.answer_to(input.bytes()).as_deref() == Some(answer.bytes())
     });
     known.map(|(number, _)| number).or_else(|| {
         let (input, answer) = (input.words(Split::Visible), answer.words(Split::Visible));
-        Some(pool.number(Contrast::new(&input, &answer)?.naming()))
+        Some(state.number(Contrast::new(&input, &answer)?.naming()))
     })
 }
 
-fn propose_by_words(pool: &mut Pool, split: Split) -> Vec<Proposal> {
-    let mut matches = word_matches(pool, split);
-    let mut support = vec![0_usize; pool.usages.len()];
+fn propose_by_words(state: &mut PairingState, split: Split) -> Vec<Proposal> {
+    let mut matches = word_matches(state, split);
+    let mut support = vec![0_usize; state.namings.len()];
     for found in matches.iter().filter(|found| !found.rank.is_named_like_answer) {
         support[found.naming] += 1;
     }
-    let has_pattern =
-        support.iter().any(|&count| count > 1) || pool.usages.iter().any(|usage| usage.pairs > 0);
+    let has_pattern = support.iter().any(|&count| count > 1)
+        || state.namings.iter().any(|counted| counted.pairs > 0);
     matches.retain(|found| match support[found.naming] {
         0 => false,
         1 => !(found.may_be_scratch && has_pattern),
@@ -162,9 +163,9 @@ fn propose_by_words(pool: &mut Pool, split: Split) -> Vec<Proposal> {
     matches.into_iter().map(propose).collect()
 }
 
-fn word_matches(pool: &mut Pool, split: Split) -> Vec<WordMatch> {
+fn word_matches(state: &mut PairingState, split: Split) -> Vec<WordMatch> {
     let mut answers = HashMap::<_, Vec<_>>::new();
-    for (index, file) in pool.spare() {
+    for (index, file) in state.spare() {
         let words = file.words(split);
         // Compilers leave an `a.out`, and it would fit any input that has no name but its role.
         if words.has(Side::Answer) && file.may_be_data(&words) && !file.path.ends_with("a.out") {
@@ -176,11 +177,11 @@ fn word_matches(pool: &mut Pool, split: Split) -> Vec<WordMatch> {
         return matches;
     }
 
-    let files = pool.files;
+    let files = state.files;
     let paths = LazyCell::new(|| files.iter().map(Candidate::bytes).collect::<HashSet<_>>());
     for (input, file) in files.iter().enumerate() {
-        let has_answer = matches!(pool.fates[input], Fate::Test { .. });
-        if file.origin == Origin::Neighbour || !(has_answer || pool.fates[input] == Fate::Spare) {
+        let has_answer = matches!(state.fates[input], Fate::Test { .. });
+        if file.origin == Origin::Neighbour || !(has_answer || state.fates[input] == Fate::Spare) {
             continue;
         }
         let words = file.words(split);
@@ -205,7 +206,7 @@ fn word_matches(pool: &mut Pool, split: Split) -> Vec<WordMatch> {
             let distance = contrast.distance();
             let rank =
                 Rank { has_answer, is_named_like_answer, is_unmarked, distance, ..Rank::default() };
-            let naming = pool.number(naming);
+            let naming = state.number(naming);
             matches.push(WordMatch { input, answer, naming, rank, may_be_scratch });
         }
     }
@@ -278,14 +279,14 @@ fn has_letter_in_a_row(contrast: &Contrast, exists: impl Fn(&[u8]) -> bool) -> b
         || contrast.answer_only.iter().any(|word| is_label(contrast.answer, word))
 }
 
-fn tie(pool: &Pool, file: usize, rivals: [&Proposal; 2]) -> Error {
+fn tie(state: &PairingState, file: usize, rivals: [&Proposal; 2]) -> Error {
     let namings = rivals.iter().filter_map(|proposal| proposal.naming);
-    let mut flags: Vec<_> = namings.map(|number| pool.usages[number].naming.as_flags()).collect();
+    let mut flags: Vec<_> = namings.map(|number| state.namings[number].naming.as_flags()).collect();
     flags.sort();
     Error::Pairing {
         reason: format!(
             "two patterns fit {} equally well",
-            printable_path(pool.files[file].mirror)
+            printable_path(state.files[file].mirror)
         ),
         help: format!("choose with {}", flags.join("\n             or ")),
     }

@@ -1,14 +1,16 @@
 //! Tells which files are inputs, and which is the answer to each, from their paths alone.
 //!
 //! The rule is that an input and its answer are the same path but for words of role, such as `in`
-//! and `out`. `matching` applies each row of [`RULES`] in turn to the files that are still free.
+//! and `out`, which say which of the two a file is.
+//!
+//! `matching` applies each row of [`RULES`] in turn to the files that are still free.
 
 mod companions;
 mod contrast;
 mod given;
 mod matching;
 mod pattern;
-mod pool;
+mod state;
 #[cfg(test)]
 mod tests;
 mod unpaired;
@@ -21,8 +23,8 @@ use std::path::PathBuf;
 use matching::Rule;
 use pattern::Naming;
 pub(crate) use pattern::Pattern;
-use pool::Pool;
-pub(super) use pool::{Candidate, Fate, Origin, Usage};
+use state::PairingState;
+pub(super) use state::{Candidate, Fate, NamingCount, Origin};
 use words::{Side, Split, folder_side};
 
 use super::error::Error;
@@ -45,30 +47,30 @@ pub(crate) enum Patterns {
 pub(super) struct Pairing {
     /// One for each file.
     pub(super) fates: Vec<Fate>,
-    pub(super) usages: Vec<Usage>,
+    pub(super) namings: Vec<NamingCount>,
     /// Flags that would pair some of the lost answers.
     pub(super) suggestions: Vec<String>,
 }
 
 /// The error describes two namings that fit equally well.
 pub(super) fn pair(files: &[Candidate], patterns: &Patterns) -> Result<Pairing, Error> {
-    let mut pool = Pool::new(files);
+    let mut state = PairingState::new(files);
     if let Patterns::Both(inputs, answers) = patterns {
-        given::pair(&mut pool, Naming { inputs: inputs.clone(), answers: answers.clone() });
-        unpaired::settle(&mut pool, false);
+        given::pair(&mut state, Naming { inputs: inputs.clone(), answers: answers.clone() });
+        unpaired::settle(&mut state, false);
     } else {
         for rule in RULES {
-            matching::pair(&mut pool, rule)?;
+            matching::pair(&mut state, rule)?;
         }
-        unpaired::settle(&mut pool, true);
+        unpaired::settle(&mut state, true);
     }
     let mut suggestions = Vec::new();
     match patterns {
-        Patterns::Inferred => suggestions = companions::find(&mut pool),
-        Patterns::Inputs(inputs) => given::choose_inputs(&mut pool, inputs),
+        Patterns::Inferred => suggestions = companions::find(&mut state),
+        Patterns::Inputs(inputs) => given::choose_inputs(&mut state, inputs),
         Patterns::Both(..) => {}
     }
-    Ok(Pairing { fates: pool.fates, usages: pool.usages, suggestions })
+    Ok(Pairing { fates: state.fates, namings: state.namings, suggestions })
 }
 
 impl Pairing {
@@ -78,7 +80,7 @@ impl Pairing {
         let is_in_inputs_folder =
             input.folder().len() > input.top && input.folder_side() == Some(Side::Input);
         let path = match naming {
-            Some(number) => self.usages[number].naming.answer_to(input.bytes()),
+            Some(number) => self.namings[number].naming.answer_to(input.bytes()),
             None if layout::role(input.path) == Role::Input && !is_in_inputs_folder => None,
             None => input.words(Split::Visible).opposite(input.top),
         };

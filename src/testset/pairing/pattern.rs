@@ -48,11 +48,12 @@ impl Pattern {
         let mut rest = text.strip_prefix(self.literals[0].as_slice())?;
         let mut stars = Vec::new();
         for (index, [before, after]) in
-            self.literals.windows(2).map(|it| [&it[0], &it[1]]).enumerate()
+            self.literals.windows(2).map(|pair| [&pair[0], &pair[1]]).enumerate()
         {
-            let length = match index + 1 == self.stars() {
-                true => rest.strip_suffix(after.as_slice())?.len(),
-                false => memmem::find(rest, after)?,
+            let length = if index + 1 == self.stars() {
+                rest.strip_suffix(after.as_slice())?.len()
+            } else {
+                memmem::find(rest, after)?
             };
             if rest[..length].contains(&b'/') && !before.ends_with(b"/") {
                 return None;

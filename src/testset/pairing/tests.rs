@@ -12,16 +12,18 @@ fn paired_with(names: &str, patterns: &Patterns) -> Result<(String, Vec<String>)
     let paths: Vec<PathBuf> = names.iter().map(|name| Path::new("set").join(name)).collect();
     let candidate = |path| Candidate { path, mirror: path, top: 3, origin: Origin::Found };
     let files: Vec<_> = paths.iter().map(|path| candidate(path.as_path())).collect();
-    let Pairing { fates, usages, .. } = pair(&files, patterns)?;
+    let Pairing { fates, namings, .. } = pair(&files, patterns)?;
     let describe = |(name, fate): (&&str, Fate)| match fate {
-        Fate::Test { answer, .. } => Some(format!("{name}>{}", answer.map_or("", |it| names[it]))),
+        Fate::Test { answer, .. } => {
+            Some(format!("{name}>{}", answer.map_or("", |index| names[index])))
+        }
         Fate::LostAnswer => Some(format!("?{name}")),
         Fate::Spare | Fate::Answer | Fate::SecondAnswer => None,
     };
     let mut lines: Vec<_> = names.iter().zip(fates).filter_map(describe).collect();
     lines.sort();
-    let used = usages.iter().filter(|usage| usage.pairs > 0);
-    Ok((lines.join(" "), used.map(|usage| usage.naming.to_string()).collect()))
+    let used = namings.iter().filter(|counted| counted.pairs > 0);
+    Ok((lines.join(" "), used.map(|counted| counted.naming.to_string()).collect()))
 }
 
 fn paired(names: &str) -> String {

@@ -3,37 +3,37 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::pool::{Candidate, Fate, Origin, Pool};
+use super::state::{Candidate, Fate, Origin, PairingState};
 use super::words::{Side, Split, Strength, Words};
 use crate::testset::layout::{self, Role};
 
-/// How many of a set's namings a file is held against, commonest first.
+/// How many of a set's namings are tried on a file, commonest first.
 const MOST_NAMINGS: usize = 32;
 
 /// Finds the answers that have no test and, if `finds_tests`, the tests that have no answer.
-pub(super) fn settle(pool: &mut Pool, finds_tests: bool) {
-    if pool.spare().next().is_none() {
+pub(super) fn settle(state: &mut PairingState, finds_tests: bool) {
+    if state.spare().next().is_none() {
         return;
     }
-    let habits = Habits::of(pool);
-    let fates: Vec<_> = pool.spare().map(|(index, file)| (index, habits.fate(file))).collect();
+    let habits = Habits::of(state);
+    let fates: Vec<_> = state.spare().map(|(index, file)| (index, habits.fate(file))).collect();
     for (index, fate) in fates {
         if finds_tests || fate == Fate::LostAnswer {
-            pool.fates[index] = fate;
+            state.fates[index] = fate;
         }
     }
-    // With no test to go by, a word of role is enough.
-    if finds_tests && !pool.fates.iter().any(|fate| matches!(fate, Fate::Test { .. })) {
-        let inputs = pool.spare().filter(|(_, file)| looks_like_input(file));
+    // If the set has no other test to compare with, a word of role makes a file a test.
+    if finds_tests && !state.fates.iter().any(|fate| matches!(fate, Fate::Test { .. })) {
+        let inputs = state.spare().filter(|(_, file)| looks_like_input(file));
         for (index, _) in inputs.collect::<Vec<_>>() {
-            pool.fates[index] = Fate::Test { answer: None, naming: None };
+            state.fates[index] = Fate::Test { answer: None, naming: None };
         }
     }
 }
 
 /// How the files that were paired are named.
 struct Habits<'a> {
-    pool: &'a Pool<'a>,
+    state: &'a PairingState<'a>,
     /// The numbers of the commonest namings.
     common: Vec<usize>,
     /// A naming, and an input that follows it, for each folder of inputs.
@@ -41,24 +41,24 @@ struct Habits<'a> {
 }
 
 impl<'a> Habits<'a> {
-    fn of(pool: &'a Pool) -> Self {
-        let mut common: Vec<_> = (0..pool.usages.len()).collect();
-        common.retain(|&number| pool.usages[number].pairs > 0);
+    fn of(state: &'a PairingState) -> Self {
+        let mut common: Vec<_> = (0..state.namings.len()).collect();
+        common.retain(|&number| state.namings[number].pairs > 0);
         common.sort_by_cached_key(|&number| {
-            (Reverse(pool.usages[number].pairs), pool.usages[number].naming.to_string())
+            (Reverse(state.namings[number].pairs), state.namings[number].naming.to_string())
         });
         common.truncate(MOST_NAMINGS);
         let mut by_folder = HashMap::<_, (usize, &Candidate)>::new();
-        for (file, fate) in pool.files.iter().zip(&pool.fates) {
+        for (file, fate) in state.files.iter().zip(&state.fates) {
             if let &Fate::Test { naming: Some(naming), .. } = fate {
                 let key = |(naming, file): (usize, &'a Candidate)| {
-                    (pool.usages[naming].pairs, Reverse(file.bytes()))
+                    (state.namings[naming].pairs, Reverse(file.bytes()))
                 };
                 let best = by_folder.entry(file.folder()).or_insert((naming, file));
-                *best = std::cmp::max_by_key(*best, (naming, file), |&it| key(it));
+                *best = std::cmp::max_by_key(*best, (naming, file), |&candidate| key(candidate));
             }
         }
-        Self { pool, common, by_folder }
+        Self { state, common, by_folder }
     }
 
     fn fate(&self, file: &Candidate) -> Fate {
@@ -84,7 +84,7 @@ impl<'a> Habits<'a> {
     fn naming_of(&self, file: &Candidate) -> Option<usize> {
         let local = self.by_folder.get(file.folder()).map(|&(number, _)| number);
         let fits = |&number: &usize| {
-            let inputs = &self.pool.usages[number].naming.inputs;
+            let inputs = &self.state.namings[number].naming.inputs;
             // A bare `*` describes only the names that have no extension.
             inputs.find(file.bytes()).is_some()
                 && (inputs.text_length() > 0 || layout::extension(file.mirror).is_none())
@@ -106,14 +106,14 @@ impl<'a> Habits<'a> {
         });
         is_sibling
             || self.naming_of(file).is_some_and(|number| {
-                let pattern = self.pool.usages[number].naming.inputs.to_string();
+                let pattern = self.state.namings[number].naming.inputs.to_string();
                 Words::new(pattern.as_bytes(), Split::Visible).has(Side::Input)
                     && has_word(file, Side::Input)
             })
     }
 
     fn is_answer(&self, file: &Candidate, words: &Words) -> bool {
-        let mut namings = self.common.iter().map(|&number| &self.pool.usages[number].naming);
+        let mut namings = self.common.iter().map(|&number| &self.state.namings[number].naming);
         let is_named_alike = namings.any(|naming| naming.answers.find(file.bytes()).is_some());
         if is_named_alike
             && has_word(file, Side::Answer)

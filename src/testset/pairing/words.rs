@@ -108,14 +108,17 @@ impl<'a> Words<'a> {
         self.list.push(Word { span, meaning, is_extension });
     }
 
-    /// Parts the longest word of role from the end of `span`, or else from its start.
+    /// Splits the longest word of role off the end of `span`, or else from its start.
     fn push_unglued(&mut self, span: Range<usize>) {
         let is_role = |span: Range<usize>| meaning(&self.path[span]) != Meaning::Name;
         let Range { start, end } = span;
         let before_suffix = (start..end - 1).find(|&cut| is_role(cut..end));
         let cut = before_suffix.or_else(|| (start + 2..end).rfind(|&cut| is_role(start..cut)));
         let cut = cut.unwrap_or(start);
-        [start..cut, cut..end].into_iter().filter(|it| !it.is_empty()).for_each(|it| self.push(it));
+        [start..cut, cut..end]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .for_each(|part| self.push(part));
     }
 
     pub(super) fn text(&self, word: &Word) -> &'a [u8] {
@@ -143,7 +146,8 @@ impl<'a> Words<'a> {
 
     /// The side that the last plain word of role names, among those from byte `start` on.
     pub(super) fn plain_side(&self, start: usize) -> Option<Side> {
-        let mut roles = self.list.iter().filter(|it| it.span.start >= start).filter_map(Word::role);
+        let mut roles =
+            self.list.iter().filter(|word| word.span.start >= start).filter_map(Word::role);
         roles.rfind(|&(_, strength)| strength == Strength::Plain).map(|(side, _)| side)
     }
 
@@ -151,7 +155,8 @@ impl<'a> Words<'a> {
     pub(super) fn opposite(&self, start: usize) -> Option<Vec<u8>> {
         let mut path = self.path.to_owned();
         let plain = Some((Side::Input, Strength::Plain));
-        for word in self.list.iter().rev().filter(|it| it.span.start >= start && it.role() == plain)
+        for word in
+            self.list.iter().rev().filter(|word| word.span.start >= start && word.role() == plain)
         {
             let old = self.text(word);
             let mut new = match old.to_ascii_lowercase().as_slice() {

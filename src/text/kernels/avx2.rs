@@ -88,9 +88,10 @@ fn convert<const PROBABILITIES: bool>(words: &mut Words, window: &Window, count:
 #[target_feature(enable = "avx2")]
 fn halves<const PROBABILITIES: bool>(bytes: __m256i) -> (__m256i, __m256i) {
     let each = |bytes: [u8; WORD]| _mm256_set1_epi64x(i64::from_le_bytes(bytes));
-    let (zeros, largest) = match PROBABILITIES {
-        true => (each(*b"0.000000"), each([0, 0, 9, 9, 9, 9, 9, 0])),
-        false => (each(*b"00000000"), each([9; WORD])),
+    let (zeros, largest) = if PROBABILITIES {
+        (each(*b"0.000000"), each([0, 0, 9, 9, 9, 9, 9, 0]))
+    } else {
+        (each(*b"00000000"), each([9; WORD]))
     };
     let blank = blanks(bytes);
     let before_blank = _mm256_andnot_si256(blank, _mm256_sub_epi64(blank, _mm256_set1_epi64x(1)));

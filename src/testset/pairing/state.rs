@@ -23,7 +23,7 @@ pub(crate) struct Candidate<'a> {
     pub(crate) path: &'a Path,
     /// Its path from the folder or archive that was given, whose own name is the first word.
     pub(crate) mirror: &'a Path,
-    /// How many bytes of `mirror` are that name, which says little: a set may lie in `out/`.
+    /// The length of that name. Its words count for little, since a whole set may lie in `out/`.
     pub(crate) top: usize,
     pub(crate) origin: Origin,
 }
@@ -47,7 +47,7 @@ impl<'a> Candidate<'a> {
         &self.bytes()[..memchr::memrchr(b'/', self.bytes()).unwrap_or(0)]
     }
 
-    /// The side that its folder is named for.
+    /// Whether the name of its folder says inputs or answers.
     pub(super) fn folder_side(&self) -> Option<Side> {
         folder_side(self.folder().rsplit(|&byte| byte == b'/').next()?)
     }
@@ -60,7 +60,9 @@ impl<'a> Candidate<'a> {
     pub(super) fn has_number(&self) -> bool {
         let mut names = self.bytes()[self.top..].rsplit(|&byte| byte == b'/');
         names.next().is_some_and(|name| name.iter().any(u8::is_ascii_digit))
-            || names.next().is_some_and(|it| !it.is_empty() && it.iter().all(u8::is_ascii_digit))
+            || names
+                .next()
+                .is_some_and(|folder| !folder.is_empty() && folder.iter().all(u8::is_ascii_digit))
     }
 
     /// Whether words of role may make it a part of a test.
@@ -91,22 +93,22 @@ pub(crate) enum Fate {
 }
 
 /// A naming, and the pairs that follow it.
-pub(crate) struct Usage {
+pub(crate) struct NamingCount {
     pub(crate) naming: Naming,
     pub(crate) pairs: usize,
 }
 
-pub(super) struct Pool<'a> {
+pub(super) struct PairingState<'a> {
     pub(super) files: &'a [Candidate<'a>],
     pub(super) fates: Vec<Fate>,
-    pub(super) usages: Vec<Usage>,
+    pub(super) namings: Vec<NamingCount>,
     numbers: HashMap<Naming, usize>,
 }
 
-impl<'a> Pool<'a> {
+impl<'a> PairingState<'a> {
     pub(super) fn new(files: &'a [Candidate<'a>]) -> Self {
         let fates = vec![Fate::Spare; files.len()];
-        Self { files, fates, usages: Vec::new(), numbers: HashMap::new() }
+        Self { files, fates, namings: Vec::new(), numbers: HashMap::new() }
     }
 
     /// The files that nothing has claimed, with their numbers.
@@ -114,11 +116,11 @@ impl<'a> Pool<'a> {
         self.files.iter().enumerate().filter(|&(index, _)| self.fates[index] == Fate::Spare)
     }
 
-    /// The number of `naming` in [`Pool::usages`].
+    /// The number of `naming` in [`PairingState::namings`].
     pub(super) fn number(&mut self, naming: Naming) -> usize {
         *self.numbers.entry(naming).or_insert_with_key(|naming| {
-            self.usages.push(Usage { naming: naming.clone(), pairs: 0 });
-            self.usages.len() - 1
+            self.namings.push(NamingCount { naming: naming.clone(), pairs: 0 });
+            self.namings.len() - 1
         })
     }
 
@@ -126,7 +128,7 @@ impl<'a> Pool<'a> {
         self.fates[input] = Fate::Test { answer: Some(answer), naming };
         self.fates[answer] = Fate::Answer;
         if let Some(naming) = naming {
-            self.usages[naming].pairs += 1;
+            self.namings[naming].pairs += 1;
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::naming::Placed;
-use super::record::{Record, Work};
+use super::naming::PlannedTest;
+use super::resume::{Record, Work};
 use crate::engine::Engine;
 use crate::job::{Checker, Choice, ChosenBy, Job, Outcome};
 use crate::report::set::{TestResult, Verdict};
@@ -14,9 +14,9 @@ use crate::text::{excerpt, printable_path};
 const EXCERPT_LINES: usize = 10;
 const EXCERPT_CHARACTERS: usize = 2000;
 
-pub(super) struct Tested {
+pub(super) struct FinishedTest {
     pub(super) result: TestResult,
-    /// That of the solver which ran, where it is known.
+    /// The version of the solver that ran, where it is known.
     pub(super) version: Option<String>,
     pub(super) checker: Checker,
     /// Whether nothing but its content said which problem it is.
@@ -25,7 +25,7 @@ pub(super) struct Tested {
     pub(super) naming_note: Option<String>,
 }
 
-impl Tested {
+impl FinishedTest {
     /// A test that has yet to be read. Its links start at `out`, which has no link in its path.
     pub(super) fn new(test: &Test, out: &Path) -> Self {
         let link =
@@ -62,7 +62,7 @@ impl Tested {
 
     pub(super) fn set_answered(
         &mut self,
-        placed: &Placed,
+        planned: &PlannedTest,
         record: &Record,
         checker: Checker,
         is_reused: bool,
@@ -70,9 +70,12 @@ impl Tested {
         self.set_work(record.work.clone());
         self.version = Some(record.conditions.version.clone());
         self.checker = checker;
-        self.result.output = Some(printable_path(&placed.answer));
+        self.result.output = Some(printable_path(&planned.answer));
         self.result.reused = is_reused;
-        record.compared.iter().for_each(|it| self.result.set_comparison(&it.comparison));
+        record
+            .compared
+            .iter()
+            .for_each(|compared| self.result.set_comparison(&compared.comparison));
         let note = "the checker was not run, since the set has no answer to this test";
         self.add_notes(self.is_unchecked().then(|| note.to_owned()));
     }
