@@ -16,9 +16,7 @@ const MANY_FILES: usize = 32;
 /// and dropping a `File` discards that error.
 pub(crate) fn close(file: File) -> io::Result<()> {
     // SAFETY: the descriptor is ours, and is not used again whatever the call returns.
-    if unsafe { libc::close(file.into_raw_fd()) } != 0 {
-        return Err(io::Error::last_os_error());
-    }
+    unsafe { rustix::io::try_close(file.into_raw_fd()) }?;
     fail::fail_point!("close", |_| Err(rustix::io::Errno::NOSPC.into()));
     Ok(())
 }

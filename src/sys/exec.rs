@@ -3,7 +3,7 @@
 
 use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::fd::BorrowedFd;
 use std::os::unix::ffi::OsStringExt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -11,6 +11,7 @@ use std::{io, ptr};
 
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous};
 use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
 use super::signals;
 
@@ -97,11 +98,11 @@ impl Exec {
 impl Child<'_> {
     /// Returns only if that fails.
     fn become_the_program(&self) -> io::Error {
-        for (stream, number) in self.streams.iter().zip(0..) {
-            // SAFETY: the child has its own table of descriptors, and nothing owns the first three.
-            if unsafe { libc::dup2(stream.as_raw_fd(), number) } < 0 {
-                return io::Error::last_os_error();
-            }
+        let [input, output, errors] = self.streams;
+        let redirected =
+            dup2_stdin(input).and_then(|()| dup2_stdout(output)).and_then(|()| dup2_stderr(errors));
+        if let Err(error) = redirected {
+            return error.into();
         }
         signals::unblock_all();
         if let Err(error) = (self.prepare)() {
