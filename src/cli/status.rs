@@ -122,7 +122,9 @@ fn gather(spool: &Spool, configured: Intake) -> anyhow::Result<Status> {
             let (name, reason) = (printable_path(&file.path), file.to_string());
             ignored.push(Entry { name, reason, superseded: None });
         }
-        Found::Unreadable(trouble, _) if !problems.contains(&trouble.0) => problems.push(trouble.0),
+        Found::Unreadable(error, _) if !problems.contains(&error.to_string()) => {
+            problems.push(error.to_string());
+        }
         Found::Unreadable(..) => {}
     });
     alerts.extend(problems.iter().map(|problem| format!("held up: {problem}")));

@@ -4,10 +4,10 @@
 //! changed since is no more likely to be complete. A step of the wall clock makes a new file look
 //! old. This clock leaves pauses out, and remembers how long ago it noticed a pause or a step.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::sync::lock;
+use parking_lot::{Mutex, MutexGuard};
 
 /// A reading that comes this much later than expected shows a pause.
 const LATE: Duration = Duration::from_millis(250);
@@ -50,7 +50,7 @@ impl Clock {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.0)
+        self.0.lock()
     }
 }
 

@@ -2,16 +2,17 @@
 //! a group has hundreds.
 
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
+use parking_lot::Mutex;
 
 use super::queue::WINDOW;
 use super::task::{TaskEnd, TaskResult};
-use crate::spool::{Halt, Prepared, Spelling, Spool, Trouble};
-use crate::sync::lock;
+use crate::fault::MachineError;
+use crate::spool::{Halt, Prepared, Spelling, Spool};
 
 /// While one waits for the disk, another moves files.
 const THREADS: usize = 2;
@@ -53,7 +54,7 @@ pub(super) fn start(
 
 /// Waits for a result, and adds those that are ready, or that a crowd of tasks will soon bring.
 fn next_group(to_commit: &Mutex<Receiver<Uncommitted>>) -> Option<Vec<Uncommitted>> {
-    let to_commit = lock(to_commit);
+    let to_commit = to_commit.lock();
     let first = to_commit.recv().ok()?;
     let (deadline, mut group) = (Instant::now() + GATHERING, vec![first]);
     while group.len() < WINDOW / 3 {
@@ -73,7 +74,7 @@ fn next_group(to_commit: &Mutex<Receiver<Uncommitted>>) -> Option<Vec<Uncommitte
 pub(super) fn commit(
     spool: &Spool,
     group: Vec<Uncommitted>,
-    derive: impl FnOnce() -> Result<(), Trouble>,
+    derive: impl FnOnce() -> Result<(), MachineError>,
 ) -> Vec<TaskResult> {
     let sync = group.iter().any(|it| it.sync);
     let (prepared, results): (Vec<_>, Vec<_>) =
@@ -84,7 +85,7 @@ pub(super) fn commit(
             let end = match halt {
                 Halt::Changed => TaskEnd::HasWriter,
                 Halt::NameTaken => TaskEnd::Undecided,
-                Halt::Trouble(trouble) => trouble.into(),
+                Halt::Machine(error) => error.into(),
             };
             TaskResult { left: result.left.with(spelling.claimed_or_not()), end, ..result }
         }

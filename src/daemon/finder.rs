@@ -12,7 +12,7 @@ use super::queue::{Notice, Queue};
 use super::setup::Setup;
 use super::watcher::{Hint, Watcher};
 use crate::config::{Folder, Mode};
-use crate::spool::{Found, Intake, Lock, LockError, Spool, Trouble};
+use crate::spool::{Found, Intake, Lock, LockError, Spool};
 
 /// The time between scans where no events come, unless `rescan` is shorter.
 const POLL: Duration = Duration::from_millis(500);
@@ -133,7 +133,7 @@ impl Finder {
                 Ok(())
             }
             // The scan reports an inbox that cannot be read.
-            Ok(false) | Err(LockError::Trouble(_)) => Ok(()),
+            Ok(false) | Err(LockError::Machine(_)) => Ok(()),
             Err(taken) => Err(taken),
         }
     }
@@ -177,7 +177,8 @@ impl Finder {
                 self.mentions.ignored(&file);
                 self.ignored += usize::from(is_whole);
             }
-            Found::Unreadable(Trouble(problem), path) => {
+            Found::Unreadable(error, path) => {
+                let problem = error.to_string();
                 self.mentions.unreadable(&path, &problem);
                 self.problems.push(problem);
             }

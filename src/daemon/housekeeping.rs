@@ -54,8 +54,8 @@ impl Housekeeping {
         if setup.config.watch.solutions {
             let (scoreboard, setup) = (Arc::clone(&self.scoreboard), Arc::clone(setup));
             self.standings.start_if_due(setup.config.watch.rescan, spool, move |spool| {
-                // The next solution meets the same trouble, and reports it.
-                scoreboard.update(spool, &setup).unwrap_or_else(|trouble| debug!("{trouble}"));
+                // The next solution meets the same error, and reports it.
+                scoreboard.update(spool, &setup).unwrap_or_else(|error| debug!("{error}"));
             });
         }
         let retention = setup.config.retention;

@@ -44,8 +44,9 @@ use crate::atomic_file;
 use crate::budget::Budget;
 use crate::config::Folder;
 use crate::cpu_slots::CpuSlots;
+use crate::fault::MachineError;
 use crate::parallel::Pool;
-use crate::spool::{LockError, Spool, Suspects, Trouble};
+use crate::spool::{LockError, Spool, Suspects};
 use crate::sys::files;
 use crate::text::printable_path;
 use capacity::Capacity;
@@ -66,7 +67,7 @@ pub(crate) enum Fatal {
     #[error(transparent)]
     Lock(#[from] LockError),
     #[error(transparent)]
-    Trouble(#[from] Trouble),
+    Machine(#[from] MachineError),
     #[error("cannot start: {0}")]
     Start(#[from] io::Error),
     #[error("a thread of the daemon has died, which is a bug")]
@@ -88,7 +89,7 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
     }
     for folder in Folder::ALL {
         info!("{:<11} {}", format!("{}:", folder.key()), printable_path(&setup.folders[folder]));
-        spool.create(folder).unwrap_or_else(|trouble| warn!("{trouble}"));
+        spool.create(folder).unwrap_or_else(|error| warn!("{error}"));
     }
     if options.examples {
         examples::drop_in(&spool)?;
@@ -120,7 +121,10 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
 
     atomic_file::remove_drafts(&setup.folders[Folder::State]);
     let records = Records::open(&setup.folders[Folder::State]).map_err(|error| {
-        Trouble(format!("cannot use {}: {error}", printable_path(&setup.folders[Folder::State])))
+        MachineError::new(format!(
+            "cannot use {}: {error}",
+            printable_path(&setup.folders[Folder::State])
+        ))
     })?;
     let finder = Finder::start(spool.clone(), lock, &setup, options.once);
     let is_broken = move || committers.iter().any(thread::JoinHandle::is_finished);

@@ -148,7 +148,7 @@ impl Queue {
                 self.timers.remove(&timer);
                 self.set_timer(name, soon);
             }
-            // This is a new drop, which may not have the old one's trouble.
+            // This is a new drop, which may not have the old one's fault.
             (&mut State::Held(ticket), Some(History { hold: Some(hold), .. })) => {
                 self.holds.cancel(hold, ticket);
                 self.make_ready(name);

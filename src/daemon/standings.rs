@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::Mutex;
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use super::setup::Setup;
+use crate::fault::MachineError;
 use crate::report::judge::Standings;
 use crate::report::verdict::StoredVerdict;
-use crate::spool::{Spool, Trouble};
+use crate::spool::Spool;
 use crate::stamp::Stamp;
-use crate::sync::lock;
 use crate::text::{natural_key, printable_path};
 
 const CSV: &str = "standings.csv";
@@ -25,8 +26,8 @@ type Verdicts = HashMap<PathBuf, (Stamp, Option<StoredVerdict>)>;
 pub(super) struct Scoreboard(Mutex<Verdicts>);
 
 impl Scoreboard {
-    pub(super) fn update(&self, spool: &Spool, setup: &Setup) -> Result<(), Trouble> {
-        let mut known = lock(&self.0);
+    pub(super) fn update(&self, spool: &Spool, setup: &Setup) -> Result<(), MachineError> {
+        let mut known = self.0.lock();
         let mut earlier = std::mem::take(&mut *known);
         for file in spool.verdict_files(&setup.intake)? {
             let verdict = match earlier.remove(&file.path) {

@@ -8,7 +8,7 @@ use crate::budget::Permit;
 use crate::fair_queue::Submitter;
 use crate::fault::MachineError;
 use crate::report::journal::Record;
-use crate::spool::{Name, Spellings, Trouble};
+use crate::spool::{Name, Spellings};
 
 /// One attempt at the oldest file of one name.
 pub(super) struct Task {
@@ -66,12 +66,6 @@ pub(super) enum HoldKind {
 impl TaskEnd {
     pub(super) fn held(kind: HoldKind, reason: String) -> Self {
         Self::Held(Hold { reason: reason.into(), kind })
-    }
-}
-
-impl From<Trouble> for TaskEnd {
-    fn from(Trouble(reason): Trouble) -> Self {
-        Self::held(HoldKind::Machine, reason)
     }
 }
 

@@ -19,12 +19,11 @@ use crate::budget::Budget;
 use crate::cpu_slots::CpuSlots;
 use crate::engine::suggest_another_problem;
 use crate::fair_queue::Submitter;
+use crate::fault::MachineError;
 use crate::job::{Cause, Job, Outcome, Refusal, contain};
 use crate::report::journal::Record;
 use crate::sandbox::Scratch;
-use crate::spool::{
-    FATAL_DEATHS, InHand, Input, Kind, Name, Prepared, Spelling, Spool, Suspects, Trouble,
-};
+use crate::spool::{FATAL_DEATHS, InHand, Input, Kind, Name, Prepared, Spelling, Spool, Suspects};
 use crate::stamp::Stamp;
 use crate::stop::Stop;
 
@@ -104,7 +103,8 @@ impl Worker {
             return Err(TaskEnd::Undecided);
         }
         let opened = self.spool.open_input(&task.name, &mut task.spellings);
-        let opened = opened.map_err(|Trouble(why)| TaskEnd::held(HoldKind::Unreadable, why))?;
+        let opened =
+            opened.map_err(|error| TaskEnd::held(HoldKind::Unreadable, error.to_string()))?;
         let mut input = opened.ok_or(TaskEnd::Undecided)?;
         if input.has_writer() {
             return Err(TaskEnd::HasWriter);
@@ -169,7 +169,7 @@ impl Worker {
         kind: Kind,
         work: impl FnOnce(&Arc<InHand>) -> Result<Decision, TaskEnd>,
     ) -> Result<Decision, TaskEnd> {
-        self.suspects.run_tracked(stamp, kind, work).unwrap_or_else(|| {
+        self.suspects.run_tracked(stamp, kind, &self.stop, work).unwrap_or_else(|| {
             let message = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
             Ok(Decision::unread(Refusal::new(Cause::Crashed, message)))
         })
@@ -182,7 +182,7 @@ impl Worker {
         kind: Kind,
         setup: &Setup,
         input: &Input,
-    ) -> Result<Option<Refusal>, Trouble> {
+    ) -> Result<Option<Refusal>, MachineError> {
         let too_large = setup.engine.admit(input.stamp().size()).err();
         let misfit = self.spool.check_name(name, input.spelling(), kind)?;
         Ok(too_large.or(misfit).or_else(|| match kind {
@@ -209,7 +209,7 @@ impl Worker {
         }
 
         // The work is done on a copy, which no writer can change or replace with a link.
-        let scratch = Scratch::new().map_err(|error| Trouble(error.to_string()))?;
+        let scratch = Scratch::new().map_err(MachineError::from)?;
         let copy = scratch.path().join(name.file_name().unwrap_or_default());
         let hash = self.spool.read_into(input, &copy)?.ok_or(TaskEnd::HasWriter)?;
         let decision = if kind == Kind::Set {

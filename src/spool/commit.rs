@@ -16,8 +16,9 @@ use super::input::{Input, Seen};
 use super::log::LogEntry;
 use super::quarantine::publish_reason;
 use super::stage::Staged;
-use super::{Halt, Kind, Name, Spool, Trouble, if_present};
+use super::{Halt, Kind, Name, Spool, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 
 /// What a job has come to.
 pub(crate) enum Content<'a> {
@@ -57,7 +58,7 @@ impl Spool {
         kind: Kind,
         content: Content,
         log: String,
-    ) -> Result<Prepared, Trouble> {
+    ) -> Result<Prepared, MachineError> {
         let Input { seen, .. } = input;
         let (folder, name) = if let Content::Reason(_) = content {
             (Folder::Quarantine, self.name_in(Folder::Quarantine, &seen.name, "err"))
@@ -92,15 +93,15 @@ impl Spool {
         &self,
         group: Vec<Prepared>,
         sync: bool,
-        derive: impl FnOnce() -> Result<(), Trouble>,
+        derive: impl FnOnce() -> Result<(), MachineError>,
     ) -> Vec<Result<(), Halt>> {
         let results: Vec<_> = group.iter().flat_map(|prepared| &prepared.staged).collect();
-        if sync && let Err(trouble) = self.sync_data(&results) {
-            return vec![Err(trouble.into()); group.len()];
+        if sync && let Err(error) = self.sync_data(&results) {
+            return vec![Err(error.into()); group.len()];
         }
         super::step("data-synced");
-        if let Err(trouble) = self.wait_for_requeue() {
-            return vec![Err(trouble.into()); group.len()];
+        if let Err(error) = self.wait_for_requeue() {
+            return vec![Err(error.into()); group.len()];
         }
 
         let published: Vec<_> = group.into_iter().map(|prepared| self.publish(prepared)).collect();

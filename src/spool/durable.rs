@@ -7,14 +7,15 @@ use std::path::Path;
 use rustix::fs::OFlags;
 
 use super::stage::Staged;
-use super::{Spool, Trouble, if_present};
+use super::{Spool, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::sys::durable;
 use crate::sys::files::check_written_out;
 
 impl Spool {
     /// After an error none of `files` may be published: each must be written again.
-    pub(super) fn sync_data(&self, files: &[&Staged]) -> Result<(), Trouble> {
+    pub(super) fn sync_data(&self, files: &[&Staged]) -> Result<(), MachineError> {
         let folders = files.iter().map(|staged| (staged.folder, staged.below.as_path())).collect();
         let are_synced = self.sync_in_bulk(files.len(), &folders)?;
         // `syncfs` reports an error only to the first who asks, so each file is asked for its own.
@@ -30,7 +31,7 @@ impl Spool {
     pub(super) fn sync_names<'a>(
         &self,
         folders: impl Iterator<Item = (Folder, &'a Path)>,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), MachineError> {
         let with_parents =
             |(folder, below): (Folder, &'a Path)| below.ancestors().map(move |p| (folder, p));
         let folders: HashSet<_> = folders.flat_map(with_parents).collect();
@@ -48,7 +49,7 @@ impl Spool {
         &self,
         count: usize,
         folders: &HashSet<(Folder, &Path)>,
-    ) -> Result<bool, Trouble> {
+    ) -> Result<bool, MachineError> {
         let mut current = Folder::Outbox;
         let dirs = folders.iter().filter_map(|&(folder, below)| {
             current = folder;

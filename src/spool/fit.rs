@@ -14,8 +14,9 @@ use rustix::fs::OFlags;
 use super::dir::Dir;
 use super::name::{Name, Spelling, clip, is_often_forbidden, substitute};
 use super::place::is_in_inbox;
-use super::{Kind, Spool, Trouble, if_present};
+use super::{Kind, Spool, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::job::{Cause, Refusal};
 use crate::sys::files;
 use crate::text::printable_path;
@@ -38,7 +39,7 @@ impl Spool {
         name: &Name,
         spelling: Spelling,
         kind: Kind,
-    ) -> Result<Option<Refusal>, Trouble> {
+    ) -> Result<Option<Refusal>, MachineError> {
         let fitted = self.fit(Folder::Outbox, name, kind.main_extension());
         let message = match fitted.map_err(self.cannot_write(Folder::Outbox))?.1 {
             None if kind != Kind::Solution && self.yields_to_dot_in(name, spelling) => format!(

@@ -10,8 +10,9 @@ use rustix::io::Errno;
 
 use super::dir::Dir;
 use super::stage::Staged;
-use super::{Name, NameKey, Spool, Stored, Trouble, if_present};
+use super::{Name, NameKey, Spool, Stored, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::stamp::Stamp;
 use crate::testset::STATE_FOLDER;
 
@@ -26,7 +27,7 @@ impl StagedFolder {
 
 impl Spool {
     /// An empty folder for the result of `name`.
-    pub(crate) fn stage_folder(&self, name: &Name) -> Result<StagedFolder, Trouble> {
+    pub(crate) fn stage_folder(&self, name: &Name) -> Result<StagedFolder, MachineError> {
         let temporary = self.temporaries.next_with("".as_ref());
         let make = |dir: Dir| Ok(fs::mkdirat(&dir, &temporary, Mode::from_raw_mode(0o777))?);
         let made = self.make(Folder::Outbox, name.folder()).and_then(make);

@@ -8,8 +8,9 @@ use std::time::Duration;
 use rustix::fs::{FileType, OFlags, Stat};
 
 use super::place::Place;
-use super::{Name, Spelling, Spellings, Spool, Trouble, hash_of, if_present};
+use super::{Name, Spelling, Spellings, Spool, hash_of, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::stamp::Stamp;
 use crate::sys::files::{self, Writers};
 use crate::sys::{durable, memory};
@@ -38,7 +39,7 @@ impl Spool {
         &self,
         name: &Name,
         spellings: &mut Spellings,
-    ) -> Result<Option<Input>, Trouble> {
+    ) -> Result<Option<Input>, MachineError> {
         let unreadable = self.cannot("read a file in", Folder::Inbox);
         let mut present = Vec::new();
         for spelling in spellings.iter() {
@@ -74,7 +75,7 @@ impl Spool {
     pub(crate) fn read(
         &self,
         input: &mut Input,
-    ) -> Result<Option<(Vec<u8>, blake3::Hash)>, Trouble> {
+    ) -> Result<Option<(Vec<u8>, blake3::Hash)>, MachineError> {
         input.read().map_err(self.cannot("read a file in", Folder::Inbox))
     }
 
@@ -83,9 +84,10 @@ impl Spool {
         &self,
         input: &mut Input,
         copy: &Path,
-    ) -> Result<Option<blake3::Hash>, Trouble> {
-        let cannot_copy =
-            |error| Trouble(format!("cannot copy a file to the temporary folder: {error}"));
+    ) -> Result<Option<blake3::Hash>, MachineError> {
+        let cannot_copy = |error| {
+            MachineError::new(format!("cannot copy a file to the temporary folder: {error}"))
+        };
         input.copy_to(copy).map_err(cannot_copy)
     }
 }

@@ -14,8 +14,9 @@ use rustix::fs::{FlockOperation, fcntl_lock, flock};
 use rustix::io::Errno;
 use rustix::process::{Flock, FlockType, Pid, fcntl_getlk, test_kill_process};
 
-use super::{Spool, Trouble, if_present};
+use super::{Spool, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::text::printable_path;
 
 /// A daemon that was just killed holds its locks until it has ended.
@@ -37,7 +38,7 @@ pub(crate) enum LockError {
     #[error("another solverd (pid {}) is using {folder}", .pid.map_or("unknown".into(), |it| it.to_string()))]
     Taken { pid: Option<i32>, folder: String },
     #[error(transparent)]
-    Trouble(#[from] Trouble),
+    Machine(#[from] MachineError),
 }
 
 impl Spool {
@@ -80,7 +81,7 @@ impl Spool {
     }
 
     /// The process id of the daemon that has these folders. It is 0 in another PID namespace.
-    pub(crate) fn daemon(&self) -> Result<Option<i32>, Trouble> {
+    pub(crate) fn daemon(&self) -> Result<Option<i32>, MachineError> {
         let file = if_present(File::open(self.lock_path()));
         let holder = file.and_then(|file| file.map_or(Ok(None), |file| holder(&file)));
         holder.map_err(self.cannot("read", Folder::State))
@@ -119,7 +120,7 @@ impl Lock {
         if current.is_some() && !self.spool.lock_path().exists() {
             match self.spool.lock_state() {
                 Ok((state, _)) => self.state = state,
-                Err(LockError::Trouble(_)) => {}
+                Err(LockError::Machine(_)) => {}
                 Err(taken) => return Err(taken),
             }
         }

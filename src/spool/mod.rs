@@ -27,9 +27,11 @@ mod suspects;
 mod verdicts;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use std::{fs, io};
+
+use parking_lot::{Mutex, MutexGuard, RwLock};
 
 pub(crate) use commit::{Content, Prepared};
 pub(crate) use folder::StagedFolder;
@@ -46,7 +48,7 @@ pub(crate) use stored::Stored;
 pub(crate) use suspects::{FATAL_DEATHS, InHand, Suspects};
 
 use crate::config::{Folder, Folders};
-use crate::sync;
+use crate::fault::MachineError;
 use crate::text::printable_path;
 use dir::Dir;
 use stage::Temporaries;
@@ -64,11 +66,6 @@ pub(crate) struct Spool {
     originals: Arc<RwLock<()>>,
 }
 
-/// A fault of the machine. The text names no file, so it is the same for all that it holds up.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct Trouble(pub(crate) String);
-
 /// Why a file stays in the inbox although its result was ready.
 #[derive(Clone, Debug)]
 pub(crate) enum Halt {
@@ -76,12 +73,12 @@ pub(crate) enum Halt {
     Changed,
     /// A name that differs only in letter case has taken the place of its result.
     NameTaken,
-    Trouble(Trouble),
+    Machine(MachineError),
 }
 
-impl From<Trouble> for Halt {
-    fn from(trouble: Trouble) -> Self {
-        Self::Trouble(trouble)
+impl From<MachineError> for Halt {
+    fn from(error: MachineError) -> Self {
+        Self::Machine(error)
     }
 }
 
@@ -101,7 +98,7 @@ impl Spool {
     }
 
     /// Makes `folder` if it is missing.
-    pub(crate) fn create(&self, folder: Folder) -> Result<(), Trouble> {
+    pub(crate) fn create(&self, folder: Folder) -> Result<(), MachineError> {
         fs::create_dir_all(&self.folders[folder]).map_err(self.cannot_write(folder))
     }
 
@@ -120,18 +117,18 @@ impl Spool {
 
     /// Keeps other threads from publishing, moving or deleting the files of names with this key.
     fn lock_name(&self, key: NameKey) -> MutexGuard<'_, ()> {
-        let lock = &self.name_locks[key.0 as usize % self.name_locks.len()];
-        sync::lock(lock)
+        self.name_locks[key.0 as usize % self.name_locks.len()].lock()
     }
 
-    fn cannot_write(&self, folder: Folder) -> impl Fn(io::Error) -> Trouble {
+    fn cannot_write(&self, folder: Folder) -> impl Fn(io::Error) -> MachineError {
         self.cannot("write to", folder)
     }
 
-    fn cannot(&self, verb: &'static str, folder: Folder) -> impl Fn(io::Error) -> Trouble {
+    /// The message names no file, so that all the files which one fault holds up wait together.
+    fn cannot(&self, verb: &'static str, folder: Folder) -> impl Fn(io::Error) -> MachineError {
         move |error| {
             let path = printable_path(&self.folders[folder]);
-            Trouble(format!("cannot {verb} the {} folder {path}: {error}", folder.key()))
+            MachineError::new(format!("cannot {verb} the {} folder {path}: {error}", folder.key()))
         }
     }
 }

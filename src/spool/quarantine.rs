@@ -10,8 +10,9 @@ use rustix::fs::{FileType, OFlags};
 use super::dir::Dir;
 use super::name::is_hidden;
 use super::stage::Staged;
-use super::{Name, Spelling, Spool, Trouble, if_present};
+use super::{Name, Spelling, Spool, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::sys::durable;
 use crate::text::printable;
 
@@ -77,7 +78,7 @@ impl Spool {
         }
     }
 
-    pub(crate) fn quarantined(&self) -> Result<Vec<Quarantined>, Trouble> {
+    pub(crate) fn quarantined(&self) -> Result<Vec<Quarantined>, MachineError> {
         let mut all = Vec::new();
         let visit = |dir: &Dir, folder: &Path, file: &OsStr| {
             let Some((name, spelling)) = input_at(dir, folder, file) else { return };

@@ -16,8 +16,9 @@ use super::dir::Dir;
 use super::place::{Place, is_in_inbox};
 use super::quarantine::text_of;
 use super::stage::Staged;
-use super::{Name, Quarantined, Spelling, Spool, Trouble, if_present};
+use super::{Name, Quarantined, Spelling, Spool, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::stamp::Stamp;
 use crate::sys::durable;
 
@@ -35,7 +36,7 @@ pub(crate) enum Retried {
 
 impl Spool {
     /// Moves `file` back to the inbox and removes its `.err`, unless a later drop has come.
-    pub(crate) fn retry(&self, file: &Quarantined) -> Result<Retried, Trouble> {
+    pub(crate) fn retry(&self, file: &Quarantined) -> Result<Retried, MachineError> {
         let Quarantined { name, spelling, .. } = file;
         let stuck = self.cannot("move a file out of", Folder::Quarantine);
         let dir = self.open(Folder::Quarantine, name.folder()).map_err(&stuck)?;
@@ -73,7 +74,7 @@ impl Spool {
 
     /// Puts a copy of the archived solution at `path` in the inbox, unless a later drop has come.
     /// The original stays, since a new drop may overwrite the copy while it waits.
-    pub(crate) fn rejudge(&self, path: &Path) -> Result<Retried, Trouble> {
+    pub(crate) fn rejudge(&self, path: &Path) -> Result<Retried, MachineError> {
         let file = path.file_name().unwrap_or_default();
         let name = Name::from_parts(path.parent().unwrap_or(path), file);
         let dir = self.open(Folder::Archive, name.folder());
@@ -120,7 +121,7 @@ impl Spool {
 
     /// Returns once no file is on its way back to the inbox. Files that were opened before the call
     /// may then be claimed, since a later `retry` or `rejudge` will find them.
-    pub(super) fn wait_for_requeue(&self) -> Result<(), Trouble> {
+    pub(super) fn wait_for_requeue(&self) -> Result<(), MachineError> {
         let lock = match self.open(Folder::Quarantine, "".as_ref()) {
             Ok(lock) => lock,
             Err(error) if crate::fault::is_machine_fault(&error) => {
@@ -132,7 +133,7 @@ impl Spool {
         let start = Instant::now();
         while flock(&lock, FlockOperation::NonBlockingLockShared) == Err(Errno::WOULDBLOCK) {
             if start.elapsed() > WAIT_FOR_A_MOVE {
-                return Err(Trouble("`retry` or `rejudge` has locked the quarantine".to_owned()));
+                return Err(MachineError::new("`retry` or `rejudge` has locked the quarantine"));
             }
             thread::sleep(Duration::from_millis(1));
         }

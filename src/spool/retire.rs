@@ -13,8 +13,9 @@ use super::claim::Claim;
 use super::dir::Dir;
 use super::place::Place;
 use super::stage::Staged;
-use super::{Halt, Name, Spool, Trouble, hash_of, if_present};
+use super::{Halt, Name, Spool, hash_of, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::sys::files::{self, Writers};
 use crate::text::printable_path;
 
@@ -70,7 +71,7 @@ impl Spool {
         &self,
         claim: Claim<'s>,
         name: &Name,
-    ) -> Result<Option<Claim<'s>>, Trouble> {
+    ) -> Result<Option<Claim<'s>>, MachineError> {
         let stuck = self.cannot("move a file out of", Folder::Inbox);
         let (from, file) = (claim.place().map_err(&stuck)?, name.input(claim.seen.spelling));
         let is_archived = self.open(Folder::Archive, name.folder()).and_then(|archive| {

@@ -9,15 +9,16 @@ use rustix::fs::FileType;
 use super::dir::Dir;
 use super::ignored::Ignored;
 use super::name::is_hidden;
-use super::{Intake, Name, Spelling, Spool, Trouble, if_present, place};
+use super::{Intake, Name, Spelling, Spool, if_present, place};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::text::printable_path;
 
 pub(crate) enum Found {
     Input(Name, Spelling),
     Ignored(Ignored),
     /// A folder in which inputs may lie unseen.
-    Unreadable(Trouble, PathBuf),
+    Unreadable(MachineError, PathBuf),
 }
 
 impl Spool {
@@ -36,7 +37,7 @@ impl Spool {
         for (path, error) in unreadable {
             let whole = printable_path(&self.folders[Folder::Inbox].join(&path));
             report(Found::Unreadable(
-                Trouble(format!("cannot read the folder {whole}: {error}")),
+                MachineError::new(format!("cannot read the folder {whole}: {error}")),
                 path,
             ));
         }

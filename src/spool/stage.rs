@@ -11,8 +11,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use rustix::fs::OFlags;
 
 use super::dir::Dir;
-use super::{Spool, Trouble, if_present};
+use super::{Spool, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::sys::durable;
 
 /// Names temporary files so that a daemon knows its own, even in an outbox that it shares.
@@ -99,7 +100,7 @@ impl Spool {
     }
 
     /// Puts a file in the inbox, unless one has that path already.
-    pub(crate) fn drop_in(&self, path: &Path, bytes: &[u8]) -> Result<(), Trouble> {
+    pub(crate) fn drop_in(&self, path: &Path, bytes: &[u8]) -> Result<(), MachineError> {
         let (below, name) = (path.parent().unwrap_or(path), path.file_name().unwrap_or_default());
         let staged = self.stage(Folder::Inbox, below, |file| file.write_all(bytes));
         match staged.and_then(|staged| staged.name(|dir, file| dir.move_to(file, dir, name))) {

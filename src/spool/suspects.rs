@@ -13,14 +13,16 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::FileExt;
-use std::sync::{Arc, Mutex, MutexGuard, RwLock};
-use std::thread;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Kind, Spool, Trouble};
+use parking_lot::{Mutex, MutexGuard, RwLock};
+
+use super::{Kind, Spool};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::stamp::Stamp;
-use crate::sync::lock;
+use crate::stop::Stop;
 
 /// A file that was the only one in hand at this many deaths is not tried again.
 pub(crate) const FATAL_DEATHS: u8 = 5;
@@ -73,7 +75,7 @@ pub(crate) struct InHand {
 
 impl Suspects {
     /// No more than `slots` files may be in hand at once.
-    pub(crate) fn load(spool: &Spool, slots: usize) -> Result<Self, Trouble> {
+    pub(crate) fn load(spool: &Spool, slots: usize) -> Result<Self, MachineError> {
         let [old, path] =
             ["suspects-v1", "suspects-v2"].map(|name| spool.folders[Folder::State].join(name));
         let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
@@ -104,6 +106,7 @@ impl Suspects {
         self: &Arc<Self>,
         stamp: Stamp,
         kind: Kind,
+        stop: &Stop,
         work: impl FnOnce(&Arc<InHand>) -> Result<T, E>,
     ) -> Option<Result<T, E>> {
         let id = stamp.id();
@@ -118,7 +121,7 @@ impl Suspects {
             (&self.long_jobs, runs_alone, Slot::LongJob { progress: 0 })
         };
         if let Some(suspect) = suspect.filter(|_| kind != Kind::Input) {
-            thread::sleep(BACKOFF * suspect.deaths_alone.into());
+            stop.wait_timeout(BACKOFF * suspect.deaths_alone.into());
         }
         let _alone = runs_alone.then(|| others.write());
         let _among_others = (!runs_alone).then(|| others.read());
@@ -126,7 +129,7 @@ impl Suspects {
             // A suspect input gets its chance to be cleared before this job can end the daemon.
             drop(self.inputs.read());
         }
-        let (suspects, free) = (Arc::clone(self), lock(&self.free_slots).pop());
+        let (suspects, free) = (Arc::clone(self), self.free_slots.lock().pop());
         let in_hand = Arc::new(InHand { suspects, id, slot: free, progress: Mutex::default() });
         in_hand.write(slot.encode(id));
         let result = work(&in_hand);
@@ -160,7 +163,7 @@ impl Suspects {
     }
 
     fn by_id(&self) -> MutexGuard<'_, HashMap<u64, Suspect>> {
-        lock(&self.by_id)
+        self.by_id.lock()
     }
 }
 
@@ -233,7 +236,7 @@ impl Slot {
 impl InHand {
     /// Notes that a long job has got through more tests.
     pub(crate) fn advance(&self, tests: usize) {
-        let mut progress = lock(&self.progress);
+        let mut progress = self.progress.lock();
         *progress = progress.saturating_add(tests.try_into().unwrap_or(u32::MAX));
         self.write(Slot::LongJob { progress: *progress }.encode(self.id));
     }
@@ -253,7 +256,7 @@ impl InHand {
 impl Drop for InHand {
     fn drop(&mut self) {
         self.pause();
-        lock(&self.suspects.free_slots).extend(self.slot);
+        self.suspects.free_slots.lock().extend(self.slot);
     }
 }
 

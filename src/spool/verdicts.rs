@@ -9,13 +9,14 @@ use rustix::fs::OFlags;
 
 use super::dir::Dir;
 use super::name::is_hidden;
-use super::{Intake, Kind, Spool, Stored, Trouble, if_present};
+use super::{Intake, Kind, Spool, Stored, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::stamp::Stamp;
 
 impl Spool {
     /// The files of the outbox that are named like the JSON verdict on a solution.
-    pub(crate) fn verdict_files(&self, intake: &Intake) -> Result<Vec<Stored>, Trouble> {
+    pub(crate) fn verdict_files(&self, intake: &Intake) -> Result<Vec<Stored>, MachineError> {
         let is_verdict = |path: &Path| {
             path.extension().is_some_and(|it| it == Kind::Solution.main_extension())
                 && intake.kind(&path.with_extension("")) == Some(Kind::Solution)
@@ -24,7 +25,7 @@ impl Spool {
     }
 
     /// The paths of the solutions in the archive, each of which is the last judged drop of its name.
-    pub(crate) fn archived_solutions(&self, intake: &Intake) -> Result<Vec<PathBuf>, Trouble> {
+    pub(crate) fn archived_solutions(&self, intake: &Intake) -> Result<Vec<PathBuf>, MachineError> {
         let is_solution = |path: &Path| intake.kind(path) == Some(Kind::Solution);
         Ok(self.files_named(Folder::Archive, is_solution)?.into_iter().map(|it| it.path).collect())
     }
@@ -33,7 +34,7 @@ impl Spool {
         &self,
         folder: Folder,
         is_wanted: impl Fn(&Path) -> bool,
-    ) -> Result<Vec<Stored>, Trouble> {
+    ) -> Result<Vec<Stored>, MachineError> {
         let mut files = Vec::new();
         let visit = |dir: &Dir, below: &Path, file: &OsStr| {
             let path = below.join(file);
@@ -56,7 +57,7 @@ impl Spool {
     }
 
     /// The content of a file that was listed, or `None` if it is gone or may not be read.
-    pub(crate) fn read_stored(&self, file: &Stored) -> Result<Option<Vec<u8>>, Trouble> {
+    pub(crate) fn read_stored(&self, file: &Stored) -> Result<Option<Vec<u8>>, MachineError> {
         match if_present(self.open_stored(file).and_then(read_all)) {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(None),
             read => read.map_err(self.cannot("read", file.folder)),
@@ -75,7 +76,7 @@ impl Spool {
         name: &str,
         bytes: &[u8],
         sync: bool,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), MachineError> {
         let (top, name) = (Path::new(""), OsStr::new(name));
         let old = self.open(Folder::Outbox, top).and_then(|dir| dir.file(name, OFlags::RDONLY));
         if old
