@@ -57,8 +57,10 @@ fn next_group(to_commit: &Mutex<Receiver<Uncommitted>>) -> Option<Vec<Uncommitte
     let to_commit = to_commit.lock();
     let first = to_commit.recv().ok()?;
     let (deadline, mut group) = (Instant::now() + GATHERING, vec![first]);
+    let smallest = smallest_group();
     while group.len() < WINDOW / 3 {
         let next = match group.last() {
+            _ if group.len() < smallest => to_commit.recv().ok(),
             Some(last) if last.sync && last.backlog >= CROWD => {
                 to_commit.recv_deadline(deadline).ok()
             }
@@ -68,6 +70,14 @@ fn next_group(to_commit: &Mutex<Receiver<Uncommitted>>) -> Option<Vec<Uncommitte
         group.push(next);
     }
     Some(group)
+}
+
+/// One, unless a test needs a large group however slow its machine is.
+fn smallest_group() -> usize {
+    fail::fail_point!("smallest-group", |size| size
+        .and_then(|size| size.parse().ok())
+        .unwrap_or(1));
+    1
 }
 
 /// `derive` is called once the results are visible, and before the inputs leave the queue.

@@ -184,8 +184,8 @@ fn after_a_failed_sync_of_the_whole_disk_its_files_are_written_again() {
     let workdir = Workdir::new();
     (0..300).for_each(|i| drop(workdir.write(format!("spool/inbox/{i}.in"), CLUBS)));
     let mut command = workdir.command(&["watch", "--once"]);
-    // The first commits are slow, so that the next ones are of large groups.
-    let ran = finish(command.env("FAILPOINTS", "syncfs=1*return;data-synced=2*sleep(1000)"), b"");
+    // Only a large group is synced with its whole disk, so the first commit waits for one.
+    let ran = finish(command.env("FAILPOINTS", "syncfs=1*return;smallest-group=1*return(64)"), b"");
     ran.fails(0, "300 solved");
     assert_contains(&ran.stderr, "Input/output error");
 }

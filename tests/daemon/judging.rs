@@ -245,11 +245,17 @@ fn tests_that_overlap_a_shared_folder_are_a_config_error() {
 
 #[test]
 fn a_solution_that_is_in_hand_at_a_reload_is_judged_by_the_new_config() {
-    let workdir = classroom("");
+    // The checker keeps the solution in hand until the reload is done.
+    let workdir =
+        classroom("problems.sum.checker = { command = ['./check'], protocol = 'testlib' }\n");
+    let wait = r#"touch "$HERE/started"; until [ -e "$HERE/go" ]; do sleep 0.01; done"#;
+    workdir.script("check", wait);
     let daemon = Daemon::start(&workdir);
-    daemon.drop_file("sum/anna.sh", format!("sleep 2; {RIGHT}"));
-    daemon.wait_for_log("loaded the problem");
+    daemon.drop_file("sum/anna.sh", RIGHT);
+    daemon.wait_for_file("started");
     workdir.write("config.toml", workdir.read("config.toml") + "problems.sum.cpu_time = '7s'");
     daemon.signal(Signal::HUP);
+    daemon.wait_for_log("reloaded the config");
+    workdir.write("go", "");
     assert_contains(&daemon.answer("sum/anna.sh.txt"), "limits 7 s");
 }
