@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::budget::Budget;
 use crate::config::{Config, Limits};
+use crate::cpu_slots::CpuShare;
 use crate::protocol::Tokens;
 pub(crate) use crate::testset::Error;
 use crate::testset::{self, Shard};
@@ -32,8 +33,10 @@ pub(crate) struct Options {
     pub(crate) tokens: HashMap<String, Tokens>,
     /// Whether `--tolerance` or `--ignore-case` was given.
     pub(crate) has_token_flags: bool,
-    /// A worker calls this before each test. It may block, to let other work have the CPU.
-    pub(crate) wait_for_turn: Arc<dyn Fn() + Send + Sync>,
+    /// Each test holds a slot of this, where the run shares the CPUs with a daemon's other jobs.
+    pub(crate) cpu_share: Option<CpuShare>,
+    /// A worker calls this just before each test, so that a daemon knows how far a crashed run got.
+    pub(crate) before_test: Arc<dyn Fn() + Send + Sync>,
 }
 
 impl Options {
@@ -58,7 +61,8 @@ impl Options {
             budget: Budget::new(config.limits.in_flight),
             tokens: tokens.collect(),
             has_token_flags: false,
-            wait_for_turn: Arc::new(|| {}),
+            cpu_share: None,
+            before_test: Arc::new(|| {}),
         }
     }
 }

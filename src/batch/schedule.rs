@@ -13,6 +13,7 @@ use super::naming::PlannedTest;
 use super::options::Error;
 use super::resume;
 use super::worker::{Done, Halt, Shared, TestRun};
+use crate::cpu_slots::CpuShare;
 use crate::parallel::Pool;
 use crate::report::set::TestResult;
 
@@ -66,10 +67,12 @@ fn start_workers(
     let workers = shared.options.workers.min(tests.len());
     let pool = Pool::start(workers, tests.len(), move |task: Task, _| {
         let Shared { options, stop, .. } = &*shared;
-        if !stop.is_raised() {
-            (options.wait_for_turn)();
+        if stop.is_raised() {
+            return;
         }
-        // The turn comes first: the set that has it may need the memory that this one would hold.
+        // The slot comes first: the set that has it may need the memory that this one would hold.
+        let _slot = options.cpu_share.as_ref().map(CpuShare::acquire);
+        (options.before_test)();
         let Some(mut permit) = options.budget.take(task.memory, stop) else {
             return;
         };

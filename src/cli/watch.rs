@@ -9,12 +9,13 @@ use super::setup::{self, Engines};
 use super::{Exit, Global, describe, say};
 use crate::batch;
 use crate::config::Config;
+use crate::cpu_slots::CpuSlot;
 use crate::daemon::{self, Hooks, Options, SetError, SetJob, Setup, Tally};
 use crate::judge::remote::{Patience, Pool};
 use crate::judge::{self, Desk};
 use crate::report::attempt::brief;
 use crate::report::set::{SetReport, TestResult};
-use crate::spool::Intake;
+use crate::spool::{InHand, Intake};
 use crate::testset::try_is_archive;
 
 #[derive(clap::Args)]
@@ -101,15 +102,17 @@ fn set_up(
 
 /// Does what `solverd batch` does with no flags.
 fn solve_set(engines: &Engines, config: &Config, job: SetJob) -> Result<SetReport, SetError> {
-    let SetJob { archive, out, workers, budget, stop, wait_for_turn, on_delay } = job;
+    let SetJob { archive, out, workers, budget, stop, cpu_share, unpacking_slot, in_hand } = job;
     if !try_is_archive(&archive).map_err(|error| SetError::Machine(error.to_string()))? {
         return Err(SetError::Unusable("it is named like an archive, but is none".to_owned()));
     }
     let engine = engines.build(config).map_err(|error| SetError::Machine(describe(&error)))?;
     let engine = engine.without_problem_flag();
     let usual = batch::Options::new(config, vec![archive], out, workers);
-    let options = batch::Options { budget, wait_for_turn, ..usual };
-    match batch::run(engine, options, stop, &mut Logged { on_delay }) {
+    let mut progress = SetProgress { unpacking_slot, in_hand: Arc::clone(&in_hand) };
+    let before_test = Arc::new(move || in_hand.advance(1));
+    let options = batch::Options { budget, cpu_share, before_test, ..usual };
+    match batch::run(engine, options, stop, &mut progress) {
         Ok(finished) => Ok(finished.report),
         Err(batch::Error::Usage(error)) => Err(SetError::Unusable(error.to_string())),
         Err(batch::Error::Pairing { reason, .. }) => Err(SetError::Unusable(reason)),
@@ -118,17 +121,20 @@ fn solve_set(engines: &Engines, config: &Config, job: SetJob) -> Result<SetRepor
 }
 
 /// Of a set's progress, only a delay is worth a line in the daemon's log.
-struct Logged {
-    on_delay: Box<dyn Fn()>,
+struct SetProgress {
+    unpacking_slot: Option<CpuSlot>,
+    in_hand: Arc<InHand>,
 }
 
-impl batch::Progress for Logged {
-    fn found(&mut self, _: usize) {}
+impl batch::Progress for SetProgress {
+    fn found(&mut self, _: usize) {
+        self.unpacking_slot = None;
+    }
 
     fn finished(&mut self, _: &TestResult) {}
 
     fn waiting(&mut self, reason: &str) {
-        (self.on_delay)();
+        self.in_hand.pause();
         log::warn!("a set is waiting: {reason}");
     }
 }

@@ -7,11 +7,12 @@ use std::sync::atomic::AtomicBool;
 use super::hooks::Hooks;
 use crate::budget::Budget;
 use crate::config::{Config, Folders};
+use crate::cpu_slots::{CpuShare, CpuSlot};
 use crate::engine::Engine;
 use crate::judge::Desk;
 use crate::judge::remote::Pool;
 use crate::report::set::SetReport;
-use crate::spool::Intake;
+use crate::spool::{InHand, Intake};
 use crate::stop::Stop;
 
 /// A config, and what was made of it. A reload replaces it.
@@ -40,10 +41,12 @@ pub(crate) struct SetJob {
     /// The daemon's own, which all sets share with its inputs.
     pub(crate) budget: Budget,
     pub(crate) stop: Stop,
-    /// To be called before each test.
-    pub(crate) wait_for_turn: Arc<dyn Fn() + Send + Sync>,
-    /// To be called when its tests have to wait for another machine.
-    pub(crate) on_delay: Box<dyn Fn()>,
+    /// `None` where a cluster does the work.
+    pub(crate) cpu_share: Option<CpuShare>,
+    /// Bounds how many archives are unpacked at once. It must be dropped before the first test.
+    pub(crate) unpacking_slot: Option<CpuSlot>,
+    /// To be told of each test, and of each wait for another machine.
+    pub(crate) in_hand: Arc<InHand>,
 }
 
 /// Why a set has no report.

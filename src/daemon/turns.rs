@@ -1,4 +1,4 @@
-//! Has a long job take turns at the CPUs between two tests.
+//! Has a solution take turns at the CPUs between two tests.
 
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ impl Turn {
     }
 
     /// Returns once the job may run its next test.
-    pub(super) fn wait(&self) {
+    fn wait(&self) {
         let mut slot = self.slot.lock();
         drop(slot.take());
         *slot = Some(self.share.acquire());

@@ -10,13 +10,13 @@ use super::clock::Clock;
 use super::committer::{self, Uncommitted};
 use super::decision::Decision;
 use super::settling::{Evidence, Settling};
-use super::setup::Setup;
+use super::setup::{SetJob, Setup};
 use super::standings::Scoreboard;
 use super::task::{HoldKind, Task, TaskEnd, TaskResult};
 use super::turns::Turn;
 use super::{sets, solutions};
 use crate::budget::Budget;
-use crate::cpu_slots::CpuSlots;
+use crate::cpu_slots::{CpuShare, CpuSlots};
 use crate::engine::suggest_another_problem;
 use crate::fair_queue::Submitter;
 use crate::fault::MachineError;
@@ -46,6 +46,13 @@ struct Written {
     spelling: Spelling,
     kind: Kind,
     record: Record,
+}
+
+/// A solution or a set that has a seat.
+struct LongJob<'a> {
+    kind: Kind,
+    cpu_share: CpuShare,
+    in_hand: &'a Arc<InHand>,
 }
 
 impl Worker {
@@ -143,9 +150,8 @@ impl Worker {
             let submitter = || Submitter::of(&setup.desk.author_of(&name));
             let seat = task.seat.ok_or_else(|| TaskEnd::NeedsSeat(submitter()))?;
             return self.track(stamp, kind, |in_hand| {
-                let turn = Turn::new(self.cpu_slots.share(seat), Arc::clone(in_hand));
-                let done =
-                    contain(|| self.do_long_job(&task.name, kind, turn, setup, input, &settling));
+                let job = LongJob { kind, cpu_share: self.cpu_slots.share(seat), in_hand };
+                let done = contain(|| self.do_long_job(&task.name, job, setup, input, &settling));
                 done.unwrap_or_else(|panic| Ok(Decision::unread(panic)))
             });
         } else if task.seat.is_some() {
@@ -196,17 +202,16 @@ impl Worker {
     fn do_long_job(
         &self,
         queued: &Name,
-        kind: Kind,
-        turn: Turn,
+        LongJob { kind, cpu_share, in_hand }: LongJob,
         setup: &Setup,
         input: &mut Input,
         settling: &Settling,
     ) -> Result<Decision, TaskEnd> {
         let name = queued.path(input.spelling());
-        if kind == Kind::Set && setup.config.cluster.is_none() {
-            // An archive may be large, so it is not copied before it can be worked on.
-            turn.wait();
-        }
+        // A cluster's work is done by other machines, and needs no CPU here.
+        let is_local = setup.config.cluster.is_none();
+        // An archive may be large, so it is not copied before it can be worked on.
+        let unpacking_slot = (kind == Kind::Set && is_local).then(|| cpu_share.acquire());
 
         // The work is done on a copy, which no writer can change or replace with a link.
         let scratch = Scratch::new().map_err(MachineError::from)?;
@@ -214,8 +219,20 @@ impl Worker {
         let hash = self.spool.read_into(input, &copy)?.ok_or(TaskEnd::HasWriter)?;
         let decision = if kind == Kind::Set {
             let out = self.spool.stage_folder(queued)?;
-            sets::solve(&name, &copy, out, setup, turn, &self.budget, &self.stop)?
+            let job = SetJob {
+                archive: copy,
+                out: out.path(),
+                workers: if is_local { cpu_share.threads() } else { setup.workers },
+                budget: self.budget.clone(),
+                // A set that fails raises its stop, and that must not stop the daemon.
+                stop: self.stop.child(),
+                cpu_share: is_local.then_some(cpu_share),
+                unpacking_slot,
+                in_hand: Arc::clone(in_hand),
+            };
+            sets::solve(&name, job, out, setup)?
         } else {
+            let turn = Turn::new(cpu_share, Arc::clone(in_hand));
             solutions::judge(&name, &copy, setup, &turn, &self.stop)?
         };
         settling.allow(&decision.outcome)?;
