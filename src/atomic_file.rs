@@ -46,8 +46,26 @@ impl Draft {
         Ok(self)
     }
 
+    /// Where the draft lies, for a caller that syncs many at once.
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub(crate) fn publish(self) -> io::Result<()> {
         Ok(self.path.persist(self.target)?)
+    }
+
+    /// Publishes the draft unless the target's name is taken. That error is of the kind
+    /// [`io::ErrorKind::AlreadyExists`].
+    pub(crate) fn publish_new(self) -> io::Result<()> {
+        match self.path.persist_noclobber(&self.target) {
+            Ok(()) => Ok(()),
+            Err(_) if self.target.symlink_metadata().is_ok() => {
+                Err(io::ErrorKind::AlreadyExists.into())
+            }
+            // Some file systems can neither link nor rename without replacing.
+            Err(failure) => Ok(failure.path.persist(self.target)?),
+        }
     }
 }
 
@@ -75,6 +93,8 @@ mod tests {
         remove_drafts(folder.path());
         assert_eq!(fs::read(&target).unwrap(), b"old");
 
+        let refused = Draft::write(&target, b"rival").unwrap().publish_new().unwrap_err();
+        assert_eq!(refused.kind(), io::ErrorKind::AlreadyExists);
         Draft::write(&target, b"new").unwrap().synced().unwrap().publish().unwrap();
         assert_eq!(fs::read(&target).unwrap(), b"new");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);

@@ -3,17 +3,16 @@
 //! Each appears whole, by a rename. A missing answer never takes the place of any file.
 
 use std::collections::HashSet;
-use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-
-use tempfile::TempPath;
 
 use super::finished::FinishedTest;
 use super::naming::PlannedTest;
 use super::options::{Error, WriteAnswers};
 use super::warnings::first_and_count;
+use crate::atomic_file::Draft;
 use crate::job::Checker;
 use crate::report::OutFolder;
 use crate::report::set::Verdict;
@@ -36,6 +35,9 @@ pub(super) struct Written {
 struct Wanted<'a> {
     planned: &'a PlannedTest,
     finished: &'a mut FinishedTest,
+    /// Our answer, in the output folder.
+    ours: PathBuf,
+    /// What the report calls its place in the set, and the path of that place.
     name: String,
     path: PathBuf,
 }
@@ -66,21 +68,21 @@ pub(super) fn write<'a>(
     });
     let mut wanted: Vec<_> = tests
         .into_iter()
-        .filter_map(|(planned, finished)| want(planned, finished, which))
+        .filter_map(|(planned, finished)| want(planned, finished, which, out))
         .collect();
     let mut written = Written::default();
     let mut in_the_way = Vec::new();
     for group in wanted.chunks_mut(GROUP) {
         let mut staged = Vec::new();
         for wanted in group {
-            let ours = out.path().join(&wanted.planned.answer);
-            let file = stage(&ours, &wanted.path).map_err(cannot_write(&wanted.path))?;
+            let file = stage(&wanted.ours, &wanted.path).map_err(cannot_write(&wanted.path))?;
             staged.extend(file.map(|file| (wanted, file)));
         }
         let folders: HashSet<_> =
-            staged.iter().filter_map(|(_, file)| file.parent()).map(PathBuf::from).collect();
+            staged.iter().filter_map(|(_, file)| file.path().parent()).map(PathBuf::from).collect();
         if sync {
-            sync_files(&folders, staged.iter().map(|(_, file)| &**file)).map_err(cannot_sync)?;
+            sync_files(&folders, staged.iter().map(|(_, file)| file.path()))
+                .map_err(cannot_sync)?;
         }
         for (wanted, file) in staged {
             match publish(file, wanted) {
@@ -105,6 +107,7 @@ fn want<'a>(
     planned: &'a PlannedTest,
     finished: &'a mut FinishedTest,
     which: WriteAnswers,
+    out: &OutFolder,
 ) -> Option<Wanted<'a>> {
     let test = &planned.test;
     // Without a checker, a mismatch says only that the set's answer is not the program's.
@@ -121,24 +124,21 @@ fn want<'a>(
             (printable_path(&test.answer_mirror), follow(test.input.path()?.parent()?, &way))
         }
     };
-    Some(Wanted { planned, finished, name, path })
+    Some(Wanted { planned, finished, ours: out.path().join(&planned.answer), name, path })
 }
 
 /// A copy of `ours` beside `target`, unless that has the same bytes already.
-fn stage(ours: &Path, target: &Path) -> io::Result<Option<TempPath>> {
+fn stage(ours: &Path, target: &Path) -> io::Result<Option<Draft>> {
     let answer = fs::read(ours)?;
     if holds(target, &answer) {
         return Ok(None);
     }
-    let folder = target.parent().unwrap_or(target);
-    fs::create_dir_all(folder)?;
-    let mode = fs::metadata(target).map_or(Permissions::from_mode(0o666), |old| old.permissions());
-    let temporary =
-        tempfile::Builder::new().prefix(".solverd-").permissions(mode).tempfile_in(folder);
-    let (mut file, path) = temporary?.into_parts();
-    file.write_all(&answer)?;
-    durable::close(file)?;
-    Ok(Some(path))
+    fs::create_dir_all(target.parent().unwrap_or(target))?;
+    let draft = Draft::write(target, &answer)?;
+    Ok(Some(match fs::metadata(target) {
+        Ok(old) => draft.with_mode(old.permissions().mode()),
+        Err(_) => draft,
+    }))
 }
 
 fn holds(path: &Path, bytes: &[u8]) -> bool {
@@ -146,22 +146,18 @@ fn holds(path: &Path, bytes: &[u8]) -> bool {
         && fs::read(path).is_ok_and(|held| held == bytes)
 }
 
-fn publish(file: TempPath, Wanted { planned, finished, path, .. }: &mut Wanted) -> io::Result<()> {
+fn publish(draft: Draft, wanted: &mut Wanted) -> io::Result<()> {
+    let Wanted { planned, finished, ours, path, .. } = wanted;
     if planned.test.answer.is_some() {
-        file.persist(&path)?;
+        draft.publish()?;
         finished.result.set_replaced();
         return Ok(());
     }
-    if let Err(failure) = file.persist_noclobber(&path) {
-        let is_taken = path.symlink_metadata().is_ok();
-        // A link to a folder makes one file the answer to two tests.
-        if is_taken && !holds(path, &fs::read(&failure.path)?) {
-            return Err(ErrorKind::AlreadyExists.into());
+    match draft.publish_new() {
+        // A link to a folder can make one file the answer to two tests.
+        Err(error) if error.kind() == ErrorKind::AlreadyExists && holds(path, &fs::read(ours)?) => {
         }
-        // Some file systems can neither link nor rename without replacing.
-        if !is_taken {
-            failure.path.persist(&path)?;
-        }
+        published => published?,
     }
     finished.result.notes.push("our answer was written into the set".to_owned());
     Ok(())
