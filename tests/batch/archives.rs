@@ -36,7 +36,7 @@ pub(super) fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 fn skipped(report: &Value) -> Vec<String> {
-    let line = |it: &Value| format!("{}: {}", it["name"], it["reason"]).replace('"', "");
+    let line = |file: &Value| format!("{}: {}", file["name"], file["reason"]).replace('"', "");
     report["skipped"].as_array().unwrap().iter().map(line).collect()
 }
 
