@@ -198,7 +198,7 @@ impl Cause {
 /// How somebody's answer stands to ours.
 ///
 /// Each text is one printable line, which a checker's whole message may follow on further lines.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Comparison {
     /// The same numbers or tokens.
     Match,
@@ -208,6 +208,8 @@ pub(crate) enum Comparison {
     ExpectedWrong(Diagnostic),
     /// They differ, and there is no proof of who is right.
     Mismatch(String),
+    /// A checker gave ours only this share of full marks.
+    Partial { share: f64, reason: String },
     /// The comparison itself could not be made.
     Failed(String),
 }

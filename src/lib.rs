@@ -7,6 +7,7 @@
 mod atomic_file;
 mod batch;
 mod budget;
+mod checking;
 mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;
@@ -14,7 +15,6 @@ mod config;
 mod cpu_slots;
 mod daemon;
 mod engine;
-mod external;
 mod fair_queue;
 mod fault;
 #[cfg(fuzzing)]

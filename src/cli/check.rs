@@ -8,17 +8,19 @@ use std::process::ExitCode;
 
 use super::arguments::built_in;
 use super::{Global, print, say};
+use crate::checking::{Assessment, Checker, JuryExecutable, Question, TestFault};
 use crate::config::{Config, Program};
-use crate::external;
-use crate::job::{Deadline, Trace};
-use crate::problems::{Problem, Rejection};
+use crate::engine;
+use crate::job::Trace;
+use crate::package::JuryProgram;
 use crate::protocol::{
     CheckerFiles, Decision, Finding, JURY_FAILURE, Protocol, Ruling, Score, parse_tolerance,
 };
 use crate::sandbox::Blob;
 use crate::stop::Stop;
 use crate::sys::durable;
-use crate::text::{Text, plain_bytes, printable, printable_path, quote};
+use crate::text::{printable, printable_path, quote};
+use crate::toolchain::Toolchain;
 
 #[derive(clap::Args)]
 #[command(
@@ -43,13 +45,6 @@ pub(super) struct Args {
     /// The protocol's files, and any arguments that the judging system adds
     #[arg(value_name = "FILE")]
     files: Vec<OsString>,
-}
-
-/// A file of the call.
-struct File {
-    /// Printable.
-    name: String,
-    bytes: Vec<u8>,
 }
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
@@ -79,80 +74,70 @@ fn check(global: &Global, args: &Args, files: &CheckerFiles) -> Result<Finding, 
         Ok(_) => error.to_string(),
         Err(known) => format!("{error}\nhelp: without a config, {known}"),
     })?;
-    match (built_in, config.problem(&args.problem)) {
-        (Ok(problem), _) => check_built_in(problem, files, Deadline::after(config.limits.time)),
+    let (checker, name) = match (built_in, config.problem(&args.problem)) {
+        (Ok(problem), _) => (Checker::BuiltIn { problem, time_limit: config.limits.time }, None),
         (_, Some((name, table))) => {
             let mut table = table.clone();
             table.override_tokens(args.tolerance, args.ignore_case);
-            check_configured(&config, name.as_ref(), &table, files)
+            (configured_checker(&config, name.as_ref(), &table, files)?, Some(name.as_ref()))
         }
         (Err(known), None) => {
             let why = format!("unknown problem {}; {known}", quote(args.problem.as_bytes()));
-            Err(global.unknown_problem(why).to_string())
-        }
-    }
-}
-
-fn check_built_in(
-    problem: &dyn Problem,
-    files: &CheckerFiles,
-    deadline: Deadline,
-) -> Result<Finding, String> {
-    let input = File::read(Some(&files.input))?;
-    let text = Text::decode(&input.bytes).map_err(|why| why.render(&input.name))?;
-    let check = |file: File| {
-        let output = Text::decode_answer(&file.bytes).map_err(Rejection::Malformed);
-        match output.and_then(|output| problem.check(&text, &output, deadline)) {
-            Ok(()) => Finding::Right,
-            Err(Rejection::Wrong(why)) => Finding::Wrong(why.render(&file.name)),
-            Err(Rejection::Malformed(why)) => Finding::Malformed(why.render(&file.name)),
-            Err(Rejection::Unjudged(refusal)) => {
-                Finding::JuryFailure(refusal.diagnostic.render(&input.name))
-            }
+            return Err(global.unknown_problem(why).to_string());
         }
     };
-    // A judging system that has no answer passes an empty file.
-    let answer = File::answer(files)?.filter(|it| !plain_bytes(&it.bytes).trim_ascii().is_empty());
-    if let Some(Finding::Wrong(why) | Finding::Malformed(why)) = answer.map(check) {
-        return Err(format!("the jury's answer is wrong\n{why}"));
-    }
-    Ok(check(File::read(files.output.as_deref())?))
+
+    let (input, output) = (open(Some(&files.input))?, open(files.output.as_deref())?);
+    let needs_answer = checker.program().is_none_or(|program| program.spec.needs_answer);
+    let answer = match (&files.answer, name) {
+        (Some(path), _) => Some(open(Some(path))?),
+        (None, Some(name)) if needs_answer => Some(solve(&config, name, &input, files)?.into()),
+        (None, _) => None,
+    };
+    let assessment = checker.check(Question::new(&input, &output, answer.as_ref()));
+    Ok(finding(assessment.map_err(|error| error.to_string())?, files))
 }
 
-fn check_configured(
+fn configured_checker(
     config: &Config,
     name: &str,
     table: &Program,
     files: &CheckerFiles,
-) -> Result<Finding, String> {
-    let checker = external::checker(config, name).map_err(|error| error.to_string())?;
-    if checker.is_none() && table.package.is_some() {
-        let name = printable(name.as_bytes());
-        return Err(format!("the package of {name} says how to compare; use `solverd judge`"));
+) -> Result<Checker, String> {
+    match JuryProgram::configured_checker(config, name).map_err(|error| error.to_string())? {
+        Some(program) => {
+            let toolchain =
+                Toolchain::new(config, Vec::new()).map_err(|error| error.to_string())?;
+            let built = JuryExecutable::configured(&program, &toolchain);
+            built.map(Checker::from).map_err(|error| error.to_string())
+        }
+        None if table.package.is_some() => {
+            let name = printable(name.as_bytes());
+            Err(format!("the package of {name} says how to compare; use `solverd judge`"))
+        }
+        None => table.tokens().with_kattis_flags(&files.flags).map(Checker::Tokens),
     }
-    let input = open(Some(&files.input))?;
-    let output = open(files.output.as_deref())?;
-    let unreadable = |error| format!("cannot read a file: {error}");
-    let answer = match &files.answer {
-        Some(path) => open(Some(path))?,
-        None if checker.as_ref().is_some_and(|checker| !checker.needs_answer) => Blob::EMPTY,
-        None => {
-            let bytes = input.whole().map_err(unreadable)?.into_owned();
-            solve(config, name, &File { name: printable_path(&files.input), bytes })?.into()
-        }
-    };
-    match checker {
-        Some(checker) => {
-            let [input, output, answer] =
-                [input, output, answer].map(|text| text.into_vec().map_err(unreadable));
-            let ruling = checker.check(&input?, &output?, &answer?);
-            ruling.map(|ruling| pass_on(&ruling)).map_err(|machine_error| machine_error.to_string())
-        }
-        None => {
-            let tokens = table.tokens().with_kattis_flags(&files.flags)?;
-            let difference = tokens.compare(&output, &answer).map_err(unreadable)?;
-            Ok(difference.map_or(Finding::Right, |it| Finding::Wrong(it.to_string())))
-        }
+}
+
+/// What our checker has found, to be said in the caller's protocol.
+fn finding(assessment: Assessment, files: &CheckerFiles) -> Finding {
+    let output = shown(files.output.as_deref());
+    match assessment {
+        Assessment::Right => Finding::Right,
+        Assessment::Differs(difference) => Finding::Wrong(difference.to_string()),
+        Assessment::Malformed(why) => Finding::Malformed(why.render(&output)),
+        Assessment::Wrong(why) => Finding::Wrong(why.render(&output)),
+        Assessment::Ruled(ruling) => pass_on(&ruling),
+        Assessment::Undecided(fault) => Finding::JuryFailure(match fault {
+            TestFault::BadInput { why, .. } => why.render(&printable_path(&files.input)),
+            TestFault::WrongAnswer(why) => {
+                format!(
+                    "the jury's answer is wrong\n{}",
+                    why.render(&shown(files.answer.as_deref()))
+                )
+            }
+            other => other.to_string(),
+        }),
     }
 }
 
@@ -166,21 +151,35 @@ fn open(path: Option<&Path>) -> Result<Blob<'static>, String> {
     {
         return Ok(Blob::File { file, length: metadata.len() });
     }
-    File::read(path).map(|file| file.bytes.into())
+    let mut bytes = Vec::new();
+    let read = match path {
+        Some(path) => fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+        None => io::stdin().read_to_end(&mut bytes),
+    };
+    read.map_err(|error| format!("cannot read {}: {error}", shown(path)))?;
+    Ok(bytes.into())
+}
+
+fn shown(path: Option<&Path>) -> String {
+    path.map_or_else(|| "<stdin>".to_owned(), printable_path)
 }
 
 /// The answer of the problem's own program, for a call that brought none.
-fn solve(config: &Config, name: &str, input: &File) -> Result<Vec<u8>, String> {
-    let solver = external::solver(config, name).map_err(|error| error.to_string())?;
+fn solve(
+    config: &Config,
+    name: &str,
+    input: &Blob,
+    files: &CheckerFiles,
+) -> Result<Vec<u8>, String> {
+    let solver = engine::configured_solver(config, name).map_err(|error| error.to_string())?;
     let solver =
         solver.ok_or("no answer was given, and the problem has no `command` to give one")?;
-    let solved = solver.solve(&input.bytes, &mut Trace::default(), &Stop::default());
-    solved
-        .map_err(|machine_error| machine_error.to_string())?
-        .map_err(|it| it.diagnostic.render(&input.name))
+    let file = printable_path(&files.input);
+    let input = input.whole().map_err(|error| format!("cannot read {file}: {error}"))?;
+    let solved = solver.solve(&input, &mut Trace::default(), &Stop::default());
+    solved.map_err(|error| error.to_string())?.map_err(|refusal| refusal.diagnostic.render(&file))
 }
 
-/// What a configured checker has said, to be said again in the caller's protocol.
 fn pass_on(ruling: &Ruling) -> Finding {
     let message = ruling.lines().join("\n");
     match (&ruling.decision, ruling.score) {
@@ -190,23 +189,5 @@ fn pass_on(ruling: &Ruling) -> Finding {
         (Decision::Wrong, _) => Finding::Wrong(message),
         (_, None | Some(Score::Share(1.0))) => Finding::Right,
         (_, Some(score)) => Finding::Partial(score, message),
-    }
-}
-
-impl File {
-    /// Reads `path`, or else standard input.
-    fn read(path: Option<&Path>) -> Result<Self, String> {
-        let name = path.map_or_else(|| "<stdin>".to_owned(), printable_path);
-        let mut bytes = Vec::new();
-        let read = match path {
-            Some(path) => fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-            None => io::stdin().read_to_end(&mut bytes),
-        };
-        read.map_err(|error| format!("cannot read {name}: {error}"))?;
-        Ok(Self { name, bytes })
-    }
-
-    fn answer(files: &CheckerFiles) -> Result<Option<Self>, String> {
-        files.answer.as_deref().map(|path| Self::read(Some(path))).transpose()
     }
 }

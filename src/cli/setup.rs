@@ -5,8 +5,7 @@ use std::sync::Arc;
 #[cfg(feature = "cluster")]
 use crate::cluster;
 use crate::config::Config;
-use crate::engine::Engine;
-use crate::external;
+use crate::engine::{self, Engine};
 use crate::judge::remote::{Patience, Pool};
 
 /// How many jobs are kept on a cluster's server, unless the config says.
@@ -14,7 +13,7 @@ const CLUSTER_JOBS: usize = 64;
 
 /// An engine that solves on this machine, whatever the config says of a cluster.
 pub(super) fn local_engine(config: &Config) -> anyhow::Result<Engine> {
-    Ok(Engine::new(config, external::solvers(config)?)?)
+    Ok(Engine::new(config, engine::configured_solvers(config)?)?)
 }
 
 /// Makes the engines of `watch` and `batch`. They share the connection of the first config.

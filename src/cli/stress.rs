@@ -106,9 +106,7 @@ fn build(config: &Config, args: Args, options: &Options) -> Result<Programs, Fau
     let Args { solution, problem, tests, generator, validator, overrides, from, out, .. } = args;
     let overrides = Overrides::from(overrides);
     let named = [&tests, &generator, &validator, &from, &out].into_iter().flatten();
-    let tables = config.problems.values().flat_map(|it| it.package.iter().chain(&it.tests));
-    let configured = tables.map(|path| config.base().join(path.as_ref()));
-    let secret = named.chain(overrides.programs()).cloned().chain(configured).collect();
+    let secret = named.chain(overrides.programs()).cloned().collect();
     let toolchain = Arc::new(Toolchain::new(config, secret)?);
     toolchain.sandbox_layers()?;
 

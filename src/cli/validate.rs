@@ -11,12 +11,14 @@ use anyhow::anyhow;
 use super::batch::{SetArgs, classify};
 use super::input::{self, Input};
 use super::{Exit, Global, UsageError, print, say, setup};
+use crate::checking::{JuryExecutable, Sample, Validator, Validity};
 use crate::config::Config;
 use crate::engine::Engine;
-use crate::external::{self, JuryCommand};
 use crate::job::{Cause, Job, Refusal};
+use crate::package::JuryProgram;
 use crate::protocol::Protocol;
 use crate::text::{Diagnostic, printable, printable_path};
+use crate::toolchain::Toolchain;
 use crate::{problems, testset};
 
 #[derive(clap::Args)]
@@ -84,8 +86,8 @@ struct Validation<'a> {
     options: testset::Options,
     /// Whether a judge is listening, which wants nothing but the exit code and the reason.
     is_quiet: bool,
-    /// The configured validator of each problem that was met so far.
-    validators: HashMap<String, Option<JuryCommand>>,
+    /// The validator of each problem that was met so far.
+    validators: HashMap<String, Option<Validator>>,
     tally: Tally,
 }
 
@@ -148,25 +150,28 @@ impl Validation<'_> {
             Err(refusal) => return Ok(Err(Finding::Invalid(refusal.diagnostic))),
         };
         if !self.validators.contains_key(&problem) {
-            self.validators.insert(problem.clone(), external::validator(self.config, &problem)?);
+            self.validators.insert(problem.clone(), self.validator_of(&problem)?);
         }
-        let finding = match (&self.validators[&problem], problems::find(&problem)) {
-            (Some(validator), _) => {
-                let result = validator.validate(bytes);
-                let result =
-                    result.map_err(|why| anyhow!("cannot validate {}: {why}", input.shown))?;
-                result.map_err(|Refusal { cause, diagnostic }| match cause {
-                    Cause::Malformed => Finding::Invalid(diagnostic),
-                    _ => Finding::Undecided(diagnostic),
-                })
-            }
-            (None, Some(built_in)) => built_in.validate(bytes).map_err(Finding::Invalid),
-            (None, None) => Err(Finding::Undecided(
-                Diagnostic::new(format!("{problem} has no validator to hold this to"))
-                    .with_help("give its table in the config a `validator`"),
-            )),
+        let Some(validator) = &self.validators[&problem] else {
+            let why = Diagnostic::new(format!("{problem} has no validator to hold this to"));
+            let help = "give its table in the config a `validator`";
+            return Ok(Err(Finding::Undecided(why.with_help(help))));
         };
-        Ok(finding.map(|()| problem))
+        let validity = validator.validate(Sample::new(&bytes.into()));
+        Ok(match validity.map_err(|why| anyhow!("cannot validate {}: {why}", input.shown))? {
+            Validity::Valid => Ok(problem),
+            Validity::Refused(objection) => Err(Finding::Invalid(objection.into_diagnostic())),
+            Validity::Failed(objection) => Err(Finding::Undecided(objection.into_diagnostic())),
+        })
+    }
+
+    /// The config's validator takes the place of a built-in one.
+    fn validator_of(&self, problem: &str) -> anyhow::Result<Option<Validator>> {
+        let Some(program) = JuryProgram::configured_validator(self.config, problem)? else {
+            return Ok(problems::find(problem).map(Validator::BuiltIn));
+        };
+        let toolchain = Toolchain::new(self.config, Vec::new())?;
+        Ok(Some(Validator::Program(JuryExecutable::configured(&program, &toolchain)?.into())))
     }
 
     fn classify<'i>(&self, input: &'i Input) -> Result<(&'i [u8], String), Refusal> {

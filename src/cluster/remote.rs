@@ -8,8 +8,7 @@ use super::Sender;
 use super::sender::Request;
 use super::wire::{self, Reply, Work};
 use crate::config::{Config, ConfigError, NamedProgram};
-use crate::engine::Engine;
-use crate::external;
+use crate::engine::{Engine, compare_tokens, configured_solver};
 use crate::fault::MachineError;
 use crate::job::{Cause, Checker, Comparison, Refusal, Solver, Trace, unique_version};
 use crate::protocol::Tokens;
@@ -95,7 +94,7 @@ impl RemoteProgram {
         if config.cluster.as_ref().is_some_and(|cluster| cluster.same_version) {
             let message =
                 "`cluster.same_version` needs this problem's `command` on this machine too";
-            let solver = external::solver(config, name.as_ref())?;
+            let solver = configured_solver(config, name.as_ref())?;
             reference = Some(solver.ok_or_else(|| config.error(Some(name.span()), message))?);
         }
         Ok(Self {
@@ -212,7 +211,7 @@ impl Solver for RemoteProgram {
         stop: &Stop,
     ) -> Result<Comparison, MachineError> {
         if self.tokens != Tokens::default() && self.checker() == Checker::None {
-            return Ok(external::compare_tokens(&self.tokens, ours, expected));
+            return Ok(compare_tokens(&self.tokens, ours, expected));
         }
         let required = self.reference.as_ref().map(|it| it.version());
         let parts = &[input, ours, expected];

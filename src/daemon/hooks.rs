@@ -13,11 +13,11 @@ use serde::Serialize;
 use toml::Spanned;
 
 use crate::config::{self, Argv, Config, ConfigError, Folder, Folders};
-use crate::external::{Command, DEFAULT_MEMORY, DEFAULT_OUTPUT};
 use crate::report::journal::{Fate, Record};
-use crate::sandbox::{Launcher, Limits, Streams};
+use crate::sandbox::{Launcher, Limits, Scratch, Streams};
 use crate::spool::Name;
 use crate::text::printable_path;
+use crate::toolchain::{DEFAULT_MEMORY, DEFAULT_OUTPUT, Executable, Program, Toolchain};
 
 const VERSION: u32 = 1;
 
@@ -37,7 +37,8 @@ pub(crate) struct Hooks {
 
 struct Hook {
     event: &'static str,
-    command: Command,
+    executable: Executable,
+    limits: Limits,
 }
 
 /// What a hook reads on standard input.
@@ -77,8 +78,11 @@ impl Hooks {
         let resolve = |event: &'static str, argv: &Option<Spanned<Argv>>| {
             let Some(argv) = argv else { return Ok(None) };
             let key = Spanned::new(argv.span(), event.to_owned());
-            let command = Command::resolve(config, &key, argv.get_ref(), limits)?;
-            Ok(Some(Arc::new(Hook { event, command })))
+            let program = Program::from_command(config, &key, argv.get_ref())?;
+            let built = Toolchain::new(config, Vec::new())?.build(&program);
+            let executable =
+                built.map_err(|why| config.error(Some(key.span()), &why.to_string()))?;
+            Ok(Some(Arc::new(Hook { event, executable, limits })))
         };
         Ok(Self {
             solved: resolve("solved", solved)?,
@@ -148,13 +152,13 @@ impl HookRunner {
 impl Call {
     /// The error can follow "the hook".
     fn run(&self, launcher: &Launcher) -> Result<(), String> {
-        let ran = self.hook.command.run(|command, scratch| {
-            let mut command = command.clone();
+        let ran = Scratch::new().and_then(|scratch| {
+            let mut command = self.hook.executable.command(self.hook.limits);
             let inherited =
                 env::vars_os().filter(|(name, _)| !PRIVATE_VARIABLES.iter().any(|it| name == it));
             command.env.extend(inherited);
-            let finished =
-                launcher.run(&command, scratch, Streams::reading(scratch.unnamed(&self.json)?))?;
+            let streams = Streams::reading(scratch.unnamed(&self.json)?);
+            let finished = self.hook.executable.run(launcher, &command, &scratch, streams)?;
             Ok((finished.ending.failure(command.limits), finished.stderr_tail().pop()))
         });
         match ran.map_err(|machine_error| format!("did not start: {machine_error}"))? {

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use super::comparison;
+use crate::checking::{Assessment, Checker, Question, TestFault};
 use crate::fault::MachineError;
 use crate::job::{Comparison, Deadline, Refusal, Solver, Trace};
-use crate::problems::{Problem, Rejection};
+use crate::problems::Problem;
 use crate::stop::Stop;
 use crate::text::Text;
 
@@ -28,24 +30,6 @@ impl BuiltIn {
         let answer = self.problem.answer(&input, deadline, trace);
         trace.notes.splice(..0, input.notes());
         answer
-    }
-
-    fn compare_answers(
-        &self,
-        input: &[u8],
-        ours: &[u8],
-        expected: &[u8],
-    ) -> Result<Comparison, Rejection> {
-        if ours == expected {
-            return Ok(Comparison::Match);
-        }
-        let expected = Text::decode_answer(expected).map_err(Rejection::Malformed)?;
-        if Text::decode_answer(ours).is_ok_and(|ours| ours.has_same_words(&expected)) {
-            return Ok(Comparison::Match);
-        }
-        let input = Text::decode(input).map_err(|error| Rejection::Unjudged(error.into()))?;
-        self.problem.check(&input, &expected, Deadline::after(self.time_limit))?;
-        Ok(Comparison::Equivalent)
     }
 }
 
@@ -82,11 +66,22 @@ impl Solver for BuiltIn {
         expected: &[u8],
         _: &Stop,
     ) -> Result<Comparison, MachineError> {
-        Ok(self.compare_answers(input, ours, expected).unwrap_or_else(
-            |rejection| match rejection {
-                Rejection::Malformed(why) | Rejection::Wrong(why) => Comparison::ExpectedWrong(why),
-                Rejection::Unjudged(refusal) => Comparison::Failed(refusal.diagnostic.to_string()),
-            },
-        ))
+        let has_same_words = || match (Text::decode_answer(ours), Text::decode_answer(expected)) {
+            (Ok(ours), Ok(expected)) => ours.has_same_words(&expected),
+            _ => false,
+        };
+        if ours == expected || has_same_words() {
+            return Ok(Comparison::Match);
+        }
+        // Our answer is proven, so it is the set's that is checked.
+        let checker = Checker::BuiltIn { problem: self.problem, time_limit: self.time_limit };
+        Ok(match checker.check(Question::new(&input.into(), &expected.into(), None))? {
+            Assessment::Right => Comparison::Equivalent,
+            Assessment::Malformed(why) | Assessment::Wrong(why) => Comparison::ExpectedWrong(why),
+            Assessment::Undecided(TestFault::BadInput { why, .. }) => {
+                Comparison::Failed(why.to_string())
+            }
+            other => comparison::of(other, ours, expected),
+        })
     }
 }

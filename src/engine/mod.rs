@@ -4,6 +4,8 @@
 
 mod built_in;
 mod classify;
+mod comparison;
+mod configured;
 mod memory;
 #[cfg(test)]
 mod tests;
@@ -23,6 +25,9 @@ use crate::stop::Stop;
 use crate::text::{Diagnostic, Names, Text, printable, quote};
 use built_in::BuiltIn;
 pub(crate) use classify::suggest_another_problem;
+#[cfg(feature = "cluster")]
+pub(crate) use comparison::compare_tokens;
+pub(crate) use configured::{configured_solver, configured_solvers};
 
 pub(crate) struct Engine {
     solvers: Vec<Arc<dyn Solver>>,

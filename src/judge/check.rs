@@ -142,9 +142,7 @@ impl Jury {
 
     fn ask(&self, test: &Opened, texts: Texts, scratch: Option<&Scratch>) -> io::Result<Ruling> {
         if let Some(checker) = &self.configured {
-            let Texts { input, output, answer } = texts;
-            let ruling = checker.check(&input.whole()?, &output.whole()?, &answer.whole()?);
-            return ruling.map_err(io::Error::other);
+            return checker.rule(texts, &[], None);
         }
         let Some(scratch) = scratch else { return self.ask(test, texts, Some(&Scratch::new()?)) };
         let built = self.programs().ok().and_then(|programs| programs.checker.as_ref());

@@ -152,7 +152,7 @@ impl Jury {
         else {
             return Ok(Err("the jury's grader cannot be run".to_owned()));
         };
-        let key = serde_json::json!(["grade", grader.id.to_hex().as_str(), arguments, text]);
+        let key = serde_json::json!(["grade", grader.id().to_hex().as_str(), arguments, text]);
         self.toolchain.cache.remember(&key, || {
             let finished = self.run_own(grader, arguments, text.as_bytes(), &Scratch::new()?)?;
             Ok(match finished.ending.failure(self.own_limits()) {
@@ -207,7 +207,7 @@ fn public_side(jury: &Jury, disclosure: &Disclosure, whole: &TestExcerpt) -> Opt
     // The files of such a test hold what the solution is meant to find out.
     let has_hidden_side = package.interactor.is_some() || package.passes > 1;
     let protocol = match (&jury.configured, &package.checker) {
-        (Some(checker), _) => Some(checker.protocol),
+        (Some(checker), _) => Some(checker.spec.protocol),
         (None, Checker::Program(checker)) => Some(checker.protocol),
         (None, _) => None,
     };

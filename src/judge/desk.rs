@@ -20,7 +20,6 @@ use super::schedule::{Entry, Schedule};
 use super::stamp::Stamp;
 use super::{Error, prepare};
 use crate::config::{Config, ConfigError, Folder, Folders};
-use crate::external::JuryCommand;
 use crate::package::{Data, Package, Verdict};
 use crate::sync::lock;
 use crate::testset::Source;
@@ -243,7 +242,7 @@ impl Prepared {
 }
 
 fn checker_version(jury: &Jury) -> Option<String> {
-    jury.configured.as_ref().map(JuryCommand::version)
+    jury.configured.as_ref().map(|checker| checker.id().to_string())
 }
 
 fn sources(jury: &Jury) -> impl Iterator<Item = &Source> {
@@ -258,7 +257,7 @@ fn sources(jury: &Jury) -> impl Iterator<Item = &Source> {
 
 /// A writer may have opened a file, and not yet changed it or not yet finished.
 fn wait_for_writers(jury: &Jury) -> io::Result<()> {
-    let of_checker = jury.configured.iter().flat_map(|checker| &checker.command.files);
+    let of_checker = jury.configured.iter().flat_map(|checker| checker.spec.source.named_files());
     let of_tests = sources(jury).filter_map(Source::path);
     testset::wait_for_writers(of_checker.map(PathBuf::as_path).chain(of_tests))
 }

@@ -12,7 +12,7 @@ impl Jury {
     pub(super) fn portable_fingerprint(&self) -> blake3::Hash {
         let package = &self.package;
         let checker = match (&self.configured, &package.checker) {
-            (Some(checker), _) => json!(checker.version()),
+            (Some(checker), _) => json!(checker.id().to_string()),
             (_, Checker::Tokens(tokens)) => json!(tokens),
             (_, Checker::BuiltIn(problem)) => json!(problem.name()),
             (_, Checker::Program(checker)) => of_program(checker),

@@ -132,7 +132,7 @@ impl Visit<'_> {
                     (self.files.bare_jury(&self.order.jury), self.build(generator)?);
                 // A generator has no protocol, and is already built.
                 let (source, protocol) = (Default::default(), Protocol::Testlib);
-                let generator = JuryProgram { name: generator.name.clone(), source, protocol };
+                let generator = JuryProgram::new(generator.name.clone(), source, protocol);
                 let generation = Generation { generator, args: args.clone(), file: file.clone() };
                 made(prepare::generate(&jury, &built, &generation, name, force)?)
             }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::check::CheckerHealth;
 use super::remote::{Errand, Failure, Outcome, Remote};
-use crate::external::JuryCommand;
+use crate::checking::JuryExecutable;
 use crate::package::{Checker, Finding, JuryProgram, Package, Test, Verdict};
 use crate::sandbox::{Command, Finished, Limits, Scratch, Streams};
 use crate::toolchain::{BuildError, Executable, Program, Toolchain};
@@ -31,7 +31,7 @@ pub(crate) struct Jury {
     pub(crate) package: Package,
     pub(crate) toolchain: Arc<Toolchain>,
     /// A checker from the config, which takes the place of the package's.
-    pub(super) configured: Option<JuryCommand>,
+    pub(super) configured: Option<JuryExecutable>,
     /// Its workers, if it runs no program here.
     pub(super) remote: Option<Remote>,
     /// On a worker whose sender has the checker: takes the output, which counts as accepted so far.

@@ -11,8 +11,8 @@ use super::Error;
 use super::assign::{Assignment, Candidate, Tests, tests_at};
 use super::jury::{Jury, Loaded};
 use super::opened::TestError;
+use crate::checking::JuryExecutable;
 use crate::config::{self, Config};
-use crate::external;
 use crate::job::{Deadline, Trace, contain};
 use crate::package::{Checker, Data, Finding, JuryProgram, JurySolution, Package, Test};
 use crate::problems::{self, Problem};
@@ -94,8 +94,10 @@ pub(super) fn load_candidate(
     jury.package.name = printable(name.as_bytes());
     if let Some((key, table)) = table {
         apply_table(&mut jury.package, table);
+        let checker = JuryProgram::configured_checker(config, key.as_ref())?
+            .filter(|_| overrides.checker.is_none());
         jury.configured =
-            external::checker(config, key.as_ref())?.filter(|_| overrides.checker.is_none());
+            checker.map(|checker| JuryExecutable::configured(&checker, toolchain)).transpose()?;
     }
     apply_overrides(&mut jury.package, overrides)?;
     // After an interactor, a checker reads what that wrote, which an answer need not be like.
@@ -185,11 +187,7 @@ fn loosen(package: &mut Package, tolerance: Option<f64>, ignores_case: bool) {
 fn apply_overrides(package: &mut Package, overrides: &Overrides) -> Result<(), Error> {
     let protocol = overrides.protocol.unwrap_or(Protocol::Testlib);
     let program = |path: &PathBuf| {
-        Ok::<_, Error>(JuryProgram {
-            name: printable_path(path),
-            source: given_program(path)?,
-            protocol,
-        })
+        Ok::<_, Error>(JuryProgram::new(printable_path(path), given_program(path)?, protocol))
     };
     package.full_points = overrides.full_points;
     package.limits.time = overrides.time.or(package.limits.time);
@@ -258,7 +256,7 @@ impl Jury {
     pub(crate) fn needs_answers(&self) -> bool {
         let Package { checker, interactor, .. } = &self.package;
         match &self.configured {
-            Some(checker) => checker.needs_answer,
+            Some(checker) => checker.spec.needs_answer,
             None => interactor.is_none() && matches!(checker, Checker::Tokens(_)),
         }
     }

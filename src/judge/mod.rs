@@ -57,7 +57,7 @@ pub(crate) use load::{Overrides, answer_to, given_program, load};
 pub(crate) use prepare::complete_questions;
 pub(crate) use protocol_trial::TESTS_TRIED;
 pub(crate) use schedule::{Progress, Schedule};
-pub(crate) use verify::{Contest, is_grammar};
+pub(crate) use verify::Contest;
 
 use crate::config::ConfigError;
 use crate::testset;

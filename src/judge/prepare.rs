@@ -144,7 +144,7 @@ pub(super) fn generate(
     let Generation { generator, args, file } = generation;
     let fault =
         |what: String| Finding::error(&generator.name, format!("to make {test}, it {what}"));
-    let key = json!(["generated", built.id.to_hex().as_str(), args, file]);
+    let key = json!(["generated", built.id().to_hex().as_str(), args, file]);
     cached(&jury.toolchain.cache, &key, force, || {
         let scratch = Scratch::new()?;
         let finished = jury.run_own(built, args, b"", &scratch)?;
@@ -174,7 +174,7 @@ pub(super) fn solve(
         Err(why) => return Ok(Err(fault(why.of_the_jury()?))),
     };
     let time = jury.time_limit().saturating_mul(PATIENCE);
-    let [solution_id, test_id] = [solution.id, question.fingerprint()].map(|it| it.to_string());
+    let [solution_id, test_id] = [solution.id(), question.fingerprint()].map(|it| it.to_string());
     let key = json!(["solved", solution_id, test_id, jury.conditions(time)]);
     cached(&jury.toolchain.cache, &key, force, || {
         let output = match jury.package.interactor {

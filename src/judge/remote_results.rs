@@ -54,7 +54,7 @@ impl<'a> RemoteResults<'a> {
         needs: Arc<Needs>,
         time: Duration,
     ) -> Self {
-        let checker = jury.configured.as_ref().map(|checker| checker.version());
+        let checker = jury.configured.as_ref().map(|checker| checker.id().to_string());
         let key = json!(["results of workers", solution, remote.jury, checker, time]);
         let known = Known::open(&jury.toolchain.cache, &key, (&remote.pool, &needs), remote.force);
         Self { jury, remote, solution, needs, time, known }

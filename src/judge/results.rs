@@ -42,7 +42,7 @@ pub(super) struct Results<'a> {
 impl<'a> Results<'a> {
     /// With `force`, what earlier commands have found is not used.
     pub(super) fn open(jury: &'a Jury, solution: Executable, time: Duration, force: bool) -> Self {
-        let key = json!([solution.id.to_hex().as_str(), jury.conditions(time)]).to_string();
+        let key = json!([solution.id().to_hex().as_str(), jury.conditions(time)]).to_string();
         let lines = Lines::open(&jury.toolchain.cache, blake3::hash(key.as_bytes()));
         let known = lines
             .read::<Line>()
@@ -119,11 +119,11 @@ impl Jury {
         let program = |program: &JuryProgram, built: Option<&Executable>| {
             json!([
                 program.protocol.stored_name(),
-                built.map(|built| built.id.to_hex().to_string())
+                built.map(|built| built.id().to_hex().to_string())
             ])
         };
         let checker = match (&self.configured, &package.checker) {
-            (Some(checker), _) => json!({"configured": checker.version()}),
+            (Some(checker), _) => json!({"configured": checker.id().to_string()}),
             (_, Checker::Tokens(tokens)) => json!({"tokens": tokens.fingerprint()}),
             (_, Checker::BuiltIn(problem)) => json!({"built_in": problem.name()}),
             (_, Checker::Program(checker)) => {

@@ -167,7 +167,7 @@ impl<'a> SentValidator<'a> {
     /// `is_grammar` says that it is no program, but a file that some tool reads.
     pub(super) fn build(
         remote: &'a Remote,
-        JuryProgram { name, source, protocol }: &JuryProgram,
+        JuryProgram { name, source, protocol, .. }: &JuryProgram,
         is_grammar: bool,
     ) -> Result<Self, BuildError> {
         let shipment = match is_grammar {

@@ -58,7 +58,7 @@ impl<'a> Unpacker<'a> {
 
     pub(super) fn jury_program(&mut self, sent: &SentJuryProgram) -> io::Result<JuryProgram> {
         let source = self.program(&sent.program).map_err(io::Error::other)?;
-        Ok(JuryProgram { name: sent.program.name.clone(), source, protocol: sent.protocol })
+        Ok(JuryProgram::new(sent.program.name.clone(), source, sent.protocol))
     }
 
     pub(super) fn test(&mut self, sent: &SentTest, name: &str) -> io::Result<Test> {

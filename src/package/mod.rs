@@ -23,7 +23,7 @@ pub(crate) use expectation::{Demand, Expectation, JurySolution};
 pub(crate) use finding::{Finding, Level};
 pub(crate) use model::{Checker, Package};
 pub(crate) use probe::{Assertion, Probe};
-pub(crate) use program::JuryProgram;
+pub(crate) use program::{JuryProgram, ProblemNames};
 pub(crate) use scoring::Scorecard;
 pub(crate) use test::{Data, Disclosure, Generation, Test, TestOutcome};
 pub(crate) use verdict::Verdict;

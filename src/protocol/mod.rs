@@ -1,7 +1,7 @@
 //! The judging systems' conventions for checkers, validators and interactors.
 //!
-//! Each convention is held once, both for calling such a program and for being one. Only `run`
-//! starts processes. To add a protocol, write a file that implements
+//! Each convention is held once, both for calling such a program and for being one. Nothing here
+//! starts a process. To add a protocol, write a file that implements
 //! [`Convention`], and give it a variant of [`Protocol`].
 
 mod callee;
@@ -24,9 +24,9 @@ pub(crate) use callee::{CheckerFiles, Finding};
 pub(crate) use caller::{Decision, OUTPUT, Ruling, Score};
 pub(crate) use convention::Convention;
 pub(crate) use kattis::NEXT_PASS;
-pub(crate) use run::{Callable, Texts, Validity};
+pub(crate) use run::{Callable, Texts};
 pub(crate) use testlib::JURY_FAILURE;
-pub(crate) use tokens::{Tokens, parse_tolerance};
+pub(crate) use tokens::{Difference, Tokens, parse_tolerance};
 
 /// How a judging system calls the jury's programs, and reads their results.
 ///

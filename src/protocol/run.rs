@@ -1,4 +1,4 @@
-//! Runs a checker or a validator as its protocol says.
+//! Lays out the call of a checker or an interactor, and reads its ruling afterwards.
 
 use std::cell::OnceCell;
 use std::ffi::OsString;
@@ -6,12 +6,12 @@ use std::{fs, io};
 
 use super::caller::{ANSWER, Call, Decision, INPUT, OUTPUT, Reply, Ruling};
 use super::convention::Convention;
-use crate::sandbox::{Blob, Command, Ending, Finished, Launcher, Scratch, Streams};
+use crate::sandbox::{Blob, Command, Ending, Finished, Scratch};
 
 /// How much of a message or a score file is read.
 const LONGEST_FEEDBACK: u64 = 64 << 10;
 
-/// A checker, a validator or an interactor, ready to run. Every error is the machine's fault.
+/// A checker or an interactor, ready to run. Every error is the machine's fault.
 #[derive(Clone, Copy)]
 pub(crate) struct Callable<'a> {
     /// Without the protocol's arguments.
@@ -30,53 +30,7 @@ pub(crate) struct Texts<'a> {
     pub(crate) answer: &'a Blob<'a>,
 }
 
-/// What a validator says of an input. Each list is the end of its standard error, in printable lines.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Validity {
-    Valid,
-    Invalid {
-        exit_code: i32,
-        stderr_tail: Vec<String>,
-    },
-    /// A signal or a limit ended it. `how` follows the words "the validator".
-    Failed {
-        how: String,
-        stderr_tail: Vec<String>,
-    },
-}
-
 impl Callable<'_> {
-    /// Runs it as a checker. Feedback that `scratch` holds from an earlier pass is kept.
-    pub(crate) fn check(
-        self,
-        launcher: &Launcher,
-        scratch: &Scratch,
-        texts: Texts,
-    ) -> io::Result<Ruling> {
-        let call = self.protocol.checker_call();
-        let command = self.prepare(call, scratch, texts)?;
-        let stdin = call.stdin.map(|name| scratch.open(name)).transpose()?.map(Into::into);
-        let finished = launcher.run(&command, scratch, Streams { stdin, stdout: None })?;
-        self.ruling(&finished, scratch)
-    }
-
-    /// Runs it as a validator.
-    pub(crate) fn validate(
-        self,
-        launcher: &Launcher,
-        scratch: &Scratch,
-        input: &[u8],
-    ) -> io::Result<Validity> {
-        let streams = Streams::reading(scratch.unnamed(input)?);
-        let finished = launcher.run(&self.with_arguments(&[]), scratch, streams)?;
-        let stderr_tail = finished.stderr_tail();
-        Ok(match finished.ending {
-            Ending::Exit(code) if self.protocol.is_valid(code) => Validity::Valid,
-            Ending::Exit(exit_code) => Validity::Invalid { exit_code, stderr_tail },
-            ending => Validity::Failed { how: self.describe(ending), stderr_tail },
-        })
-    }
-
     /// Puts the files of `call` in `scratch`, and returns the whole command.
     pub(crate) fn prepare(
         self,

@@ -52,7 +52,7 @@ impl Programs {
             problems::find(&jury.package.name).filter(|_| jury.package.validators.is_empty());
         let given = |path: &Path| {
             let (name, protocol) = (printable_path(path), sources.protocol);
-            Ok::<_, Fault>(JuryProgram { name, source: given_program(path)?, protocol })
+            Ok::<_, Fault>(JuryProgram::new(name, given_program(path)?, protocol))
         };
         let (generator, validator) = (sources.generator.map(given), sources.validator.map(given));
         if built_in.is_none() && generator.is_none() && jury.package.tests.is_empty() {

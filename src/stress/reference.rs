@@ -4,7 +4,7 @@ use std::io;
 
 use super::outcome::Fault;
 use crate::config::Config;
-use crate::external;
+use crate::engine;
 use crate::job::{Solver, Trace};
 use crate::judge::{Jury, Loaded, answer_to};
 use crate::problems::Problem;
@@ -33,7 +33,7 @@ impl Reference {
         if !is_against && let Some(problem) = built_in {
             return Ok(Some(Self::BuiltIn(problem)));
         }
-        if !is_against && let Some(solver) = external::solver(config, &package.name)? {
+        if !is_against && let Some(solver) = engine::configured_solver(config, &package.name)? {
             return Ok(Some(Self::Configured(solver)));
         }
         // A solution to an interactive problem cannot run alone.

@@ -1,31 +1,15 @@
 //! What can tell whether an input is legal.
 
-use std::io;
-
 use super::candidate::Candidate;
 use super::outcome::Fault;
+use crate::checking::{JuryExecutable, Sample, Validator, Validity, is_grammar};
 use crate::config::Config;
-use crate::external::{self, JuryCommand};
-use crate::judge::{Jury, is_grammar};
+use crate::judge::Jury;
 use crate::package::JuryProgram;
 use crate::problems::Problem;
-use crate::protocol::Protocol;
-use crate::sandbox::{Ending, Scratch};
-use crate::toolchain::Executable;
 
-/// An input is legal if all of these accept it.
-pub(super) struct Validators(Vec<Validator>);
-
-enum Validator {
-    BuiltIn(&'static dyn Problem),
-    Configured(Box<JuryCommand>),
-    /// `index` is its place among the package's validators, if it is one of them.
-    Program {
-        executable: Box<Executable>,
-        protocol: Protocol,
-        index: Option<usize>,
-    },
-}
+/// An input is legal if all of these accept it. Each of the package's own has its index there.
+pub(super) struct Validators(Vec<(Validator, Option<usize>)>);
 
 impl Validators {
     /// The `given` one takes the place of the config's, and that of the package's.
@@ -35,18 +19,22 @@ impl Validators {
         built_in: Option<&'static dyn Problem>,
         given: Option<JuryProgram>,
     ) -> Result<Self, Fault> {
-        let build = |index, program: &JuryProgram| {
-            let executable = Box::new(jury.build(program)?);
-            Ok::<_, Fault>(Validator::Program { executable, protocol: program.protocol, index })
+        let build = |program: &JuryProgram| {
+            let executable = jury.build(program)?;
+            let built =
+                JuryExecutable::new(program, executable, &jury.toolchain, jury.own_limits());
+            Ok::<_, Fault>(Validator::Program(built.into()))
         };
-        let mut all = Vec::from_iter(built_in.map(Validator::BuiltIn));
+        let mut all = Vec::from_iter(built_in.map(|problem| (Validator::BuiltIn(problem), None)));
         if let Some(given) = given {
-            all.push(build(None, &given)?);
-        } else if let Some(configured) = external::validator(config, &jury.package.name)? {
-            all.push(Validator::Configured(Box::new(configured)));
+            all.push((build(&given)?, None));
+        } else if let Some(configured) =
+            JuryProgram::configured_validator(config, &jury.package.name)?
+        {
+            all.push((build(&configured)?, None));
         } else if !jury.package.validators.iter().any(is_grammar) {
             for (index, program) in jury.package.validators.iter().enumerate() {
-                all.push(build(Some(index), program)?);
+                all.push((build(program)?, Some(index)));
             }
         }
         Ok(Self(all))
@@ -56,55 +44,26 @@ impl Validators {
         self.0.is_empty()
     }
 
-    /// Why `candidate` is not legal. A validator objects by its exit code or by a failed assertion.
+    /// Why `candidate` is not legal.
     pub(super) fn objection(
         &self,
         jury: &Jury,
         candidate: &Candidate,
     ) -> Result<Option<String>, Fault> {
-        self.0.iter().find_map(|it| it.objection(jury, candidate).transpose()).transpose()
-    }
-}
-
-impl Validator {
-    fn objection(&self, jury: &Jury, candidate: &Candidate) -> Result<Option<String>, Fault> {
-        let input = &candidate.input;
-        let broken = |message| Fault::Jury { message, input: Some(input.clone()) };
-        Ok(match self {
-            Self::BuiltIn(problem) => problem
-                .validate(input)
-                .err()
-                .map(|why| format!("as {} it fails {}", problem.name(), why.located())),
-            Self::Configured(command) => {
-                match command.validate(input).map_err(io::Error::other)? {
-                    Err(refusal) if !refusal.cause.is_bad_input() => {
-                        return Err(broken(refusal.diagnostic.to_string()));
-                    }
-                    validity => validity.err().map(|refusal| refusal.diagnostic.to_string()),
+        let text = candidate.input.as_slice().into();
+        for (validator, index) in &self.0 {
+            let args = index.and_then(|index| candidate.like.validator_args.get(index));
+            let sample = Sample { args: args.map_or(&[], Vec::as_slice), ..Sample::new(&text) };
+            let programs = validator.executable();
+            match jury.toolchain.with_intact(programs.as_slice(), || validator.validate(sample))? {
+                Validity::Valid => {}
+                Validity::Refused(objection) => return Ok(Some(objection.to_string())),
+                Validity::Failed(objection) => {
+                    let input = Some(candidate.input.clone());
+                    return Err(Fault::Jury { message: objection.to_string(), input });
                 }
             }
-            Self::Program { executable, protocol, index } => {
-                let flags = index.and_then(|index| candidate.like.validator_args.get(index));
-                let flags = flags.map_or(&[][..], Vec::as_slice);
-                let finished = jury.run_own(executable, flags, input, &Scratch::new()?)?;
-                let how = match finished.ending {
-                    Ending::Exit(code) if protocol.is_valid(code) => return Ok(None),
-                    Ending::Exit(42) => {
-                        "exited with code 42, which means legal only with --protocol kattis"
-                            .to_owned()
-                    }
-                    Ending::Exit(code) => format!("exited with code {code}"),
-                    ending => {
-                        ending.failure(jury.own_limits()).map(|(_, how)| how).unwrap_or_default()
-                    }
-                };
-                let lines = [vec![format!("the validator {how}")], finished.stderr_tail()].concat();
-                let message = executable.with_own_names(&lines.join("\n"));
-                if !matches!(finished.ending, Ending::Exit(_) | Ending::Signal(libc::SIGABRT)) {
-                    return Err(broken(message));
-                }
-                Some(message)
-            }
-        })
+        }
+        Ok(None)
     }
 }

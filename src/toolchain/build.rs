@@ -16,14 +16,14 @@ use walkdir::WalkDir;
 
 use super::cache::can_execute_in;
 use super::compiler::Tools;
-use super::executable::{Executable, Home, Storage, with_own_name};
+use super::configured::InPlace;
+use super::executable::{Built, Executable, Home, Kind, Storage, with_own_name};
 use super::header::{self, Header};
 use super::listing::Listing;
 use super::recognise::Prepared;
 use super::{BuildError, Program, Toolchain, cpp, tool};
 use crate::fault::retry_alone;
 use crate::sandbox::{Ending, Finished, Scratch, Streams};
-use crate::sync::lock;
 use crate::sys::durable;
 use crate::text::excerpt;
 
@@ -31,8 +31,13 @@ const ERROR_LINES: usize = 20;
 const ERROR_CHARACTERS: usize = 2000;
 
 impl Toolchain {
+    /// A configured command is not compiled, and needs neither the cache nor the sandbox here.
     pub(crate) fn build(&self, program: &Program) -> Result<Executable, BuildError> {
-        retry_alone(|| self.build_once(program))
+        let kind = match &program.command {
+            Some(command) => Kind::InPlace(InPlace::new(command, || self.secrets())?.into()),
+            None => Kind::Built(retry_alone(|| self.build_once(program))?.into()),
+        };
+        Ok(Executable { kind, folders: Default::default() })
     }
 
     /// Does `work`, which runs `programs`. Any whose files are gone or damaged is built again
@@ -43,7 +48,8 @@ impl Toolchain {
         work: impl Fn() -> io::Result<T>,
     ) -> io::Result<T> {
         retry_alone(|| {
-            let homes = programs.iter().map(|program| self.intact_home(program));
+            let homes =
+                programs.iter().filter_map(|program| Some(self.intact_home(program.built()?)));
             let homes = homes.collect::<Result<Vec<_>, _>>().map_err(io::Error::other)?;
             let result = work();
             if homes.iter().all(|home| home.storage.is_intact()) {
@@ -54,8 +60,8 @@ impl Toolchain {
         })
     }
 
-    fn intact_home(&self, program: &Executable) -> Result<Arc<Home>, BuildError> {
-        let mut home = lock(&program.home);
+    fn intact_home(&self, program: &Built) -> Result<Arc<Home>, BuildError> {
+        let mut home = program.home.lock();
         if !home.storage.is_intact() {
             // What has deleted it from the cache may well do so again.
             let (built, tools) = (self.compile(&program.source, &program.tools)?, &program.tools);
@@ -69,7 +75,7 @@ impl Toolchain {
         Ok(Arc::clone(&home))
     }
 
-    fn build_once(&self, program: &Program) -> Result<Executable, BuildError> {
+    fn build_once(&self, program: &Program) -> Result<Built, BuildError> {
         let source = self.prepare(program)?;
         let tools = self.tools_for(&source)?;
         let id = identify(&source, &tools, self.is_confining());
@@ -87,11 +93,10 @@ impl Toolchain {
             let why = "its `build` script left no file called `run`";
             return Err(BuildError::Rejected(why.into()));
         }
-        Ok(Executable {
+        Ok(Built {
             id,
             runner: self.first_word(&source.language.run)?,
             search_path: tools.search_path(),
-            folders: Default::default(),
             file_name: file_name.map(OsString::from),
             is_alone: file_name.is_some() && program.extra.is_empty(),
             home: home.into(),

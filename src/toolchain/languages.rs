@@ -1,5 +1,7 @@
 //! The built-in languages. A new one is a row here.
 
+use super::jvm;
+
 /// The words of `compile` and `run` stand between spaces, and may have the placeholders of
 /// [`template`](super::template). The first word may give other names for the program after `|`.
 pub(super) struct Row {
@@ -22,6 +24,8 @@ pub(super) struct Row {
     /// What its runtime prints in a crash whose cause an author would not guess, with that cause.
     pub(super) explanations: &'static [(&'static str, &'static str)],
     pub(super) encoding: SourceEncoding,
+    /// Whether its runtime decodes standard input, as against handing on its bytes.
+    pub(super) reads_unicode: bool,
     pub(super) compile_seconds: u64,
     /// A program that does nothing, with which `doctor` tries the language.
     pub(super) smallest: &'static str,
@@ -50,6 +54,7 @@ pub(super) const PLAIN: Row = Row {
     out_of_memory: &[],
     explanations: &[],
     encoding: SourceEncoding::Utf8,
+    reads_unicode: false,
     compile_seconds: 30,
     smallest: "",
 };
@@ -59,6 +64,7 @@ const PYTHON: Row = Row {
     aliases: "python3 python3numpy pypy3",
     extensions: "py py3 pyw",
     smallest: "pass",
+    reads_unicode: true,
     compile: "python3|pypy3 -m py_compile {sources}",
     run: "python3|pypy3 {source}",
     env: "PYTHONPATH={folder} PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1",
@@ -77,6 +83,11 @@ const PYTHON: Row = Row {
              use one process",
         ),
         (
+            "multiprocessing/managers.py",
+            "the sandbox has no sockets, which `multiprocessing.Manager` needs; use a `Pool`, a \
+             `Queue` or a `Pipe`",
+        ),
+        (
             "forkserver.py",
             "the sandbox has no sockets, so `multiprocessing` needs `set_start_method('fork')`",
         ),
@@ -85,27 +96,16 @@ const PYTHON: Row = Row {
     ..PLAIN
 };
 
-/// The command that starts a JVM. One array must fit in the old generation, so that may grow to the
-/// whole heap. It grows only when it must, so garbage alone never takes a program over its limit.
-macro_rules! jvm {
-    ($program:literal) => {
-        concat!(
-            "java -XX:+UseSerialGC -XX:-UsePerfData -Xss{stack}m -Xmn{young}m -Xms{first_heap}m \
-             -Xmx{whole_heap}m -XX:MinHeapFreeRatio=0 -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true ",
-            $program
-        )
-    };
-}
-
 const JAVA: Row = Row {
     name: "java",
     extensions: "java",
     smallest: "class A { public static void main(String[] a) {} }",
     compile: "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xss64m \
               -encoding UTF-8 -proc:none -d . {sources}",
-    run: jvm!("-cp {folder} {class}"),
+    run: jvm::command!("-cp {folder} {class}"),
     compile_seconds: 120,
     settings: "java",
+    reads_unicode: true,
     out_of_memory: &["java.lang.OutOfMemoryError", "java.lang.StackOverflowError"],
     ..PLAIN
 };
@@ -139,6 +139,7 @@ pub(super) const ROWS: &[Row] = &[
         extensions: "py2",
         compile: "python2|pypy -m py_compile {sources}",
         run: "python2|pypy {source}",
+        reads_unicode: false,
         ..PYTHON
     },
     JAVA,
@@ -150,6 +151,7 @@ pub(super) const ROWS: &[Row] = &[
                   --crate-name solution -o {program} {source}",
         env: "ONLINE_JUDGE=true",
         needs: "cc",
+        reads_unicode: true,
         out_of_memory: &["memory allocation of"],
         ..PLAIN
     },
@@ -168,7 +170,7 @@ pub(super) const ROWS: &[Row] = &[
         extensions: "kt",
         smallest: "fun main() {}",
         compile: "kotlinc -J-XX:-UsePerfData -nowarn -include-runtime -d {program}.jar {sources}",
-        run: jvm!("-jar {program}.jar"),
+        run: jvm::command!("-jar {program}.jar"),
         compile_seconds: 120,
         ..JAVA
     },
@@ -186,6 +188,7 @@ pub(super) const ROWS: &[Row] = &[
         name: "javascript",
         extensions: "js mjs cjs",
         smallest: ";",
+        reads_unicode: true,
         compile: "node|nodejs --check {source}",
         run: "node|nodejs --stack-size={stack}000 --max-old-space-size={heap} {source}",
         out_of_memory: &["out of memory", "allocation failed", "Maximum call stack size exceeded"],
@@ -198,6 +201,7 @@ pub(super) const ROWS: &[Row] = &[
         compile: "mcs -optimize+ -warn:0 -d:ONLINE_JUDGE -r:System.Numerics -out:{program}.exe {sources}",
         run: "mono {program}.exe",
         settings: "mono",
+        reads_unicode: true,
         out_of_memory: &["OutOfMemoryException", "StackOverflowException"],
         ..PLAIN
     },

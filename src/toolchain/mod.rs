@@ -1,10 +1,11 @@
-//! Turns source into something that runs: finds the language and its tools, compiles in the sandbox,
-//! and caches the result by content.
+//! Turns a [`Program`] into an [`Executable`]. For a source it finds the language and its tools,
+//! compiles in the sandbox, and caches the result by content. A command of the config runs in place.
 
 mod build;
 mod bundle;
 mod cache;
 mod compiler;
+mod configured;
 mod cpp;
 mod decode;
 mod executable;
@@ -12,6 +13,7 @@ mod extensions;
 mod files;
 mod header;
 mod java;
+mod jvm;
 mod language;
 mod languages;
 mod lines;
@@ -20,33 +22,37 @@ mod needs;
 mod recognise;
 mod template;
 mod tool;
+mod tracker;
 mod trial;
 
 use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Instant;
 
 pub(crate) use build::blame_odd_names;
 pub(crate) use bundle::{pack, unpack};
 pub(crate) use cache::Cache;
+pub(crate) use configured::{DEFAULT_MEMORY, DEFAULT_OUTPUT};
 pub(crate) use executable::Executable;
 pub(crate) use language::Language;
 pub(crate) use lines::Lines;
 pub(crate) use needs::{Installed, Need, Requirements};
 pub(crate) use tool::Tool;
+pub(crate) use tracker::Revision;
 
-use crate::config::{Config, ConfigError, SandboxMode};
+use crate::config::{Config, ConfigError, Folder, SandboxMode};
 use crate::fault::Fault;
 use crate::sandbox::{Access, Launcher};
 use crate::sync::lock;
+use crate::testset;
 use crate::text::printable;
 
-/// The source of a program.
+/// A source, or a command of the config.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Program {
-    /// A file or a folder.
+    /// A file or a folder. For a command it is the file that is executed.
     pub(crate) path: PathBuf,
     /// What is laid beside it before it is built: a file, or the content of a folder.
     pub(crate) extra: Vec<PathBuf>,
@@ -60,11 +66,16 @@ pub(crate) struct Program {
     /// Whether a source in a legacy code page is compiled as it is, where its language allows that.
     /// Otherwise it is converted to UTF-8.
     pub(crate) keeps_code_page: bool,
+    /// The command, if it is one. Nothing is built then.
+    pub(crate) command: Option<Arc<configured::ConfiguredCommand>>,
 }
 
 impl Program {
     /// A hash of its files, as far as they can be read.
     pub(crate) fn content_hash(&self) -> blake3::Hash {
+        if let Some(command) = &self.command {
+            return command.tracker().revision().id;
+        }
         let (mut files, mut hasher) = (files::Files::default(), blake3::Hasher::new());
         for path in [&self.path].into_iter().chain(&self.extra) {
             let _ = files.add(path, self.boundary.as_deref());
@@ -98,29 +109,32 @@ pub(crate) struct Toolchain {
     languages: Vec<Language>,
     /// By the name that a language gives it.
     tools: Mutex<HashMap<String, Option<Arc<Tool>>>>,
-    /// What no program may read even if it lies among installed software. It is `None` when the
-    /// sandbox is off.
-    secret: Option<Vec<PathBuf>>,
+    /// What no confined program may read, even where it lies among installed software.
+    secrets: Vec<PathBuf>,
+    /// Whether compilers and what they build run in the sandbox.
+    is_confining: bool,
     headers: header::Headers,
     /// When each language's compiler last built the smallest program.
     tried: Mutex<HashMap<String, Instant>>,
-    pub(crate) cache: Cache,
-    pub(crate) launcher: Launcher,
+    /// Its folder is made when it is first used.
+    pub(crate) cache: LazyLock<Cache, Box<dyn FnOnce() -> Cache + Send>>,
+    pub(crate) launcher: Arc<Launcher>,
 }
 
 impl Toolchain {
-    /// `secret` are the tests, the solutions and whatever else programs must never read.
-    pub(crate) fn new(config: &Config, mut secret: Vec<PathBuf>) -> Result<Self, ConfigError> {
-        let cache = Cache::open(config.judge.cache_size);
-        secret.extend(cache.folder().ok().map(PathBuf::from));
+    /// No confined program can read the config, what that names, or the cache. `secrets` are the
+    /// other paths to keep from it: those of the command line.
+    pub(crate) fn new(config: &Config, secrets: Vec<PathBuf>) -> Result<Self, ConfigError> {
+        let cache_size = config.judge.cache_size;
         Ok(Self {
             languages: Language::all(config)?,
             tools: Mutex::default(),
-            secret: (config.judge.sandbox == SandboxMode::Required).then_some(secret),
+            secrets: [secrets_of(config), secrets].concat(),
+            is_confining: config.judge.sandbox == SandboxMode::Required,
             headers: header::Headers::default(),
             tried: Mutex::default(),
-            cache,
-            launcher: Launcher::default(),
+            cache: LazyLock::new(Box::new(move || Cache::open(cache_size))),
+            launcher: Arc::default(),
         })
     }
 
@@ -130,7 +144,7 @@ impl Toolchain {
 
     /// The names of the sandbox's layers, or none if it is off. The error says what to do.
     pub(crate) fn sandbox_layers(&self) -> io::Result<Vec<String>> {
-        if self.secret.is_none() {
+        if !self.is_confining {
             return Ok(Vec::new());
         }
         self.launcher.layers().map(|layers| layers.names()).map_err(|error| {
@@ -164,11 +178,31 @@ impl Toolchain {
     }
 
     pub(crate) fn is_confining(&self) -> bool {
-        self.secret.is_some()
+        self.is_confining
     }
 
     /// The right to read `readable`, or `None` when the sandbox is off.
     pub(crate) fn access(&self, readable: &[PathBuf]) -> Option<Access> {
-        self.secret.as_ref().map(|secret| Access::new(readable, secret))
+        self.is_confining.then(|| Access::new(readable, &self.secrets()))
     }
+
+    fn secrets(&self) -> Vec<PathBuf> {
+        self.secrets.iter().cloned().chain(self.cache.folder().map(PathBuf::from)).collect()
+    }
+}
+
+/// The config's own file, the cluster's credentials, every set of tests, and the spool.
+fn secrets_of(config: &Config) -> Vec<PathBuf> {
+    let mut secrets = Vec::from_iter(config.path().map(PathBuf::from));
+    if let Some(cluster) = &config.cluster {
+        let keys = cluster.credentials.iter().chain(&cluster.key_file);
+        secrets.extend(keys.map(|path| config.base().join(path)));
+    }
+    let sets = config.problems.values().flat_map(|table| table.package.iter().chain(&table.tests));
+    secrets.extend(sets.flat_map(|path| testset::places(&config.base().join(path.as_ref()))));
+    // A config whose folders are wrong has no spool.
+    if let Ok(folders) = config.folders(None) {
+        secrets.extend(Folder::ALL.map(|folder| folders[folder].to_owned()));
+    }
+    secrets
 }

@@ -16,11 +16,11 @@ use super::{BuildError, Language, Program, Toolchain, java};
 use crate::text::quote;
 
 /// The "language" of a compiled program or a script, and of a folder with its own scripts.
-const READY_MADE: &str = "program";
+pub(super) const READY_MADE: &str = "program";
 const SCRIPTED: &str = "scripts";
 
 /// The kernel too reads no more of a script than this.
-const LONGEST_FIRST_LINE: usize = 256;
+pub(super) const LONGEST_FIRST_LINE: usize = 256;
 
 /// A program that is ready to be compiled.
 pub(super) struct Prepared {
@@ -59,7 +59,8 @@ impl Toolchain {
 
     /// Whether a source of `program` is in a legacy code page.
     pub(crate) fn is_in_a_code_page(&self, program: &Program) -> bool {
-        self.prepare(program).is_ok_and(|prepared| prepared.converted_from.is_some())
+        !program.is_configured()
+            && self.prepare(program).is_ok_and(|prepared| prepared.converted_from.is_some())
     }
 
     pub(super) fn prepare(&self, program: &Program) -> Result<Prepared, BuildError> {
@@ -196,7 +197,7 @@ fn scripted(mut files: Files) -> Prepared {
 }
 
 /// The words of a script's first line, as in `#!/usr/bin/env python3`, less any `env`.
-fn interpreter(script: &[u8]) -> Vec<String> {
+pub(super) fn interpreter(script: &[u8]) -> Vec<String> {
     let rest = script[..script.len().min(LONGEST_FIRST_LINE)].strip_prefix(b"#!");
     let line = rest.and_then(|rest| rest.split(|byte| b"\n\0".contains(byte)).next());
     let line = String::from_utf8_lossy(line.unwrap_or_default());

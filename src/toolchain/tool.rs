@@ -62,14 +62,19 @@ pub(super) fn identity(path: &Path) -> String {
     )
 }
 
-fn candidates(name: &str) -> impl Iterator<Item = PathBuf> {
-    // A relative entry of `PATH` could find a file that somebody handed in.
-    let paths: Vec<_> = match name.contains('/') {
-        true => path::absolute(name).into_iter().collect(),
-        false => env::split_paths(&search_path()).map(|folder| folder.join(name)).collect(),
+/// The executables that `name` may mean, in the order of `PATH`.
+pub(super) fn candidates(name: &str) -> impl Iterator<Item = PathBuf> {
+    let paths: Vec<_> = if name.contains('/') {
+        path::absolute(name).into_iter().collect()
+    } else {
+        env::split_paths(&search_path()).map(|folder| folder.join(name)).collect()
     };
-    let is_program = |path: &Path| path.is_file() && access(path, Access::EXEC_OK).is_ok();
-    paths.into_iter().filter(move |path| path.is_absolute() && is_program(path))
+    // A relative entry of `PATH` could find a file that somebody handed in.
+    paths.into_iter().filter(|path| path.is_absolute() && is_executable(path))
+}
+
+pub(super) fn is_executable(path: &Path) -> bool {
+    path.is_file() && access(path, Access::EXEC_OK).is_ok()
 }
 
 /// `None` if `path` is a shim that leads nowhere, or a compiler cache.

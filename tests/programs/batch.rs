@@ -68,7 +68,7 @@ fn the_report_has_the_cpu_time_and_the_memory_that_a_program_used() {
 #[test]
 fn partial_credit_is_a_mismatch_that_shows_its_score() {
     for (protocol, script, verdict, reason) in [
-        ("testlib", "echo points 0.5 near >&2; exit 7", "mismatch", "0.5 points: points 0.5 near"),
+        ("testlib", "echo points 0.5 near >&2; exit 7", "match", "null"),
         ("testlib", "echo 'partially correct (3)' >&2; exit 3", "mismatch", "0.03 of 1"),
         ("testlib", "echo 'partially correct (0)' >&2", "mismatch", "rejected"),
         ("testlib", "echo points 100 >&2; exit 7", "match", "null"),
@@ -86,6 +86,38 @@ fn partial_credit_is_a_mismatch_that_shows_its_score() {
         assert_eq!(verdicts(&tests), [verdict], "{script}");
         assert_contains(&tests[0]["reason"].to_string(), reason);
     }
+}
+
+#[test]
+fn points_are_measured_against_those_of_the_sets_answer() {
+    let workdir = problem(SUM, "checker = { command = ['./check'], protocol = 'testlib' }");
+    workdir.script("check", r#"echo "points $(cat "$2") near" >&2; exit 7"#);
+    let (_, tests) = batch(&workdir, &["12\n", "3\n", "2\n"]);
+    assert_eq!(verdicts(&tests), ["mismatch", "match", "equivalent"]);
+    assert_eq!(tests[0]["score"], 0.25);
+    assert_contains(&tests[0]["reason"].to_string(), "0.25 of 1: points 3 near");
+}
+
+#[test]
+fn a_change_to_a_source_beside_the_script_invalidates_results() {
+    let workdir = problem(r#". "$HERE/helper.sh""#, "");
+    workdir.write("helper.sh", "echo 3");
+    let result = || {
+        let test = batch(&workdir, &["3\n"]).1.remove(0);
+        format!("{} {}", test["verdict"].as_str().unwrap(), test["reused"])
+    };
+    assert_eq!(result(), "match false");
+    workdir.write("notes.txt", "no part of the program");
+    assert_eq!(result(), "match true");
+    workdir.write("helper.sh", "echo 4");
+    assert_eq!(result(), "mismatch false");
+}
+
+#[test]
+fn a_validators_failed_assertion_refuses_the_input() {
+    let workdir = problem(SUM, "validator = { command = ['./validate'], protocol = 'testlib' }");
+    workdir.script("validate", "kill -ABRT $$");
+    assert_eq!(verdicts(&batch(&workdir, &["3\n"]).1), ["refused"]);
 }
 
 #[test]

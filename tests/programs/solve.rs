@@ -47,6 +47,16 @@ fn the_sandbox_key_confines_the_program() {
 }
 
 #[test]
+fn solving_makes_no_cache() {
+    let workdir = problem(SUM, "");
+    for (name, input) in [("sum", "1 2\n"), ("clubs", "1\n0\n")] {
+        let mut command = solverd(&workdir, &["solve", "--problem", name]);
+        finish(command.env("XDG_CACHE_HOME", workdir.path("unused")), input.as_bytes()).exits(0);
+    }
+    assert!(!workdir.path("unused").exists());
+}
+
+#[test]
 fn its_arguments_come_from_the_config_alone() {
     let workdir = problem(r#"printf '[%s]' "$@""#, "");
     workdir.write("config.toml", "[problems.sum]\ncommand = ['./sum', '$HOME; *', 'sum', '.', '']");

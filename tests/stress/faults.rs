@@ -14,7 +14,7 @@ fn a_program_of_the_jury_that_fails_is_blamed_itself() {
     for (program, flags, blame) in [
         ("ref", "", "the reference failed"),
         ("gen", "", "the generator failed with exit code 7, with the seed 1"),
-        ("valid", "", "is not a legal input: the validator exited with code 7"),
+        ("valid", "", "is not a legal input: the validator refused the input, with exit code 7"),
         ("check", " --checker check", "checker failed with exit code 7"),
     ] {
         let workdir = adding(SUM);

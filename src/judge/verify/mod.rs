@@ -22,7 +22,6 @@ use super::schedule::Schedule;
 use crate::config::Config;
 use crate::text::printable_path;
 use crate::toolchain::Toolchain;
-pub(crate) use validator::is_grammar;
 pub(super) use validator::{Question, Validator};
 use verification::Verification;
 

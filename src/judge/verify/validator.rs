@@ -94,7 +94,7 @@ impl<'a> Validator<'a> {
             (Kind::Grammar { command, text, success: grammar_tool.success }, id)
         } else {
             let executable = toolchain.build(&program.source)?;
-            let id = executable.id;
+            let id = executable.id();
             (Kind::Program(executable.into()), id)
         };
         let subject = [b"validator", program.protocol.stored_name().as_bytes(), id.as_bytes()];

@@ -93,7 +93,7 @@ fn one(
     if !reading.is_folder(place) {
         source.extra = headers.to_vec();
     }
-    Ok(JuryProgram { name: place.shown(), source, protocol: Protocol::Kattis })
+    Ok(JuryProgram::new(place.shown(), source, Protocol::Kattis))
 }
 
 /// The validators in `folders`. One that cannot be read is a finding.

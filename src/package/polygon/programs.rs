@@ -60,7 +60,7 @@ impl Resources {
     pub(super) fn program(&self, reading: &mut Reading, element: Element) -> Read<JuryProgram> {
         let (place, source) = source(reading, element)?;
         let source = Program { extra: self.headers.clone(), ..source };
-        Ok(JuryProgram { name: place.shown(), source, protocol: Protocol::Testlib })
+        Ok(JuryProgram::new(place.shown(), source, Protocol::Testlib))
     }
 }
 

@@ -5,7 +5,6 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::difference::Difference;
-use crate::external::partial_credit;
 use crate::job::{Cause, Comparison, Refusal};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -127,10 +126,13 @@ impl TestResult {
             Comparison::ExpectedWrong(how) => {
                 (Verdict::ExpectedWrong, (Some(how.summary(file)), Some(how.render(file))))
             }
-            Comparison::Mismatch(how) => (Verdict::Mismatch, split(how)),
+            Comparison::Mismatch(how) | Comparison::Partial { reason: how, .. } => {
+                (Verdict::Mismatch, split(how))
+            }
             Comparison::Failed(why) => (Verdict::Failed, split(why)),
         };
-        self.score = partial_credit(comparison);
+        self.score =
+            if let Comparison::Partial { share, .. } = comparison { Some(*share) } else { None };
     }
 
     /// Records that our answer took the place of the set's, so that nothing is left to differ.

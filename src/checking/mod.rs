@@ -1,0 +1,18 @@
+//! Decides whether an output is right, and whether an input is legal. Every command does so through
+//! [`Checker::check`] and [`Validator::validate`].
+//!
+//! Each runs a program at most a few times and never tries again: a caller whose programs were
+//! built from source wraps it in [`Toolchain::with_intact`](crate::toolchain::Toolchain::with_intact).
+//! An `io::Error` is always the machine's fault.
+
+mod checker;
+mod grammar;
+mod points;
+mod program;
+mod validator;
+
+pub(crate) use checker::{Assessment, Checker, Question, TestFault};
+pub(crate) use grammar::is_grammar;
+pub(crate) use points::FullMarks;
+pub(crate) use program::JuryExecutable;
+pub(crate) use validator::{Sample, Validator, Validity};
