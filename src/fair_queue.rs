@@ -6,7 +6,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 /// Whoever is taken to have dropped a long job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Submitter {
-    /// The author's first word, which is a person's in `anna/fast2` and a whole class's in `pupil07`.
+    /// A hash of the first word of the author's name. It groups one person's `anna/fast` and
+    /// `anna/slow`, and also a class's `pupil07` and `pupil08`.
     group: u64,
     author: u64,
 }
@@ -35,7 +36,8 @@ impl<T> FairQueue<T> {
         }
     }
 
-    /// The first item of the first submitter that `may_go`, who then goes to the back with their group.
+    /// Takes the next item of the first submitter that `may_go`. That submitter and the rest of their
+    /// group then move to the back.
     pub(crate) fn pop(&mut self, may_go: impl Fn(Submitter) -> bool) -> Option<(Submitter, T)> {
         let position = self.0.iter().position(|&(submitter, _)| may_go(submitter))?;
         let (submitter, mut items) = self.0.remove(position)?;

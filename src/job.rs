@@ -1,4 +1,4 @@
-//! What goes into the engine and what comes out: the words that every layer shares.
+//! What goes into the engine and what comes out: the types that every layer shares.
 //!
 //! Two kinds of failure are kept apart. A [`Refusal`] is the file's fault and is final. A
 //! [`MachineError`] says nothing about the file, which keeps its place in the queue.
@@ -27,7 +27,7 @@ pub(crate) struct Job<'a> {
     pub(crate) problem: Option<&'a str>,
 }
 
-/// The engine's last word on a job.
+/// What the engine made of a job: an answer or a refusal.
 #[derive(Debug)]
 pub(crate) struct Outcome {
     /// `None` when no problem could be chosen.
@@ -228,7 +228,7 @@ impl Checker {
     /// `needs_answer` is `None` where there is no checker.
     pub(crate) fn new(needs_answer: Option<bool>) -> Self {
         needs_answer
-            .map_or(Self::None, |it| if it { Self::NeedsAnswer } else { Self::NeedsNoAnswer })
+            .map_or(Self::None, |needs| if needs { Self::NeedsAnswer } else { Self::NeedsNoAnswer })
     }
 }
 

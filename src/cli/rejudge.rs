@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use super::judgement::classify;
 use super::{Exit, Global, UsageError, print, say};
 use crate::judge::Desk;
-use crate::spool::{Intake, Retried};
+use crate::spool::{Intake, Requeued};
 use crate::text::{natural_key, printable_path};
 
 #[derive(clap::Args)]
@@ -32,8 +32,9 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let problem = problem.transpose().map_err(UsageError)?;
 
     let intake = Intake::new(&config)?;
-    let is_wanted =
-        |path: &PathBuf| desk.problem_of(path).is_ok_and(|own| problem.is_none_or(|it| it == own));
+    let is_wanted = |path: &PathBuf| {
+        desk.problem_of(path).is_ok_and(|own| problem.is_none_or(|wanted| wanted == own))
+    };
     let mut paths = spool.archived_solutions(&intake)?;
     paths.retain(is_wanted);
     paths.sort_by_cached_key(|path| natural_key(&printable_path(path)));
@@ -42,7 +43,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         let unusable = |why| UsageError(format!("the tests of {name} cannot be used: {why}"));
         desk.check(name).map_err(unusable)?;
     }
-    let judged = spool.verdict_files(&intake)?.into_iter().map(|it| it.path.with_extension(""));
+    let judged = spool.verdict_files(&intake)?.into_iter().map(|file| file.path.with_extension(""));
     for path in judged.filter(|path| is_wanted(path) && !paths.contains(path)) {
         say(&format!(
             "warning: {} is not in the archive, and keeps its verdict\n",
@@ -54,11 +55,12 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let unjudged: HashMap<_, _> = unjudged.map(|file| (file.path(), file)).collect();
     for path in &paths {
         // Where the quarantine has a later drop of this name, that is the one that counts.
-        let queued = unjudged.get(path).map_or_else(|| spool.rejudge(path), |it| spool.retry(it));
+        let queued =
+            unjudged.get(path).map_or_else(|| spool.rejudge(path), |file| spool.retry(file));
         let result = match queued? {
-            Retried::Queued => "back in the inbox",
-            Retried::Superseded => "skipped: a later drop has just been judged",
-            Retried::Overtaken => "skipped: it is in the inbox already",
+            Requeued::Queued => "back in the inbox",
+            Requeued::Superseded => "skipped: a later drop has just been judged",
+            Requeued::Overtaken => "skipped: it is in the inbox already",
         };
         print(format!("{}: {result}\n", printable_path(path)).as_bytes())?;
     }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::{Exit, Global, UsageError, print, say};
 use crate::config::Folder;
-use crate::spool::{Quarantined, Retried};
+use crate::spool::{Quarantined, Requeued};
 use crate::text::printable_path;
 
 #[derive(clap::Args)]
@@ -42,9 +42,9 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         files.iter().filter(|file| args.all || names.iter().any(|name| is_named(file, name)))
     {
         let result = match spool.retry(file)? {
-            Retried::Queued => "back in the inbox",
-            Retried::Superseded => "skipped: superseded by a later drop, which was solved",
-            Retried::Overtaken => "skipped: superseded by a later drop, which is in the inbox",
+            Requeued::Queued => "back in the inbox",
+            Requeued::Superseded => "skipped: superseded by a later drop, which was solved",
+            Requeued::Overtaken => "skipped: superseded by a later drop, which is in the inbox",
         };
         print(format!("{}: {result}\n", printable_path(&file.path())).as_bytes())?;
     }
@@ -70,5 +70,5 @@ fn is_named(file: &Quarantined, name: &Path) -> bool {
             printable_path(&path).into(),
         ]
         .iter()
-        .any(|it| it == name)
+        .any(|part| part == name)
 }

@@ -11,12 +11,12 @@ use super::{Exit, Global, LOCAL_CONFIG, SERVICE_CONFIG, describe, print};
 use crate::config::{Config, Folder};
 use crate::daemon::Hooks;
 use crate::report::journal::{Fate, Journal};
-use crate::report::status::{Entry, Status, VERSION};
+use crate::report::status::{ListedFile, Status, VERSION};
 use crate::report::waiting::Waiting;
-use crate::spool::{Found, Intake, Spool};
+use crate::spool::{Intake, ScanItem, Spool};
 use crate::text::{natural_key, printable_path};
 
-/// The loop beats every second. After this many seconds without a beat it counts as hung.
+/// The daemon's loop writes a heartbeat every second. It counts as hung after this many without one.
 const LONGEST_SILENCE: i64 = 15;
 
 #[derive(clap::Args)]
@@ -34,7 +34,8 @@ pub(super) struct Args {
 
 pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let (spool, config) = find_spool(global, args.root.as_deref())?;
-    let intake = config.as_ref().ok().and_then(|it| Intake::new(it).ok()).unwrap_or_default();
+    let intake =
+        config.as_ref().ok().and_then(|config| Intake::new(config).ok()).unwrap_or_default();
     let mut status = gather(&spool, intake)?;
     let checked = config.and_then(|config| check_config(&config));
     status.config_error = checked.as_ref().err().map(describe);
@@ -52,7 +53,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     }
 }
 
-/// The config that `status`, `retry` and `doctor` mean: the service's, if nothing points elsewhere.
+/// The config for `status`, `retry` and `doctor`. It is the service's, unless the user names another.
 pub(super) fn config_path(global: &Global, root: Option<&Path>) -> Option<PathBuf> {
     let existing = |path: &str| Some(PathBuf::from(path)).filter(|path| path.exists());
     let is_local = root.is_some() || Path::new("spool").is_dir();
@@ -110,30 +111,30 @@ fn gather(spool: &Spool, configured: Intake) -> anyhow::Result<Status> {
     let mut alerts: Vec<_> = why_not_alive(daemon, last_heartbeat).into_iter().collect();
     let (mut waiting, mut ignored) = (Vec::new(), Vec::new());
     spool.scan("".as_ref(), &intake.unwrap_or(configured), |found| match found {
-        Found::Input(name, spelling) => {
+        ScanItem::Input(name, spelling) => {
             let (key, name) = (name.to_string(), name.shown_as(spelling.extension()));
             let reason = reasons.get(&key).unwrap_or(&usual_reason).clone();
             if overdue == Some(key) {
                 alerts.push(format!("{name} has waited longer than `watch.stuck_after`: {reason}"));
             }
-            waiting.push(Entry { name, reason, superseded: None });
+            waiting.push(ListedFile { name, reason, superseded: None });
         }
-        Found::Ignored(file) => {
+        ScanItem::Ignored(file) => {
             let (name, reason) = (printable_path(&file.path), file.to_string());
-            ignored.push(Entry { name, reason, superseded: None });
+            ignored.push(ListedFile { name, reason, superseded: None });
         }
-        Found::Unreadable(error, _) if !problems.contains(&error.to_string()) => {
+        ScanItem::Unreadable(error, _) if !problems.contains(&error.to_string()) => {
             problems.push(error.to_string());
         }
-        Found::Unreadable(..) => {}
+        ScanItem::Unreadable(..) => {}
     });
     alerts.extend(problems.iter().map(|problem| format!("held up: {problem}")));
-    let quarantine = spool.quarantined()?.into_iter().map(|file| Entry {
+    let quarantine = spool.quarantined()?.into_iter().map(|file| ListedFile {
         name: printable_path(&file.path()),
         reason: file.reason,
         superseded: Some(file.is_superseded),
     });
-    let sorted = |mut entries: Vec<Entry>| {
+    let sorted = |mut entries: Vec<ListedFile>| {
         entries.sort_by_cached_key(|entry| natural_key(&entry.name));
         entries
     };
@@ -165,7 +166,7 @@ fn gather(spool: &Spool, configured: Intake) -> anyhow::Result<Status> {
 fn why_not_alive(daemon: Option<i32>, heartbeat: Option<Timestamp>) -> Option<String> {
     let Some(pid) = daemon else { return Some("solverd is not running".to_owned()) };
     let state = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-    match heartbeat.map(|it| Timestamp::now().duration_since(it).as_secs()) {
+    match heartbeat.map(|beat| Timestamp::now().duration_since(beat).as_secs()) {
         _ if state.contains("\nState:\tT") => Some("solverd is suspended by a signal".to_owned()),
         None => Some("solverd has not yet shown a sign of life".to_owned()),
         Some(silence @ LONGEST_SILENCE..) => {

@@ -10,7 +10,8 @@ use super::{Exit, Global, describe, say};
 use crate::batch;
 use crate::config::Config;
 use crate::cpu_slots::CpuSlot;
-use crate::daemon::{self, Hooks, Options, SetError, SetJob, Setup, Tally};
+use crate::daemon::{self, Hooks, Options, SetError, SetJob, Setup, Totals};
+use crate::fault::MachineError;
 use crate::judge::remote::{Patience, Pool};
 use crate::judge::{self, Desk};
 use crate::report::attempt::brief;
@@ -47,7 +48,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
             .map_err(|error| describe(&error))
     });
 
-    let Tally { solved, quarantined, held, was_stopped } =
+    let Totals { solved, quarantined, held, was_stopped } =
         daemon::run(setup, Options { once, examples, reload })?;
     let left = if held > 0 { format!(", {held} held up by the machine") } else { String::new() };
     let summary =
@@ -103,10 +104,14 @@ fn set_up(
 /// Does what `solverd batch` does with no flags.
 fn solve_set(engines: &Engines, config: &Config, job: SetJob) -> Result<SetReport, SetError> {
     let SetJob { archive, out, workers, budget, stop, cpu_share, unpacking_slot, in_hand } = job;
-    if !try_is_archive(&archive).map_err(|error| SetError::Machine(error.to_string()))? {
+    if !try_is_archive(&archive)
+        .map_err(|error| SetError::Machine(MachineError::new(error.to_string())))?
+    {
         return Err(SetError::Unusable("it is named like an archive, but is none".to_owned()));
     }
-    let engine = engines.build(config).map_err(|error| SetError::Machine(describe(&error)))?;
+    let engine = engines
+        .build(config)
+        .map_err(|error| SetError::Machine(MachineError::new(describe(&error))))?;
     let engine = engine.without_problem_flag();
     let usual = batch::Options::new(config, vec![archive], out, workers);
     let mut progress = SetProgress { unpacking_slot, in_hand: Arc::clone(&in_hand) };
@@ -116,7 +121,7 @@ fn solve_set(engines: &Engines, config: &Config, job: SetJob) -> Result<SetRepor
         Ok(finished) => Ok(finished.report),
         Err(batch::Error::Usage(error)) => Err(SetError::Unusable(error.to_string())),
         Err(batch::Error::Pairing { reason, .. }) => Err(SetError::Unusable(reason)),
-        Err(batch::Error::Machine(error)) => Err(SetError::Machine(error.to_string())),
+        Err(batch::Error::Machine(error)) => Err(SetError::Machine(error)),
     }
 }
 

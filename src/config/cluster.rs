@@ -40,7 +40,7 @@ pub(crate) struct Cluster {
     pub(crate) key_file: Option<PathBuf>,
 }
 
-/// A text that no message shows.
+/// A secret, which must never appear in a message.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Secret(pub(crate) String);
 
@@ -52,7 +52,7 @@ impl fmt::Debug for Secret {
 
 impl<'de> Deserialize<'de> for Secret {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        // The usual message would quote the value.
+        // Serde's own message would quote the value.
         String::deserialize(from)
             .map(Self)
             .map_err(|_| de::Error::custom("expected a string in quotes"))

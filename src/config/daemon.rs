@@ -14,14 +14,14 @@ use super::values;
 #[serde(try_from = "Vec<String>")]
 pub(crate) struct Extensions(Vec<String>);
 
-/// The programs that hear of finished files.
+/// The programs that are run when a file is finished.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Hooks {
     pub(crate) solved: Option<Spanned<Argv>>,
     pub(crate) refused: Option<Spanned<Argv>>,
     pub(crate) judged: Option<Spanned<Argv>>,
-    /// For one run, by the clock.
+    /// The limit on the wall-clock time of one run.
     #[serde(deserialize_with = "values::duration")]
     pub(crate) time: Duration,
 }

@@ -87,8 +87,8 @@ impl Config {
         Ok(folders)
     }
 
-    /// Where a daemon may run whose config at `path` has since been spoilt: in the folders that can
-    /// still be made out, or in the default ones below its root.
+    /// Guesses the folders of a running daemon whose config at `path` has since become invalid:
+    /// those that can still be read from it, or the default ones below its root.
     pub(crate) fn guess_folders(path: &Path, root_flag: Option<&Path>) -> Vec<Folders> {
         let bytes = fs::read(path).unwrap_or_default();
         let text = encoding_rs::UTF_8.decode(&bytes).0;

@@ -33,7 +33,7 @@ pub(crate) struct Program {
     /// Whether `command` runs in the sandbox.
     #[serde(default)]
     pub(crate) sandbox: bool,
-    /// By the clock.
+    /// The limit on wall-clock time.
     #[serde(default, deserialize_with = "values::some_duration")]
     pub(crate) time: Option<Duration>,
     #[serde(default, deserialize_with = "values::some_duration")]

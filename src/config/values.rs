@@ -11,10 +11,10 @@ use serde::de::{Deserialize, Deserializer, Error};
 
 use crate::protocol::parse_tolerance;
 
-/// More threads than this is a slip of the finger.
+/// More threads than this is surely a typing mistake.
 pub(crate) const MAX_WORKERS: usize = 1024;
 
-/// Far enough to mean "never", and near enough to add to any instant.
+/// Long enough to mean "never", and short enough to add to any instant without overflow.
 const LONGEST: Duration = Duration::from_hours(100 * 366 * 24);
 
 /// Any process holds more than this, so a smaller limit is a number whose unit was left out.
@@ -50,7 +50,7 @@ pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
     bytes.filter(|&bytes| bytes > 0).ok_or_else(|| EXPECTED_SIZE.to_owned())
 }
 
-/// A size in which a program can run.
+/// A memory limit that is large enough for a program to run in.
 pub(crate) fn parse_memory(text: &str) -> Result<u64, String> {
     parse_size(text).and_then(enough_memory)
 }

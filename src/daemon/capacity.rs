@@ -2,17 +2,17 @@
 
 use rustix::process::{Resource, getrlimit};
 
-/// The most that are in hand at once, however high the limit.
+/// The most long jobs that are in hand at once, however high the limit.
 pub(super) const MOST_SEATS: usize = 32;
 
 /// The open files of the daemon at rest, with room for a commit and a scan.
-const OF_THE_DAEMON: usize = 24;
+const FILES_OF_THE_DAEMON: usize = 24;
 
-/// Those of a job that waits for its turn: its file, its copy, and an archive or two.
-const OF_A_SEAT: usize = 6;
+/// The open files of a job that waits for its turn: its file, its copy, and an archive or two.
+const FILES_PER_SEAT: usize = 6;
 
-/// Those of a running test, which may have a solution and an interactor.
-const OF_A_TEST: usize = 24;
+/// The open files of a running test, which may have a solution and an interactor.
+const FILES_PER_TEST: usize = 24;
 
 /// Each is at least one. If even that does not fit, the job is held until the limit is raised.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,9 +30,9 @@ impl Capacity {
     }
 
     fn within(open_files: usize, cpus: usize) -> Self {
-        let free = open_files.saturating_sub(OF_THE_DAEMON);
-        let cpus = cpus.min(free / (OF_A_TEST + OF_A_SEAT)).max(1);
-        let seats = free.saturating_sub(cpus * OF_A_TEST) / OF_A_SEAT;
+        let free = open_files.saturating_sub(FILES_OF_THE_DAEMON);
+        let cpus = cpus.min(free / (FILES_PER_TEST + FILES_PER_SEAT)).max(1);
+        let seats = free.saturating_sub(cpus * FILES_PER_TEST) / FILES_PER_SEAT;
         Self { seats: seats.clamp(1, MOST_SEATS), cpus }
     }
 }

@@ -12,20 +12,20 @@ use parking_lot::Mutex;
 use super::queue::WINDOW;
 use super::task::{TaskEnd, TaskResult};
 use crate::fault::MachineError;
-use crate::spool::{Halt, Prepared, Spelling, Spool};
+use crate::spool::{CommitError, Spelling, Spool, StagedResult};
 
-/// While one waits for the disk, another moves files.
+/// While one thread waits for the disk, the other moves files.
 const THREADS: usize = 2;
 
 /// With this many tasks queued behind it, a result waits for others to share its sync.
-const CROWD: usize = 8;
+const LONG_BACKLOG: usize = 8;
 
-/// The longest that it waits for them.
-const GATHERING: Duration = Duration::from_millis(100);
+/// The longest that a result waits for others.
+const GATHER_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// An answer or a reason that is written under a temporary name.
 pub(super) struct Uncommitted {
-    pub(super) prepared: Prepared,
+    pub(super) prepared: StagedResult,
     pub(super) spelling: Spelling,
     /// The task's result if the commit succeeds.
     pub(super) result: TaskResult,
@@ -56,12 +56,12 @@ pub(super) fn start(
 fn next_group(to_commit: &Mutex<Receiver<Uncommitted>>) -> Option<Vec<Uncommitted>> {
     let to_commit = to_commit.lock();
     let first = to_commit.recv().ok()?;
-    let (deadline, mut group) = (Instant::now() + GATHERING, vec![first]);
+    let (deadline, mut group) = (Instant::now() + GATHER_TIMEOUT, vec![first]);
     let smallest = smallest_group();
     while group.len() < WINDOW / 3 {
         let next = match group.last() {
             _ if group.len() < smallest => to_commit.recv().ok(),
-            Some(last) if last.sync && last.backlog >= CROWD => {
+            Some(last) if last.sync && last.backlog >= LONG_BACKLOG => {
                 to_commit.recv_deadline(deadline).ok()
             }
             _ => to_commit.try_recv().ok(),
@@ -86,16 +86,16 @@ pub(super) fn commit(
     group: Vec<Uncommitted>,
     derive: impl FnOnce() -> Result<(), MachineError>,
 ) -> Vec<TaskResult> {
-    let sync = group.iter().any(|it| it.sync);
+    let sync = group.iter().any(|file| file.sync);
     let (prepared, results): (Vec<_>, Vec<_>) =
-        group.into_iter().map(|it| (it.prepared, (it.spelling, it.result))).unzip();
+        group.into_iter().map(|file| (file.prepared, (file.spelling, file.result))).unzip();
     let conclude = |(committed, (spelling, result)): (_, (Spelling, TaskResult))| match committed {
         Ok(()) => TaskResult { left: result.left.without(spelling), ..result },
-        Err(halt) => {
-            let end = match halt {
-                Halt::Changed => TaskEnd::HasWriter,
-                Halt::NameTaken => TaskEnd::Undecided,
-                Halt::Machine(error) => error.into(),
+        Err(error) => {
+            let end = match error {
+                CommitError::Changed => TaskEnd::HasWriter,
+                CommitError::NameTaken => TaskEnd::Undecided,
+                CommitError::Machine(error) => error.into(),
             };
             TaskResult { left: result.left.with(spelling.claimed_or_not()), end, ..result }
         }

@@ -15,7 +15,7 @@ impl Cost {
         self.0[1]
     }
 
-    /// One slow run does not count, since a share may have hung or the daemon been paused.
+    /// One slow run does not count, since a network share may have hung or the daemon been paused.
     pub(super) fn usual(self) -> Duration {
         self.0[0].min(self.0[1])
     }

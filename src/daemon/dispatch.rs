@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, never, select};
 use log::{error, info, warn};
 
-use super::Fatal;
-use super::clock::Clock;
+use super::FatalError;
 use super::finder::Finder;
 use super::hooks::HookRunner;
 use super::housekeeping::Housekeeping;
 use super::queue::Queue;
-use super::records::{Records, Tally, log_hold_change};
+use super::reporter::{Reporter, Totals, log_hold_change};
 use super::service;
+use super::settling::Clock;
 use super::setup::{Options, Setup};
 use super::task::{Task, TaskResult};
 use super::worker::Worker;
@@ -33,7 +33,7 @@ const MEMORY_TICK: Duration = Duration::from_millis(5);
 pub(super) struct Parts {
     pub(super) spool: Spool,
     pub(super) finder: Finder,
-    pub(super) records: Records,
+    pub(super) reporter: Reporter,
     pub(super) hooks: HookRunner,
     pub(super) suspects: Arc<Suspects>,
     pub(super) clock: Clock,
@@ -73,7 +73,7 @@ impl Dispatcher {
         }
     }
 
-    pub(super) fn run(mut self, is_broken: impl Fn() -> bool) -> Result<Tally, Fatal> {
+    pub(super) fn run(mut self, is_broken: impl Fn() -> bool) -> Result<Totals, FatalError> {
         self.parts.finder.scan(&mut self.queue)?;
         self.do_chores()?;
         let (workers, is_polling) = (self.setup.workers, self.parts.finder.is_polling());
@@ -86,7 +86,7 @@ impl Dispatcher {
             if is_broken() || self.parts.pool.is_broken() {
                 // A task of the dead thread may never end, so there is no waiting for the pool.
                 std::mem::forget(self.parts.pool);
-                return Err(Fatal::Broken);
+                return Err(FatalError::Broken);
             }
             let wake = self.do_what_is_due()?;
             self.parts.clock.sleep_until(wake);
@@ -94,12 +94,12 @@ impl Dispatcher {
             // A raised stop stays ready, so it must wake the loop only once.
             let stop = if self.last_busy.is_none() { stop.receiver() } else { &no_stop };
             select! {
-                recv(results) -> results => self.conclude(results.map_err(|_| Fatal::Broken)?),
+                recv(results) -> results => self.conclude(results.map_err(|_| FatalError::Broken)?),
                 recv(finder.hints().unwrap_or(&no_hints)) -> hint => {
-                    self.parts.finder.take_hint(hint.map_err(|_| Fatal::Broken)?, &mut self.queue);
+                    self.parts.finder.take_hint(hint.map_err(|_| FatalError::Broken)?, &mut self.queue);
                 }
                 recv(reloads) -> request => {
-                    request.map_err(|_| Fatal::Broken)?;
+                    request.map_err(|_| FatalError::Broken)?;
                     self.reload();
                 }
                 recv(stop) -> _ => {}
@@ -109,7 +109,7 @@ impl Dispatcher {
         Ok(self.finish())
     }
 
-    fn is_done(&mut self) -> Result<bool, Fatal> {
+    fn is_done(&mut self) -> Result<bool, FatalError> {
         let hooks_are_done = self.parts.hooks.pending() == 0;
         if !self.parts.stop.is_raised() {
             return Ok(self.options.once
@@ -125,12 +125,12 @@ impl Dispatcher {
             self.last_busy = Some(Instant::now());
         }
         let hooks_had_their_time =
-            self.last_busy.is_some_and(|it| it.elapsed() > self.setup.config.hooks.time);
+            self.last_busy.is_some_and(|busy| busy.elapsed() > self.setup.config.hooks.time);
         Ok(self.queue.busy() == 0 && (hooks_are_done || hooks_had_their_time))
     }
 
     /// Returns the time at which more will be due.
-    fn do_what_is_due(&mut self) -> Result<Instant, Fatal> {
+    fn do_what_is_due(&mut self) -> Result<Instant, FatalError> {
         let now = Instant::now();
         if now >= self.next_chores() {
             self.do_chores()?;
@@ -147,7 +147,7 @@ impl Dispatcher {
             let setup = Arc::clone(&self.setup);
             match task.seat {
                 Some(_) => self.parts.worker.start_long_job(task, setup),
-                None => self.parts.pool.submit((task, setup)).map_err(|_| Fatal::Broken)?,
+                None => self.parts.pool.submit((task, setup)).map_err(|_| FatalError::Broken)?,
             }
         }
         let timed = self.parts.finder.next_scan(rescan).min(self.next_chores());
@@ -159,7 +159,7 @@ impl Dispatcher {
         let now = Instant::now();
         let records: Vec<_> =
             results.into_iter().filter_map(|result| self.queue.conclude(result, now)).collect();
-        self.parts.records.add(&records);
+        self.parts.reporter.add(&records);
         for record in &records {
             self.parts.hooks.announce(&self.setup.hooks, record, &self.setup.folders);
         }
@@ -171,7 +171,7 @@ impl Dispatcher {
         self.last_chores + self.heartbeat.min(if is_busy { BUSY_TICK } else { IDLE_TICK })
     }
 
-    fn do_chores(&mut self) -> Result<(), Fatal> {
+    fn do_chores(&mut self) -> Result<(), FatalError> {
         self.last_chores = Instant::now();
         self.parts.finder.follow_inbox()?;
         self.write_state();
@@ -181,7 +181,7 @@ impl Dispatcher {
 
     /// Brings `status`, the metrics and systemd up to date.
     fn write_state(&mut self) {
-        let Parts { records, finder, suspects, hooks, .. } = &mut self.parts;
+        let Parts { reporter, finder, suspects, hooks, .. } = &mut self.parts;
         if self.queue.len() == 0 {
             suspects.forget_all();
         }
@@ -199,10 +199,10 @@ impl Dispatcher {
         waiting.overdue =
             oldest.filter(|&(_, waited)| waited > config.watch.stuck_after).map(|(file, _)| file);
         waiting.intake = Some(self.setup.intake.clone());
-        records.show_waiting(waiting);
-        records.write_metrics(gauges, &config.metrics);
-        let (Tally { solved, quarantined, .. }, queued, held) =
-            (records.tally, self.queue.len(), self.queue.held());
+        reporter.show_waiting(waiting);
+        reporter.write_metrics(gauges, &config.metrics);
+        let (Totals { solved, quarantined, .. }, queued, held) =
+            (reporter.totals, self.queue.len(), self.queue.held());
         service::alive(&format!(
             "{solved} solved, {quarantined} quarantined, {queued} queued, {held} held up"
         ));
@@ -228,7 +228,10 @@ impl Dispatcher {
     fn begin_to_stop(&self) {
         info!("stopping once the files in hand are finished; a second signal exits at once");
         let config = &self.setup.config;
-        let times = config.problems.values().map(|it| it.time.or(it.cpu_time.map(|it| 2 * it)));
+        let times = config
+            .problems
+            .values()
+            .map(|problem| problem.time.or(problem.cpu_time.map(|cpu_time| 2 * cpu_time)));
         let longest = times.flatten().max();
         // A validator and then the program may each take their time.
         service::stopping(
@@ -238,7 +241,7 @@ impl Dispatcher {
         );
     }
 
-    fn finish(mut self) -> Tally {
+    fn finish(mut self) -> Totals {
         let was_stopped = self.parts.stop.is_raised();
         if let lost @ 1.. = self.parts.hooks.pending() {
             warn!("the hooks are too slow, and miss their last {lost} events");
@@ -247,9 +250,9 @@ impl Dispatcher {
             self.housekeeping.finish(&self.parts.spool);
         }
         self.write_state();
-        let Parts { finder, records, .. } = self.parts;
+        let Parts { finder, reporter, .. } = self.parts;
         let held = if was_stopped { 0 } else { self.queue.len() + finder.problems.len() };
         finder.finish();
-        Tally { held, was_stopped, ..records.tally }
+        Totals { held, was_stopped, ..reporter.totals }
     }
 }

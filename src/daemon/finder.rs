@@ -1,18 +1,20 @@
 //! Brings every input to the queue's notice: at once by events, and in any case by scans.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::mem;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 use log::{info, warn};
 
 use super::cost::Cost;
-use super::mentions::Mentions;
 use super::queue::{Notice, Queue};
 use super::setup::Setup;
 use super::watcher::{Hint, Watcher};
 use crate::config::{Folder, Mode};
-use crate::spool::{Found, Intake, Lock, LockError, Spool};
+use crate::spool::{Ignored, Intake, Lock, LockError, ScanItem, Spool};
+use crate::text::printable_path;
 
 /// The time between scans where no events come, unless `rescan` is shorter.
 const POLL: Duration = Duration::from_millis(500);
@@ -36,7 +38,7 @@ pub(super) struct Finder {
     had_event: bool,
     /// Whether the last scan found new files although no event had come.
     may_miss_events: bool,
-    mentions: Mentions,
+    warn_once: WarnOnce,
     /// The number of files that the last scan left alone.
     pub(super) ignored: usize,
     /// The folders that the last scan could not read.
@@ -59,7 +61,7 @@ impl Finder {
             early_scan: None,
             had_event: true,
             may_miss_events: false,
-            mentions: Mentions::default(),
+            warn_once: WarnOnce::default(),
             ignored: 0,
             problems: Vec::new(),
         };
@@ -104,7 +106,7 @@ impl Finder {
         };
         match self.intake.take(&path) {
             Some((name, spelling)) => drop(queue.notice(name, spelling, how, Instant::now())),
-            None => self.mentions.ignored(&self.intake.ignore(path, true)),
+            None => self.warn_once.ignored(&self.intake.ignore(path, true)),
         }
     }
 
@@ -148,9 +150,9 @@ impl Finder {
         self.follow_inbox()?;
         self.problems.clear();
         self.ignored = 0;
-        self.mentions.begin_scan();
+        self.warn_once.begin_scan();
         let has_new_names = self.scan_below("".as_ref(), queue);
-        self.mentions.end_scan();
+        self.warn_once.end_scan();
         self.scan_cost.add(start.elapsed());
         (self.last_scan, self.early_scan) = (Instant::now(), None);
 
@@ -170,16 +172,16 @@ impl Finder {
         let (mut has_new_names, now) = (false, Instant::now());
         let is_whole = folder.as_os_str().is_empty();
         self.spool.scan(folder, &self.intake, |found| match found {
-            Found::Input(name, spelling) => {
+            ScanItem::Input(name, spelling) => {
                 has_new_names |= queue.notice(name, spelling, Notice::Scanned, now);
             }
-            Found::Ignored(file) => {
-                self.mentions.ignored(&file);
+            ScanItem::Ignored(file) => {
+                self.warn_once.ignored(&file);
                 self.ignored += usize::from(is_whole);
             }
-            Found::Unreadable(error, path) => {
+            ScanItem::Unreadable(error, path) => {
                 let problem = error.to_string();
-                self.mentions.unreadable(&path, &problem);
+                self.warn_once.unreadable(&path, &problem);
                 self.problems.push(problem);
             }
         });
@@ -195,5 +197,50 @@ impl Finder {
 
     pub(super) fn finish(self) {
         self.lock.release();
+    }
+}
+
+/// The most ignored files that are named from one scan to the next. A test set may bring thousands.
+const MOST_NAMED: usize = 20;
+
+/// Warns of each thing that is wrong in the inbox once, for as long as it stays there.
+#[derive(Default)]
+struct WarnOnce {
+    /// The paths that have been met since the last whole scan began, and in the round before.
+    current: HashSet<PathBuf>,
+    earlier: HashSet<PathBuf>,
+    newly_ignored: usize,
+}
+
+impl WarnOnce {
+    fn ignored(&mut self, file: &Ignored) {
+        if !file.is_transient && self.is_new(&file.path) {
+            self.newly_ignored += 1;
+            if self.newly_ignored <= MOST_NAMED {
+                warn!("{} is left alone: {file}", printable_path(&file.path));
+            }
+        }
+    }
+
+    fn unreadable(&mut self, folder: &Path, problem: &str) {
+        if self.is_new(folder) {
+            warn!("{problem}");
+        }
+    }
+
+    fn begin_scan(&mut self) {
+        self.earlier = mem::take(&mut self.current);
+    }
+
+    /// Forgets the paths that the scan did not meet.
+    fn end_scan(&mut self) {
+        self.earlier.clear();
+        if let more @ 1.. = mem::take(&mut self.newly_ignored).saturating_sub(MOST_NAMED) {
+            warn!("{more} more files are left alone; `solverd status --json` lists them");
+        }
+    }
+
+    fn is_new(&mut self, path: &Path) -> bool {
+        self.current.insert(path.to_owned()) && !self.earlier.contains(path)
     }
 }

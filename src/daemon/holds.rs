@@ -14,7 +14,8 @@ use crate::spool::Name;
 const FIRST_DELAY: Duration = Duration::from_millis(100);
 const LONGEST_DELAY: Duration = Duration::from_secs(5);
 
-/// The work that one round may cost, where any member shows whether the hold has cleared.
+/// The time that one round of retries may take, when trying any one file shows whether the hold has
+/// cleared for all.
 const ROUND_TIME: Duration = Duration::from_millis(10);
 
 /// After this many rounds, which take three seconds or more, a hold counts as lasting.
@@ -59,7 +60,8 @@ impl Holds {
         file: impl FnOnce() -> String,
         now: Instant,
     ) {
-        // One lack may fail another call each time, and must still count as lasting in the end.
+        // One shortage, as of descriptors, may fail a different call each time and so give a new
+        // reason. The count of rounds carries over, so that the hold still comes to count as lasting.
         let earlier = earlier.filter(|earlier| earlier.kind == hold.kind);
         let rounds =
             earlier.and_then(|earlier| self.groups.get(earlier)).map_or(0, |group| group.rounds);
@@ -122,7 +124,11 @@ impl Holds {
     }
 
     pub(super) fn next_round(&self) -> Option<Instant> {
-        self.groups.values().filter(|it| !it.waiting.is_empty()).map(|it| it.next_round).min()
+        self.groups
+            .values()
+            .filter(|group| !group.waiting.is_empty())
+            .map(|group| group.next_round)
+            .min()
     }
 
     pub(super) fn take_changes(&mut self) -> Vec<HoldChange> {

@@ -52,14 +52,14 @@ struct Event<'a> {
     answer: Option<String>,
 }
 
-struct Call {
+struct HookCall {
     hook: Arc<Hook>,
     file: String,
     json: Vec<u8>,
 }
 
 pub(super) struct HookRunner {
-    calls: Sender<Call>,
+    calls: Sender<HookCall>,
     counts: Arc<Counts>,
     is_dropping: bool,
 }
@@ -94,7 +94,7 @@ impl Hooks {
 
 impl HookRunner {
     pub(super) fn start() -> io::Result<Self> {
-        let (calls, waiting) = crossbeam_channel::unbounded::<Call>();
+        let (calls, waiting) = crossbeam_channel::unbounded::<HookCall>();
         let counts = Arc::<Counts>::default();
         let runner = Self { calls, counts: Arc::clone(&counts), is_dropping: false };
         thread::Builder::new().name("hooks".into()).spawn(move || {
@@ -134,8 +134,11 @@ impl HookRunner {
         if let Ok(mut json) = serde_json::to_vec(&event) {
             json.push(b'\n');
             self.counts.pending.fetch_add(1, Ordering::SeqCst);
-            let _ =
-                self.calls.send(Call { hook: Arc::clone(hook), file: record.name.clone(), json });
+            let _ = self.calls.send(HookCall {
+                hook: Arc::clone(hook),
+                file: record.name.clone(),
+                json,
+            });
         }
     }
 
@@ -149,13 +152,13 @@ impl HookRunner {
     }
 }
 
-impl Call {
+impl HookCall {
     /// The error can follow "the hook".
     fn run(&self, launcher: &Launcher) -> Result<(), String> {
         let ran = Scratch::new().and_then(|scratch| {
             let mut command = self.hook.executable.command(self.hook.limits);
-            let inherited =
-                env::vars_os().filter(|(name, _)| !PRIVATE_VARIABLES.iter().any(|it| name == it));
+            let inherited = env::vars_os()
+                .filter(|(name, _)| !PRIVATE_VARIABLES.iter().any(|private| name == private));
             command.env.extend(inherited);
             let streams = Streams::reading(scratch.unnamed(&self.json)?);
             let finished = self.hook.executable.run(launcher, &command, &scratch, streams)?;

@@ -15,18 +15,18 @@ use crate::config::Folder;
 use crate::spool::Spool;
 
 pub(super) struct Housekeeping {
-    counting: Chore,
+    counting: PeriodicWalk,
     /// The number of inputs in the quarantine, which `retry` and users change too.
     quarantined: Arc<AtomicUsize>,
-    retention: Chore,
-    originals: Chore,
+    retention: PeriodicWalk,
+    originals: PeriodicWalk,
     /// Catches up after a kill, and with verdicts that somebody has removed.
-    standings: Chore,
+    standings: PeriodicWalk,
     scoreboard: Arc<Scoreboard>,
 }
 
 #[derive(Default)]
-struct Chore {
+struct PeriodicWalk {
     /// The thread returns how long it took.
     running: Option<JoinHandle<Duration>>,
     began: Option<Instant>,
@@ -59,7 +59,8 @@ impl Housekeeping {
             });
         }
         let retention = setup.config.retention;
-        if let Some(shortest) = Folder::ALL.into_iter().filter_map(|it| retention.period(it)).min()
+        if let Some(shortest) =
+            Folder::ALL.into_iter().filter_map(|folder| retention.period(folder)).min()
         {
             let interval = (shortest / 10).min(Duration::from_hours(1));
             self.retention
@@ -74,25 +75,27 @@ impl Housekeeping {
         }
     }
 
-    /// Waits for the chores under way, and counts the quarantine a last time.
+    /// Waits for the walks under way, and counts the quarantine a last time.
     pub(super) fn finish(&mut self, spool: &Spool) {
-        for chore in
+        for walk in
             [&mut self.counting, &mut self.retention, &mut self.originals, &mut self.standings]
         {
-            let _ = chore.running.take().map(JoinHandle::join);
+            let _ = walk.running.take().map(JoinHandle::join);
         }
         self.quarantined.store(spool.count_quarantined(), Ordering::Relaxed);
     }
 }
 
-impl Chore {
+impl PeriodicWalk {
     fn start_if_due(
         &mut self,
         interval: Duration,
         spool: &Spool,
         work: impl FnOnce(&Spool) + Send + 'static,
     ) {
-        if let Some(Ok(took)) = self.running.take_if(|it| it.is_finished()).map(JoinHandle::join) {
+        if let Some(Ok(took)) =
+            self.running.take_if(|thread| thread.is_finished()).map(JoinHandle::join)
+        {
             self.cost.add(took);
         }
         let interval = interval.max(self.cost.last() + self.cost.pause());

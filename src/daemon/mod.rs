@@ -7,22 +7,19 @@
 //!    does that itself for a file that has no other behind it.
 //!
 //! A solution or a set is a long job. Once it is known to be complete, it gets a thread of its own
-//! for the last two steps, and takes `turns` with the other long jobs. So no input waits behind one.
+//! for the last two steps, so no input waits behind it, and it shares the CPU slots with the other
+//! long jobs.
 
 mod capacity;
-mod clock;
 mod committer;
 mod cost;
-mod decision;
 mod dispatch;
-mod examples;
 mod finder;
 mod holds;
 mod hooks;
 mod housekeeping;
-mod mentions;
 mod queue;
-mod records;
+mod reporter;
 mod retention;
 mod service;
 mod sets;
@@ -50,20 +47,20 @@ use crate::spool::{LockError, Spool, Suspects};
 use crate::sys::files;
 use crate::text::printable_path;
 use capacity::Capacity;
-use clock::Clock;
 use dispatch::{Dispatcher, Parts};
 use finder::Finder;
 use hooks::HookRunner;
 pub(crate) use hooks::Hooks;
 use queue::WINDOW;
-use records::Records;
-pub(crate) use records::Tally;
+use reporter::Reporter;
+pub(crate) use reporter::Totals;
+use settling::Clock;
 pub(crate) use setup::{Options, SetError, SetJob, Setup};
 use worker::Worker;
 
 /// Why the daemon cannot go on. A fault of one file never ends up here.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Fatal {
+pub(crate) enum FatalError {
     #[error(transparent)]
     Lock(#[from] LockError),
     #[error(transparent)]
@@ -75,12 +72,12 @@ pub(crate) enum Fatal {
 }
 
 /// Runs until a signal stops it, or with `once` until there is nothing more that it can do.
-pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
+pub(crate) fn run(setup: Setup, options: Options) -> Result<Totals, FatalError> {
     files::ignore_file_signals();
     let loaded_suspects = Arc::new(OnceLock::<Arc<Suspects>>::new());
     let (stop, reloads) = service::handle_signals({
         let suspects = Arc::clone(&loaded_suspects);
-        move || suspects.get().into_iter().for_each(|it| it.clear_those_in_hand())
+        move || suspects.get().into_iter().for_each(|loaded| loaded.clear_those_in_hand())
     })?;
     let spool = Spool::new(setup.folders.clone());
     let lock = spool.lock()?;
@@ -92,7 +89,7 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         spool.create(folder).unwrap_or_else(|error| warn!("{error}"));
     }
     if options.examples {
-        examples::drop_in(&spool)?;
+        drop_examples_in(&spool)?;
     }
 
     let Capacity { seats, cpus } = Capacity::of_this_process(setup.cpus);
@@ -120,7 +117,7 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         })?;
 
     atomic_file::remove_drafts(&setup.folders[Folder::State]);
-    let records = Records::open(&setup.folders[Folder::State]).map_err(|error| {
+    let reporter = Reporter::open(&setup.folders[Folder::State]).map_err(|error| {
         MachineError::new(format!(
             "cannot use {}: {error}",
             printable_path(&setup.folders[Folder::State])
@@ -132,7 +129,7 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
     let parts = Parts {
         spool,
         finder,
-        records,
+        reporter,
         hooks,
         suspects,
         clock,
@@ -143,4 +140,18 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Tally, Fatal> {
         stop,
     };
     Dispatcher::new(parts, setup, options, seats).run(is_broken)
+}
+
+macro_rules! embed {
+    ($($path:literal),* $(,)?) => {
+        [$(($path, include_str!(concat!("../../inbox-example/", $path)))),*]
+    };
+}
+
+/// The files of `inbox-example/`, which the binary carries.
+const EXAMPLES: [(&str, &str); 6] =
+    embed!["01.in", "clubs/week1.in", "header.in", "keys-01.in", "round1/b/01.in", "title.in"];
+
+fn drop_examples_in(spool: &Spool) -> Result<(), MachineError> {
+    EXAMPLES.iter().try_for_each(|(path, text)| spool.drop_in(path.as_ref(), text.as_bytes()))
 }

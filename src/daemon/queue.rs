@@ -19,10 +19,10 @@ use crate::spool::{Name, Spelling, Spellings};
 /// The most tasks that are out at once. Every channel has room for all of them.
 pub(super) const WINDOW: usize = 1024;
 
-/// The most of those that are for held files, so that a new drop finds few of them ahead of it.
+/// The most tasks for held files that are out at once, so that few are ahead of a new drop.
 const RETRY_WINDOW: usize = 64;
 
-/// The most solutions and sets that are in hand at once of one group of submitters, and of one.
+/// The most long jobs that one group of submitters, and one submitter, may have in hand at once.
 const SEATS_OF_A_GROUP: usize = 24;
 const SEATS_OF_ONE: usize = 8;
 
@@ -31,9 +31,9 @@ const FIRST_RECHECK: Duration = Duration::from_micros(500);
 const LONGEST_RECHECK: Duration = Duration::from_secs(1);
 
 /// The most files whose reasons are shown to `status`.
-const EXPLAINED: usize = 256;
+const MOST_EXPLAINED: usize = 256;
 
-/// How a file came to notice.
+/// How the daemon learnt of a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Notice {
     Scanned,
@@ -42,11 +42,12 @@ pub(super) enum Notice {
 }
 
 pub(super) struct Queue {
-    entries: HashMap<Name, Entry>,
+    entries: HashMap<Name, QueuedName>,
     ready: VecDeque<Name>,
     /// Large files with the bytes that they need, in the order in which they get them.
     awaiting_memory: VecDeque<(Name, u64)>,
-    /// The request of the first of those, which keeps its place among the tests of sets.
+    /// The first such file's request. It keeps that file's place in the budget's line, which the
+    /// tests of sets also use.
     asked_for: Option<Permit>,
     awaiting_seat: FairQueue<Name>,
     /// The long jobs in hand.
@@ -63,7 +64,7 @@ pub(super) struct Queue {
 /// When to look again, and a number that tells two equal instants apart.
 type Timer = (Instant, u64);
 
-struct Entry {
+struct QueuedName {
     state: State,
     /// The files of this name. While a task is out, only those that were noticed since.
     spellings: Spellings,
@@ -130,7 +131,7 @@ impl Queue {
         let is_renamed = how == Notice::Renamed;
         let Some(entry) = self.entries.get_mut(&name) else {
             let (state, spellings) = (State::Ready, spelling.into());
-            let entry = Entry { state, spellings, is_renamed, found: now, history: None };
+            let entry = QueuedName { state, spellings, is_renamed, found: now, history: None };
             self.entries.insert(name.clone(), entry);
             self.ready.push_back(name);
             return true;
@@ -195,9 +196,9 @@ impl Queue {
             return None;
         }
         let has_room = |submitter: Submitter| {
-            let of_group = self.seated.values().filter(|it| it.shares_group_with(submitter));
+            let of_group = self.seated.values().filter(|other| other.shares_group_with(submitter));
             of_group.clone().count() < SEATS_OF_A_GROUP
-                && of_group.filter(|&&it| it == submitter).count() < SEATS_OF_ONE
+                && of_group.filter(|&&other| other == submitter).count() < SEATS_OF_ONE
         };
         let (submitter, name) = self.awaiting_seat.pop(has_room)?;
         self.seated.insert(name.clone(), submitter);
@@ -240,9 +241,10 @@ impl Queue {
                     self.holds.join(&hold, earlier.as_ref(), || name.shown_as(extension), now);
                     earlier.inspect(|earlier| self.holds.leave(earlier, false));
                 }
-                match had_event {
-                    true => self.make_ready(name),
-                    false => entry.state = State::Held(self.holds.wait(&hold, name, took, now)),
+                if had_event {
+                    self.make_ready(name);
+                } else {
+                    entry.state = State::Held(self.holds.wait(&hold, name, took, now));
                 }
                 return None;
             }
@@ -342,7 +344,7 @@ impl Queue {
     }
 
     pub(super) fn waiting(&self) -> Waiting {
-        let reason = |(name, entry): (&Name, &Entry)| {
+        let reason = |(name, entry): (&Name, &QueuedName)| {
             let reason = match (entry.state, entry.history.as_deref()) {
                 (State::AwaitingMemory, _) => "other large files have the memory",
                 (_, Some(History { hold: Some(hold), .. })) => &hold.reason,
@@ -352,7 +354,7 @@ impl Queue {
             };
             Some((name.to_string(), reason.to_owned()))
         };
-        let files = self.entries.iter().filter_map(reason).take(EXPLAINED).collect();
+        let files = self.entries.iter().filter_map(reason).take(MOST_EXPLAINED).collect();
         Waiting { problems: self.holds.reasons(), files, ..Waiting::default() }
     }
 }

@@ -17,9 +17,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::atomic_file::Draft;
 use crate::config::{Folder, Retention};
-use crate::report::attempt::{Content, Logged, read_log};
+use crate::report::attempt::{FileDigest, LoggedAttempt, read_log};
 use crate::report::journal::{Fate, Journal};
-use crate::spool::{NameKey, Spool, Stored};
+use crate::spool::{NameKey, Spool, StoredFile};
 use crate::text::printable_path;
 
 const PROVEN: &str = "retention.json";
@@ -33,7 +33,7 @@ struct Receipt {
     folder: Folder,
     /// The file's printable path.
     name: String,
-    content: Content,
+    content: FileDigest,
     time: Timestamp,
 }
 
@@ -82,7 +82,7 @@ pub(super) fn run_pass(spool: &Spool, retention: Retention) {
 struct Pass<'s> {
     spool: &'s Spool,
     retention: Retention,
-    logs: HashMap<NameKey, Vec<Stored>>,
+    logs: HashMap<NameKey, Vec<StoredFile>>,
     deleted: HashMap<Folder, usize>,
 }
 
@@ -124,7 +124,7 @@ impl Pass<'_> {
                 }
             });
             if !is_complete {
-                let unseen = before.iter().filter(|(it, _)| it.folder == folder.key());
+                let unseen = before.iter().filter(|(identity, _)| identity.folder == folder.key());
                 proven.extend(unseen.map(|(identity, &time)| (identity.clone(), time)));
             }
         }
@@ -170,7 +170,7 @@ impl Pass<'_> {
     }
 
     /// The time at which solverd wrote `file`, if one of `receipts` is for it.
-    fn prove(&self, file: &Stored, receipts: &[Receipt]) -> Option<Timestamp> {
+    fn prove(&self, file: &StoredFile, receipts: &[Receipt]) -> Option<Timestamp> {
         let (Identity { name, size, modified, .. }, hash) = (Identity::of(file), OnceCell::new());
         let may_be_renamed = file.may_be_renamed();
         let is_for_it = |receipt: &&Receipt| {
@@ -189,7 +189,7 @@ impl Pass<'_> {
     }
 
     /// `None` if `log` is not solverd's.
-    fn entries(&self, log: &Stored) -> Option<Vec<Logged>> {
+    fn entries(&self, log: &StoredFile) -> Option<Vec<LoggedAttempt>> {
         let (mut file, mut bytes) = (self.spool.open_stored(log).ok()?, Vec::new());
         // Somebody else's log may be huge, and its first bytes give it away.
         (&mut file).take(5).read_to_end(&mut bytes).ok().filter(|_| bytes == b"time:")?;
@@ -201,7 +201,7 @@ impl Pass<'_> {
         self.logs.get(&key).is_some_and(|logs| logs.iter().any(|log| self.is_old(log)))
     }
 
-    fn is_old(&self, file: &Stored) -> bool {
+    fn is_old(&self, file: &StoredFile) -> bool {
         self.is_past(file.folder, file.age)
     }
 
@@ -209,7 +209,7 @@ impl Pass<'_> {
         self.retention.period(folder).is_some_and(|period| age > period)
     }
 
-    fn delete(&mut self, file: &Stored) -> bool {
+    fn delete(&mut self, file: &StoredFile) -> bool {
         let is_deleted = self.spool.delete_stored(file).unwrap_or(false);
         *self.deleted.entry(file.folder).or_default() += usize::from(is_deleted);
         is_deleted
@@ -217,7 +217,7 @@ impl Pass<'_> {
 }
 
 impl Identity {
-    fn of(file: &Stored) -> Self {
+    fn of(file: &StoredFile) -> Self {
         Self {
             folder: file.folder.key().to_owned(),
             name: printable_path(&file.plain_path()),
@@ -227,8 +227,8 @@ impl Identity {
     }
 }
 
-fn receipts_of(log: &Stored, entry: Logged) -> impl Iterator<Item = Receipt> {
-    let Logged { time, name, input, answer } = entry;
+fn receipts_of(log: &StoredFile, entry: LoggedAttempt) -> impl Iterator<Item = Receipt> {
+    let LoggedAttempt { time, name, input, answer } = entry;
     let folder = if answer.is_some() { Folder::Archive } else { Folder::Quarantine };
     let answer = answer.map(|content| {
         let name = printable_path(&log.path.with_extension("out"));
@@ -242,7 +242,7 @@ fn journal_receipts(state: &Path) -> HashMap<String, Vec<Receipt>> {
     for record in Journal::records(state) {
         let folder =
             if record.result == Fate::Solved { Folder::Archive } else { Folder::Quarantine };
-        let content = Content { size: record.bytes, hash: None };
+        let content = FileDigest { size: record.bytes, hash: None };
         let receipt = Receipt { folder, name: record.name.clone(), content, time: record.time };
         by_name.entry(record.name).or_default().push(receipt);
     }

@@ -3,9 +3,8 @@
 
 use std::path::Path;
 
-use super::decision::{Decision, Product};
 use super::setup::{SetError, SetJob, Setup};
-use super::task::{HoldKind, TaskEnd};
+use super::task::{Decision, HoldKind, Product, TaskEnd};
 use crate::job::{Cause, Outcome, Refusal, Trace};
 use crate::spool::StagedFolder;
 use crate::text::printable_path;
@@ -19,7 +18,8 @@ pub(super) fn solve(
 ) -> Result<Decision, TaskEnd> {
     let (archive, mut trace) = (printable_path(&job.archive), Trace::default());
     let solved = trace.time("solve", || (setup.solve_set)(job));
-    let in_own_words = |why: String| {
+    // The temporary paths mean nothing to the user, and differ at each attempt.
+    let with_plain_paths = |why: String| {
         let why = why.replace(&printable_path(&out.path()), "the outbox");
         why.replace(&archive, &printable_path(name))
     };
@@ -32,13 +32,11 @@ pub(super) fn solve(
                 None => Ok(report.to_json().into_bytes()),
             }
         }
-        Err(SetError::Machine(why)) => {
-            return Err(TaskEnd::held(HoldKind::Machine, in_own_words(why)));
+        Err(SetError::Machine(error)) => {
+            return Err(TaskEnd::held(HoldKind::Machine, with_plain_paths(error.to_string())));
         }
         Err(SetError::Unusable(why)) => {
-            let why =
-                why.split("\nhelp: ").next().unwrap_or_default().trim_end().replace('\n', " ");
-            Err(Refusal::new(Cause::Malformed, in_own_words(why)))
+            Err(Refusal::new(Cause::Malformed, with_plain_paths(why.trim_end().replace('\n', " "))))
         }
     };
     let outcome = Outcome { choice: None, trace, result };

@@ -9,6 +9,7 @@ use crate::budget::Budget;
 use crate::config::{Config, Folders};
 use crate::cpu_slots::{CpuShare, CpuSlot};
 use crate::engine::Engine;
+use crate::fault::MachineError;
 use crate::judge::Desk;
 use crate::judge::remote::Pool;
 use crate::report::set::SetReport;
@@ -53,7 +54,7 @@ pub(crate) struct SetJob {
 pub(crate) enum SetError {
     /// The archive is at fault.
     Unusable(String),
-    Machine(String),
+    Machine(MachineError),
 }
 
 pub(crate) struct Options {

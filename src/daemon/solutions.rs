@@ -4,9 +4,8 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use super::decision::{Decision, Product};
 use super::setup::Setup;
-use super::task::{HoldKind, TaskEnd};
+use super::task::{Decision, HoldKind, Product, TaskEnd};
 use super::turns::Turn;
 use crate::job::{Cause, Choice, ChosenBy, Outcome, Refusal, Trace};
 use crate::judge::record::speed_difference;
@@ -104,7 +103,8 @@ fn cannot_judge(what: &str, why: &str) -> Refusal {
 }
 
 fn choice_for(desk: &Desk, name: &Path) -> Option<Choice> {
-    let is_in_file_name = name.file_name().is_some_and(|it| desk.problem_of(it.as_ref()).is_ok());
+    let is_in_file_name =
+        name.file_name().is_some_and(|file| desk.problem_of(file.as_ref()).is_ok());
     let by = if is_in_file_name { ChosenBy::FileName } else { ChosenBy::FolderName };
     Some(Choice { problem: desk.problem_of(name).ok()?.to_owned(), by })
 }

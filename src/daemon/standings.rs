@@ -36,7 +36,10 @@ impl Scoreboard {
             };
             // A copy that somebody keeps under another name does not count.
             let name = printable_path(&file.path.with_extension(""));
-            known.insert(file.path, (file.stamp, verdict.filter(|it| it.solution.name == name)));
+            known.insert(
+                file.path,
+                (file.stamp, verdict.filter(|stored| stored.solution.name == name)),
+            );
         }
         let verdicts: Vec<_> = known.values().filter_map(|(_, verdict)| verdict.as_ref()).collect();
         if verdicts.is_empty() && !spool.outbox_has(CSV) && !spool.outbox_has(PAGE) {
@@ -51,7 +54,8 @@ impl Scoreboard {
 fn standings_of(mut verdicts: Vec<&StoredVerdict>) -> Standings {
     // A problem's points may have changed, and then its latest verdict knows them.
     verdicts.sort_by_key(|verdict| verdict.time);
-    let columns = verdicts.iter().map(|it| (natural_key(&it.conditions.name), &it.conditions));
+    let columns =
+        verdicts.iter().map(|verdict| (natural_key(&verdict.conditions.name), &verdict.conditions));
     let columns = columns.collect::<BTreeMap<_, _>>().into_values();
     Standings::new(columns, verdicts.iter().map(|verdict| &verdict.solution))
 }

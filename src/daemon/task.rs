@@ -1,14 +1,21 @@
-//! What the dispatcher asks for, and what it hears back. Each task gets exactly one result.
+//! What the dispatcher asks for, what a worker decides about the file, and what the dispatcher hears
+//! back. Each task gets exactly one result.
 
 use std::sync::Arc;
 use std::time::Duration;
+
+use jiff::Timestamp;
 
 use super::settling::{Sighting, Unsettled};
 use crate::budget::Permit;
 use crate::fair_queue::Submitter;
 use crate::fault::MachineError;
-use crate::report::journal::Record;
-use crate::spool::{Name, Spellings};
+use crate::job::{Outcome, Refusal};
+use crate::report::attempt::Attempt;
+use crate::report::journal::{Record, Score};
+use crate::spool::{
+    Input, JobKind, Name, ResultContent, Spellings, Spool, StagedFolder, StagedResult,
+};
 
 /// One attempt at the oldest file of one name.
 pub(super) struct Task {
@@ -19,7 +26,8 @@ pub(super) struct Task {
     pub(super) sighting: Option<Sighting>,
     /// The share of `limits.in_flight` that the file has waited for, or that its worker has taken.
     pub(super) permit: Option<Permit>,
-    /// Set if the task is one of the long jobs in hand, and so has a thread of its own.
+    /// Only so many long jobs are in hand at once, and each has a *seat*. This is set if the task has
+    /// one, and so a thread of its own.
     pub(super) seat: Option<Submitter>,
 }
 
@@ -82,5 +90,58 @@ impl From<MachineError> for TaskEnd {
 impl From<Box<Unsettled>> for TaskEnd {
     fn from(unsettled: Box<Unsettled>) -> Self {
         Self::Unsettled(unsettled)
+    }
+}
+
+/// The answer, verdict or refusal that a complete file gets.
+pub(super) struct Decision {
+    /// Its answer is a solution's text, or a set's report.
+    pub(super) outcome: Outcome,
+    /// `None` if the file was not read.
+    pub(super) hash: Option<blake3::Hash>,
+    pub(super) product: Product,
+    pub(super) score: Option<Score>,
+}
+
+/// What goes to the outbox, unless the file is refused.
+pub(super) enum Product {
+    Answer,
+    /// The answer, and this JSON.
+    Verdict(String),
+    Folder(StagedFolder),
+}
+
+impl Decision {
+    pub(super) fn new(outcome: Outcome, hash: Option<blake3::Hash>) -> Self {
+        Self { outcome, hash, product: Product::Answer, score: None }
+    }
+
+    pub(super) fn unread(refusal: Refusal) -> Self {
+        Self::new(Outcome::refused(refusal), None)
+    }
+
+    /// Writes the result or the reason under a temporary name.
+    pub(super) fn prepare(
+        self,
+        spool: &Spool,
+        name: &Name,
+        kind: JobKind,
+        input: Input,
+    ) -> Result<(StagedResult, Record), TaskEnd> {
+        let Self { outcome, hash, product, score } = self;
+        let (file, size) = (name.shown_as(input.spelling().extension()), input.stamp().size());
+        let time = Timestamp::now();
+        let log = Attempt { time, file: &file, size, hash, outcome: &outcome }.to_string();
+        let summary = outcome.trace.notes.first().filter(|_| kind == JobKind::Set).cloned();
+        let prepare = |content: ResultContent<'_>| spool.prepare(input, kind, content, log);
+        let prepared = match (&outcome.result, product) {
+            (Err(refusal), _) => prepare(ResultContent::Reason(&refusal.diagnostic.render(&file))),
+            (Ok(answer), Product::Answer) => prepare(ResultContent::Files(&[answer])),
+            (Ok(text), Product::Verdict(json)) => {
+                prepare(ResultContent::Files(&[text, json.as_bytes()]))
+            }
+            (Ok(_), Product::Folder(folder)) => prepare(ResultContent::Folder(folder)),
+        };
+        Ok((prepared?, Record { score, summary, ..Record::new(file, size, &outcome) }))
     }
 }

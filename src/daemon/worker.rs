@@ -6,13 +6,11 @@ use std::time::Instant;
 
 use crossbeam_channel::Sender;
 
-use super::clock::Clock;
 use super::committer::{self, Uncommitted};
-use super::decision::Decision;
-use super::settling::{Evidence, Settling};
+use super::settling::{Clock, Evidence, Settling};
 use super::setup::{SetJob, Setup};
 use super::standings::Scoreboard;
-use super::task::{HoldKind, Task, TaskEnd, TaskResult};
+use super::task::{Decision, HoldKind, Task, TaskEnd, TaskResult};
 use super::turns::Turn;
 use super::{sets, solutions};
 use crate::budget::Budget;
@@ -23,7 +21,9 @@ use crate::fault::MachineError;
 use crate::job::{Cause, Job, Outcome, Refusal, contain};
 use crate::report::journal::Record;
 use crate::sandbox::Scratch;
-use crate::spool::{FATAL_DEATHS, InHand, Input, Kind, Name, Prepared, Spelling, Spool, Suspects};
+use crate::spool::{
+    FATAL_CRASHES, InHand, Input, JobKind, Name, Spelling, Spool, StagedResult, Suspects,
+};
 use crate::stamp::Stamp;
 use crate::stop::Stop;
 
@@ -42,15 +42,15 @@ pub(super) struct Worker {
 
 /// A result that is written, but not yet visible.
 struct Written {
-    prepared: Prepared,
+    prepared: StagedResult,
     spelling: Spelling,
-    kind: Kind,
+    kind: JobKind,
     record: Record,
 }
 
 /// A solution or a set that has a seat.
 struct LongJob<'a> {
-    kind: Kind,
+    kind: JobKind,
     cpu_share: CpuShare,
     in_hand: &'a Arc<InHand>,
 }
@@ -72,12 +72,12 @@ impl Worker {
         let (result, sync) = (result(TaskEnd::Finished(Box::new(record))), setup.config.work.sync);
         let uncommitted = Uncommitted { prepared, spelling, result, sync, backlog };
         let derive = || match kind {
-            Kind::Solution => self.scoreboard.update(&self.spool, setup),
-            Kind::Input | Kind::Set => Ok(()),
+            JobKind::Solution => self.scoreboard.update(&self.spool, setup),
+            JobKind::Input | JobKind::Set => Ok(()),
         };
         // A file that comes alone has no sync to share, and need not wait for another thread to wake.
         // A long job's commit takes longer, so it stays out of the inputs' groups.
-        if kind == Kind::Input && backlog > 0 {
+        if kind == JobKind::Input && backlog > 0 {
             drop(self.to_commit.send(uncommitted));
         } else {
             drop(self.results.send(committer::commit(&self.spool, vec![uncommitted], derive)));
@@ -119,7 +119,7 @@ impl Worker {
         let spelling = input.spelling();
         let kind = setup.intake.kind(&task.name.path(spelling));
         // A claimed file is hidden, so it must be finished even if its kind is no longer taken.
-        let Some(kind) = kind.or(spelling.is_claimed().then_some(Kind::Input)) else {
+        let Some(kind) = kind.or(spelling.is_claimed().then_some(JobKind::Input)) else {
             // A reload has turned its kind off.
             task.spellings = task.spellings.without(spelling);
             return Err(TaskEnd::Undecided);
@@ -133,7 +133,7 @@ impl Worker {
     fn decide(
         &self,
         task: &mut Task,
-        kind: Kind,
+        kind: JobKind,
         setup: &Setup,
         input: &mut Input,
     ) -> Result<Decision, TaskEnd> {
@@ -144,7 +144,7 @@ impl Worker {
             settling.allow_refusing(refusal.diagnostic.message())?;
             return Ok(Decision::unread(refusal));
         }
-        if kind != Kind::Input {
+        if kind != JobKind::Input {
             settling.allow_long_job()?;
             let name = task.name.path(input.spelling());
             let submitter = || Submitter::of(&setup.desk.author_of(&name));
@@ -172,11 +172,11 @@ impl Worker {
     fn track(
         &self,
         stamp: Stamp,
-        kind: Kind,
+        kind: JobKind,
         work: impl FnOnce(&Arc<InHand>) -> Result<Decision, TaskEnd>,
     ) -> Result<Decision, TaskEnd> {
         self.suspects.run_tracked(stamp, kind, &self.stop, work).unwrap_or_else(|| {
-            let message = format!("solverd died {FATAL_DEATHS} times with only this file in hand");
+            let message = format!("solverd died {FATAL_CRASHES} times with only this file in hand");
             Ok(Decision::unread(Refusal::new(Cause::Crashed, message)))
         })
     }
@@ -185,17 +185,17 @@ impl Worker {
     fn reason_to_refuse(
         &self,
         name: &Name,
-        kind: Kind,
+        kind: JobKind,
         setup: &Setup,
         input: &Input,
     ) -> Result<Option<Refusal>, MachineError> {
         let too_large = setup.engine.admit(input.stamp().size()).err();
         let misfit = self.spool.check_name(name, input.spelling(), kind)?;
         Ok(too_large.or(misfit).or_else(|| match kind {
-            Kind::Solution => {
+            JobKind::Solution => {
                 solutions::check_problem(&setup.desk, &name.path(input.spelling())).err()
             }
-            Kind::Input | Kind::Set => None,
+            JobKind::Input | JobKind::Set => None,
         }))
     }
 
@@ -211,13 +211,13 @@ impl Worker {
         // A cluster's work is done by other machines, and needs no CPU here.
         let is_local = setup.config.cluster.is_none();
         // An archive may be large, so it is not copied before it can be worked on.
-        let unpacking_slot = (kind == Kind::Set && is_local).then(|| cpu_share.acquire());
+        let unpacking_slot = (kind == JobKind::Set && is_local).then(|| cpu_share.acquire());
 
         // The work is done on a copy, which no writer can change or replace with a link.
         let scratch = Scratch::new().map_err(MachineError::from)?;
         let copy = scratch.path().join(name.file_name().unwrap_or_default());
         let hash = self.spool.read_into(input, &copy)?.ok_or(TaskEnd::HasWriter)?;
-        let decision = if kind == Kind::Set {
+        let decision = if kind == JobKind::Set {
             let out = self.spool.stage_folder(queued)?;
             let job = SetJob {
                 archive: copy,

@@ -63,8 +63,10 @@ mod tests {
                     let parts = (0..edit.parts).step_by(1 + edit.parts / 6);
                     let results = parts.map(|part| edit.apply(part..part + 1));
                     let is_new = |result: &Vec<u8>| *result != input;
-                    *legal +=
-                        results.filter(is_new).filter(|it| problem.validate(it).is_ok()).count();
+                    *legal += results
+                        .filter(is_new)
+                        .filter(|result| problem.validate(result).is_ok())
+                        .count();
                 }
             }
             assert!(!legal_results.is_empty());

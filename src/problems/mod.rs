@@ -57,7 +57,7 @@ pub(crate) trait Problem: Sync {
     /// `first` and holds no more than `numbers` numbers.
     fn memory_needed(&self, first: u64, numbers: u64) -> u64;
 
-    /// The one mistake without which `input`, which is no input of this problem, would be one.
+    /// The mistake in `input`, if a single one is all that keeps it from being an input of this problem.
     fn likely_mistake(&self, input: &Text) -> Option<Diagnostic>;
 
     /// Parses, solves and proves, and records in `trace` the notes, bounds and time of each step.

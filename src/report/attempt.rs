@@ -62,40 +62,40 @@ impl Display for Attempt<'_> {
 
 /// What an [`Attempt`] in a log says about the files of its input.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Logged {
+pub(crate) struct LoggedAttempt {
     pub(crate) time: Timestamp,
     /// The input's printable name.
     pub(crate) name: String,
-    pub(crate) input: Content,
+    pub(crate) input: FileDigest,
     /// `None` if the input was quarantined.
-    pub(crate) answer: Option<Content>,
+    pub(crate) answer: Option<FileDigest>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Content {
+pub(crate) struct FileDigest {
     pub(crate) size: u64,
     /// `None` for an input that was refused unread, and for an answer of version 0.1.0.
     pub(crate) hash: Option<blake3::Hash>,
 }
 
 /// The entries of a log, or `None` if solverd did not write this text.
-pub(crate) fn read_log(text: &str) -> Option<Vec<Logged>> {
+pub(crate) fn read_log(text: &str) -> Option<Vec<LoggedAttempt>> {
     let entries = text.strip_prefix("time:    ")?.split("\ntime:    ");
     let entries: Vec<_> = entries.filter_map(read_entry).collect();
     (!entries.is_empty()).then_some(entries)
 }
 
-fn read_entry(text: &str) -> Option<Logged> {
+fn read_entry(text: &str) -> Option<LoggedAttempt> {
     let field = |label: &str| text.lines().find_map(|line| line.strip_prefix(label));
     let size = |text: &str| text.strip_suffix(" bytes")?.parse().ok();
     let hash = |label| field(label).and_then(|hex| hex.parse().ok());
     let name = field("input:   ")?.to_owned();
     let answer = match field("result:  ")?.strip_prefix("solved, an answer of ") {
-        Some(rest) => Some(Content { size: size(rest)?, hash: hash("answer:  ") }),
+        Some(rest) => Some(FileDigest { size: size(rest)?, hash: hash("answer:  ") }),
         None => None,
     };
-    let input = Content { size: size(field("size:    ")?)?, hash: hash("blake3:  ") };
-    Some(Logged { time: text.lines().next()?.parse().ok()?, name, input, answer })
+    let input = FileDigest { size: size(field("size:    ")?)?, hash: hash("blake3:  ") };
+    Some(LoggedAttempt { time: text.lines().next()?.parse().ok()?, name, input, answer })
 }
 
 /// A duration at a glance: `0.42 ms`, `1.50 s`.

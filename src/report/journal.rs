@@ -59,7 +59,7 @@ pub(crate) struct Score {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Fate {
     Solved,
-    /// Quarantined as no valid input.
+    /// Quarantined because it is not a valid input.
     Refused,
     /// Quarantined because the solving went wrong.
     Failed,

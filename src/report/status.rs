@@ -29,20 +29,20 @@ pub(crate) struct Status {
     pub(crate) problems: Vec<String>,
     /// Why `status --check` fails. It is empty if all is well.
     pub(crate) alerts: Vec<String>,
-    pub(crate) waiting: Vec<Entry>,
+    pub(crate) waiting: Vec<ListedFile>,
     /// The files in the inbox that will never be taken.
-    pub(crate) ignored: Vec<Entry>,
+    pub(crate) ignored: Vec<ListedFile>,
     /// Counts since the journal began.
     pub(crate) solved: u64,
     pub(crate) refused: u64,
     pub(crate) failed: u64,
     pub(crate) by_problem: BTreeMap<String, BTreeMap<Fate, u64>>,
     pub(crate) recent: Vec<Record>,
-    pub(crate) quarantine: Vec<Entry>,
+    pub(crate) quarantine: Vec<ListedFile>,
 }
 
 #[derive(Serialize)]
-pub(crate) struct Entry {
+pub(crate) struct ListedFile {
     pub(crate) name: String,
     pub(crate) reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,7 +85,7 @@ impl Display for Status {
             let took = brief_seconds(record.seconds);
             let (result, problem) = (record.result.word(), record.problem());
             let detail = record.score.as_ref().map(ToString::to_string).or(record.summary.clone());
-            let detail = detail.map(|it| format!(": {it}")).unwrap_or_default();
+            let detail = detail.map(|text| format!(": {text}")).unwrap_or_default();
             let (time, name) = (record.time, &record.name);
             line(f, format!("  {time:.0}  {result:<7}  {name} ({problem}, {took}){detail}"))?;
         }
@@ -93,9 +93,9 @@ impl Display for Status {
     }
 }
 
-fn list(f: &mut Formatter<'_>, title: &str, entries: &[Entry]) -> fmt::Result {
+fn list(f: &mut Formatter<'_>, title: &str, entries: &[ListedFile]) -> fmt::Result {
     writeln!(f, "{title}: {}", entries.len())?;
-    for Entry { name, reason, superseded } in entries.iter().take(FEW) {
+    for ListedFile { name, reason, superseded } in entries.iter().take(FEW) {
         let note = if *superseded == Some(true) { " (a later drop was solved)" } else { "" };
         line(f, format!("  {name}: {reason}{note}"))?;
     }

@@ -33,7 +33,7 @@ pub(crate) struct Waiting {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored<T> {
+struct WaitingJson<T> {
     version: u32,
     #[serde(flatten)]
     waiting: T,
@@ -56,7 +56,7 @@ impl WaitingFile {
         }
         let mut fitting = waiting.clone();
         let mut json = loop {
-            let json = serde_json::to_vec(&Stored { version: VERSION, waiting: &fitting })?;
+            let json = serde_json::to_vec(&WaitingJson { version: VERSION, waiting: &fitting })?;
             if json.len() <= SIZE {
                 break json;
             }
@@ -84,13 +84,13 @@ impl WaitingFile {
 impl Waiting {
     /// The time at which the daemon's loop was last known to run.
     pub(crate) fn heartbeat(state: &Path) -> Option<Timestamp> {
-        fs::metadata(state.join(NAME)).and_then(|it| it.modified()).ok()?.try_into().ok()
+        fs::metadata(state.join(NAME)).and_then(|file| file.modified()).ok()?.try_into().ok()
     }
 
     /// What the running daemon last showed. A read can meet a write, so it is tried a few times.
     pub(crate) fn read(state: &Path) -> Self {
         let read = |_| match serde_json::from_slice(&fs::read(state.join(NAME)).ok()?) {
-            Ok(Stored { version: VERSION, waiting }) => Some(waiting),
+            Ok(WaitingJson { version: VERSION, waiting }) => Some(waiting),
             _ => None,
         };
         (0..5).find_map(read).unwrap_or_default()

@@ -18,7 +18,7 @@ use super::faults::Faults;
 use super::proxy::Proxy;
 use super::rlimits::Inherited;
 use super::tree;
-use crate::sys::trace::{self, Call, Cause, Stop};
+use crate::sys::trace::{self, Call, SignalOrigin, StopReason};
 
 /// A function may use this much below the stack pointer.
 const BELOW_THE_STACK: u64 = 64 << 10;
@@ -77,33 +77,33 @@ impl<'a> Tracer<'a> {
         if self.inherited_peak.is_none() {
             self.inherited_peak = Some(peak);
             // This is how an `exec` ends that finds no room for the program's static data.
-            if matches!(Stop::of(status), Stop::Signal(libc::SIGSEGV)) {
+            if matches!(StopReason::of(status), StopReason::Signal(libc::SIGSEGV)) {
                 self.asked_for_too_much = true;
                 faults.note_met(&MEMORY_LIMITS);
             }
             trace::follow_children(thread);
             return trace::resume(thread, 0);
         }
-        match Stop::of(status) {
-            Stop::Signal(signal) => {
+        match StopReason::of(status) {
+            StopReason::Signal(signal) => {
                 self.note_signal(thread, signal, faults);
                 return trace::resume(thread, signal);
             }
-            Stop::Call => {
+            StopReason::Call => {
                 match trace::call(thread).map_or(DENY, |call| self.decide(thread, &call, faults)) {
                     Decision::Allow => {}
                     Decision::Watch => return trace::resume_until_return(thread),
                     Decision::Answer(result) => trace::skip_call(thread, result),
                 }
             }
-            Stop::Return => {
+            StopReason::Return => {
                 trace::call(thread).iter().for_each(|call| self.note_result(call, faults))
             }
-            Stop::Exit => {
+            StopReason::Exit => {
                 self.own_peak = self.own_peak.max(tree::peak_memory(thread));
                 faults.look_at_the_disk();
             }
-            Stop::Other => {}
+            StopReason::Other => {}
         }
         trace::resume(thread, 0);
     }
@@ -205,10 +205,10 @@ impl<'a> Tracer<'a> {
         use libc::{SIGCHLD, SIGCONT, SIGPIPE, SIGURG, SIGWINCH, SIGXFSZ};
         match (signal, trace::cause(thread)) {
             (SIGCHLD | SIGCONT | SIGPIPE | SIGURG | SIGWINCH, _) => {}
-            (_, Cause::Sent) if self.has_sent(signal) => {}
+            (_, SignalOrigin::Sent) if self.has_sent(signal) => {}
             (SIGXFSZ, _) => faults.note_met(&[Inherited::FileSize]),
-            (_, Cause::Sent) => faults.foreign_signal = Some(signal),
-            (_, Cause::BadAddress { address, stack_pointer }) => {
+            (_, SignalOrigin::Sent) => faults.foreign_signal = Some(signal),
+            (_, SignalOrigin::BadAddress { address, stack_pointer }) => {
                 let lowest = stack_pointer.saturating_sub(BELOW_THE_STACK);
                 if !(lowest..stack_pointer.saturating_add(self.limits.stack())).contains(&address) {
                     return;
@@ -219,7 +219,7 @@ impl<'a> Tracer<'a> {
                     faults.has_overflowed_a_thread = true;
                 }
             }
-            (_, Cause::Other) => {}
+            (_, SignalOrigin::Other) => {}
         }
     }
 

@@ -9,8 +9,7 @@ use std::io;
 use rustix::fs::{AtFlags, OFlags};
 
 use super::dir::Dir;
-use super::input::Seen;
-use super::place::{CLAIMED, Place, is_long};
+use super::input::{CLAIMED, Location, Snapshot, is_long};
 use super::{Spool, hash_of, if_present};
 use crate::config::Folder;
 use crate::stamp::Stamp;
@@ -19,19 +18,19 @@ use crate::sys::files::{self, Writers};
 /// An input that this process alone may finish. Dropping it puts the file back.
 pub(super) struct Claim<'s> {
     spool: &'s Spool,
-    pub(super) seen: Seen,
+    pub(super) seen: Snapshot,
     is_retired: bool,
 }
 
 impl<'s> Claim<'s> {
     /// Claims the input that was `seen`, unless it has changed, is gone, or is open for writing.
-    pub(super) fn take(spool: &'s Spool, mut seen: Seen) -> io::Result<Option<Self>> {
-        let Some(from) = if_present(Place::of(spool, &seen.name, seen.spelling))? else {
+    pub(super) fn take(spool: &'s Spool, mut seen: Snapshot) -> io::Result<Option<Self>> {
+        let Some(from) = if_present(Location::of(spool, &seen.name, seen.spelling))? else {
             return Ok(None);
         };
         match from.dir.stat(&from.file)?.as_ref().map(Stamp::from) {
             Some(now) if now == seen.stamp => {}
-            // The claim of another hard link to the same file changes its version too.
+            // The claim of another hard link to the same file changes its stamp too.
             Some(now) if seen.stamp.has_same_content(now) && seen.hash.is_some() => {
                 seen.needs_hash_check = true
             }
@@ -41,7 +40,7 @@ impl<'s> Claim<'s> {
             if is_long(&seen.name) {
                 from.dir.make_child(CLAIMED.as_ref())?;
             }
-            let to = Place::of(spool, &seen.name, seen.spelling.claimed());
+            let to = Location::of(spool, &seen.name, seen.spelling.claimed());
             if if_present(to.and_then(|to| from.dir.move_to(&from.file, &to.dir, &to.file)))?
                 .is_none()
             {
@@ -52,13 +51,14 @@ impl<'s> Claim<'s> {
         Ok(claim.is_unchanged()?.then_some(claim))
     }
 
-    pub(super) fn place(&self) -> io::Result<Place> {
-        Place::of(self.spool, &self.seen.name, self.seen.spelling.claimed())
+    pub(super) fn location(&self) -> io::Result<Location> {
+        Location::of(self.spool, &self.seen.name, self.seen.spelling.claimed())
     }
 
     /// Whether the claimed file is what was read, and nobody is known to be writing it.
     pub(super) fn is_unchanged(&self) -> io::Result<bool> {
-        let opened = self.place().and_then(|place| place.dir.file(&place.file, OFlags::RDONLY));
+        let opened =
+            self.location().and_then(|location| location.dir.file(&location.file, OFlags::RDONLY));
         let Some(file) = if_present(opened)? else { return Ok(false) };
         if files::writers(&file) == Writers::Present {
             return Ok(false);
@@ -78,14 +78,14 @@ impl<'s> Claim<'s> {
 
     /// Leaves the file claimed if a newer drop has come: that keeps the two in their order.
     fn put_back(&self, inbox: &Dir) -> io::Result<()> {
-        let Seen { name, spelling, .. } = &self.seen;
+        let Snapshot { name, spelling, .. } = &self.seen;
         for other in spelling.alike() {
             if inbox.stat(&name.input(other))?.is_some() {
                 return Ok(());
             }
         }
-        let place = self.place()?;
-        place.dir.move_to(&place.file, inbox, &name.input(*spelling))
+        let location = self.location()?;
+        location.dir.move_to(&location.file, inbox, &name.input(*spelling))
     }
 }
 

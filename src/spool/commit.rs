@@ -12,17 +12,17 @@ use std::io::{self, Write};
 
 use super::claim::Claim;
 use super::folder::StagedFolder;
-use super::input::{Input, Seen};
+use super::input::{Input, Snapshot};
 use super::log::LogEntry;
 use super::quarantine::publish_reason;
 use super::stage::Staged;
-use super::{Halt, Kind, Name, Spool, if_present};
+use super::{CommitError, JobKind, Name, Spool, if_present};
 use crate::config::Folder;
 use crate::fault::MachineError;
 
-/// What a job has come to.
-pub(crate) enum Content<'a> {
-    /// One for each of [`Kind::result_extensions`].
+/// What is to be published for a job.
+pub(crate) enum ResultContent<'a> {
+    /// One for each of [`JobKind::result_extensions`].
     Files(&'a [&'a [u8]]),
     Folder(StagedFolder),
     /// Why the job goes to the quarantine.
@@ -30,11 +30,11 @@ pub(crate) enum Content<'a> {
 }
 
 /// A file's result, written but not yet visible.
-pub(crate) struct Prepared {
-    seen: Seen,
+pub(crate) struct StagedResult {
+    seen: Snapshot,
     /// What the result is called: the input's own name, or a substitute in the quarantine.
     name: Name,
-    kind: Kind,
+    kind: JobKind,
     /// The outbox or the quarantine.
     folder: Folder,
     staged: Vec<Staged>,
@@ -46,7 +46,7 @@ struct Published<'s> {
     claim: Claim<'s>,
     log: LogEntry<'s>,
     name: Name,
-    kind: Kind,
+    kind: JobKind,
     is_answered: bool,
 }
 
@@ -55,12 +55,12 @@ impl Spool {
     pub(crate) fn prepare(
         &self,
         input: Input,
-        kind: Kind,
-        content: Content,
+        kind: JobKind,
+        content: ResultContent,
         log: String,
-    ) -> Result<Prepared, MachineError> {
+    ) -> Result<StagedResult, MachineError> {
         let Input { seen, .. } = input;
-        let (folder, name) = if let Content::Reason(_) = content {
+        let (folder, name) = if let ResultContent::Reason(_) = content {
             (Folder::Quarantine, self.name_in(Folder::Quarantine, &seen.name, "err"))
         } else {
             // Otherwise each attempt would publish the answer again, and then fail to archive.
@@ -70,20 +70,20 @@ impl Spool {
         let name = name.map_err(self.cannot_write(folder))?;
         let stage = |bytes: &&[u8]| self.stage(folder, name.folder(), |file| file.write_all(bytes));
         let staged = match content {
-            Content::Files(files) => files.iter().map(stage).collect(),
-            Content::Folder(StagedFolder(staged)) => Ok(vec![staged]),
-            Content::Reason(reason) => stage(&reason.as_bytes()).map(|staged| vec![staged]),
+            ResultContent::Files(files) => files.iter().map(stage).collect(),
+            ResultContent::Folder(StagedFolder(staged)) => Ok(vec![staged]),
+            ResultContent::Reason(reason) => stage(&reason.as_bytes()).map(|staged| vec![staged]),
         };
         let staged = staged.map_err(self.cannot_write(folder))?;
         super::step("staged");
-        Ok(Prepared { seen, name, kind, folder, staged, log })
+        Ok(StagedResult { seen, name, kind, folder, staged, log })
     }
 
-    fn check_archive(&self, seen: &Seen) -> io::Result<()> {
+    fn check_archive(&self, seen: &Snapshot) -> io::Result<()> {
         self.make(Folder::Archive, self.name_in_archive(seen)?.folder())?.check_writable()
     }
 
-    fn name_in_archive(&self, seen: &Seen) -> io::Result<Name> {
+    fn name_in_archive(&self, seen: &Snapshot) -> io::Result<Name> {
         self.name_in(Folder::Archive, &seen.name, seen.spelling.extension())
     }
 
@@ -91,10 +91,10 @@ impl Spool {
     /// called once the results are visible.
     pub(crate) fn commit(
         &self,
-        group: Vec<Prepared>,
+        group: Vec<StagedResult>,
         sync: bool,
         derive: impl FnOnce() -> Result<(), MachineError>,
-    ) -> Vec<Result<(), Halt>> {
+    ) -> Vec<Result<(), CommitError>> {
         let results: Vec<_> = group.iter().flat_map(|prepared| &prepared.staged).collect();
         if sync && let Err(error) = self.sync_data(&results) {
             return vec![Err(error.into()); group.len()];
@@ -114,7 +114,7 @@ impl Spool {
         super::step("name-synced");
         let synced = synced.and_then(|()| derive());
 
-        let finish = |published: Result<Published, Halt>| {
+        let finish = |published: Result<Published, CommitError>| {
             let published = published?;
             synced.clone()?;
             self.finish(published, sync)
@@ -122,20 +122,20 @@ impl Spool {
         published.into_iter().map(finish).collect()
     }
 
-    fn publish(&self, prepared: Prepared) -> Result<Published<'_>, Halt> {
-        let Prepared { seen, name, kind, folder, staged, log } = prepared;
+    fn publish(&self, prepared: StagedResult) -> Result<Published<'_>, CommitError> {
+        let StagedResult { seen, name, kind, folder, staged, log } = prepared;
         let _alone = self.lock_name(seen.name.key());
         let (own_name, is_answered) = (seen.name.clone(), folder == Folder::Outbox);
         // Another letter case of this name may have been published since it was prepared.
         let extension = if is_answered { kind.main_extension() } else { "err" };
         let name_now = self.name_in(folder, &own_name, extension);
         if name_now.map_err(self.cannot_write(folder))? != name {
-            return Err(Halt::NameTaken);
+            return Err(CommitError::NameTaken);
         }
 
         let claim =
             Claim::take(self, seen).map_err(self.cannot("move a file out of", Folder::Inbox))?;
-        let claim = claim.ok_or(Halt::Changed)?;
+        let claim = claim.ok_or(CommitError::Changed)?;
         super::step("claimed");
         let log = LogEntry::append(self, &own_name, &log);
         let log = log.map_err(self.cannot_write(Folder::Logs))?;
@@ -154,21 +154,25 @@ impl Spool {
         Ok(Published { claim, log, name, kind, is_answered })
     }
 
-    fn name_results(&self, staged: Vec<Staged>, name: &Name, kind: Kind) -> io::Result<()> {
+    fn name_results(&self, staged: Vec<Staged>, name: &Name, kind: JobKind) -> io::Result<()> {
         for (staged, extension) in staged.into_iter().zip(kind.result_extensions()) {
             staged.name(|outbox, file| match kind {
-                Kind::Set => self.replace_folder(outbox, file, &name.file(extension)),
-                Kind::Input | Kind::Solution => outbox.replace(file, &name.file(extension)),
+                JobKind::Set => self.replace_folder(outbox, file, &name.file(extension)),
+                JobKind::Input | JobKind::Solution => outbox.replace(file, &name.file(extension)),
             })?;
             super::step("result-named");
         }
         Ok(())
     }
 
-    fn withdraw_results(&self, Seen { name, spelling, .. }: &Seen, kind: Kind) -> io::Result<()> {
+    fn withdraw_results(
+        &self,
+        Snapshot { name, spelling, .. }: &Snapshot,
+        kind: JobKind,
+    ) -> io::Result<()> {
         // Where the name does not fit, what it leads to is the answer to another input.
         if self.name_in(Folder::Outbox, name, kind.main_extension())? != *name
-            || (kind != Kind::Solution && self.yields_to_dot_in(name, *spelling))
+            || (kind != JobKind::Solution && self.yields_to_dot_in(name, *spelling))
         {
             return Ok(());
         }
@@ -176,7 +180,7 @@ impl Spool {
             return Ok(());
         };
         for result in kind.result_extensions().iter().map(|extension| name.file(extension)) {
-            if kind == Kind::Set {
+            if kind == JobKind::Set {
                 self.withdraw_folder(&outbox, &result)?;
             // A read-only outbox refuses to remove even what it does not have.
             } else if outbox.stat(&result)?.is_some() {
@@ -186,14 +190,17 @@ impl Spool {
         Ok(())
     }
 
-    fn finish(&self, published: Published, sync: bool) -> Result<(), Halt> {
+    fn finish(&self, published: Published, sync: bool) -> Result<(), CommitError> {
         let Published { claim, log, name, kind, is_answered } = published;
         let _alone = self.lock_name(name.key());
         if is_answered {
             let name = self.name_in_archive(&claim.seen);
             let name = name.map_err(self.cannot_write(Folder::Archive))?;
-            let claim =
-                if kind == Kind::Solution { self.discard_copy(claim, &name)? } else { Some(claim) };
+            let claim = if kind == JobKind::Solution {
+                self.discard_copy(claim, &name)?
+            } else {
+                Some(claim)
+            };
             claim.map_or(Ok(()), |claim| self.retire(claim, Folder::Archive, &name, sync))?;
         } else {
             self.retire(claim, Folder::Quarantine, &name, sync)?;

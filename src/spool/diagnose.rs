@@ -31,11 +31,11 @@ impl Spool {
         let mut findings = Vec::new();
         for folder in Folder::ALL {
             let path = &self.folders[folder];
-            // A missing folder will be made, so its nearest existing parent answers for it.
-            let existing = path.ancestors().find(|it| it.exists()).unwrap_or(path);
+            // A missing folder will be made, so its nearest existing parent is checked instead.
+            let existing = path.ancestors().find(|part| part.exists()).unwrap_or(path);
             let errors = obstacle(path, existing).into_iter().chain(self.obstacles_inside(folder));
             let warnings = self.weaknesses(folder, existing).into_iter();
-            let found = errors.map(|it| (true, it)).chain(warnings.map(|it| (false, it)));
+            let found = errors.map(|text| (true, text)).chain(warnings.map(|text| (false, text)));
             findings.extend(found.map(|(is_error, text)| Diagnosis {
                 is_error,
                 message: format!("the {} folder {} {text}", folder.key(), printable_path(path)),
@@ -53,16 +53,19 @@ impl Spool {
         let unreadable = self.walk(
             folder,
             "".as_ref(),
-            |it| !is_hidden(it),
+            |path| !is_hidden(path),
             |dir, below, file| {
                 let is_open = || dir.file(file, OFlags::RDONLY).and(dir.check_writable()).is_ok();
-                if Name::of(file.as_ref()).is_some_and(|(_, it)| it.is_dot_in()) && !is_open() {
+                if Name::of(file.as_ref()).is_some_and(|(_, spelling)| spelling.is_dot_in())
+                    && !is_open()
+                {
                     closed.push(below.join(file));
                 }
             },
         );
-        closed
-            .extend(unreadable.into_iter().map(|(path, _)| path).filter(|it| it != Path::new("")));
+        closed.extend(
+            unreadable.into_iter().map(|(path, _)| path).filter(|path| path != Path::new("")),
+        );
         let example = printable_path(closed.iter().min()?);
         Some(format!(
             "holds files or folders that this user cannot read or move ({}, such as {example}); \
@@ -93,7 +96,8 @@ impl Spool {
                     .push("is sticky, so other users' files cannot leave it; run `chmod -t` on it");
             }
         }
-        let inbox_device = inbox.ancestors().find_map(|it| it.metadata().ok()).map(|it| it.dev());
+        let inbox_device =
+            inbox.ancestors().find_map(|parent| parent.metadata().ok()).map(|folder| folder.dev());
         if [Folder::Archive, Folder::Quarantine].contains(&folder)
             && inbox_device != Some(metadata.dev())
         {
@@ -108,14 +112,17 @@ impl Spool {
 
 /// What keeps this user from writing to `path`, whose nearest part that exists is `existing`.
 fn obstacle(path: &Path, existing: &Path) -> Option<String> {
-    let which = match existing == path {
-        true => "is".to_owned(),
-        false => format!("cannot be made, since {} is", printable_path(existing)),
+    let which = if existing == path {
+        "is".to_owned()
+    } else {
+        format!("cannot be made, since {} is", printable_path(existing))
     };
     let everything = Access::READ_OK | Access::WRITE_OK | Access::EXEC_OK;
     let problem = if !existing.is_dir() {
         "not a folder; move that file away, or name another folder in `[folders]`"
-    } else if statvfs(existing).is_ok_and(|it| it.f_flag.contains(StatVfsMountFlags::RDONLY)) {
+    } else if statvfs(existing)
+        .is_ok_and(|system| system.f_flag.contains(StatVfsMountFlags::RDONLY))
+    {
         "read-only; mount it for writing, or under systemd add it to `ReadWritePaths=`"
     } else if accessat(CWD, existing, everything, AtFlags::EACCESS).is_err() {
         "closed to this user; let the daemon's user read, write and enter it"
@@ -162,7 +169,8 @@ mod tests {
     fn missing_folders_are_fine_and_a_file_in_the_way_is_an_error() {
         let root = tempfile::tempdir().unwrap();
         let spool = Spool::new(Config::default().folders(Some(root.path())).unwrap());
-        let errors = || spool.diagnose().into_iter().filter(|it| it.is_error).collect::<Vec<_>>();
+        let errors =
+            || spool.diagnose().into_iter().filter(|finding| finding.is_error).collect::<Vec<_>>();
         assert!(errors().is_empty());
         assert_eq!(root.path().read_dir().unwrap().count(), 0);
 

@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 use rustix::fs::OFlags;
 
 use super::dir::Dir;
+use super::input::is_in_inbox;
 use super::name::{Name, Spelling, clip, is_often_forbidden, substitute};
-use super::place::is_in_inbox;
-use super::{Kind, Spool, if_present};
+use super::{JobKind, Spool, if_present};
 use crate::config::Folder;
 use crate::fault::MachineError;
 use crate::job::{Cause, Refusal};
@@ -38,11 +38,11 @@ impl Spool {
         &self,
         name: &Name,
         spelling: Spelling,
-        kind: Kind,
+        kind: JobKind,
     ) -> Result<Option<Refusal>, MachineError> {
         let fitted = self.fit(Folder::Outbox, name, kind.main_extension());
         let message = match fitted.map_err(self.cannot_write(Folder::Outbox))?.1 {
-            None if kind != Kind::Solution && self.yields_to_dot_in(name, spelling) => format!(
+            None if kind != JobKind::Solution && self.yields_to_dot_in(name, spelling) => format!(
                 "{} is for the answer to {name}; drop this file under another name",
                 name.shown_as("out")
             ),
@@ -71,7 +71,7 @@ impl Spool {
             archive.is_ok_and(|dir| matches!(dir.stat(&name.input(other)), Ok(Some(_))))
         };
         !spelling.is_dot_in()
-            && Spelling::dot_in().any(|it| is_in_inbox(self, name, it) || is_archived(it))
+            && Spelling::dot_in().any(|other| is_in_inbox(self, name, other) || is_archived(other))
     }
 
     /// `name`, or a substitute if `folder` cannot hold its file with this `extension`.
@@ -87,11 +87,11 @@ impl Spool {
         extension: &str,
     ) -> io::Result<(Name, Option<Misfit>)> {
         let root = if_present(self.open(folder, Path::new("")))?;
-        // Whoever writes to a folder that cannot be made reports that.
+        // If the folder cannot be made, the write that follows will fail and report that.
         let Some(mut dir) = root.or_else(|| self.make(folder, Path::new("")).ok()) else {
             return Ok((name.clone(), None));
         };
-        // Below a sub-folder that has yet to be made, the last one that exists shows the rules.
+        // Names below a sub-folder that has yet to be made are tested in its nearest existing parent.
         let (mut below, mut exists, mut first) = (PathBuf::new(), true, None);
         for part in name.folder() {
             let misfit = self.misfit(&dir, part, exists)?;
@@ -130,13 +130,13 @@ impl Spool {
     /// Makes a temporary file with the unusual characters of `entry`, if it has any.
     fn is_forbidden(&self, dir: &Dir, entry: &OsStr) -> bool {
         let bytes = entry.as_bytes().iter().copied();
-        let mut unusual: Vec<_> = bytes.clone().filter(|&it| is_often_forbidden(it)).collect();
+        let mut unusual: Vec<_> = bytes.clone().filter(|&byte| is_often_forbidden(byte)).collect();
         let is_text = entry.to_str().is_some();
         if is_text && (unusual.is_empty() && entry.is_ascii() || files::is_local(dir)) {
             return false;
         }
         unusual.extend(if is_text {
-            bytes.filter(|it| !it.is_ascii()).collect()
+            bytes.filter(|byte| !byte.is_ascii()).collect()
         } else {
             vec![0xff]
         });
@@ -147,7 +147,8 @@ impl Spool {
                 self.temporaries.note_removal(dir.remove(&probe));
             })
         };
-        // File systems disagree on the error. A plain name shows that the folder is otherwise well.
+        // File systems disagree on the error, so a second probe with a plain name must succeed to
+        // show that the characters were the cause.
         try_to_make(clip(&OsString::from_vec(unusual), 64)).is_err_and(|error| {
             matches!(error.raw_os_error(), Some(libc::EINVAL | libc::EILSEQ | libc::ENOENT))
         }) && try_to_make(OsStr::new("")).is_ok()

@@ -10,7 +10,7 @@ use rustix::io::Errno;
 
 use super::dir::Dir;
 use super::stage::Staged;
-use super::{Name, NameKey, Spool, Stored, if_present};
+use super::{Name, NameKey, Spool, StoredFile, if_present};
 use crate::config::Folder;
 use crate::fault::MachineError;
 use crate::stamp::Stamp;
@@ -36,7 +36,7 @@ impl Spool {
     }
 
     /// Deletes the folder that `report` lies in, unless a later drop has replaced it since the listing.
-    pub(crate) fn delete_folder_of(&self, report: &Stored) -> io::Result<bool> {
+    pub(crate) fn delete_folder_of(&self, report: &StoredFile) -> io::Result<bool> {
         let folder = report.parent();
         let _alone = self.lock_name(NameKey::of(&folder.with_extension("")));
         let now =

@@ -1,13 +1,16 @@
-//! Reads an input where it lies, and remembers exactly which version of it that was.
+//! Finds an input in the inbox, under its own name or the hidden one of a claim. Reads it where it
+//! lies, and remembers exactly which version of it that was.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Take};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::Duration;
 
 use rustix::fs::{FileType, OFlags, Stat};
 
-use super::place::Place;
+use super::dir::Dir;
 use super::{Name, Spelling, Spellings, Spool, hash_of, if_present};
 use crate::config::Folder;
 use crate::fault::MachineError;
@@ -18,11 +21,11 @@ use crate::sys::{durable, memory};
 /// An open input.
 pub(crate) struct Input {
     file: File,
-    pub(super) seen: Seen,
+    pub(super) seen: Snapshot,
 }
 
 /// The input as it was when it was read.
-pub(super) struct Seen {
+pub(super) struct Snapshot {
     pub(super) name: Name,
     pub(super) spelling: Spelling,
     pub(super) stamp: Stamp,
@@ -43,10 +46,13 @@ impl Spool {
         let unreadable = self.cannot("read a file in", Folder::Inbox);
         let mut present = Vec::new();
         for spelling in spellings.iter() {
-            let place = if_present(Place::of(self, name, spelling)).map_err(&unreadable)?;
-            let stat = place.as_ref().map(|place| place.dir.stat(&place.file)).transpose();
-            match place.zip(stat.map_err(&unreadable)?.flatten()) {
-                Some((place, stat)) if is_regular(&stat) => present.push((spelling, place, stat)),
+            let location = if_present(Location::of(self, name, spelling)).map_err(&unreadable)?;
+            let stat =
+                location.as_ref().map(|location| location.dir.stat(&location.file)).transpose();
+            match location.zip(stat.map_err(&unreadable)?.flatten()) {
+                Some((location, stat)) if is_regular(&stat) => {
+                    present.push((spelling, location, stat))
+                }
                 _ => *spellings = spellings.without(spelling),
             }
         }
@@ -54,14 +60,14 @@ impl Spool {
         present.sort_by_key(|(spelling, _, stat)| {
             (!spelling.is_claimed(), Stamp::from(stat).changed())
         });
-        let Some((spelling, place, _)) = present.into_iter().next() else { return Ok(None) };
+        let Some((spelling, location, _)) = present.into_iter().next() else { return Ok(None) };
         let Some(file) =
-            if_present(place.dir.file(&place.file, OFlags::RDONLY)).map_err(&unreadable)?
+            if_present(location.dir.file(&location.file, OFlags::RDONLY)).map_err(&unreadable)?
         else {
             return Ok(None);
         };
         let stat = rustix::fs::fstat(&file).map_err(|error| unreadable(error.into()))?;
-        let seen = Seen {
+        let seen = Snapshot {
             name: name.clone(),
             spelling,
             stamp: Stamp::from(&stat),
@@ -137,4 +143,58 @@ impl Input {
 
 fn is_regular(stat: &Stat) -> bool {
     FileType::from_raw_mode(stat.st_mode) == FileType::RegularFile
+}
+
+/// `x.in` is claimed as `.solverd-claimed-x.in`, or, if it is long, as `.solverd-claimed/x.in`.
+pub(super) const CLAIMED: &str = ".solverd-claimed";
+const PREFIX: &str = ".solverd-claimed-";
+
+/// A longer stem would leave no room for the prefix on some file systems.
+const LONG_STEM: usize = 100;
+
+/// A file's folder, and its name there.
+pub(super) struct Location {
+    pub(super) dir: Dir,
+    pub(super) file: OsString,
+}
+
+impl Location {
+    pub(super) fn of(spool: &Spool, name: &Name, spelling: Spelling) -> io::Result<Self> {
+        let (dir, file) = (spool.open(Folder::Inbox, name.folder())?, name.input(spelling));
+        Ok(if !spelling.is_claimed() {
+            Self { dir, file }
+        } else if is_long(name) {
+            Self { dir: dir.child(CLAIMED.as_ref())?, file }
+        } else {
+            Self { dir, file: [PREFIX.as_ref(), &*file].into_iter().collect() }
+        })
+    }
+}
+
+/// Whether the inbox has this file, claimed or not.
+pub(super) fn is_in_inbox(spool: &Spool, name: &Name, spelling: Spelling) -> bool {
+    spelling.claimed_or_not().iter().any(|spelling| {
+        Location::of(spool, name, spelling)
+            .is_ok_and(|location| matches!(location.dir.stat(&location.file), Ok(Some(_))))
+    })
+}
+
+pub(super) fn is_long(name: &Name) -> bool {
+    name.stem().len() > LONG_STEM
+}
+
+pub(super) fn is_claim_folder(path: &Path) -> bool {
+    path.ends_with(CLAIMED)
+}
+
+/// The input that the file at `path` below the inbox is, if it is a claimed one.
+pub(crate) fn claimed_input(path: &Path) -> Option<(Name, Spelling)> {
+    let (folder, file) = (path.parent()?, path.file_name()?);
+    let original = if is_claim_folder(folder) {
+        folder.with_file_name(file)
+    } else {
+        folder.join(OsStr::from_bytes(file.as_bytes().strip_prefix(PREFIX.as_bytes())?))
+    };
+    let (name, spelling) = Name::of(&original)?;
+    (is_long(&name) == is_claim_folder(folder)).then(|| (name, spelling.claimed()))
 }

@@ -1,13 +1,15 @@
-//! Which files of the inbox are jobs, and of what kind. Only a file's name decides.
+//! Which files of the inbox are jobs, and of what kind, and why the others are left alone. Only a
+//! file's name decides.
 
+use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::ignored::Ignored;
 use super::name::{Name, Spelling};
 use crate::config::{Config, ConfigError, Extensions};
 use crate::testset::has_archive_extension;
+use crate::text::printable;
 use crate::toolchain::Toolchain;
 
 /// What uploaders and editors call a file that they are about to rename or remove.
@@ -15,7 +17,7 @@ const TRANSIENT: [&str; 8] =
     ["bak", "crdownload", "download", "filepart", "part", "partial", "swp", "tmp"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum JobKind {
     /// One input of a problem, which gets its answer.
     Input,
     /// A source file, which gets a verdict.
@@ -34,7 +36,7 @@ pub(crate) struct Intake {
     sets: bool,
 }
 
-impl Kind {
+impl JobKind {
     /// What its results add to its name, in the order in which they appear.
     pub(crate) fn result_extensions(self) -> &'static [&'static str] {
         match self {
@@ -43,7 +45,7 @@ impl Kind {
         }
     }
 
-    /// The longest of [`Kind::result_extensions`].
+    /// The longest of [`JobKind::result_extensions`].
     pub(crate) fn main_extension(self) -> &'static str {
         if self == Self::Solution { "json" } else { "out" }
     }
@@ -56,18 +58,20 @@ impl Intake {
         sources.push("sh".to_owned());
         Ok(Self {
             inputs: config.watch.extensions.clone(),
-            sources: sources.into_iter().filter(|it| Extensions::allows(it)).collect(),
+            sources: sources.into_iter().filter(|source| Extensions::allows(source)).collect(),
             solutions: config.watch.solutions,
             sets: config.watch.sets,
         })
     }
 
     /// `None` for a file that is left alone. `watch.extensions` wins over the other two keys.
-    pub(crate) fn kind(&self, path: &Path) -> Option<Kind> {
-        let is_wanted = |kind: &Kind| if *kind == Kind::Set { self.sets } else { self.solutions };
-        match self.inputs.contains(path.extension()?) {
-            true => Some(Kind::Input),
-            false => self.possible_kind(path).filter(is_wanted),
+    pub(crate) fn kind(&self, path: &Path) -> Option<JobKind> {
+        let is_wanted =
+            |kind: &JobKind| if *kind == JobKind::Set { self.sets } else { self.solutions };
+        if self.inputs.contains(path.extension()?) {
+            Some(JobKind::Input)
+        } else {
+            self.possible_kind(path).filter(is_wanted)
         }
     }
 
@@ -79,7 +83,7 @@ impl Intake {
     /// Says why a file that is no job is left alone.
     pub(crate) fn ignore(&self, path: PathBuf, is_regular: bool) -> Ignored {
         let kind = self.possible_kind(&path);
-        let (is_source, is_archive) = (kind == Some(Kind::Solution), kind == Some(Kind::Set));
+        let (is_source, is_archive) = (kind == Some(JobKind::Solution), kind == Some(JobKind::Set));
         Ignored {
             is_transient: is_transient(&path),
             path,
@@ -91,14 +95,14 @@ impl Intake {
     }
 
     /// What the file would be with `watch.solutions` and `watch.sets`.
-    fn possible_kind(&self, path: &Path) -> Option<Kind> {
+    fn possible_kind(&self, path: &Path) -> Option<JobKind> {
         let extension = extension_of(path);
         if extension == "in" || is_transient(path) {
             None
         } else if self.sources.contains(&extension) {
-            Some(Kind::Solution)
+            Some(JobKind::Solution)
         } else {
-            has_archive_extension(path).then_some(Kind::Set)
+            has_archive_extension(path).then_some(JobKind::Set)
         }
     }
 }
@@ -119,4 +123,42 @@ fn is_transient(path: &Path) -> bool {
         || stem.starts_with("flycheck_")
         || stem.ends_with("_flymake")
         || stem == "tempCodeRunnerFile"
+}
+
+/// A file that is not hidden and is no job. It displays as the reason.
+pub(crate) struct Ignored {
+    /// Relative to the inbox.
+    pub(crate) path: PathBuf,
+    /// Whether it will probably go away by itself.
+    pub(crate) is_transient: bool,
+    is_regular: bool,
+    is_source: bool,
+    is_archive: bool,
+    /// Whether this inbox takes solutions, so that the file was most likely meant as one.
+    may_be_solution: bool,
+}
+
+impl Display for Ignored {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let extension = self.path.extension().unwrap_or_default().as_encoded_bytes();
+        let extension = printable(extension).to_lowercase();
+        if !self.is_regular {
+            f.write_str("it is a link or a special file, and only regular files are taken")
+        } else if self.is_transient {
+            f.write_str("it looks like an unfinished upload or an editor's copy")
+        } else if self.is_source {
+            f.write_str("it is a source file; set `watch.solutions = true` to have it judged")
+        } else if self.is_archive {
+            f.write_str("it is an archive; unpack it, or set `watch.sets = true` if it holds tests")
+        } else if self.may_be_solution {
+            f.write_str(
+                "its extension is no language's; rename it, or add the extension to a \
+                 `[languages.NAME]` table for a solution, or to `watch.extensions` for an input",
+            )
+        } else if Extensions::allows(&extension) {
+            write!(f, "add \"{extension}\" to `watch.extensions` to have it taken, or rename it")
+        } else {
+            f.write_str("rename it to end in one of `watch.extensions`, such as .in")
+        }
+    }
 }

@@ -35,7 +35,7 @@ pub(crate) struct Lock {
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LockError {
-    #[error("another solverd (pid {}) is using {folder}", .pid.map_or("unknown".into(), |it| it.to_string()))]
+    #[error("another solverd (pid {}) is using {folder}", .pid.map_or("unknown".into(), |pid| pid.to_string()))]
     Taken { pid: Option<i32>, folder: String },
     #[error(transparent)]
     Machine(#[from] MachineError),
@@ -113,7 +113,8 @@ impl Lock {
     /// If another folder has taken the inbox's place, locks that one and says so. A state folder
     /// that has been removed is made and locked again.
     pub(crate) fn follow_inbox(&mut self) -> Result<bool, LockError> {
-        let identity = |it: io::Result<fs::Metadata>| it.ok().map(|it| (it.dev(), it.ino()));
+        let identity =
+            |file: io::Result<fs::Metadata>| file.ok().map(|file| (file.dev(), file.ino()));
         // The open descriptor keeps the old folder's number from being used again.
         let current = identity(fs::metadata(&self.spool.folders[Folder::Inbox]));
         // While the inbox is missing too, somebody may be busy removing the whole spool.

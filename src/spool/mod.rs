@@ -6,17 +6,14 @@ mod claim;
 mod commit;
 mod diagnose;
 mod dir;
-mod durable;
 mod fit;
 mod folder;
-mod ignored;
 mod input;
 mod intake;
 mod lock;
 mod log;
 mod name;
 mod originals;
-mod place;
 mod quarantine;
 mod requeue;
 mod retire;
@@ -24,7 +21,6 @@ mod scan;
 mod stage;
 mod stored;
 mod suspects;
-mod verdicts;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -33,19 +29,19 @@ use std::{fs, io};
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
 
-pub(crate) use commit::{Content, Prepared};
+pub(crate) use commit::{ResultContent, StagedResult};
 pub(crate) use folder::StagedFolder;
-pub(crate) use ignored::Ignored;
 pub(crate) use input::Input;
-pub(crate) use intake::{Intake, Kind};
+pub(crate) use input::claimed_input;
+pub(crate) use intake::Ignored;
+pub(crate) use intake::{Intake, JobKind};
 pub(crate) use lock::{Lock, LockError};
 pub(crate) use name::{Name, NameKey, Spelling, Spellings, is_hidden};
-pub(crate) use place::claimed_input;
 pub(crate) use quarantine::Quarantined;
-pub(crate) use requeue::Retried;
-pub(crate) use scan::Found;
-pub(crate) use stored::Stored;
-pub(crate) use suspects::{FATAL_DEATHS, InHand, Suspects};
+pub(crate) use requeue::Requeued;
+pub(crate) use scan::ScanItem;
+pub(crate) use stored::StoredFile;
+pub(crate) use suspects::{FATAL_CRASHES, InHand, Suspects};
 
 use crate::config::{Folder, Folders};
 use crate::fault::MachineError;
@@ -68,7 +64,7 @@ pub(crate) struct Spool {
 
 /// Why a file stays in the inbox although its result was ready.
 #[derive(Clone, Debug)]
-pub(crate) enum Halt {
+pub(crate) enum CommitError {
     /// It is no longer what was read, so its result is out of date.
     Changed,
     /// A name that differs only in letter case has taken the place of its result.
@@ -76,7 +72,7 @@ pub(crate) enum Halt {
     Machine(MachineError),
 }
 
-impl From<MachineError> for Halt {
+impl From<MachineError> for CommitError {
     fn from(error: MachineError) -> Self {
         Self::Machine(error)
     }

@@ -41,8 +41,8 @@ impl NameKey {
         for part in path {
             let part = without_tag(part.as_bytes());
             let start = String::from_utf8_lossy(&part[..part.len().min(KEY_LENGTH)]);
-            let letters = start.chars().filter(|it| it.is_alphanumeric());
-            letters.flat_map(char::to_uppercase).for_each(|it| hasher.write_u32(it.into()));
+            let letters = start.chars().filter(|character| character.is_alphanumeric());
+            letters.flat_map(char::to_uppercase).for_each(|letter| hasher.write_u32(letter.into()));
             hasher.write_u8(b'/');
         }
         Self(hasher.finish())
@@ -54,8 +54,9 @@ impl NameKey {
 pub(super) fn substitute(part: &OsStr, longest: usize) -> OsString {
     let mut plain = Vec::new();
     for chunk in clip(part, longest - 40).as_bytes().utf8_chunks() {
-        plain
-            .extend(chunk.valid().bytes().map(|it| if is_often_forbidden(it) { b'_' } else { it }));
+        plain.extend(
+            chunk.valid().bytes().map(|byte| if is_often_forbidden(byte) { b'_' } else { byte }),
+        );
         plain.extend(chunk.invalid().iter().map(|_| b'_'));
     }
     plain.extend(format!("~{}", &blake3::hash(part.as_bytes()).to_hex()[..8]).bytes());
@@ -83,7 +84,8 @@ pub(super) fn is_often_forbidden(byte: u8) -> bool {
 impl Name {
     /// The name that the file at `path` has as an input, whether or not the config takes it.
     pub(crate) fn of(path: &Path) -> Option<(Self, Spelling)> {
-        let extension = path.extension().filter(|it| !it.is_empty() && !is_hidden(path))?;
+        let extension =
+            path.extension().filter(|extension| !extension.is_empty() && !is_hidden(path))?;
         Some(match EXTENSIONS.iter().position(|known| extension == *known) {
             Some(index) => {
                 (Self(path.with_file_name(path.file_stem()?).into()), Spelling(index as u8))

@@ -16,9 +16,8 @@ use log::warn;
 use rustix::fs::{AtFlags, OFlags};
 
 use super::dir::Dir;
-use super::input::Seen;
+use super::input::{Location, Snapshot};
 use super::name::{Name, Spelling, clip, is_hidden};
-use super::place::Place;
 use super::{Spool, hash_of, if_present};
 use crate::config::Folder;
 use crate::stamp::Stamp;
@@ -52,9 +51,9 @@ impl Label {
     fn parse(name: &OsStr) -> Option<Self> {
         let mut fields = name.as_bytes().splitn(6, |&byte| byte == b'-');
         let mut text = || std::str::from_utf8(fields.next()?).ok();
-        let (_, key) = (text().filter(|&it| it == Self::PREFIX)?, text()?);
+        let (_, key) = (text().filter(|&prefix| prefix == Self::PREFIX)?, text()?);
         let folder =
-            [Folder::Archive, Folder::Quarantine].into_iter().find(|it| it.key() == key)?;
+            [Folder::Archive, Folder::Quarantine].into_iter().find(|folder| folder.key() == key)?;
         let since = Timestamp::from_microsecond(text()?.parse().ok()?).ok()?;
         let (mark, hash) = (text()?.to_owned(), text()?.to_owned());
         Some(Self { folder, since, mark, hash, file: OsStr::from_bytes(fields.next()?).into() })
@@ -77,8 +76,8 @@ impl Spool {
     /// Takes an input out of the queue, without deleting it, once it has a copy in `folder`.
     pub(super) fn keep_original(
         &self,
-        from: &Place,
-        seen: &Seen,
+        from: &Location,
+        seen: &Snapshot,
         folder: Folder,
     ) -> io::Result<()> {
         let label = Label {
@@ -124,8 +123,11 @@ impl Spool {
         let Some(stamp) = dir.stat(file)?.as_ref().map(Stamp::from) else { return Ok(()) };
         let mark = Label::mark(stamp);
         if mark != label.mark {
-            let hash =
-                self.copy_again(Place { dir: dir.try_clone()?, file: file.into() }, below, &label)?;
+            let hash = self.copy_again(
+                Location { dir: dir.try_clone()?, file: file.into() },
+                below,
+                &label,
+            )?;
             return dir.move_to(file, dir, &Label { mark, hash, ..label }.name(dir));
         }
         let is_old = Timestamp::now().duration_since(label.since).unsigned_abs() > KEEP;
@@ -140,7 +142,7 @@ impl Spool {
 
     /// Replaces the last copy. If a later drop has its name, this one gets the suffix of a file that
     /// was set aside. Returns the start of the new copy's hash.
-    fn copy_again(&self, original: Place, below: &Path, label: &Label) -> io::Result<String> {
+    fn copy_again(&self, original: Location, below: &Path, label: &Label) -> io::Result<String> {
         // A very long name has lost its extension in the label.
         let as_is = || (Name::from_parts(below, &label.file), Spelling::AS_IS);
         let (name, spelling) = Name::of(&below.join(&label.file)).unwrap_or_else(as_is);
@@ -150,7 +152,8 @@ impl Spool {
 
         let _alone = self.lock_name(name.key());
         let dir = copy.dir()?;
-        let hash = |file: &OsStr| dir.file(file, OFlags::RDONLY).and_then(|it| hash_of(&it));
+        let hash =
+            |file: &OsStr| dir.file(file, OFlags::RDONLY).and_then(|opened| hash_of(&opened));
         let (new_hash, mut target) = (brief(hash(&copy.file)?), name.file(extension));
         if if_present(hash(&target))?.is_none_or(|hash| brief(hash) != label.hash) {
             target = dir.aside_name(&target, label.since);

@@ -50,7 +50,8 @@ pub(super) fn publish_reason(reason: Staged, name: &Name) -> io::Result<()> {
                 dir.set_aside(&input, now)?;
             }
         }
-        // The same reason with no input is what a killed attempt at this very file left.
+        // An equal reason with no input beside it was left by a killed attempt at this same file,
+        // so it need not be kept.
         if had_input || text_of(dir, &err)? != text_of(dir, staged)? {
             dir.set_aside(&err, now)?;
         }

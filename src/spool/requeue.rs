@@ -13,7 +13,7 @@ use rustix::fs::{FlockOperation, OFlags, flock};
 use rustix::io::Errno;
 
 use super::dir::Dir;
-use super::place::{Place, is_in_inbox};
+use super::input::{Location, is_in_inbox};
 use super::quarantine::text_of;
 use super::stage::Staged;
 use super::{Name, Quarantined, Spelling, Spool, if_present};
@@ -26,7 +26,7 @@ use crate::sys::durable;
 const WAIT_FOR_A_MOVE: Duration = Duration::from_secs(1);
 
 /// What [`Spool::retry`] or [`Spool::rejudge`] did.
-pub(crate) enum Retried {
+pub(crate) enum Requeued {
     Queued,
     /// A later drop of its name has been finished.
     Superseded,
@@ -36,15 +36,15 @@ pub(crate) enum Retried {
 
 impl Spool {
     /// Moves `file` back to the inbox and removes its `.err`, unless a later drop has come.
-    pub(crate) fn retry(&self, file: &Quarantined) -> Result<Retried, MachineError> {
+    pub(crate) fn retry(&self, file: &Quarantined) -> Result<Requeued, MachineError> {
         let Quarantined { name, spelling, .. } = file;
         let stuck = self.cannot("move a file out of", Folder::Quarantine);
         let dir = self.open(Folder::Quarantine, name.folder()).map_err(&stuck)?;
         if file.is_superseded {
-            return Ok(Retried::Superseded);
+            return Ok(Requeued::Superseded);
         }
         dir.check_writable().map_err(&stuck)?;
-        let from = Place { dir, file: name.input(*spelling) };
+        let from = Location { dir, file: name.input(*spelling) };
         let move_back = || {
             let stamp = stamp_at(&from)?;
             let is_latest = || {
@@ -74,18 +74,18 @@ impl Spool {
 
     /// Puts a copy of the archived solution at `path` in the inbox, unless a later drop has come.
     /// The original stays, since a new drop may overwrite the copy while it waits.
-    pub(crate) fn rejudge(&self, path: &Path) -> Result<Retried, MachineError> {
+    pub(crate) fn rejudge(&self, path: &Path) -> Result<Requeued, MachineError> {
         let file = path.file_name().unwrap_or_default();
         let name = Name::from_parts(path.parent().unwrap_or(path), file);
         let dir = self.open(Folder::Archive, name.folder());
         let from =
-            Place { dir: dir.map_err(self.cannot("read", Folder::Archive))?, file: file.into() };
+            Location { dir: dir.map_err(self.cannot("read", Folder::Archive))?, file: file.into() };
         let copy_back = || {
             let stamp = stamp_at(&from)?;
             self.make_like_its_parent(name.folder())?;
             // The name is free for a moment while a later drop takes its place.
             let copy = if_present(self.copy(&from, Folder::Inbox, name.folder(), true))?;
-            let Some(copy) = copy else { return Ok(Retried::Superseded) };
+            let Some(copy) = copy else { return Ok(Requeued::Superseded) };
             let is_latest = || Ok(stamp_at(&from)? == stamp && !self.is_quarantined(&name)?);
             self.requeue(&name, Spelling::AS_IS, is_latest, |_| name_copy(copy, &from))
         };
@@ -100,22 +100,23 @@ impl Spool {
         spelling: Spelling,
         is_latest: impl Fn() -> io::Result<bool>,
         deliver: impl FnOnce(&Dir) -> io::Result<()>,
-    ) -> io::Result<Retried> {
+    ) -> io::Result<Requeued> {
         let inbox = self.make_like_its_parent(name.folder())?;
         super::step("requeue-ready");
         let lock = self.make(Folder::Quarantine, "".as_ref())?;
         // Not every file system can lock a folder.
         while flock(&lock, FlockOperation::LockExclusive) == Err(Errno::INTR) {}
-        // A drop leaves the inbox last, so one that is not found there has left its trace by now.
+        // A file leaves the inbox only after its result is published, so a later drop that is not
+        // in the inbox is one that `is_latest` can see.
         if spelling.alike().any(|spelling| is_in_inbox(self, name, spelling)) {
-            return Ok(Retried::Overtaken);
+            return Ok(Requeued::Overtaken);
         } else if !is_latest()? {
-            return Ok(Retried::Superseded);
+            return Ok(Requeued::Superseded);
         }
         super::step("requeue-checked");
         match deliver(&inbox) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(Retried::Overtaken),
-            delivered => delivered.map(|()| Retried::Queued),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(Requeued::Overtaken),
+            delivered => delivered.map(|()| Requeued::Queued),
         }
     }
 
@@ -161,7 +162,7 @@ impl Spool {
 /// Removes the `.err` of the quarantined file at `from`, and puts it back unless `leave` succeeds.
 /// It goes first: once the input is in the inbox, a daemon may write a new one.
 fn without_its_reason(
-    from: &Place,
+    from: &Location,
     name: &Name,
     leave: impl FnOnce() -> io::Result<()>,
 ) -> io::Result<()> {
@@ -176,10 +177,10 @@ fn without_its_reason(
     left
 }
 
-fn name_copy(copy: Staged, original: &Place) -> io::Result<()> {
+fn name_copy(copy: Staged, original: &Location) -> io::Result<()> {
     copy.name(|inbox, copy| inbox.move_to(copy, inbox, &original.file))
 }
 
-fn stamp_at(place: &Place) -> io::Result<Option<Stamp>> {
-    Ok(place.dir.stat(&place.file)?.as_ref().map(Stamp::from))
+fn stamp_at(location: &Location) -> io::Result<Option<Stamp>> {
+    Ok(location.dir.stat(&location.file)?.as_ref().map(Stamp::from))
 }

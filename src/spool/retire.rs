@@ -11,9 +11,9 @@ use rustix::fs::OFlags;
 
 use super::claim::Claim;
 use super::dir::Dir;
-use super::place::Place;
+use super::input::Location;
 use super::stage::Staged;
-use super::{Halt, Name, Spool, hash_of, if_present};
+use super::{CommitError, Name, Spool, hash_of, if_present};
 use crate::config::Folder;
 use crate::fault::MachineError;
 use crate::sys::files::{self, Writers};
@@ -27,10 +27,10 @@ impl Spool {
         to: Folder,
         name: &Name,
         sync: bool,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), CommitError> {
         let (stuck, unwritable) =
             (self.cannot("move a file out of", Folder::Inbox), self.cannot_write(to));
-        let from = claim.place().map_err(&stuck)?;
+        let from = claim.location().map_err(&stuck)?;
         let (dir, file) =
             (self.make(to, name.folder()).map_err(&unwritable)?, name.input(claim.seen.spelling));
         match from.dir.move_over(&from.file, &dir, &file) {
@@ -46,7 +46,7 @@ impl Spool {
                 super::step("copied");
                 let original = from.dir.file(&from.file, OFlags::RDONLY).map_err(&stuck)?;
                 if !claim.is_unchanged().map_err(&stuck)? {
-                    return Err(Halt::Changed);
+                    return Err(CommitError::Changed);
                 } else if files::writers(original) == Writers::Absent {
                     from.dir.remove(&from.file).map_err(&stuck)?;
                 } else {
@@ -73,7 +73,7 @@ impl Spool {
         name: &Name,
     ) -> Result<Option<Claim<'s>>, MachineError> {
         let stuck = self.cannot("move a file out of", Folder::Inbox);
-        let (from, file) = (claim.place().map_err(&stuck)?, name.input(claim.seen.spelling));
+        let (from, file) = (claim.location().map_err(&stuck)?, name.input(claim.seen.spelling));
         let is_archived = self.open(Folder::Archive, name.folder()).and_then(|archive| {
             let claimed = from.dir.file(&from.file, OFlags::RDONLY)?;
             Ok(is_copy(&from, &archive, &file)? && files::writers(claimed) != Writers::Present)
@@ -89,7 +89,7 @@ impl Spool {
     /// Stages a copy that has the original's time and permissions.
     pub(super) fn copy(
         &self,
-        from: &Place,
+        from: &Location,
         to: Folder,
         below: &Path,
         sync: bool,
@@ -109,7 +109,7 @@ impl Spool {
 }
 
 /// Whether `file` in `dir` is the copy that an earlier attempt made before it failed or was killed.
-fn is_copy(original: &Place, dir: &Dir, file: &OsStr) -> io::Result<bool> {
+fn is_copy(original: &Location, dir: &Dir, file: &OsStr) -> io::Result<bool> {
     let Some(copy) = if_present(dir.file(file, OFlags::RDONLY))? else { return Ok(false) };
     let original = original.dir.file(&original.file, OFlags::RDONLY)?;
     let time = |file: &File| file.metadata()?.modified();

@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use rustix::fs::FileType;
 
 use super::dir::Dir;
-use super::ignored::Ignored;
+use super::input::{claimed_input, is_claim_folder};
+use super::intake::Ignored;
 use super::name::is_hidden;
-use super::{Intake, Name, Spelling, Spool, if_present, place};
+use super::{Intake, Name, Spelling, Spool, if_present};
 use crate::config::Folder;
 use crate::fault::MachineError;
 use crate::text::printable_path;
 
-pub(crate) enum Found {
+pub(crate) enum ScanItem {
     Input(Name, Spelling),
     Ignored(Ignored),
     /// A folder in which inputs may lie unseen.
@@ -23,20 +24,20 @@ pub(crate) enum Found {
 
 impl Spool {
     /// Reports the inputs in the inbox's sub-folder `below` and further down, claimed ones too.
-    pub(crate) fn scan(&self, below: &Path, intake: &Intake, mut report: impl FnMut(Found)) {
-        let enter = |path: &Path| !is_hidden(path) || place::is_claim_folder(path);
+    pub(crate) fn scan(&self, below: &Path, intake: &Intake, mut report: impl FnMut(ScanItem)) {
+        let enter = |path: &Path| !is_hidden(path) || is_claim_folder(path);
         let unreadable = self.walk_all(Folder::Inbox, below, enter, |_, folder, file, kind| {
             let (path, is_regular) = (folder.join(file), kind == FileType::RegularFile);
-            let input = intake.take(&path).or_else(|| place::claimed_input(&path));
+            let input = intake.take(&path).or_else(|| claimed_input(&path));
             match input.filter(|_| is_regular) {
-                Some((name, spelling)) => report(Found::Input(name, spelling)),
+                Some((name, spelling)) => report(ScanItem::Input(name, spelling)),
                 None if is_hidden(&path) => {}
-                None => report(Found::Ignored(intake.ignore(path, is_regular))),
+                None => report(ScanItem::Ignored(intake.ignore(path, is_regular))),
             }
         });
         for (path, error) in unreadable {
             let whole = printable_path(&self.folders[Folder::Inbox].join(&path));
-            report(Found::Unreadable(
+            report(ScanItem::Unreadable(
                 MachineError::new(format!("cannot read the folder {whole}: {error}")),
                 path,
             ));
@@ -45,7 +46,7 @@ impl Spool {
 
     /// Whether `path`, below the inbox, is a folder.
     pub(crate) fn is_folder(&self, path: &Path) -> bool {
-        self.folders[Folder::Inbox].join(path).symlink_metadata().is_ok_and(|it| it.is_dir())
+        self.folders[Folder::Inbox].join(path).symlink_metadata().is_ok_and(|entry| entry.is_dir())
     }
 
     /// Calls `visit` for each regular file in the sub-folders that it may `enter`, from `below` on.

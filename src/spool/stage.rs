@@ -1,5 +1,7 @@
-//! Writes a file under a hidden name. A reader of its folder sees the whole file or none of it.
+//! Writes a file under a hidden name, so that a reader of its folder sees the whole file or none of
+//! it, and syncs such files and their names: one by one when they are few, and all at once otherwise.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
@@ -15,6 +17,7 @@ use super::{Spool, if_present};
 use crate::config::Folder;
 use crate::fault::MachineError;
 use crate::sys::durable;
+use crate::sys::files::check_written_out;
 
 /// Names temporary files so that a daemon knows its own, even in an outbox that it shares.
 pub(super) struct Temporaries {
@@ -89,7 +92,7 @@ impl Spool {
                 }
             };
             let enter =
-                |path: &Path| !path.file_name().is_some_and(|it| self.temporaries.includes(it));
+                |path: &Path| !path.file_name().is_some_and(|name| self.temporaries.includes(name));
             for (_, error) in self.walk_all(folder, "".as_ref(), enter, remove) {
                 // The daemon cannot have written to a folder that it may not read.
                 if error.kind() != io::ErrorKind::PermissionDenied {
@@ -107,6 +110,51 @@ impl Spool {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
             dropped => dropped.map_err(self.cannot_write(Folder::Inbox)),
         }
+    }
+
+    /// After an error none of `files` may be published: each must be written again.
+    pub(super) fn sync_data(&self, files: &[&Staged]) -> Result<(), MachineError> {
+        let folders = files.iter().map(|staged| (staged.folder, staged.below.as_path())).collect();
+        let are_synced = self.sync_in_bulk(files.len(), &folders)?;
+        // `syncfs` reports an error only to the first who asks, so each file is asked for its own.
+        let check =
+            |file: File| if are_synced { check_written_out(file) } else { file.sync_data() };
+        files.iter().try_for_each(|staged| {
+            let file = staged.dir().and_then(|dir| dir.file(&staged.file, OFlags::RDONLY));
+            file.and_then(check).map_err(self.cannot_write(staged.folder))
+        })
+    }
+
+    /// Syncs these sub-folders and those that lead to them, which may be new.
+    pub(super) fn sync_names<'a>(
+        &self,
+        folders: impl Iterator<Item = (Folder, &'a Path)>,
+    ) -> Result<(), MachineError> {
+        let with_parents =
+            |(folder, below): (Folder, &'a Path)| below.ancestors().map(move |p| (folder, p));
+        let folders: HashSet<_> = folders.flat_map(with_parents).collect();
+        if self.sync_in_bulk(folders.len(), &folders)? {
+            return Ok(());
+        }
+        folders.into_iter().try_for_each(|(folder, below)| {
+            let synced = self.open(folder, below).and_then(|dir| dir.sync());
+            if_present(synced).map(drop).map_err(self.cannot_write(folder))
+        })
+    }
+
+    /// Tells whether it synced. If not, the caller syncs each of the `count` files.
+    fn sync_in_bulk(
+        &self,
+        count: usize,
+        folders: &HashSet<(Folder, &Path)>,
+    ) -> Result<bool, MachineError> {
+        let mut current = Folder::Outbox;
+        let dirs = folders.iter().filter_map(|&(folder, below)| {
+            current = folder;
+            if_present(self.open(folder, below)).transpose()
+        });
+        let synced = durable::sync_in_bulk(count, dirs);
+        synced.map_err(self.cannot_write(current))
     }
 }
 

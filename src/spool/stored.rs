@@ -1,23 +1,26 @@
-//! Lists, reads and deletes the files of the archive, the quarantine, the outbox and the logs.
+//! Lists, reads and deletes the files of the archive, the quarantine, the outbox and the logs, among
+//! them the verdicts, standings and solutions that judging keeps.
 //!
 //! These folders may hold other people's files too. The caller decides which are solverd's.
 
+use std::ffi::OsStr;
 use std::fs::File;
-use std::io;
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustix::fs::OFlags;
 
-use super::dir::split_aside_suffix;
+use super::dir::{Dir, split_aside_suffix};
 use super::name::{NameKey, is_hidden, may_be_altered};
 use super::quarantine::text_of;
-use super::{Name, Spool, hash_of};
+use super::{Intake, JobKind, Name, Spool, hash_of, if_present};
 use crate::config::Folder;
+use crate::fault::MachineError;
 use crate::stamp::Stamp;
 
 /// A regular file, as it was when it was listed.
-pub(crate) struct Stored {
+pub(crate) struct StoredFile {
     pub(crate) folder: Folder,
     /// Relative to the folder.
     pub(crate) path: PathBuf,
@@ -26,7 +29,7 @@ pub(crate) struct Stored {
     pub(crate) age: Duration,
 }
 
-impl Stored {
+impl StoredFile {
     /// Its path without the suffix of a file that was set aside.
     pub(crate) fn plain_path(&self) -> PathBuf {
         self.path.with_file_name(split_aside_suffix(self.path.file_name().unwrap_or_default()).0)
@@ -60,30 +63,30 @@ impl Stored {
 
 impl Spool {
     /// Visits the files in `folder` that are not hidden. Tells whether all of it could be read.
-    pub(crate) fn list_stored(&self, folder: Folder, mut visit: impl FnMut(Stored)) -> bool {
+    pub(crate) fn list_stored(&self, folder: Folder, mut visit: impl FnMut(StoredFile)) -> bool {
         let is_visible = |path: &Path| !is_hidden(path);
         let unreadable = self.walk(folder, "".as_ref(), is_visible, |dir, below, file| {
             if let Some(stat) = dir.stat(file).ok().flatten().filter(|_| is_visible(file.as_ref()))
             {
                 let stamp = Stamp::from(&stat);
-                visit(Stored { folder, path: below.join(file), stamp, age: stamp.age() });
+                visit(StoredFile { folder, path: below.join(file), stamp, age: stamp.age() });
             }
         });
         unreadable.is_empty()
     }
 
-    pub(crate) fn open_stored(&self, file: &Stored) -> io::Result<File> {
+    pub(crate) fn open_stored(&self, file: &StoredFile) -> io::Result<File> {
         let dir = self.open(file.folder, file.parent())?;
         dir.file(file.path.file_name().unwrap_or_default(), OFlags::RDONLY)
     }
 
-    pub(crate) fn hash_stored(&self, file: &Stored) -> io::Result<blake3::Hash> {
+    pub(crate) fn hash_stored(&self, file: &StoredFile) -> io::Result<blake3::Hash> {
         hash_of(&self.open_stored(file)?)
     }
 
     /// Deletes `file` unless it has changed since it was listed, and tells whether it did. An input
     /// in the quarantine takes its reason along.
-    pub(crate) fn delete_stored(&self, file: &Stored) -> io::Result<bool> {
+    pub(crate) fn delete_stored(&self, file: &StoredFile) -> io::Result<bool> {
         let _alone = self.lock_name(file.key());
         let dir = self.open(file.folder, file.parent())?;
         let name = file.path.file_name().unwrap_or_default();
@@ -99,4 +102,93 @@ impl Spool {
         }
         dir.remove(name)
     }
+
+    /// The files of the outbox that are named like the JSON verdict on a solution.
+    pub(crate) fn verdict_files(&self, intake: &Intake) -> Result<Vec<StoredFile>, MachineError> {
+        let is_verdict = |path: &Path| {
+            path.extension()
+                .is_some_and(|extension| extension == JobKind::Solution.main_extension())
+                && intake.kind(&path.with_extension("")) == Some(JobKind::Solution)
+        };
+        self.files_named(Folder::Outbox, is_verdict)
+    }
+
+    /// The paths of the solutions in the archive, each of which is the last judged drop of its name.
+    pub(crate) fn archived_solutions(&self, intake: &Intake) -> Result<Vec<PathBuf>, MachineError> {
+        let is_solution = |path: &Path| intake.kind(path) == Some(JobKind::Solution);
+        Ok(self
+            .files_named(Folder::Archive, is_solution)?
+            .into_iter()
+            .map(|file| file.path)
+            .collect())
+    }
+
+    fn files_named(
+        &self,
+        folder: Folder,
+        is_wanted: impl Fn(&Path) -> bool,
+    ) -> Result<Vec<StoredFile>, MachineError> {
+        let mut files = Vec::new();
+        let visit = |dir: &Dir, below: &Path, file: &OsStr| {
+            let path = below.join(file);
+            if let Some(Ok(Some(stat))) =
+                (is_wanted(&path) && !is_hidden(&path)).then(|| dir.stat(file))
+            {
+                let stamp = Stamp::from(&stat);
+                files.push(StoredFile { folder, path, stamp, age: stamp.age() });
+            }
+        };
+        let unreadable = self.walk(folder, "".as_ref(), |path| !is_hidden(path), visit);
+        // A sub-folder that may not be read, such as lost+found, is not one that solverd wrote to.
+        let matters = |(path, error): &(PathBuf, io::Error)| {
+            path.as_os_str().is_empty() || error.kind() != ErrorKind::PermissionDenied
+        };
+        match unreadable.into_iter().find(matters) {
+            Some((_, error)) => Err(self.cannot("read", folder)(error)),
+            None => Ok(files),
+        }
+    }
+
+    /// The content of a file that was listed, or `None` if it is gone or may not be read.
+    pub(crate) fn read_stored(&self, file: &StoredFile) -> Result<Option<Vec<u8>>, MachineError> {
+        match if_present(self.open_stored(file).and_then(read_all)) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(None),
+            read => read.map_err(self.cannot("read", file.folder)),
+        }
+    }
+
+    /// Whether the top of the outbox has anything called `name`.
+    pub(crate) fn outbox_has(&self, name: &str) -> bool {
+        let outbox = self.open(Folder::Outbox, "".as_ref());
+        matches!(outbox.and_then(|dir| dir.stat(name.as_ref())), Ok(Some(_)))
+    }
+
+    /// Replaces the file `name` at the top of the outbox, unless it holds `bytes` already.
+    pub(crate) fn keep_in_outbox(
+        &self,
+        name: &str,
+        bytes: &[u8],
+        sync: bool,
+    ) -> Result<(), MachineError> {
+        let (top, name) = (Path::new(""), OsStr::new(name));
+        let old = self.open(Folder::Outbox, top).and_then(|dir| dir.file(name, OFlags::RDONLY));
+        if old
+            .and_then(|file| read_all(file.take(bytes.len() as u64 + 1)))
+            .is_ok_and(|content| content == bytes)
+        {
+            return Ok(());
+        }
+        let staged = self.stage(Folder::Outbox, top, |file| {
+            file.write_all(bytes)?;
+            if sync { file.sync_data() } else { Ok(()) }
+        });
+        super::step("standings-staged");
+        let named = staged.and_then(|staged| staged.name(|dir, file| dir.replace(file, name)));
+        named.map_err(self.cannot_write(Folder::Outbox))
+    }
+}
+
+fn read_all(mut file: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map(|_| bytes)
 }

@@ -1,12 +1,12 @@
 //! Finds the file that brings the process down, without blaming one that was merely there.
 //!
 //! `state/suspects-v2` is a row of 16-byte slots, one for each file in hand and then one for each
-//! suspect. After a death the files in hand become suspects. A suspect input is solved while no
-//! other input is, and a long job that was in hand at two deaths runs while no other long job does.
+//! suspect. After a crash the files in hand become suspects. A suspect input is solved while no
+//! other input is, and a long job that was in hand at two crashes runs while no other long job does.
 //! The file is written in place and at best effort, so that a full disk neither stops it nor stops
 //! the work.
 //!
-//! A long job may be in hand for hours, and so meet many kills from outside. Its count of deaths
+//! A long job may be in hand for hours, and so meet many kills from outside. Its count of crashes
 //! therefore begins anew whenever it has got further than before.
 
 use std::collections::HashMap;
@@ -18,19 +18,20 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
 
-use super::{Kind, Spool};
+use super::{JobKind, Spool};
 use crate::config::Folder;
 use crate::fault::MachineError;
 use crate::stamp::Stamp;
 use crate::stop::Stop;
 
-/// A file that was the only one in hand at this many deaths is not tried again.
-pub(crate) const FATAL_DEATHS: u8 = 5;
+/// If the daemon crashes this many times while it works on only one file, that file is quarantined.
+pub(crate) const FATAL_CRASHES: u8 = 5;
 
-/// A long job runs alone after this many deaths. That holds the others up, so one is not enough.
-const DEATHS_TO_RUN_ALONE: u8 = 2;
+/// A long job runs alone once it has been in hand at this many crashes. Running alone holds the
+/// other jobs up, so one crash is not enough.
+const CRASHES_TO_RUN_ALONE: u8 = 2;
 
-/// A long job starts this much later for each death at which it was alone. So the others go first,
+/// A long job starts this much later for each crash at which it was alone. So the others go first,
 /// and kills that come in quick succession do not all meet the same job.
 const BACKOFF: Duration = Duration::from_millis(250);
 
@@ -50,16 +51,16 @@ pub(crate) struct Suspects {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Suspect {
-    /// The deaths at which it was in hand, and those of them at which it was alone.
-    deaths: u8,
-    deaths_alone: u8,
-    /// The number of tests that it had reached at the first of them.
+    /// The crashes at which it was in hand, and those of them at which it was alone.
+    crashes: u8,
+    crashes_alone: u8,
+    /// How many tests it had reached at the first of those crashes.
     progress: u32,
 }
 
-/// What a slot says of a version of a file.
+/// What a slot records about the file whose id it holds.
 #[derive(Clone, Copy)]
-enum Slot {
+enum SlotState {
     Suspect(Suspect),
     Input,
     LongJob { progress: u32 },
@@ -83,8 +84,8 @@ impl Suspects {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(spool.cannot("read", Folder::State))?;
         let old_bytes = fs::read(&old).unwrap_or_default();
-        let old_slots = old_bytes.as_chunks().0.iter().map(Slot::decode_version_1);
-        let stored = old_slots.chain(bytes.as_chunks().0.iter().map(Slot::decode));
+        let old_slots = old_bytes.as_chunks().0.iter().map(SlotState::decode_version_1);
+        let stored = old_slots.chain(bytes.as_chunks().0.iter().map(SlotState::decode));
 
         let suspects = Self {
             file,
@@ -100,32 +101,32 @@ impl Suspects {
         Ok(suspects)
     }
 
-    /// Runs `work` on this version of a file, unless it was alone at [`FATAL_DEATHS`] deaths. One
+    /// Runs `work` on this version of a file, unless it was alone at [`FATAL_CRASHES`] crashes. One
     /// for which it succeeds is cleared of suspicion.
     pub(crate) fn run_tracked<T, E>(
         self: &Arc<Self>,
         stamp: Stamp,
-        kind: Kind,
+        kind: JobKind,
         stop: &Stop,
         work: impl FnOnce(&Arc<InHand>) -> Result<T, E>,
     ) -> Option<Result<T, E>> {
         let id = stamp.id();
         let suspect = self.by_id().get(&id).copied();
-        if suspect.is_some_and(|suspect| suspect.deaths_alone >= FATAL_DEATHS) {
+        if suspect.is_some_and(|suspect| suspect.crashes_alone >= FATAL_CRASHES) {
             return None;
         }
-        let (others, runs_alone, slot) = if kind == Kind::Input {
-            (&self.inputs, suspect.is_some(), Slot::Input)
+        let (others, runs_alone, slot) = if kind == JobKind::Input {
+            (&self.inputs, suspect.is_some(), SlotState::Input)
         } else {
-            let runs_alone = suspect.is_some_and(|suspect| suspect.deaths >= DEATHS_TO_RUN_ALONE);
-            (&self.long_jobs, runs_alone, Slot::LongJob { progress: 0 })
+            let runs_alone = suspect.is_some_and(|suspect| suspect.crashes >= CRASHES_TO_RUN_ALONE);
+            (&self.long_jobs, runs_alone, SlotState::LongJob { progress: 0 })
         };
-        if let Some(suspect) = suspect.filter(|_| kind != Kind::Input) {
-            stop.wait_timeout(BACKOFF * suspect.deaths_alone.into());
+        if let Some(suspect) = suspect.filter(|_| kind != JobKind::Input) {
+            stop.wait_timeout(BACKOFF * suspect.crashes_alone.into());
         }
         let _alone = runs_alone.then(|| others.write());
         let _among_others = (!runs_alone).then(|| others.read());
-        if kind != Kind::Input && suspect.is_some() {
+        if kind != JobKind::Input && suspect.is_some() {
             // A suspect input gets its chance to be cleared before this job can end the daemon.
             drop(self.inputs.read());
         }
@@ -156,7 +157,7 @@ impl Suspects {
     }
 
     fn store(&self, by_id: &HashMap<u64, Suspect>) {
-        let slots = by_id.iter().flat_map(|(&id, &suspect)| Slot::Suspect(suspect).encode(id));
+        let slots = by_id.iter().flat_map(|(&id, &suspect)| SlotState::Suspect(suspect).encode(id));
         let (slots, start) = (slots.collect::<Vec<_>>(), (self.slots * SLOT) as u64);
         let _ = self.file.write_all_at(&slots, start);
         let _ = self.file.set_len(start + slots.len() as u64);
@@ -167,67 +168,68 @@ impl Suspects {
     }
 }
 
-/// The suspects after a death, from the slots that it left.
-fn blame(slots: impl Iterator<Item = (u64, Slot)>) -> HashMap<u64, Suspect> {
+/// The suspects after a crash, from the slots that it left.
+fn blame(slots: impl Iterator<Item = (u64, SlotState)>) -> HashMap<u64, Suspect> {
     let (mut suspects, mut inputs, mut long_jobs) = (HashMap::new(), Vec::new(), Vec::new());
     for (id, slot) in slots {
         match slot {
-            Slot::Suspect(suspect) => drop(suspects.insert(id, suspect)),
-            Slot::Input => inputs.push(id),
-            Slot::LongJob { progress } => long_jobs.push((id, progress)),
+            SlotState::Suspect(suspect) => drop(suspects.insert(id, suspect)),
+            SlotState::Input => inputs.push(id),
+            SlotState::LongJob { progress } => long_jobs.push((id, progress)),
         }
     }
-    // Inputs never wait for a long job, so only one that was a suspect already is its alibi.
-    let has_alibi = long_jobs.len() > 1 || inputs.iter().any(|id| suspects.contains_key(id));
+    // A long job counts as alone unless another long job or a suspect input was in hand. Other inputs
+    // do not count: they keep running beside it, so in a busy inbox it would never be alone.
+    let had_company = long_jobs.len() > 1 || inputs.iter().any(|id| suspects.contains_key(id));
     for &(id, progress) in &long_jobs {
         let suspect = suspects.entry(id).or_default();
-        // A lack of memory strikes at about the same test each time, and not at the very same.
+        // Memory runs out at about the same test each time, so a gain of 2% or less is no progress.
         if progress > suspect.progress.saturating_add(suspect.progress / 50) {
             *suspect = Suspect { progress, ..Suspect::default() };
         }
-        suspect.add_death(!has_alibi);
+        suspect.add_crash(!had_company);
     }
     for &id in &inputs {
-        suspects.entry(id).or_default().add_death(inputs.len() == 1);
+        suspects.entry(id).or_default().add_crash(inputs.len() == 1);
     }
     suspects
 }
 
 impl Suspect {
-    fn add_death(&mut self, was_alone: bool) {
-        self.deaths = self.deaths.saturating_add(1);
-        self.deaths_alone = self.deaths_alone.saturating_add(was_alone.into());
+    fn add_crash(&mut self, was_alone: bool) {
+        self.crashes = self.crashes.saturating_add(1);
+        self.crashes_alone = self.crashes_alone.saturating_add(was_alone.into());
     }
 }
 
-impl Slot {
-    /// The id, the progress, a tag and the two counts of deaths, from the lowest bit up.
+impl SlotState {
+    /// The id, the progress, a tag and the two counts of crashes, from the lowest bit up.
     fn encode(self, id: u64) -> [u8; SLOT] {
-        let (tag, Suspect { deaths, deaths_alone, progress }) = match self {
+        let (tag, Suspect { crashes, crashes_alone, progress }) = match self {
             Self::Suspect(suspect) => (0, suspect),
             Self::Input => (1, Suspect::default()),
             Self::LongJob { progress } => (2, Suspect { progress, ..Suspect::default() }),
         };
-        let rest = u32::from_le_bytes([tag, deaths, deaths_alone, 0]);
+        let rest = u32::from_le_bytes([tag, crashes, crashes_alone, 0]);
         (u128::from(rest) << 96 | u128::from(progress) << 64 | u128::from(id)).to_le_bytes()
     }
 
     fn decode(bytes: &[u8; SLOT]) -> (u64, Self) {
-        let (&[.., tag, deaths, deaths_alone, _], whole) = (bytes, u128::from_le_bytes(*bytes));
+        let (&[.., tag, crashes, crashes_alone, _], whole) = (bytes, u128::from_le_bytes(*bytes));
         let progress = (whole >> 64) as u32;
         let slot = match tag {
-            0 => Self::Suspect(Suspect { deaths, deaths_alone, progress }),
+            0 => Self::Suspect(Suspect { crashes, crashes_alone, progress }),
             1 => Self::Input,
             _ => Self::LongJob { progress },
         };
         (whole as u64, slot)
     }
 
-    /// An input's id, and then its deaths alone, or all ones if it was in hand.
+    /// Version 1 has an input's id, and then its count of crashes alone, or all ones if it was in hand.
     fn decode_version_1(bytes: &[u8; SLOT]) -> (u64, Self) {
         let whole = u128::from_le_bytes(*bytes);
-        let slot = u8::try_from(whole >> 64).map_or(Self::Input, |deaths| {
-            Self::Suspect(Suspect { deaths, deaths_alone: deaths, progress: 0 })
+        let slot = u8::try_from(whole >> 64).map_or(Self::Input, |crashes| {
+            Self::Suspect(Suspect { crashes, crashes_alone: crashes, progress: 0 })
         });
         (whole as u64, slot)
     }
@@ -238,7 +240,7 @@ impl InHand {
     pub(crate) fn advance(&self, tests: usize) {
         let mut progress = self.progress.lock();
         *progress = progress.saturating_add(tests.try_into().unwrap_or(u32::MAX));
-        self.write(Slot::LongJob { progress: *progress }.encode(self.id));
+        self.write(SlotState::LongJob { progress: *progress }.encode(self.id));
     }
 
     /// Notes that it only waits for another machine, until it advances again.
@@ -272,7 +274,7 @@ mod tests {
         spool.create(Folder::State).unwrap();
         let released = include_bytes!("../../tests/released/v1/daemon/spool/state/suspects-v1");
         fs::write(root.path().join("state/suspects-v1"), released).unwrap();
-        let suspect = Suspect { deaths: 1, deaths_alone: 1, progress: 0 };
+        let suspect = Suspect { crashes: 1, crashes_alone: 1, progress: 0 };
         // The second time it is read from the new format.
         for _ in 0..2 {
             let suspects = Suspects::load(&spool, 4).unwrap();
@@ -282,13 +284,17 @@ mod tests {
 
     #[test]
     fn a_long_job_is_not_blamed_for_a_suspect_input_or_beside_another() {
-        let job = (1, Slot::LongJob { progress: 0 });
-        let deaths_alone = |slots: &[_]| blame(slots.iter().copied())[&1].deaths_alone;
-        assert_eq!(deaths_alone(&[job, (2, Slot::Input)]), 1);
+        let job = (1, SlotState::LongJob { progress: 0 });
+        let crashes_alone = |slots: &[_]| blame(slots.iter().copied())[&1].crashes_alone;
+        assert_eq!(crashes_alone(&[job, (2, SlotState::Input)]), 1);
         assert_eq!(
-            deaths_alone(&[job, (2, Slot::Input), (2, Slot::Suspect(Suspect::default()))]),
+            crashes_alone(&[
+                job,
+                (2, SlotState::Input),
+                (2, SlotState::Suspect(Suspect::default()))
+            ]),
             0
         );
-        assert_eq!(deaths_alone(&[job, (2, job.1)]), 0);
+        assert_eq!(crashes_alone(&[job, (2, job.1)]), 0);
     }
 }

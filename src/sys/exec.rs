@@ -118,8 +118,8 @@ impl Child<'_> {
 impl Strings {
     fn new(strings: impl Iterator<Item = OsString>) -> io::Result<Self> {
         let owned: Vec<_> =
-            strings.map(|it| CString::new(it.into_vec())).collect::<Result<_, _>>()?;
-        let pointers = owned.iter().map(|it| it.as_ptr()).chain([ptr::null()]).collect();
+            strings.map(|string| CString::new(string.into_vec())).collect::<Result<_, _>>()?;
+        let pointers = owned.iter().map(|string| string.as_ptr()).chain([ptr::null()]).collect();
         Ok(Self { pointers, _owned: owned })
     }
 }

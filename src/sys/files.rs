@@ -20,7 +20,8 @@ pub(crate) enum FileSystem {
 
 impl FileSystem {
     pub(crate) fn of(file: impl AsFd) -> Self {
-        rustix::fs::fstatfs(file).map_or(Self::Other, |it| Self::from_magic(it.f_type as u32))
+        rustix::fs::fstatfs(file)
+            .map_or(Self::Other, |system| Self::from_magic(system.f_type as u32))
     }
 
     /// The numbers are those of statfs(2).

@@ -120,7 +120,9 @@ pub(crate) fn cpu_time_of_children() -> Duration {
 /// Keeps the descriptors that solverd's own parent left open from reaching a program.
 pub(crate) fn close_inherited_on_exec() -> io::Result<()> {
     for entry in fs::read_dir("/proc/self/fd")? {
-        if let Some(descriptor @ 3..) = entry?.file_name().to_str().and_then(|it| it.parse().ok()) {
+        if let Some(descriptor @ 3..) =
+            entry?.file_name().to_str().and_then(|name| name.parse().ok())
+        {
             // SAFETY: the call only sets a flag, and fails if the descriptor is not open.
             unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
         }

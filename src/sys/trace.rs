@@ -9,7 +9,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 /// Why a traced thread has stopped.
-pub(crate) enum Stop {
+pub(crate) enum StopReason {
     /// It is about to make a system call that the filter leaves to the tracer.
     Call,
     /// It has made a call whose result was asked for.
@@ -24,12 +24,12 @@ pub(crate) enum Stop {
 pub(crate) struct Call {
     pub(crate) number: libc::c_long,
     pub(crate) arguments: [u64; 5],
-    /// How it has failed. This means something only at [`Stop::Return`].
+    /// How it has failed. This means something only at [`StopReason::Return`].
     pub(crate) error: Option<Errno>,
 }
 
 /// Where a signal comes from.
-pub(crate) enum Cause {
+pub(crate) enum SignalOrigin {
     /// Some process has sent it, or the kernel in a process's name.
     Sent,
     BadAddress {
@@ -39,10 +39,10 @@ pub(crate) enum Cause {
     Other,
 }
 
-/// How the kernel reports [`Stop::Return`].
+/// How the kernel reports [`StopReason::Return`].
 const RETURN: i32 = libc::SIGTRAP | 0x80;
 
-impl Stop {
+impl StopReason {
     pub(crate) fn of(status: i32) -> Self {
         match (status >> 16, libc::WSTOPSIG(status)) {
             (libc::PTRACE_EVENT_SECCOMP, _) => Self::Call,
@@ -96,7 +96,7 @@ pub(crate) fn resume(thread: Pid, signal: i32) {
     unsafe { libc::ptrace(libc::PTRACE_CONT, thread.as_raw_pid(), 0_usize, signal as usize) };
 }
 
-/// Lets a thread make the call at which it has stopped. Its next stop is [`Stop::Return`], unless the
+/// Lets a thread make the call at which it has stopped. Its next stop is [`StopReason::Return`], unless the
 /// call starts a child.
 pub(crate) fn resume_until_return(thread: Pid) {
     // SAFETY: this request takes no address.
@@ -104,7 +104,7 @@ pub(crate) fn resume_until_return(thread: Pid) {
 }
 
 /// Where the signal comes from at which `thread` has stopped.
-pub(crate) fn cause(thread: Pid) -> Cause {
+pub(crate) fn cause(thread: Pid) -> SignalOrigin {
     // SAFETY: all zeroes is a valid `siginfo_t`, and the call writes to nothing else. The address is
     // only read as a number.
     let (result, signal, code, address) = unsafe {
@@ -114,10 +114,13 @@ pub(crate) fn cause(thread: Pid) -> Cause {
         (result, info.si_signo, info.si_code, info.si_addr().addr() as u64)
     };
     match (result, signal, code) {
-        (0, _, libc::SI_USER | libc::SI_TKILL) => Cause::Sent,
-        (0, libc::SIGSEGV, 1..) => stack_pointer(thread)
-            .map_or(Cause::Other, |stack_pointer| Cause::BadAddress { address, stack_pointer }),
-        _ => Cause::Other,
+        (0, _, libc::SI_USER | libc::SI_TKILL) => SignalOrigin::Sent,
+        (0, libc::SIGSEGV, 1..) => {
+            stack_pointer(thread).map_or(SignalOrigin::Other, |stack_pointer| {
+                SignalOrigin::BadAddress { address, stack_pointer }
+            })
+        }
+        _ => SignalOrigin::Other,
     }
 }
 

@@ -253,9 +253,10 @@ fn a_name_is_dropped_again_while_it_is_being_solved() {
         let mut daemon = Daemon::start(&workdir);
         daemon.move_in("slow.in", "old\n");
         daemon.wait_for_file("started");
-        match by_rename {
-            true => daemon.move_in("slow.in", "new\n"),
-            false => daemon.drop_file("slow.in", "new\n"),
+        if by_rename {
+            daemon.move_in("slow.in", "new\n");
+        } else {
+            daemon.drop_file("slow.in", "new\n");
         }
         workdir.write("go", "");
         assert_eq!(daemon.answer("slow.out"), "new\n");

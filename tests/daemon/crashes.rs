@@ -116,7 +116,7 @@ fn hundreds_of_kills_under_load_lose_nothing() {
         }
     }
     let counts = ["inbox", "outbox", "archive", "quarantine"]
-        .map(|it| workdir.files(format!("spool/{it}")).len());
+        .map(|folder| workdir.files(format!("spool/{folder}")).len());
     assert_eq!(counts, [0, 2880, 2880, 2 * 120]);
 }
 

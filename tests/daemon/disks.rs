@@ -90,7 +90,7 @@ fn every_folder_may_be_a_mount_of_its_own() {
     for step in ["copy-staged", "copied", "retired"] {
         let workdir = hasty();
         let _mounts = ["inbox", "outbox", "logs", "archive", "quarantine", "state"]
-            .map(|it| Mount::tmpfs(&workdir, it));
+            .map(|folder| Mount::tmpfs(&workdir, folder));
         let time = |path: PathBuf| fs::metadata(path).unwrap().modified().unwrap();
         let written = time(workdir.write("spool/inbox/a/x.in", CLUBS));
         super::crashes::kill_at(&workdir, step);

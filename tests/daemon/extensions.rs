@@ -30,7 +30,7 @@ fn another_extension_has_the_same_life() {
         .write("config.toml", "[retention]\narchive = '1ns'\noutbox = '1ns'\nquarantine = '1ns'");
     once(&workdir).exits(0);
     assert_eq!(
-        ["archive", "outbox", "quarantine"].map(|it| workdir.files(format!("spool/{it}"))),
+        ["archive", "outbox", "quarantine"].map(|folder| workdir.files(format!("spool/{folder}"))),
         [NOTHING; 3]
     );
 }
@@ -66,7 +66,7 @@ fn a_file_that_is_never_taken_is_named_once_with_the_key_that_would_take_it() {
     let mut daemon = Daemon::start(&workdir);
     ["x.txt", "set.zip", "README", "x.in.part", ".hidden"]
         .iter()
-        .for_each(|it| daemon.drop_file(it, CLUBS));
+        .for_each(|name| daemon.drop_file(name, CLUBS));
     std::os::unix::fs::symlink("x.txt", workdir.path("spool/inbox/link.in")).unwrap();
     daemon.wait_for_log("link.in is left alone: it is a link");
     let status = workdir.run(&["status"]);

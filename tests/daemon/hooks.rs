@@ -24,8 +24,9 @@ fn a_hook_hears_of_each_file_once_its_result_is_on_disk() {
         assert_contains(&workdir.read("seen"), &format!("/{name}\n"));
     }
     let events: Vec<Value> =
-        workdir.read("events").lines().map(|it| serde_json::from_str(it).unwrap()).collect();
-    let fields = |event: &Value| json!(["version", "event", "name", "result"].map(|it| &event[it]));
+        workdir.read("events").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let fields =
+        |event: &Value| json!(["version", "event", "name", "result"].map(|field| &event[field]));
     assert_eq!(
         events.iter().map(fields).collect::<Vec<_>>(),
         [

@@ -47,7 +47,10 @@ fn a_dropped_solution_gets_a_verdict_and_has_the_life_of_an_input() {
     assert_contains(&daemon.answer("sum/anna.sh.txt"), "sum/anna.sh: WA (wrong answer) on test");
     let stored = verdict(&workdir, "sum/anna.sh");
     assert_eq!(
-        json!(["version", "name", "author", "problem", "verdict", "score"].map(|it| &stored[it])),
+        json!(
+            ["version", "name", "author", "problem", "verdict", "score"]
+                .map(|field| &stored[field])
+        ),
         json!([1, "sum/anna.sh", "anna", "sum", "WA", 25.0])
     );
     daemon.stop();
@@ -60,7 +63,7 @@ fn a_dropped_solution_gets_a_verdict_and_has_the_life_of_an_input() {
     assert_contains(&metrics, "solverd_hook_failures_total 0\n");
     let event: Value = serde_json::from_str(&workdir.read("event")).unwrap();
     assert_eq!(
-        json!(["event", "name", "author", "verdict"].map(|it| &event[it])),
+        json!(["event", "name", "author", "verdict"].map(|field| &event[field])),
         json!(["judged", "sum/anna.sh", "anna", "WA"])
     );
     assert_contains(&workdir.read(event["answer"].as_str().unwrap()), "WA");
@@ -122,7 +125,7 @@ fn only_what_feedback_allows_is_echoed_back() {
             for text in ["wrong", "dies"].map(read) {
                 // Times and sizes may hold these digits by chance, but not as a number of their own.
                 let mut numbers = text.split(|c: char| !c.is_ascii_digit() && c != '.');
-                let quotes = numbers.any(|it| it.starts_with(SECRET) && it.len() == 6);
+                let quotes = numbers.any(|number| number.starts_with(SECRET) && number.len() == 6);
                 assert_eq!(quotes, shows_secret, "{text}");
             }
         }

@@ -66,7 +66,7 @@ fn while_stopped(daemon: &Daemon, act: impl FnOnce()) {
 /// Waits until the file at `path` is this old, for tests that are about the passing of time.
 fn wait_for_age(path: &Path, age: Duration) {
     let changed = fs::metadata(path).unwrap().modified().unwrap();
-    wait_until("the file is old enough", || changed.elapsed().is_ok_and(|it| it > age));
+    wait_until("the file is old enough", || changed.elapsed().is_ok_and(|elapsed| elapsed > age));
 }
 
 /// The contents of the files in `folder` whose names start with `prefix`, the plain name first and

@@ -134,7 +134,7 @@ fn metrics_follow_the_quarantine_and_beat_under_the_spool_label() {
 fn the_example_alerts_name_only_metrics_that_exist() {
     let (rules, metrics) =
         (fs::read_to_string(format!("{PACKAGING}/alerts.yml")).unwrap(), metrics(&Workdir::new()));
-    let words = rules.split(|it: char| !it.is_ascii_lowercase() && it != '_');
+    let words = rules.split(|character: char| !character.is_ascii_lowercase() && character != '_');
     let names: Vec<_> = words.filter(|word| word.starts_with("solverd_")).collect();
     assert!(names.len() > 4);
     names.iter().for_each(|name| assert_contains(&metrics, &format!("\n{name} ")));

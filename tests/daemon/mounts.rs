@@ -72,7 +72,7 @@ pub(super) fn chmod(path: PathBuf, mode: u32) {
 /// A daemon that runs as `nobody`, and so cannot see root's writers or read root's private files.
 pub(super) fn unprivileged_daemon(workdir: &Workdir) -> Daemon<'_> {
     fs::create_dir_all(workdir.path("spool/inbox")).unwrap();
-    ["", "spool", "spool/inbox"].into_iter().for_each(|it| chmod(workdir.path(it), 0o777));
+    ["", "spool", "spool/inbox"].into_iter().for_each(|folder| chmod(workdir.path(folder), 0o777));
     finish(workdir.program("cp").args([BINARY, "solverd"]), b"").exits(0);
     let mut command = workdir.program("setpriv");
     command.args(["--reuid=65534", "--regid=65534", "--clear-groups", "./solverd", "watch"]);

@@ -45,7 +45,7 @@ fn of_two_letter_cases_that_come_together_one_is_answered() {
 #[ignore = "needs root, exfat-fuse and exfatprogs"]
 fn the_other_folders_store_such_names_under_substitutes() {
     let workdir = hasty();
-    let _mounts = ["archive", "quarantine", "logs"].map(|it| Mount::exfat(&workdir, it));
+    let _mounts = ["archive", "quarantine", "logs"].map(|folder| Mount::exfat(&workdir, folder));
     drop_all(&workdir, &[("A.in", KEYS), ("B.in", "bad\n")]);
     once(&workdir).exits(1);
     drop_all(
@@ -61,12 +61,15 @@ fn the_other_folders_store_such_names_under_substitutes() {
     assert_eq!(workdir.files("spool/outbox"), ["A.out", "a.out", "a:b/12:30.out"]);
     assert_eq!(versions(&workdir, "spool/archive", ""), [KEYS, CLUBS, CLUBS]);
     assert_eq!(workdir.read("spool/quarantine/B.in"), "bad\n");
-    assert_eq!(["quarantine", "logs"].map(|it| workdir.files(format!("spool/{it}")).len()), [6, 6]);
+    assert_eq!(
+        ["quarantine", "logs"].map(|folder| workdir.files(format!("spool/{folder}")).len()),
+        [6, 6]
+    );
 
     workdir.write("config.toml", "[retention]\narchive = '1ns'\nquarantine = '1ns'\nlogs = '1ns'");
     once(&workdir).exits(0);
     assert_eq!(
-        ["archive", "quarantine", "logs"].map(|it| workdir.files(format!("spool/{it}"))),
+        ["archive", "quarantine", "logs"].map(|folder| workdir.files(format!("spool/{folder}"))),
         [NOTHING; 3]
     );
 }

@@ -66,7 +66,7 @@ fn the_files_of_the_release_are_deleted_too() {
     finish(workdir.program("cp").args(["-r", released, "."]), b"").exits(0);
     ["inbox", "outbox"]
         .iter()
-        .for_each(|it| fs::remove_dir_all(workdir.path("spool").join(it)).unwrap());
+        .for_each(|folder| fs::remove_dir_all(workdir.path("spool").join(folder)).unwrap());
     // The proof must be old too, whatever this machine's clock says.
     for log in workdir.files("spool/logs").iter().map(|name| format!("spool/logs/{name}")) {
         workdir.write(&log, workdir.read(&log).replace("time:    2026", "time:    2016"));
@@ -86,7 +86,8 @@ fn retention_counts_from_the_day_a_file_was_finished() {
     daemon.archived("x.in");
     daemon.wait_until("the logs are gone", || workdir.files("spool/logs").is_empty());
     assert_eq!(
-        ["archive", "outbox", "quarantine"].map(|it| workdir.files(format!("spool/{it}")).len()),
+        ["archive", "outbox", "quarantine"]
+            .map(|folder| workdir.files(format!("spool/{folder}")).len()),
         [1, 1, 2]
     );
 }

@@ -106,7 +106,7 @@ fn priorities_are_written_for_the_journal_alone() {
     let workdir = hasty();
     workdir.write("spool/inbox/x.in", BROKEN);
     let journal = fs::File::create(workdir.path("journal")).unwrap();
-    let stream = journal.metadata().map(|it| format!("{}:{}", it.dev(), it.ino())).unwrap();
+    let stream = journal.metadata().map(|file| format!("{}:{}", file.dev(), file.ino())).unwrap();
     let watch = || {
         let mut command = workdir.command(&["watch", "--once"]);
         command.env("JOURNAL_STREAM", &stream);

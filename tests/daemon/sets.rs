@@ -83,7 +83,7 @@ fn a_folder_in_the_way_that_is_not_a_result_is_set_aside() {
 
 #[test]
 fn a_result_is_the_old_folder_or_the_new_after_a_kill_at_each_step() {
-    let whole = |test| ["report.html", "report.json", test].map(|it| format!("x.zip.out/{it}"));
+    let whole = |test| ["report.html", "report.json", test].map(|file| format!("x.zip.out/{file}"));
     for step in STEPS.into_iter().chain(["swapped", "set-aside"]) {
         let workdir = configured(WITH_SETS);
         workdir.write("spool/inbox/x.zip", zip(&[("old.in", CLUBS)]));
@@ -91,7 +91,7 @@ fn a_result_is_the_old_folder_or_the_new_after_a_kill_at_each_step() {
         workdir.write("spool/inbox/x.zip", zip(&[("new.in", CLUBS)]));
         kill_at(&workdir, step);
         let visible: Vec<_> =
-            results(&workdir).into_iter().filter(|it| !it.starts_with('.')).collect();
+            results(&workdir).into_iter().filter(|name| !name.starts_with('.')).collect();
         assert!(
             visible == whole("x/old.out") || visible == whole("x/new.out"),
             "{step}: {visible:?}"

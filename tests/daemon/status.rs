@@ -90,7 +90,7 @@ fn retry_puts_back_only_the_newest_drop() {
     // Whoever collects the answers takes away all other signs of the later drop.
     ["outbox", "archive", "logs"]
         .iter()
-        .for_each(|it| fs::remove_dir_all(workdir.path("spool").join(it)).unwrap());
+        .for_each(|folder| fs::remove_dir_all(workdir.path("spool").join(folder)).unwrap());
 
     workdir.run(&["retry", "../inbox/queued.IN"]).fails(2, "is not in the quarantine");
     assert_eq!(

@@ -73,7 +73,11 @@ impl Parts {
             has_leaf[employee as usize] = a || b;
             numbers[employee as usize] = u32::from(a && b);
         }
-        numbers.iter_mut().filter(|stays| **stays > 0).zip(1..).for_each(|(it, new)| *it = new);
+        numbers
+            .iter_mut()
+            .filter(|stays| **stays > 0)
+            .zip(1..)
+            .for_each(|(number, new)| *number = new);
         self.renumbered(&numbers)
     }
 

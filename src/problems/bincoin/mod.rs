@@ -219,7 +219,7 @@ impl Problem for Bincoin {
     fn edits(&self, input: &[u8]) -> Vec<Edit> {
         read::strict(&mut Strict::new(input))
             .ok()
-            .and_then(|it| edits::edits(&it))
+            .and_then(|records| edits::edits(&records))
             .unwrap_or_default()
     }
 }

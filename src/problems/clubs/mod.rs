@@ -221,7 +221,7 @@ impl Problem for Clubs {
     fn edits(&self, input: &[u8]) -> Vec<Edit> {
         read::strict(&mut Strict::new(input))
             .ok()
-            .and_then(|it| edits::edits(&it))
+            .and_then(|prerequisites| edits::edits(&prerequisites))
             .unwrap_or_default()
     }
 }

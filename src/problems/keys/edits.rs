@@ -78,7 +78,8 @@ impl Parts {
             if !own.contains(&cell) {
                 return case.clone();
             }
-            let all_but = |dropped| (0..case.size).filter(|&it| it != dropped).collect::<Vec<_>>();
+            let all_but =
+                |dropped| (0..case.size).filter(|&index| index != dropped).collect::<Vec<_>>();
             let cell = cell - own.start;
             case.select(&all_but(cell / case.size), &all_but(cell % case.size))
         }))

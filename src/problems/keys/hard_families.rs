@@ -46,7 +46,7 @@ fn matrix(family: Family, size: usize, layout: Layout) -> Matrix {
         Layout::Sorted | Layout::Transposed => {}
         Layout::Reversed => keyholes.reverse(),
         Layout::Shuffled => {
-            [&mut keyholes, &mut keys].into_iter().for_each(|it| random.shuffle(it))
+            [&mut keyholes, &mut keys].into_iter().for_each(|order| random.shuffle(order))
         }
     }
     let (mut draft, mut largest) = (Draft::new(size), 0);

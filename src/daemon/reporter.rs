@@ -1,4 +1,4 @@
-//! All that the daemon tells others: its log, the journal, the reasons for `status`, the metrics.
+//! Writes all that the daemon reports: its log, the journal, the reasons for `status`, the metrics.
 //! None of it is worth holding a file up for, so a failure to write is only logged, and only once.
 
 use std::collections::HashSet;
@@ -22,7 +22,7 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 
 /// What one run has done.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Tally {
+pub(crate) struct Totals {
     pub(crate) solved: u64,
     pub(crate) quarantined: u64,
     /// Files and folders of the inbox that the machine has kept from being finished.
@@ -30,7 +30,7 @@ pub(crate) struct Tally {
     pub(crate) was_stopped: bool,
 }
 
-pub(super) struct Records {
+pub(super) struct Reporter {
     state: PathBuf,
     journal: Journal,
     waiting: WaitingFile,
@@ -39,13 +39,13 @@ pub(super) struct Records {
     metrics: Option<(PathBuf, String)>,
     heartbeat: Timestamp,
     failing: HashSet<&'static str>,
-    pub(super) tally: Tally,
+    pub(super) totals: Totals,
 }
 
-impl Records {
+impl Reporter {
     pub(super) fn open(state: &Path) -> io::Result<Self> {
         let (journal, waiting) = (Journal::open(state)?, WaitingFile::new(state));
-        let (durations, metrics, heartbeat, failing, tally) = Default::default();
+        let (durations, metrics, heartbeat, failing, totals) = Default::default();
         Ok(Self {
             state: state.to_owned(),
             journal,
@@ -54,7 +54,7 @@ impl Records {
             metrics,
             heartbeat,
             failing,
-            tally,
+            totals,
         })
     }
 
@@ -66,7 +66,7 @@ impl Records {
             let Record { name, reason, seconds, .. } = record;
             self.durations.add(record);
             if record.result == Fate::Solved {
-                self.tally.solved += 1;
+                self.totals.solved += 1;
                 let took = brief_seconds(*seconds);
                 match (&record.problem, &record.score) {
                     (Some(problem), Some(score)) => {
@@ -76,7 +76,7 @@ impl Records {
                     (None, _) => info!("{name}: {}", record.summary.as_deref().unwrap_or("solved")),
                 }
             } else {
-                self.tally.quarantined += 1;
+                self.totals.quarantined += 1;
                 warn!("{name}: quarantined: {}", reason.as_deref().unwrap_or_default());
             }
         }
