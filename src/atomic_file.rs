@@ -11,11 +11,6 @@ use crate::sys::durable;
 
 const DRAFT_PREFIX: &str = ".solverd-draft-";
 
-/// Gives `target` this content. For a sync or another mode, use the steps of a [`Draft`].
-pub(crate) fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
-    Draft::write(target, bytes)?.publish()
-}
-
 /// The next content of a file, under a hidden name. Dropping it removes it.
 pub(crate) struct Draft {
     path: TempPath,
@@ -87,7 +82,7 @@ mod tests {
     fn only_a_published_draft_changes_the_target_and_none_stays_behind() {
         let folder = tempfile::tempdir().unwrap();
         let target = folder.path().join("file");
-        replace(&target, b"old").unwrap();
+        Draft::write(&target, b"old").unwrap().publish().unwrap();
         drop(Draft::write(&target, b"dropped").unwrap());
         std::mem::forget(Draft::write(&target, b"killed").unwrap());
         remove_drafts(folder.path());

@@ -51,8 +51,13 @@ impl Stamp {
 
     /// The time since the file was last written or moved, by its file system's clock.
     pub(crate) fn age(self) -> Duration {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i128;
-        Duration::from_nanos((now - self.changed).clamp(0, u64::MAX.into()) as u64)
+        Duration::from_nanos((now() - self.changed).clamp(0, u64::MAX.into()) as u64)
+    }
+
+    /// Whether it was written or moved within `span` of now. The clock of a share may be ahead of
+    /// ours, so a time to come counts too, but only if it is as near.
+    pub(crate) fn is_within(self, span: Duration) -> bool {
+        (now() - self.changed).unsigned_abs() < span.as_nanos()
     }
 
     /// Whether the file system's clock has ticked since the change, so that a later write must give
@@ -94,6 +99,10 @@ impl From<&Stat> for Stamp {
             changed: nanoseconds(stat.st_ctime as i128, stat.st_ctime_nsec as i128),
         }
     }
+}
+
+fn now() -> i128 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i128
 }
 
 fn nanoseconds(seconds: i128, fraction: i128) -> i128 {

@@ -12,7 +12,7 @@ use crate::problems::{Problem, Rejection};
 use crate::protocol::{Difference, Ruling, Tokens};
 use crate::sandbox::{Blob, Limits, Scratch};
 use crate::text::{Diagnostic, Text, plain_bytes};
-use crate::toolchain::{BuildError, Executable, Toolchain};
+use crate::toolchain::{BuildError, Toolchain};
 
 pub(crate) enum Checker {
     /// Compares the output with the answer, token by token.
@@ -106,10 +106,6 @@ impl Checker {
             Self::Program(checker) => Some(&checker.program),
             Self::Tokens(_) | Self::BuiltIn { .. } => None,
         }
-    }
-
-    pub(crate) fn executable(&self) -> Option<&Executable> {
-        self.program().map(|program| &program.executable)
     }
 
     pub(crate) fn check(&self, question: Question) -> io::Result<Assessment> {

@@ -10,7 +10,7 @@ use super::judgement::classify;
 use super::setup::Engines;
 use super::{Exit, Global, describe, print, status};
 use crate::config::Config;
-use crate::judge::Desk;
+use crate::judge::JuryCache;
 use crate::judge::remote::Patience;
 use crate::sandbox::{Limits, low_limits};
 use crate::spool::Spool;
@@ -34,7 +34,8 @@ pub(super) fn run(global: &Global, Args { root }: Args) -> anyhow::Result<ExitCo
         path.map_or("none was found, so the defaults hold".into(), |path| printable_path(&path));
     line("config", shown)?;
 
-    let tests_work = show_tests(&Desk::new(&config, &folders).map_err(|it| classify(global, it))?)?;
+    let tests_work =
+        show_tests(&JuryCache::new(&config, &folders).map_err(|it| classify(global, it))?)?;
     let diagnoses = Spool::new(folders).diagnose();
     if diagnoses.is_empty() {
         line("folders", "all can be used")?;
@@ -63,10 +64,10 @@ pub(super) fn run(global: &Global, Args { root }: Args) -> anyhow::Result<ExitCo
 }
 
 /// Tells whether the tests of each configured problem can be used.
-fn show_tests(desk: &Desk) -> anyhow::Result<bool> {
+fn show_tests(juries: &JuryCache) -> anyhow::Result<bool> {
     let mut all_work = true;
-    for problem in desk.configured_problems() {
-        let checked = desk.check(problem);
+    for problem in juries.configured_problems() {
+        let checked = juries.check(problem);
         all_work &= checked.is_ok();
         let state = checked.map_or_else(|why| format!("error: {why}"), |it| format!("{it} found"));
         line("tests", format!("{}: {state}", printable(problem.as_bytes())))?;

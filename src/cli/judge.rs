@@ -50,7 +50,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
 
     let judging = Judging::begin(&config, run)?;
     let shard = judging.shard(|| class.fingerprint());
-    let judged = class.judge(|name| judging.holds(name), judging.schedule());
+    let judged = class.judge(|name| judging.holds(name), judging.context());
     let mut judgement = judged.map_err(|error| classify(global, error))?;
     judgement.shard = shard;
     let has_samples = judgement.problems.iter().flat_map(|it| &it.excerpts).any(|it| it.sample);

@@ -10,7 +10,7 @@ use super::{Exit, Global, UsageError, print};
 use crate::config::{Config, Feedback};
 use crate::judge::record::{Judgement, Level, Unopened};
 use crate::judge::remote::{Patience, Pool};
-use crate::judge::{self, Progress, Schedule};
+use crate::judge::{self, Context, Progress};
 use crate::report::{self, OutFolder};
 use crate::stop::Stop;
 use crate::testset::{Shard, ShardRecord};
@@ -52,11 +52,10 @@ pub(super) struct Judging {
 
 impl Judging {
     pub(super) fn begin(config: &Config, args: RunArgs) -> anyhow::Result<Self> {
-        let (workers, cluster) = match args.local {
-            true => (config.workers(args.workers), None),
-            false => {
-                (setup::workers(config, args.workers), Engines::new(config)?.pool(Patience::Wait)?)
-            }
+        let (workers, cluster) = if args.local {
+            (config.workers(args.workers), None)
+        } else {
+            (setup::workers(config, args.workers), Engines::new(config)?.pool(Patience::Wait)?)
         };
         let out = OutFolder::open(&args.out, args.shard, config.work.sync)?;
         report::judge::withdraw(&out)?;
@@ -65,10 +64,11 @@ impl Judging {
         Ok(Self { args, workers, cluster, feedback: config.judge.feedback, out, bar, stop })
     }
 
-    pub(super) fn schedule(&self) -> Schedule<'_> {
-        Schedule {
+    pub(super) fn context(&self) -> Context<'_> {
+        Context {
             workers: self.workers,
             cluster: self.cluster.as_ref(),
+            cpus: None,
             force: self.args.force,
             stop: &self.stop,
             progress: &self.bar,
@@ -124,7 +124,7 @@ pub(super) fn present(judgement: &Judgement, page: &Path, json: bool) -> anyhow:
 /// Wraps an error so that it leads to the right exit code.
 pub(super) fn classify(global: &Global, error: judge::Error) -> anyhow::Error {
     match error {
-        judge::Error::Usage(why) if why.contains("problem") => global.unknown_problem(why).into(),
+        judge::Error::UnknownProblem(why) => global.unknown_problem(why).into(),
         judge::Error::Usage(why) => UsageError(why).into(),
         judge::Error::Config(error) => error.into(),
         judge::Error::Machine(error) => error.into(),

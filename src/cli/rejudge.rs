@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use super::judgement::classify;
 use super::{Exit, Global, UsageError, print, say};
-use crate::judge::Desk;
+use crate::judge::JuryCache;
 use crate::spool::{Intake, Requeued};
 use crate::text::{natural_key, printable_path};
 
@@ -27,21 +27,22 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         let why = "this inbox takes no solutions; set `watch.solutions = true` in the config";
         return Err(UsageError(why.to_owned()).into());
     }
-    let desk = Desk::new(&config, spool.folders()).map_err(|error| classify(global, error))?;
-    let problem = args.problem.map(|name| desk.problem_called(&name));
+    let juries =
+        JuryCache::new(&config, spool.folders()).map_err(|error| classify(global, error))?;
+    let problem = args.problem.map(|name| juries.problem_called(&name));
     let problem = problem.transpose().map_err(UsageError)?;
 
     let intake = Intake::new(&config)?;
     let is_wanted = |path: &PathBuf| {
-        desk.problem_of(path).is_ok_and(|own| problem.is_none_or(|wanted| wanted == own))
+        juries.problem_of(path).is_ok_and(|own| problem.is_none_or(|wanted| wanted == own))
     };
     let mut paths = spool.archived_solutions(&intake)?;
     paths.retain(is_wanted);
     paths.sort_by_cached_key(|path| natural_key(&printable_path(path)));
     // With tests that cannot be used, every solution would lose its verdict.
-    for name in paths.iter().flat_map(|path| desk.problem_of(path)).collect::<BTreeSet<_>>() {
+    for name in paths.iter().flat_map(|path| juries.problem_of(path)).collect::<BTreeSet<_>>() {
         let unusable = |why| UsageError(format!("the tests of {name} cannot be used: {why}"));
-        desk.check(name).map_err(unusable)?;
+        juries.check(name).map_err(unusable)?;
     }
     let judged = spool.verdict_files(&intake)?.into_iter().map(|file| file.path.with_extension(""));
     for path in judged.filter(|path| is_wanted(path) && !paths.contains(path)) {

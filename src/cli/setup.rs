@@ -38,8 +38,8 @@ impl Engines {
 
     /// The workers that judge solutions, if there is a cluster.
     pub(super) fn pool(&self, patience: Patience) -> std::io::Result<Option<Arc<Pool>>> {
-        let courier = self.sender.as_ref().map(cluster::Courier::new).transpose()?;
-        Ok(courier.map(|courier| Arc::new(Pool::new(Box::new(courier), patience))))
+        let transport = self.sender.as_ref().map(cluster::NatsTransport::new).transpose()?;
+        Ok(transport.map(|transport| Arc::new(Pool::new(Box::new(transport), patience))))
     }
 }
 

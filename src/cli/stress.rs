@@ -2,23 +2,23 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
 use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use parking_lot::Mutex;
 
 use super::judgement::classify;
 use super::overrides::OverrideArgs;
 use super::{Exit, Global, describe, print, say};
 use crate::config::{Config, parse_duration};
-use crate::judge::{self, Overrides, Schedule};
+use crate::judge::{self, Jury, Overrides, Purpose};
 use crate::protocol::Protocol;
 use crate::stress::{
     self, Failure, Fault, Found, Options, Outcome, Programs, Progress, Sources, account,
 };
-use crate::sync::lock;
 use crate::text::{printable_path, shell_word};
 use crate::toolchain::Toolchain;
 
@@ -82,7 +82,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     };
 
     let outcome = build(&config, args, &options).and_then(|programs| {
-        say(&account::heading(programs.jury()));
+        say(&account::heading(&programs.package));
         status.bar.reset_elapsed();
         stress::search(&programs, &options, &status)
     });
@@ -93,6 +93,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let exit = match outcome {
         Ok(outcome) => present(&outcome, is_interrupted, &repeat, out.as_deref())?,
         Err(Fault::Setup(error)) => return Err(classify(global, error)),
+        Err(Fault::Stopped) => Exit::Interrupted,
         Err(fault) => {
             say(&account::of_fault(&fault));
             Exit::Refused
@@ -111,13 +112,13 @@ fn build(config: &Config, args: Args, options: &Options) -> Result<Programs, Fau
     toolchain.sandbox_layers()?;
 
     let named = (problem.as_deref(), tests.as_deref());
-    let mut jury = judge::load(&toolchain, config, named, &solution, &overrides)?;
-    if jury.package.limits.time.is_none() && jury.package.limits.timing.is_some() {
+    let package = judge::load(config, named, &solution, &overrides)?;
+    if package.limits.time.is_none() && package.limits.timing.is_some() {
         say("note: timing the package's solutions to find its time limit; --time skips this\n");
     }
-    let Options { workers, ref stop, .. } = *options;
-    let schedule = Schedule { workers, cluster: None, force: false, stop, progress: &() };
-    judge::complete_questions(&mut jury, schedule)?;
+    let context = judge::Context::local(options.workers, &options.stop);
+    let jury = Jury::prepare(package, &context.executor(&toolchain), Purpose::Searching, context);
+    let jury = jury.map_err(|unprepared| unprepared.fault)?;
     let sources = Sources {
         solution: &solution,
         generator: generator.as_deref(),
@@ -125,7 +126,7 @@ fn build(config: &Config, args: Args, options: &Options) -> Result<Programs, Fau
         protocol: overrides.protocol.unwrap_or(Protocol::Testlib),
         is_against: overrides.against.is_some(),
     };
-    Programs::build(config, jury, &sources)
+    Programs::build(config, jury.package, toolchain, &sources)
 }
 
 fn present(
@@ -162,7 +163,7 @@ fn present_found(
 fn give_up_waiting(best: &Mutex<Option<Failure>>, repeat: &str, out: Option<&Path>) {
     std::thread::sleep(GRACE);
     // The lock is held to the end, so that the other thread prints nothing.
-    let mut best = lock(best);
+    let mut best = best.lock();
     match best.take().map(|failure| Found { failure, caveats: Vec::new() }) {
         Some(found) => {
             if let Err(error) = present_found(&found, true, repeat, out) {
@@ -209,7 +210,7 @@ impl Progress for Status {
     }
 
     fn found(&self, failure: &Failure) {
-        *lock(&self.best) = Some(failure.clone());
+        *self.best.lock() = Some(failure.clone());
         let size = ByteSize(failure.candidate.input.len() as u64);
         if self.bar.message().is_empty() {
             self.bar.suspend(|| {

@@ -25,7 +25,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
 
     let judging = Judging::begin(&config, args.run)?;
     let shard = judging.shard(|| contest.fingerprint());
-    let mut judgement = contest.verify(|name| judging.holds(name), judging.schedule())?;
+    let mut judgement = contest.verify(|name| judging.holds(name), judging.context())?;
     judgement.shard = shard;
     judging.end(&judgement)
 }

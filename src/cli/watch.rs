@@ -13,7 +13,7 @@ use crate::cpu_slots::CpuSlot;
 use crate::daemon::{self, Hooks, Options, SetError, SetJob, Setup, Totals};
 use crate::fault::MachineError;
 use crate::judge::remote::{Patience, Pool};
-use crate::judge::{self, Desk};
+use crate::judge::{self, JuryCache};
 use crate::report::attempt::brief;
 use crate::report::set::{SetReport, TestResult};
 use crate::spool::{InHand, Intake};
@@ -76,7 +76,7 @@ fn set_up(
 ) -> anyhow::Result<Setup> {
     let (engine, folders) = (engines.build(&config)?.without_problem_flag(), config.folders(root)?);
     let (hooks, intake) = (Hooks::resolve(&config)?, Intake::new(&config)?);
-    let desk = Desk::new(&config, &folders).map_err(|error| match error {
+    let juries = JuryCache::new(&config, &folders).map_err(|error| match error {
         judge::Error::Config(error) => error.into(),
         other => anyhow::Error::from(other),
     })?;
@@ -90,7 +90,7 @@ fn set_up(
         config,
         intake,
         engine,
-        desk,
+        juries,
         cluster,
         solve_set,
         hooks,

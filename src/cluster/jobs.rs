@@ -35,7 +35,8 @@ impl Jobs {
 
     /// Forgets a job. If it was begun and no worker is left, then its worker died with it.
     pub(super) fn close(&mut self, number: u64, are_workers_gone: bool) {
-        if let Some(job) = self.open.remove(&number).filter(|it| it.is_started && are_workers_gone)
+        if let Some(job) =
+            self.open.remove(&number).filter(|job| job.is_started && are_workers_gone)
         {
             *self.deaths.entry(job.content).or_default() += 1;
         }

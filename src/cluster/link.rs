@@ -1,7 +1,7 @@
 //! The connection to one of the servers. It is made in the background, and again whenever it breaks.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_nats::connection::State;
@@ -9,6 +9,7 @@ use async_nats::jetstream::stream::{DirectGetErrorKind, Stream};
 use async_nats::jetstream::{self, Context};
 use async_nats::{Client, Event, Message, RequestErrorKind};
 use futures_util::StreamExt;
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use tokio::runtime::{Builder, Runtime};
@@ -17,7 +18,6 @@ use tokio::time::timeout;
 use super::streams::Streams;
 use super::{Error, login, wire};
 use crate::config::{Cluster, Config, ConfigError};
-use crate::sync::lock;
 use crate::text::printable;
 
 /// How long to wait for the first answer to a question, and then for each further one.
@@ -53,7 +53,7 @@ impl Link {
         let bad = |message: &str| config.error(None, message);
         let addresses = login::addresses(cluster).map_err(|message| bad(&message))?;
         let servers: Vec<_> =
-            addresses.iter().map(|it| format!("{}:{}", it.host(), it.port())).collect();
+            addresses.iter().map(|url| format!("{}:{}", url.host(), url.port())).collect();
         let health = Arc::new(Health::default());
         let listener = Arc::clone(&health);
         let options = login::options(config, cluster, &addresses)
@@ -83,7 +83,7 @@ impl Link {
         if self.client.connection_state() == State::Connected {
             return Ok(self.health.disconnections.load(Ordering::Relaxed));
         }
-        let error = lock(&self.health.last_error);
+        let error = self.health.last_error.lock();
         Err(error.as_deref().unwrap_or("no connection").into())
     }
 
@@ -199,6 +199,6 @@ impl Health {
             Event::ServerError(error) => Some(error.to_string()),
             _ => return,
         };
-        *lock(&self.last_error) = error;
+        *self.last_error.lock() = error;
     }
 }

@@ -27,7 +27,7 @@ pub(super) async fn options(
             .map(|_| path.clone())
             .map_err(|error| format!("cannot read {}: {error}", printable_path(&path)))
     };
-    let url = addresses.iter().find(|it| it.username().or(it.password()).is_some());
+    let url = addresses.iter().find(|url| url.username().or(url.password()).is_some());
     let user = cluster.user.clone().or_else(|| url?.username().map(percent_decoded));
     let password = cluster.password.clone().map(|Secret(password)| password);
     let password = password.or_else(|| url?.password().map(percent_decoded));
@@ -61,7 +61,8 @@ fn percent_decoded(text: &str) -> String {
     let mut pieces = text.split('%');
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());
     for piece in pieces {
-        let digits = piece.get(..2).filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        let digits =
+            piece.get(..2).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()));
         let (byte, rest) = match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
             Some(byte) => (byte, &piece[2..]),
             None => (b'%', piece),

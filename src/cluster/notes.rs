@@ -1,7 +1,7 @@
-//! What a sender and a worker say to each other about one errand.
+//! What a sender and a worker say to each other about one order.
 //!
-//! Errands do not wait in a stream. The sender must choose the worker, for its languages and for
-//! what it has compiled, and a lost errand is simply sent again. So the server only passes these
+//! Orders do not wait in a stream. The sender must choose the worker, for its languages and for
+//! what it has compiled, and a lost order is simply sent again. So the server only passes these
 //! notes on, and a full or restarted server loses nothing.
 
 use std::time::Duration;
@@ -12,16 +12,16 @@ use serde::{Deserialize, Serialize};
 use super::Error;
 use crate::judge::remote::Reply;
 
-/// Where every worker answers with its offer. The first release neither listens here nor below.
+/// Where every worker answers with its info. The first release neither listens here nor below.
 pub(super) const ROLL_CALL: &str = "solverd.v1.judges";
 
-/// How often a worker says that it still has an errand.
+/// How often a worker says that it still has an order.
 pub(super) const PULSE: Duration = Duration::from_secs(1);
 /// A worker that has said nothing for this long is taken for dead.
 pub(super) const SILENCE: Duration = Duration::from_secs(5);
 
-/// Where the worker with this id takes errands. It writes its notes to the errand's reply subject.
-pub(super) fn errands(worker: u64) -> String {
+/// Where the worker with this id takes orders. It writes its notes to the order's reply subject.
+pub(super) fn orders(worker: u64) -> String {
     format!("{ROLL_CALL}.{worker}")
 }
 
@@ -29,7 +29,7 @@ pub(super) fn errands(worker: u64) -> String {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Note {
     Pulse,
-    /// The pulse of an errand that still waits for a slot.
+    /// The pulse of an order that still waits for a slot.
     Queued,
     /// The answer is these bytes of the file.
     Need {

@@ -1,8 +1,9 @@
 //! Presents the cluster as a [`Solver`] for each problem, so that no driver knows of it.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use log::warn;
+use parking_lot::Mutex;
 
 use super::Sender;
 use super::sender::Request;
@@ -13,7 +14,6 @@ use crate::fault::MachineError;
 use crate::job::{Cause, Checker, Comparison, Refusal, Solver, Trace, unique_version};
 use crate::protocol::Tokens;
 use crate::stop::Stop;
-use crate::sync::lock;
 use crate::text::printable;
 
 /// An engine that classifies here and solves elsewhere. Users' programs need not be on this machine.
@@ -131,7 +131,7 @@ impl RemoteProgram {
 
     /// Warns, once for each version, if `worker` has run another one than some other worker.
     fn note_version(&self, version: &str, worker: &str) -> Option<String> {
-        let mut seen = lock(&self.seen);
+        let mut seen = self.seen.lock();
         let is_new = seen.iter().all(|(known, _)| known != version);
         // A worker whose own program was replaced no longer stands for the old version.
         seen.retain(|(known, by)| known != version && by != worker);
@@ -155,8 +155,11 @@ impl Solver for RemoteProgram {
     }
 
     fn version(&self) -> String {
-        let version =
-            self.reference.as_ref().map(|it| it.version()).or_else(|| self.common_version());
+        let version = self
+            .reference
+            .as_ref()
+            .map(|solver| solver.version())
+            .or_else(|| self.common_version());
         self.with_tokens(version.unwrap_or_else(unique_version))
     }
 
@@ -179,7 +182,7 @@ impl Solver for RemoteProgram {
         trace: &mut Trace,
         stop: &Stop,
     ) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
-        let required = self.reference.as_ref().map(|it| it.version());
+        let required = self.reference.as_ref().map(|solver| solver.version());
         let request = Request {
             problem: &self.name,
             work: Work::Solve,
@@ -190,7 +193,7 @@ impl Solver for RemoteProgram {
         let Some(worker) = trace.worker.clone() else { return Ok(result) };
         // A worker of the first release neither declines a job nor says which version it ran.
         let ran = trace.version.take().or_else(|| self.common_version());
-        let has_run = result.as_ref().err().is_none_or(|it| it.cause != Cause::TooLarge);
+        let has_run = result.as_ref().err().is_none_or(|refusal| refusal.cause != Cause::TooLarge);
         if has_run && required.is_some() && ran != required {
             let (worker, name) = (printable(worker.as_bytes()), printable(self.name.as_bytes()));
             return Err(MachineError::Unavailable(format!(
@@ -213,7 +216,7 @@ impl Solver for RemoteProgram {
         if self.tokens != Tokens::default() && self.checker() == Checker::None {
             return Ok(compare_tokens(&self.tokens, ours, expected));
         }
-        let required = self.reference.as_ref().map(|it| it.version());
+        let required = self.reference.as_ref().map(|solver| solver.version());
         let parts = &[input, ours, expected];
         let request = Request {
             problem: &self.name,

@@ -6,12 +6,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_nats::jetstream::stream::DirectGetErrorKind;
 use bytes::Bytes;
 use futures_util::StreamExt;
+use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
 use super::jobs::{FATAL_DEATHS, Jobs};
@@ -24,7 +25,6 @@ use crate::config::{Cluster, Config, ConfigError};
 use crate::fault::MachineError;
 use crate::job::{Cause, Checker, Refusal, Trace};
 use crate::stop::Stop;
-use crate::sync::lock;
 use crate::text::printable;
 
 const TICK: Duration = Duration::from_millis(250);
@@ -115,7 +115,7 @@ impl Sender {
                 ))
             }
             GivenUp::Server(error) => {
-                *lock(&self.shared.streams_seen) = None;
+                *self.shared.streams_seen.lock() = None;
                 MachineError::Unavailable(self.shared.link.explain(&error))
             }
         })
@@ -164,11 +164,12 @@ impl Shared {
         let session = self.link.session()?;
         let mut hasher = blake3::Hasher::new();
         hasher.update(request.problem.as_bytes());
-        let content = request.parts.iter().fold(&mut hasher, |it, part| it.update(part)).finalize();
+        let content =
+            request.parts.iter().fold(&mut hasher, |hasher, part| hasher.update(part)).finalize();
         if let Some(refused) = self.refuse_if_fatal(content) {
             return Ok(refused);
         }
-        let (number, mut results) = lock(&self.jobs).open(content);
+        let (number, mut results) = self.jobs.lock().open(content);
         let job = JobId { sender: self.id, number };
 
         let exchange = async {
@@ -188,7 +189,7 @@ impl Shared {
                     }
                 }
             };
-            lock(&self.jobs).forget_deaths(content);
+            self.jobs.lock().forget_deaths(content);
             let (parcel, inline) = Parcel::<Reply>::open(&message)?;
             let part = parcel.parts(&self.link, &job, inline).await?.pop().unwrap_or_default();
             Ok((parcel.head, part))
@@ -198,7 +199,7 @@ impl Shared {
             given_up = self.interruption(&job, session, stop) => Err(given_up),
         };
 
-        lock(&self.jobs).close(number, matches!(result, Err(GivenUp::NoWorker)));
+        self.jobs.lock().close(number, matches!(result, Err(GivenUp::NoWorker)));
         // What is left of the job is dropped by the worker that gets it, or by a janitor.
         if self.link.session().is_ok() {
             let _ = self.link.purge(&job).await;
@@ -209,9 +210,9 @@ impl Shared {
     /// Puts a job in the queue, and returns its number there.
     async fn post(&self, job: &JobId, session: u64, request: Request<'_>) -> Result<u64, GivenUp> {
         let Request { problem, work, parts, version } = request;
-        if *lock(&self.streams_seen) != Some(session) {
+        if *self.streams_seen.lock() != Some(session) {
             self.link.create_streams().await?;
-            *lock(&self.streams_seen) = Some(session);
+            *self.streams_seen.lock() = Some(session);
         }
         self.find_worker(problem).await?;
         let order = Order { id: job.clone(), work, version: version.map(String::from) };
@@ -222,7 +223,7 @@ impl Shared {
     async fn interruption(&self, job: &JobId, session: u64, stop: &Stop) -> GivenUp {
         loop {
             tokio::time::sleep(TICK).await;
-            if stop.is_raised() && !lock(&self.jobs).is_started(job.number) {
+            if stop.is_raised() && !self.jobs.lock().is_started(job.number) {
                 return GivenUp::Stopped;
             } else if self.link.session().ok() != Some(session) {
                 return GivenUp::Server("the connection broke".into());
@@ -231,10 +232,10 @@ impl Shared {
     }
 
     async fn find_worker(&self, problem: &str) -> Result<(), GivenUp> {
-        if lock(&self.workers_seen).get(problem).is_none_or(|seen| seen.elapsed() > PRESENCE) {
+        if self.workers_seen.lock().get(problem).is_none_or(|seen| seen.elapsed() > PRESENCE) {
             let asked = self.link.ask::<String>(wire::workers(problem), &Question::Presence);
             asked.await?.ok_or(GivenUp::NoWorker)?;
-            lock(&self.workers_seen).insert(problem.to_owned(), Instant::now());
+            self.workers_seen.lock().insert(problem.to_owned(), Instant::now());
         }
         Ok(())
     }
@@ -252,7 +253,7 @@ impl Shared {
 
     /// The refusal of a job that has killed too many workers.
     fn refuse_if_fatal(&self, content: blake3::Hash) -> Option<Answered> {
-        lock(&self.jobs).take_if_fatal(content).then(|| {
+        self.jobs.lock().take_if_fatal(content).then(|| {
             let message = format!("{FATAL_DEATHS} workers died with this job in hand");
             (Reply::Refused(Trace::default(), Refusal::new(Cause::Crashed, message)), Vec::new())
         })
@@ -269,16 +270,16 @@ impl Shared {
                 tokio::select! {
                     Some(result) = results.next() => {
                         if let Some(job) = JobId::of(&result.subject) {
-                            lock(&self.jobs).deliver(job.number, result.payload);
+                            self.jobs.lock().deliver(job.number, result.payload);
                         }
                     }
                     Some(question) = starts.next() => {
                         let permission = serde_json::from_slice(&question.payload)
-                            .map_or(Permission::Unwanted, |start| lock(&self.jobs).permit(&start));
+                            .map_or(Permission::Unwanted, |start| self.jobs.lock().permit(&start));
                         self.link.answer(question, &permission).await;
                     }
                     Some(question) = inquiries.next() => {
-                        let numbers = lock(&self.jobs).numbers();
+                        let numbers = self.jobs.lock().numbers();
                         self.link.answer(question, &numbers).await;
                     }
                     else => return,

@@ -14,8 +14,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::sleep;
 
-use super::errands::Errands;
 use super::link::{self, Link};
+use super::orders::Orders;
 use super::parcel::Parcel;
 use super::wire::{self, Order, Permission, Question, Reply, Start, Work};
 use super::{Error, janitor};
@@ -23,8 +23,7 @@ use crate::config::{Cluster, Config, ConfigError};
 use crate::engine::{self, Engine};
 use crate::fault::MachineError;
 use crate::job::{Refusal, Solver, Trace};
-use crate::judge::Host;
-use crate::judge::remote::Offer;
+use crate::judge::remote::{Host, WorkerInfo};
 use crate::report::attempt::brief;
 use crate::stop::Stop;
 use crate::text::printable;
@@ -54,8 +53,9 @@ pub(crate) fn serve(
     let machine = printable(rustix::system::uname().nodename().to_bytes());
     let name = format!("{machine}:{}", std::process::id());
     let (id, release) = (RandomState::new().hash_one(0), env!("CARGO_PKG_VERSION").to_owned());
-    let offer = Offer { id, name: name.clone(), release, slots, ..Offer::default() };
-    let languages = host.as_ref().map(|host| host.complete(Offer::default()).shown_languages());
+    let info = WorkerInfo { id, name: name.clone(), release, slots, ..WorkerInfo::default() };
+    let languages =
+        host.as_ref().map(|host| host.complete(WorkerInfo::default()).shown_languages());
     Ok(link::runtime()?.block_on(async {
         let link = Link::open(config, cluster).await?;
         link.wait_briefly().await;
@@ -70,10 +70,8 @@ pub(crate) fn serve(
         }
         let Worker { name, link, engine, free, stop, .. } = &*worker;
         let (free, stop, host) = (Arc::clone(free), stop.clone(), host.map(Arc::new));
-        if let Ok(errands) =
-            (Errands { link: link.clone(), offer, host, free, stop }).listen().await
-        {
-            problems.spawn(errands);
+        if let Ok(orders) = (Orders { link: link.clone(), info, host, free, stop }).listen().await {
+            problems.spawn(orders);
         }
         link.wait_briefly().await;
         if let Some(languages) = languages {

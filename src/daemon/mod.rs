@@ -28,7 +28,6 @@ mod setup;
 mod solutions;
 mod standings;
 mod task;
-mod turns;
 mod watcher;
 mod worker;
 

@@ -10,7 +10,7 @@ use crate::config::{Config, Folders};
 use crate::cpu_slots::{CpuShare, CpuSlot};
 use crate::engine::Engine;
 use crate::fault::MachineError;
-use crate::judge::Desk;
+use crate::judge::JuryCache;
 use crate::judge::remote::Pool;
 use crate::report::set::SetReport;
 use crate::spool::{InHand, Intake};
@@ -21,7 +21,7 @@ pub(crate) struct Setup {
     pub(crate) config: Config,
     pub(crate) intake: Intake,
     pub(crate) engine: Engine,
-    pub(crate) desk: Desk,
+    pub(crate) juries: JuryCache,
     /// The workers that judge solutions, if there is a cluster.
     pub(crate) cluster: Option<Arc<Pool>>,
     pub(crate) solve_set: Box<dyn Fn(SetJob) -> Result<SetReport, SetError> + Send + Sync>,

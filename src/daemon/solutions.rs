@@ -6,21 +6,22 @@ use std::sync::atomic::Ordering;
 
 use super::setup::Setup;
 use super::task::{Decision, HoldKind, Product, TaskEnd};
-use super::turns::Turn;
+use crate::cpu_slots::CpuShare;
 use crate::job::{Cause, Choice, ChosenBy, Outcome, Refusal, Trace};
 use crate::judge::record::speed_difference;
-use crate::judge::{self, Desk, Judged, Schedule};
+use crate::judge::{self, Context, Judged, JuryCache, Progress};
 use crate::package::Verdict;
 use crate::report::journal::Score;
 use crate::report::verdict::StoredVerdict;
+use crate::spool::InHand;
 use crate::stop::Stop;
 use crate::text::Diagnostic;
 
 const RETRY: &str = "once this is mended, `solverd retry` has the solution judged again";
 
 /// Refuses a solution whose `name` does not say which problem it is for.
-pub(super) fn check_problem(desk: &Desk, name: &Path) -> Result<(), Refusal> {
-    desk.problem_of(name).map(drop).map_err(|why| {
+pub(super) fn check_problem(juries: &JuryCache, name: &Path) -> Result<(), Refusal> {
+    juries.problem_of(name).map(drop).map_err(|why| {
         let help = "name the file or its folder after the problem, as in clubs/anna.cpp";
         Refusal { cause: Cause::Unclassified, diagnostic: Diagnostic::new(why).with_help(help) }
     })
@@ -31,20 +32,20 @@ pub(super) fn judge(
     name: &Path,
     source: &Path,
     setup: &Setup,
-    turn: &Turn,
+    (cpus, in_hand): (&CpuShare, &InHand),
     stop: &Stop,
 ) -> Result<Decision, TaskEnd> {
     let cluster = setup.cluster.as_ref();
-    let here = Schedule { workers: turn.threads(), cluster, force: false, stop, progress: turn };
     // A solution that waits for workers needs no turn on this machine's CPUs.
-    let schedule =
-        cluster.map_or(here, |_| Schedule { workers: setup.workers, progress: &(), ..here });
+    let cpus = cluster.is_none().then_some(cpus);
+    let workers = cpus.map_or(setup.workers, CpuShare::threads);
+    let context = Context { workers, cluster, cpus, force: false, stop, progress: in_hand };
     if cluster.is_some() {
         // A solution that other machines run cannot end this daemon.
-        turn.in_hand.pause();
+        in_hand.pause();
     }
     let mut trace = Trace::default();
-    let judged = trace.time("judge", || setup.desk.judge(name, source, schedule));
+    let judged = trace.time("judge", || setup.juries.judge(name, source, context));
     if let Some(pool) = cluster {
         speed_difference(&pool.records()).into_iter().for_each(|warning| pool.warn(warning));
     }
@@ -77,8 +78,19 @@ pub(super) fn judge(
             })
         }
     };
-    let choice = choice_for(&setup.desk, name);
+    let choice = choice_for(&setup.juries, name);
     Ok(Decision { outcome: Outcome { choice, trace, result }, hash: None, product, score })
+}
+
+/// The next daemon then knows how far the job got.
+impl Progress for InHand {
+    fn expect(&self, _: usize) {}
+
+    fn advance(&self, tests: usize) {
+        if tests > 0 {
+            InHand::advance(self, tests);
+        }
+    }
 }
 
 fn refuse_unjudged(Judged { solution, .. }: &Judged) -> Result<(), Refusal> {
@@ -102,9 +114,9 @@ fn cannot_judge(what: &str, why: &str) -> Refusal {
     Refusal { cause: Cause::Crashed, diagnostic }
 }
 
-fn choice_for(desk: &Desk, name: &Path) -> Option<Choice> {
+fn choice_for(juries: &JuryCache, name: &Path) -> Option<Choice> {
     let is_in_file_name =
-        name.file_name().is_some_and(|file| desk.problem_of(file.as_ref()).is_ok());
+        name.file_name().is_some_and(|file| juries.problem_of(file.as_ref()).is_ok());
     let by = if is_in_file_name { ChosenBy::FileName } else { ChosenBy::FolderName };
-    Some(Choice { problem: desk.problem_of(name).ok()?.to_owned(), by })
+    Some(Choice { problem: juries.problem_of(name).ok()?.to_owned(), by })
 }

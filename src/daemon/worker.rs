@@ -11,7 +11,6 @@ use super::settling::{Clock, Evidence, Settling};
 use super::setup::{SetJob, Setup};
 use super::standings::Scoreboard;
 use super::task::{Decision, HoldKind, Task, TaskEnd, TaskResult};
-use super::turns::Turn;
 use super::{sets, solutions};
 use crate::budget::Budget;
 use crate::cpu_slots::{CpuShare, CpuSlots};
@@ -147,7 +146,7 @@ impl Worker {
         if kind != JobKind::Input {
             settling.allow_long_job()?;
             let name = task.name.path(input.spelling());
-            let submitter = || Submitter::of(&setup.desk.author_of(&name));
+            let submitter = || Submitter::of(&setup.juries.author_of(&name));
             let seat = task.seat.ok_or_else(|| TaskEnd::NeedsSeat(submitter()))?;
             return self.track(stamp, kind, |in_hand| {
                 let job = LongJob { kind, cpu_share: self.cpu_slots.share(seat), in_hand };
@@ -193,7 +192,7 @@ impl Worker {
         let misfit = self.spool.check_name(name, input.spelling(), kind)?;
         Ok(too_large.or(misfit).or_else(|| match kind {
             JobKind::Solution => {
-                solutions::check_problem(&setup.desk, &name.path(input.spelling())).err()
+                solutions::check_problem(&setup.juries, &name.path(input.spelling())).err()
             }
             JobKind::Input | JobKind::Set => None,
         }))
@@ -232,8 +231,7 @@ impl Worker {
             };
             sets::solve(&name, job, out, setup)?
         } else {
-            let turn = Turn::new(cpu_share, Arc::clone(in_hand));
-            solutions::judge(&name, &copy, setup, &turn, &self.stop)?
+            solutions::judge(&name, &copy, setup, (&cpu_share, in_hand), &self.stop)?
         };
         settling.allow(&decision.outcome)?;
         Ok(Decision { hash: Some(hash), ..decision })

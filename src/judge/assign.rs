@@ -84,7 +84,7 @@ impl Assignment {
         }
         if let Some(name) = problem {
             let unknown = || {
-                Error::Usage(format!(
+                Error::UnknownProblem(format!(
                     "unknown problem {}; {}",
                     quote(name.as_bytes()),
                     this.advice()
@@ -165,8 +165,10 @@ pub(super) fn tests_at(path: &Path) -> Result<Tests, Error> {
 fn held_by(path: &Path, problem: Option<&str>, solutions: &[&Path]) -> Result<Held, Error> {
     let mut packages = packages_in(path)?;
     if packages.iter().any(|found| found.is_in_contest) {
-        let candidate =
-            |it: Found| Candidate { name: it.name.clone(), tests: Some(Tests::Package(it)) };
+        let candidate = |found: Found| Candidate {
+            name: found.name.clone(),
+            tests: Some(Tests::Package(found)),
+        };
         return Ok(Held::Several(packages.into_iter().map(candidate).collect()));
     } else if let Some(found) = packages.pop() {
         return Ok(Held::One(Tests::Package(found)));

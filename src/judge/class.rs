@@ -8,16 +8,19 @@ use std::time::Instant;
 
 use super::assign::Assignment;
 use super::author::author;
-use super::board::run_all;
-use super::conclude::{Extent, conclude, describe};
+use super::conclude::{conclude, describe};
+use super::context::Context;
+use super::dispatch::{Runs, run_all};
+use super::executor::Executor;
+use super::extent::Extent;
 use super::hand_ins::{self, HandIn, HandIns};
-use super::jury::Jury;
-use super::load::{Overrides, load_candidate};
+use super::jury::{Jury, Purpose, Unprepared};
+use super::jury_fault::JuryFault;
+use super::load::{Overrides, Unusable, load_candidate, require_usable_tests};
 use super::record::{Judgement, SolutionRecord};
-use super::schedule::{Entry, Schedule};
-use super::{Error, prepare};
+use super::{Error, fingerprint};
 use crate::config::Config;
-use crate::package::{Checker, Data, Verdict};
+use crate::package::{Checker, Data, Package, Verdict};
 use crate::testset;
 use crate::text::{printable_path, shell_word};
 use crate::toolchain::Toolchain;
@@ -43,7 +46,7 @@ pub(crate) struct Class {
     hand_ins: HandIns,
     assignment: Assignment,
     /// By the index of their candidate.
-    juries: BTreeMap<usize, Jury>,
+    packages: BTreeMap<usize, Package>,
     extent: Extent,
 }
 
@@ -63,26 +66,32 @@ impl Class {
                 .skipped
                 .iter()
                 .take(10)
-                .map(|it| format!("\n  {}: {}", it.name, it.reason));
+                .map(|file| format!("\n  {}: {}", file.name, file.reason));
             return Err(Error::Usage(format!("no solutions found{}", skipped.collect::<String>())));
         }
-        let paths: Vec<_> = hand_ins.solutions.iter().map(|it| it.whole_path.as_path()).collect();
+        let paths: Vec<_> =
+            hand_ins.solutions.iter().map(|hand_in| hand_in.whole_path.as_path()).collect();
         let assignment = Assignment::new(config, problem.as_deref(), tests.as_deref(), &paths)?;
-        let mut juries = BTreeMap::new();
+        let mut packages = BTreeMap::new();
         for index in paths.iter().filter_map(|path| assignment.of(path)) {
-            if let Vacant(place) = juries.entry(index) {
-                let jury =
-                    load_candidate(&toolchain, config, &assignment.candidates[index], &overrides)?;
-                place.insert(jury).require_usable_tests()?;
+            if let Vacant(place) = packages.entry(index) {
+                let package = place.insert(load_candidate(
+                    config,
+                    &assignment.candidates[index],
+                    &overrides,
+                )?);
+                require_usable_tests(package).map_err(|Unusable { reason, help }| {
+                    Error::Usage(format!("{reason}\nhelp: {help}"))
+                })?;
             }
         }
-        if juries.is_empty() {
-            return Err(Error::Usage(format!(
-                "cannot tell which problem to judge\nhelp: {}",
-                assignment.advice()
+        if packages.is_empty() {
+            let advice = assignment.advice();
+            return Err(Error::UnknownProblem(format!(
+                "cannot tell which problem to judge\nhelp: {advice}"
             )));
         }
-        Ok(Self { toolchain, hand_ins, assignment, juries, extent })
+        Ok(Self { toolchain, hand_ins, assignment, packages, extent })
     }
 
     /// The same on any machine that has the same solutions, tests and limits.
@@ -94,8 +103,8 @@ impl Class {
                 .update(name.as_os_str().as_encoded_bytes())
                 .update(program.content_hash().as_bytes());
         }
-        for jury in self.juries.values() {
-            hasher.update(jury.portable_fingerprint().as_bytes());
+        for package in self.packages.values() {
+            hasher.update(fingerprint::of_package(package).as_bytes());
         }
         hasher.finalize().to_hex()[..16].to_owned()
     }
@@ -104,53 +113,81 @@ impl Class {
     pub(crate) fn judge(
         mut self,
         wanted: impl Fn(&str) -> bool,
-        schedule: Schedule,
+        context: Context,
     ) -> Result<Judgement, Error> {
-        let start = Instant::now();
-        let mut judgement = Judgement::new(schedule.own_sandbox(&self.toolchain)?);
-        if schedule.force {
-            self.toolchain.cache.forget();
-        }
-        for jury in self.juries.values_mut() {
-            prepare::complete(jury, schedule)?;
-            jury.try_protocol(schedule)?;
-        }
+        let (start, executor) = (Instant::now(), context.executor(&self.toolchain));
+        let mut judgement = Judgement::new(executor.sandbox()?);
         self.hand_ins.solutions.retain(|solution| wanted(&printable_path(&solution.name)));
-        let programs = self.hand_ins.solutions.iter().map(|hand_in| &hand_in.program);
-        self.toolchain.expect(programs, schedule.workers);
-
-        let extent = self.extent;
-        let entries = self.hand_ins.solutions.iter().filter_map(|hand_in| {
-            let jury = &self.juries[&self.assignment.of(&hand_in.whole_path)?];
-            let needed = Box::new(move |runs: &[_]| extent.needed(jury, runs));
-            Some(Entry { jury, solution: &hand_in.program, time: jury.time_limit(), needed })
+        let juries = self.prepare_juries(&executor, context)?;
+        let submissions = self.hand_ins.solutions.iter().filter_map(|hand_in| {
+            let jury = juries[&self.assignment.of(&hand_in.whole_path)?].as_ref().ok()?;
+            Some(jury.submission(&hand_in.program, self.extent))
         });
-        let mut all_runs = run_all(&entries.collect::<Vec<_>>(), schedule)?.into_iter();
+        let mut all_runs = run_all(&submissions.collect::<Vec<_>>(), context)?.into_iter();
+
         for hand_in in &self.hand_ins.solutions {
             let Some(index) = self.assignment.of(&hand_in.whole_path) else {
                 judgement.solutions.push(self.unassigned(hand_in));
                 continue;
             };
-            let Some(runs) = all_runs.next().flatten() else {
+            let (package, grader, runs) = match &juries[&index] {
+                Ok(jury) => (&jury.package, jury.grader.as_deref(), all_runs.next().flatten()),
+                Err(Unprepared { package, fault }) => {
+                    (&**package, None, Runs::without_jury(fault, package.tests.len()))
+                }
+            };
+            let Some(runs) = runs else {
                 judgement.unfinished += 1;
                 continue;
             };
-            let jury = &self.juries[&index];
             judgement.machine_failed |= matches!(runs.not_run, Some((Verdict::Skipped, _)));
-            let record = conclude(jury, runs, extent)?;
+            let record = conclude(package, grader, runs, self.extent)?;
             judgement.solutions.push(SolutionRecord {
                 name: printable_path(&hand_in.name),
                 author: author(hand_in, |name| self.assignment.is_name_of(index, name)),
-                notes: stress_advice(jury, hand_in, &record).into_iter().collect(),
+                language: record
+                    .language
+                    .clone()
+                    .or_else(|| self.toolchain.language_of(&hand_in.program)),
+                notes: stress_advice(package, hand_in, &record).into_iter().collect(),
                 ..record
             });
         }
-        judgement.problems = self.juries.values().map(describe).collect();
+        judgement.problems.extend(juries.values().map(|jury| match jury {
+            Ok(jury) => describe(&jury.package, None),
+            Err(Unprepared { package, fault }) => describe(package, Some(fault)),
+        }));
         judgement.skipped = std::mem::take(&mut self.hand_ins.skipped);
         judgement.stopped = judgement.unfinished > 0;
-        judgement.set_workers(schedule.cluster.map(|pool| pool.records()));
+        judgement.set_workers(context.worker_records());
         judgement.seconds = start.elapsed().as_secs_f64();
         Ok(judgement)
+    }
+
+    /// Turns the packages into juries, by the index of their candidate.
+    fn prepare_juries(
+        &mut self,
+        executor: &Arc<dyn Executor>,
+        context: Context,
+    ) -> Result<BTreeMap<usize, Result<Jury, Unprepared>>, Error> {
+        let mut programs: Vec<_> = self
+            .packages
+            .values()
+            .flat_map(Package::programs)
+            .map(|program| program.source.clone())
+            .collect();
+        programs.dedup();
+        // While one worker builds a checker, the others may as well build the first solutions.
+        let first = if programs.is_empty() { 0 } else { programs.len() + context.workers - 1 };
+        programs.extend(self.hand_ins.solutions.iter().map(|hand_in| hand_in.program.clone()));
+        executor.expect(&programs, first, context.workers, context.stop);
+
+        let prepare =
+            |(index, package)| match Jury::prepare(package, executor, Purpose::Judging, context) {
+                Err(Unprepared { fault: JuryFault::Unclear(why), .. }) => Err(Error::Usage(why)),
+                jury => Ok((index, jury)),
+            };
+        std::mem::take(&mut self.packages).into_iter().map(prepare).collect()
     }
 
     fn unassigned(&self, hand_in: &HandIn) -> SolutionRecord {
@@ -174,12 +211,12 @@ impl Class {
 }
 
 /// The command that makes a large failing test of a built-in problem small.
-fn stress_advice(jury: &Jury, hand_in: &HandIn, record: &SolutionRecord) -> Option<String> {
-    let Checker::BuiltIn(problem) = jury.package.checker else { return None };
+fn stress_advice(package: &Package, hand_in: &HandIn, record: &SolutionRecord) -> Option<String> {
+    let Checker::BuiltIn(problem) = package.checker else { return None };
     let is_its_own_fault = record.verdict != Verdict::JuryError;
     let failing =
         record.failing_test.as_ref().filter(|_| is_its_own_fault && hand_in.is_on_disk)?;
-    let test = jury.package.tests.iter().find(|test| test.name == *failing)?;
+    let test = package.tests.iter().find(|test| test.name == *failing)?;
     let (size, from) = match &test.input {
         Data::Bytes(bytes) => (bytes.len() as u64, Path::new(&*test.name)),
         Data::Stored(source) => (source.size(), source.path()?),
@@ -192,7 +229,7 @@ fn stress_advice(jury: &Jury, hand_in: &HandIn, record: &SolutionRecord) -> Opti
     };
     let (solution, problem, from) = (word(&hand_in.program.path), problem.name(), word(from));
     let mut command = format!("solverd stress {solution} --problem {problem} --from {from}");
-    let limits = &jury.package.limits;
+    let limits = &package.limits;
     command.extend(limits.time.map(|time| format!(" --time {}ms", time.as_millis())));
     command.extend(limits.memory_bytes.map(|bytes| format!(" --memory {}KiB", bytes >> 10)));
     (size > LARGE_TEST).then(|| format!("to get a small input that it fails on: {command}"))

@@ -52,7 +52,7 @@ pub(super) struct HandIns {
 }
 
 /// A file or folder that is being looked at.
-struct Place {
+struct Visited {
     on_disk: PathBuf,
     name: PathBuf,
     whole_path: PathBuf,
@@ -65,6 +65,8 @@ struct Search<'a> {
     toolchain: &'a Toolchain,
     /// The real paths of the tests, the jury's programs and the output folder.
     passed_over: HashSet<PathBuf>,
+    /// Where the entries of archives would lie that could not be unpacked.
+    missing: Vec<PathBuf>,
     found: HandIns,
 }
 
@@ -75,14 +77,15 @@ pub(super) fn find(
     others: &[PathBuf],
 ) -> Result<HandIns, Error> {
     let passed_over = others.iter().flat_map(|path| path.canonicalize()).collect();
-    let mut search = Search { toolchain, passed_over, found: HandIns::default() };
+    let mut search =
+        Search { toolchain, passed_over, missing: Vec::new(), found: HandIns::default() };
     let mut seen = HashSet::new();
     for path in paths {
         let real = path.canonicalize().map_err(|error| {
             Error::Usage(format!("cannot read {}: {error}", printable_path(path)))
         })?;
         if seen.insert(path) {
-            search.visit(Place::given(path, real))?;
+            search.visit(Visited::given(path, real))?;
         }
     }
     let mut found = search.found;
@@ -92,7 +95,7 @@ pub(super) fn find(
     Ok(found)
 }
 
-impl Place {
+impl Visited {
     fn given(path: &Path, real: PathBuf) -> Self {
         let here = std::env::current_dir().unwrap_or_default();
         let typed = path.strip_prefix(&here).unwrap_or(path);
@@ -124,15 +127,16 @@ impl Place {
 
     /// What was itself given has no path below that, and goes by its last name.
     fn own_name(&self) -> PathBuf {
-        match self.name.as_os_str().is_empty() {
-            true => self.whole_path.file_name().unwrap_or_default().into(),
-            false => self.name.clone(),
+        if self.name.as_os_str().is_empty() {
+            self.whole_path.file_name().unwrap_or_default().into()
+        } else {
+            self.name.clone()
         }
     }
 }
 
 impl Search<'_> {
-    fn visit(&mut self, place: Place) -> Result<(), Error> {
+    fn visit(&mut self, place: Visited) -> Result<(), Error> {
         let path = &place.on_disk;
         let real = match path.canonicalize() {
             Ok(real) => real,
@@ -149,7 +153,7 @@ impl Search<'_> {
                 return self.skip(&place, "a link, and not a file of its own");
             } else if is_others {
                 return Ok(());
-            } else if let Some(mark) = MADE_BY_TOOLS.iter().find(|it| real.join(it).exists()) {
+            } else if let Some(mark) = MADE_BY_TOOLS.iter().find(|mark| real.join(mark).exists()) {
                 return self
                     .skip(&place, &format!("a folder that a tool has made: it holds {mark}"));
             }
@@ -157,6 +161,10 @@ impl Search<'_> {
         if !real.is_file() && !real.is_dir() {
             self.skip(&place, "not a regular file")
         } else if self.toolchain.is_program(path) {
+            if self.missing.iter().any(|missing| missing.starts_with(path)) {
+                let reason = "a program of which a file could not be unpacked";
+                return self.account_for(&place, reason, Some(Unopened::File));
+            }
             let program = Program { path: path.clone(), ..Program::default() };
             let (name, is_on_disk) = (place.own_name(), place.archives_around == 0);
             self.found.solutions.push(HandIn {
@@ -179,7 +187,7 @@ impl Search<'_> {
         }
     }
 
-    fn list(&mut self, folder: &Place, boundary: &Path) -> Result<(), Error> {
+    fn list(&mut self, folder: &Visited, boundary: &Path) -> Result<(), Error> {
         let entries: io::Result<Vec<_>> = fs::read_dir(&folder.on_disk)
             .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
         let entries = match entries {
@@ -187,7 +195,7 @@ impl Search<'_> {
             Err(error) => return self.cannot_read(folder, "folder", &error),
         };
         let is_litter = |name: &OsStr| {
-            name.as_encoded_bytes().starts_with(b".") || LITTER.iter().any(|it| name == *it)
+            name.as_encoded_bytes().starts_with(b".") || LITTER.iter().any(|litter| name == *litter)
         };
         entries
             .filter(|name| !is_litter(name))
@@ -195,7 +203,7 @@ impl Search<'_> {
     }
 
     /// Whatever goes wrong costs this archive alone, and only its solutions stay on disk.
-    fn unpack(&mut self, archive: Place) -> Result<(), Error> {
+    fn unpack(&mut self, archive: Visited) -> Result<(), Error> {
         if archive.archives_around == DEEPEST_ARCHIVE {
             let reason = "an archive within too many others";
             return self.account_for(&archive, reason, Some(Unopened::File));
@@ -221,6 +229,9 @@ impl Search<'_> {
                 Omission::Unreadable => Some(Unopened::File),
                 Omission::NoRoom => Some(Unopened::Machine),
             };
+            if !matches!(why, Omission::Link) {
+                self.missing.push(scratch.path().join(&entry.name));
+            }
             let name = format!("{}/{}", printable_path(&archive.own_name()), entry.name);
             self.found.skipped.push(SkippedFile { name, reason: entry.reason, unopened });
         }
@@ -231,21 +242,21 @@ impl Search<'_> {
         if archive.archives_around > 0 {
             let _ = fs::remove_file(&archive.on_disk);
         }
-        self.visit(Place { boundary, on_disk, archives_around, ..archive })
+        self.visit(Visited { boundary, on_disk, archives_around, ..archive })
     }
 
-    fn cannot_read(&mut self, place: &Place, what: &str, error: &io::Error) -> Result<(), Error> {
+    fn cannot_read(&mut self, place: &Visited, what: &str, error: &io::Error) -> Result<(), Error> {
         let fault = if is_machine_fault(error) { Unopened::Machine } else { Unopened::File };
         self.account_for(place, &format!("cannot read the {what}: {error}"), Some(fault))
     }
 
-    fn skip(&mut self, place: &Place, reason: &str) -> Result<(), Error> {
+    fn skip(&mut self, place: &Visited, reason: &str) -> Result<(), Error> {
         self.account_for(place, reason, None)
     }
 
     fn account_for(
         &mut self,
-        place: &Place,
+        place: &Visited,
         reason: &str,
         unopened: Option<Unopened>,
     ) -> Result<(), Error> {
@@ -263,8 +274,9 @@ impl Search<'_> {
 fn tell_apart(solutions: &mut Vec<HandIn>) {
     let mut seen = HashSet::new();
     solutions.retain(|solution| seen.insert(std::path::absolute(&solution.program.path).ok()));
-    let are_distinct =
-        |all: &[HandIn]| all.iter().map(|it| &it.name).collect::<HashSet<_>>().len() == all.len();
+    let are_distinct = |all: &[HandIn]| {
+        all.iter().map(|solution| &solution.name).collect::<HashSet<_>>().len() == all.len()
+    };
     let mut has_grown = true;
     while has_grown && !are_distinct(solutions) {
         has_grown = false;

@@ -32,3 +32,13 @@ pub(super) fn empty() -> Junk {
 pub(super) fn after(test: &[u8]) -> Junk {
     Junk { name: "a test with random text after it", bytes: [test, &random_text().bytes].concat() }
 }
+
+/// Two texts in the form of `answer`, if it has numbers: with other digits, and with longer numbers.
+pub(super) fn other_numbers(answer: &[u8]) -> Option<[Vec<u8>; 2]> {
+    answer.iter().find(|byte| byte.is_ascii_digit())?;
+    let other =
+        |&byte: &u8| if byte.is_ascii_digit() { b'1' + (byte - b'0' + 3) % 9 } else { byte };
+    let runs = answer.chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
+    let longer = runs.flat_map(|run| [if run[0].is_ascii_digit() { &b"97"[..] } else { b"" }, run]);
+    Some([answer.iter().map(other).collect(), longer.flatten().copied().collect()])
+}

@@ -1,25 +1,22 @@
-//! Makes a [`Jury`] of a problem. Flags win over the config, and the config over the package.
+//! Makes a [`Package`] of a problem. Flags win over the config, and the config over the package.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::Error;
 use super::assign::{Assignment, Candidate, Tests, tests_at};
-use super::jury::{Jury, Loaded};
-use super::opened::TestError;
-use crate::checking::JuryExecutable;
-use crate::config::{self, Config};
+use super::open_test::{OpenTest, TestError};
+use crate::config::{Config, NamedProgram};
 use crate::job::{Deadline, Trace, contain};
 use crate::package::{Checker, Data, Finding, JuryProgram, JurySolution, Package, Test};
 use crate::problems::{self, Problem};
 use crate::protocol::{Protocol, Tokens};
 use crate::testset::{self, TestSet};
 use crate::text::{Text, printable, printable_path};
-use crate::toolchain::{Program, Toolchain};
+use crate::toolchain::Program;
 
 /// How many of a set's tests are tried, to see whether they are a built-in problem's.
 const TESTS_TRIED: usize = 16;
@@ -49,28 +46,25 @@ impl Overrides {
     }
 }
 
-/// The jury for the solution at `path`, whose problem is chosen as `judge` chooses it. Its package
-/// may still have tests to be made and a time limit to be inferred. If nothing names a problem,
-/// the package has no tests, and only what `overrides` say.
+/// The package for the solution at `path`, whose problem is chosen as `judge` chooses it. If nothing
+/// names a problem, the package has no tests, and only what `overrides` say.
 pub(crate) fn load(
-    toolchain: &Arc<Toolchain>,
     config: &Config,
     (problem, tests): (Option<&str>, Option<&Path>),
     path: &Path,
     overrides: &Overrides,
-) -> Result<Jury, Error> {
+) -> Result<Package, Error> {
     let assignment = Assignment::new(config, problem, tests, &[path])?;
     let nameless = Candidate { name: "problem".to_owned(), tests: None };
     let candidate = assignment.of(path).map_or(&nameless, |index| &assignment.candidates[index]);
-    load_candidate(toolchain, config, candidate, overrides)
+    load_candidate(config, candidate, overrides)
 }
 
 pub(super) fn load_candidate(
-    toolchain: &Arc<Toolchain>,
     config: &Config,
     candidate: &Candidate,
     overrides: &Overrides,
-) -> Result<Jury, Error> {
+) -> Result<Package, Error> {
     let name = candidate.name.as_str();
     let table =
         config.problems.iter().find(|(key, _)| key.as_ref().to_lowercase() == name.to_lowercase());
@@ -81,31 +75,17 @@ pub(super) fn load_candidate(
     let built_in = problems::find(name);
     let checker = built_in.map_or(Checker::Tokens(Tokens::default()), Checker::BuiltIn);
 
-    let mut jury = match (candidate.tests.clone().or(written.transpose()?), built_in) {
-        (Some(Tests::Package(found)), _) => found.read(toolchain)?,
-        (Some(Tests::Loose(set, folder)), _) => {
-            Jury::new(Arc::clone(toolchain), loose(name, &set, &folder, checker))
-        }
-        (None, Some(problem)) => {
-            Jury::new(Arc::clone(toolchain), Package::loose(name, own_tests(problem), checker))
-        }
-        (None, None) => Jury::new(Arc::clone(toolchain), Package::loose(name, Vec::new(), checker)),
+    let mut package = match candidate.tests.clone().or(written.transpose()?) {
+        Some(Tests::Package(found)) => found.read()?,
+        Some(Tests::Loose(set, folder)) => loose(name, &set, &folder, checker),
+        None => Package::loose(name, built_in.map(own_tests).unwrap_or_default(), checker),
     };
-    jury.package.name = printable(name.as_bytes());
-    if let Some((key, table)) = table {
-        apply_table(&mut jury.package, table);
-        let checker = JuryProgram::configured_checker(config, key.as_ref())?
-            .filter(|_| overrides.checker.is_none());
-        jury.configured =
-            checker.map(|checker| JuryExecutable::configured(&checker, toolchain)).transpose()?;
+    package.name = printable(name.as_bytes());
+    if let Some(table) = table {
+        apply_table(&mut package, config, table)?;
     }
-    apply_overrides(&mut jury.package, overrides)?;
-    // After an interactor, a checker reads what that wrote, which an answer need not be like.
-    jury.is_protocol_assumed = overrides.checker.is_some()
-        && overrides.protocol.is_none()
-        && jury.package.interactor.is_none()
-        && jury.package.passes == 1;
-    Ok(jury)
+    apply_overrides(&mut package, overrides)?;
+    Ok(package)
 }
 
 fn loose(name: &str, set: &TestSet, folder: &Path, checker: Checker) -> Package {
@@ -113,7 +93,8 @@ fn loose(name: &str, set: &TestSet, folder: &Path, checker: Checker) -> Package 
     let below =
         |test: &testset::Test| test.path.strip_prefix(folder).unwrap_or(&test.path).to_owned();
     let short = |test: &testset::Test| without_input_extension(&below(test));
-    let are_distinct = own.iter().map(|&it| short(it)).collect::<HashSet<_>>().len() == own.len();
+    let are_distinct =
+        own.iter().map(|&test| short(test)).collect::<HashSet<_>>().len() == own.len();
     let convert = |&test: &&testset::Test| {
         let name = printable_path(&if are_distinct { short(test) } else { below(test) });
         let answer = test.answer.as_ref().map(|answer| Data::Stored(answer.source.clone()));
@@ -133,8 +114,9 @@ fn loose(name: &str, set: &TestSet, folder: &Path, checker: Checker) -> Package 
 }
 
 fn without_input_extension(path: &Path) -> PathBuf {
-    let is_input =
-        |end: &OsStr| ["in", "inp", "dat", "txt"].iter().any(|it| end.eq_ignore_ascii_case(it));
+    let is_input = |end: &OsStr| {
+        ["in", "inp", "dat", "txt"].iter().any(|known| end.eq_ignore_ascii_case(known))
+    };
     if path.extension().is_some_and(is_input) { path.with_extension("") } else { path.to_owned() }
 }
 
@@ -167,12 +149,32 @@ pub(crate) fn answer_to(problem: &dyn Problem, input: &[u8]) -> Result<Vec<u8>, 
     contain(answer).flatten().map_err(|refusal| refusal.diagnostic.to_string())
 }
 
-fn apply_table(package: &mut Package, table: &config::Program) {
+fn apply_table(
+    package: &mut Package,
+    config: &Config,
+    (name, table): NamedProgram,
+) -> Result<(), Error> {
     let limits = &mut package.limits;
     limits.time = table.cpu_time.or(table.time).or(limits.time);
     limits.memory_bytes = table.memory.or(limits.memory_bytes);
     limits.output_bytes = table.output.or(limits.output_bytes);
     loosen(package, table.tolerance, table.ignore_case);
+    if let Some(checker) = JuryProgram::configured_checker(config, name.as_ref())? {
+        replace_checker(package, checker);
+    }
+    Ok(())
+}
+
+/// The tests' own arguments were meant for the package's checker.
+fn replace_checker(package: &mut Package, checker: JuryProgram) {
+    package.checker = Checker::Program(checker);
+    if package
+        .interactor
+        .as_ref()
+        .is_none_or(|interactor| interactor.protocol.checks_after_interaction())
+    {
+        package.tests.iter_mut().for_each(|test| test.checker_args.clear());
+    }
 }
 
 /// Makes numbers equal within `tolerance`, and letters in any case, wherever tokens are compared.
@@ -193,8 +195,11 @@ fn apply_overrides(package: &mut Package, overrides: &Overrides) -> Result<(), E
     package.limits.time = overrides.time.or(package.limits.time);
     package.limits.memory_bytes = overrides.memory.or(package.limits.memory_bytes);
     if let Some(checker) = &overrides.checker {
-        package.checker = Checker::Program(program(checker)?);
-        package.tests.iter_mut().for_each(|test| test.checker_args.clear());
+        replace_checker(package, program(checker)?);
+        // After an interactor, a checker reads what that wrote, which an answer need not be like.
+        let is_interactive = package.interactor.is_some() || overrides.interactor.is_some();
+        package.is_protocol_assumed =
+            overrides.protocol.is_none() && !is_interactive && package.passes == 1;
         let has_none = package.tests.iter().all(|test| test.answer.is_none());
         if has_none && !package.tests.is_empty() && overrides.against.is_none() {
             let message = "no test has an answer, so the checker is given an empty one";
@@ -251,64 +256,62 @@ pub(crate) fn given_program(path: &Path) -> Result<Program, Error> {
     })
 }
 
-impl Jury {
-    /// Whether an output can be judged only against an answer.
-    pub(crate) fn needs_answers(&self) -> bool {
-        let Package { checker, interactor, .. } = &self.package;
-        match &self.configured {
-            Some(checker) => checker.spec.needs_answer,
-            None => interactor.is_none() && matches!(checker, Checker::Tokens(_)),
-        }
-    }
+/// Why no verdict could be earned on a package's tests.
+pub(super) struct Unusable {
+    pub(super) reason: String,
+    /// It names flags of `solverd judge`.
+    pub(super) help: &'static str,
+}
 
-    /// Refuses tests on which no verdict could be earned.
-    pub(super) fn require_usable_tests(&self) -> Result<(), Error> {
-        let Package { name, tests, checker, .. } = &self.package;
-        // Where the other tests have answers, the checker very likely reads them.
-        let is_checked_by_program = matches!(checker, Checker::Program(_));
-        let needs_answers = self.needs_answers()
-            || (is_checked_by_program && tests.iter().any(|test| test.answer.is_some()));
-        let unanswered: Vec<_> =
-            tests.iter().filter(|test| needs_answers && test.answer.is_none()).collect();
-        let mistake = match (checker, &unanswered[..]) {
-            _ if self.unready().is_some() => return Ok(()),
-            _ if tests.is_empty() => format!(
-                "no tests found for {name}\nhelp: give a folder, an archive or a package with --tests"
-            ),
-            (_, [first, ..]) => format!(
-                "{} of the {} tests of {name} have no answer, such as {}\n\
-                 help: add the answers, or give a trusted solution with --against; \
-                 a set with no answers at all can also take a --checker",
+pub(super) fn require_usable_tests(package: &Package) -> Result<(), Unusable> {
+    let Package { name, tests, checker, .. } = package;
+    // Where the other tests have answers, the checker very likely reads them.
+    let is_checked_by_program =
+        checker.program().is_some_and(|checker| !checker.source.is_configured());
+    let needs_answers = package.needs_answers()
+        || (is_checked_by_program && tests.iter().any(|test| test.answer.is_some()));
+    let unanswered: Vec<_> =
+        tests.iter().filter(|test| needs_answers && test.answer.is_none()).collect();
+    match (checker, &unanswered[..]) {
+        _ if package.unreadable.is_some() => Ok(()),
+        _ if tests.is_empty() => Err(Unusable {
+            reason: format!("no tests found for {name}"),
+            help: "give a folder, an archive or a package with --tests",
+        }),
+        (_, [first, ..]) => Err(Unusable {
+            reason: format!(
+                "{} of the {} tests of {name} have no answer, such as {}",
                 unanswered.len(),
                 tests.len(),
-                first.path,
+                first.path
             ),
-            (Checker::BuiltIn(problem), _) if self.configured.is_none() => {
-                return require_own_tests(*problem, tests);
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::Usage(mistake))
+            help: "add the answers, or give a trusted solution with --against; a set with no answers \
+                   at all can also take a --checker",
+        }),
+        (Checker::BuiltIn(problem), _) => require_own_tests(*problem, tests),
+        _ => Ok(()),
     }
 }
 
 /// One bad test is the jury's error on that test, but many show another problem's set.
-fn require_own_tests(problem: &dyn Problem, tests: &[Test]) -> Result<(), Error> {
+fn require_own_tests(problem: &dyn Problem, tests: &[Test]) -> Result<(), Unusable> {
     let stored =
         tests.iter().filter(|test| matches!(test.input, Data::Stored(_))).take(TESTS_TRIED);
-    let fault = |test| {
-        let input = Loaded::read(test).map_err(TestError::of_the_jury);
-        let why = input.map_or_else(Result::ok, |loaded| answer_to(problem, &loaded.input).err());
-        why.map(|why| (test, why))
+    let fault = |test| match OpenTest::open(test) {
+        Ok(opened) => answer_to(problem, &opened.input.whole().ok()?).err(),
+        Err(TestError::Jury(why)) => Some(why),
+        Err(TestError::Machine(_)) => None,
     };
-    let faults: Vec<_> = stored.clone().filter_map(fault).collect();
+    let faults: Vec<_> = stored.clone().filter_map(|test| Some((test, fault(test)?))).collect();
     match &faults[..] {
-        [(test, why), ..] if 2 * faults.len() > stored.count() => Err(Error::Usage(format!(
-            "these are not tests of the built-in problem {}: {}: {why}\n\
-             help: if they are another problem's, give it another name with --problem",
-            problem.name(),
-            test.path,
-        ))),
+        [(test, why), ..] if 2 * faults.len() > stored.count() => Err(Unusable {
+            reason: format!(
+                "these are not tests of the built-in problem {}: {}: {why}",
+                problem.name(),
+                test.path
+            ),
+            help: "if they are another problem's, give it another name with --problem",
+        }),
         _ => Ok(()),
     }
 }

@@ -1,62 +1,65 @@
 //! Judges solutions on packages.
 //!
-//! The unit of work is one executable on one test, which a [`Jury`] runs and decides.
-//! [`board`] shares that unit among this machine's workers, or [`spread`] among a cluster's, and [`conclude`] turns a solution's runs into
-//! its record.
-//! [`Class`] does all of this for the files that a teacher was handed.
+//! [`load`](mod@load) makes a package of a problem, and [`Jury::prepare`] makes that ready. Each run of a
+//! program is a [`task`], which an [`executor`] does here or on a cluster. The [`scheduler`] says
+//! which test comes next, and [`conclude`] turns a solution's runs into its record.
+//!
+//! [`Class`] does all of this for the files that a teacher was handed, [`Contest`] for packages' own
+//! solutions, and [`JuryCache`] for solutions that come one by one.
 
 mod assign;
 mod author;
-mod board;
-mod check;
+mod cached;
 mod class;
 mod code_page;
 mod conclude;
-mod desk;
+mod context;
+mod dispatch;
+mod executor;
+mod extent;
 mod fingerprint;
 mod hand_ins;
-#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
-mod host;
+mod harness;
 mod interact;
 mod junk;
 mod jury;
+mod jury_cache;
+mod jury_fault;
 mod load;
-mod made;
-mod opened;
+mod local;
+mod make_tests;
+mod open_test;
 mod packages;
-mod parallel;
-mod prepare;
+mod pass;
 mod protocol_trial;
 mod quota;
 pub(crate) mod record;
+mod referee;
 #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 pub(crate) mod remote;
-mod remote_results;
-mod results;
-mod run;
-mod schedule;
-mod send;
-mod sheet;
-mod speed;
-mod spread;
-mod stamp;
+mod scheduler;
+mod snapshot;
+mod task;
 mod test_run;
 mod time_limit;
-mod unpack;
 mod verify;
 
 use std::io;
 
 pub(crate) use class::{Class, Request};
-pub(crate) use conclude::Extent;
-pub(crate) use desk::{Desk, Judged};
-#[cfg(feature = "cluster")]
-pub(crate) use host::Host;
-pub(crate) use jury::{Jury, Loaded, Unready};
+pub(crate) use context::{Context, Progress};
+pub(crate) use executor::Session;
+pub(crate) use extent::Extent;
+pub(crate) use harness::Harness;
+pub(crate) use jury::{Jury, Purpose};
+pub(crate) use jury_cache::{Judged, JuryCache};
+pub(crate) use jury_fault::JuryFault;
 pub(crate) use load::{Overrides, answer_to, given_program, load};
-pub(crate) use prepare::complete_questions;
-pub(crate) use protocol_trial::TESTS_TRIED;
-pub(crate) use schedule::{Progress, Schedule};
+pub(crate) use local::Local;
+pub(crate) use make_tests::trusted_answer;
+pub(crate) use open_test::{OpenTest, TestHandle};
+pub(crate) use protocol_trial::{TESTS_TRIED, try_protocol};
+pub(crate) use task::{Failure, Outcome, Task};
 pub(crate) use verify::Contest;
 
 use crate::config::ConfigError;
@@ -67,6 +70,9 @@ use crate::testset;
 pub(crate) enum Error {
     #[error("{0}")]
     Usage(String),
+    /// The user's mistake too, which a config that was not given may explain.
+    #[error("{0}")]
+    UnknownProblem(String),
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]

@@ -5,13 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Error;
-use super::jury::{Jury, Unready};
-use crate::package::{self, Checker, Finding, Package, is_package};
-use crate::protocol::Tokens;
+use crate::package::{self, Finding, Package, is_package};
 use crate::sandbox::Scratch;
 use crate::testset::{self, Skipped};
 use crate::text::printable;
-use crate::toolchain::Toolchain;
 
 /// A package that has not been read yet.
 #[derive(Clone)]
@@ -71,26 +68,25 @@ impl Found {
         Ok(Self { name, is_in_contest: false, folder, unpacked })
     }
 
-    /// A package that cannot be read gives a jury that judges nobody, and says why.
-    pub(super) fn read(&self, toolchain: &Arc<Toolchain>) -> Result<Jury, Error> {
+    /// A package that cannot be read comes back empty, and says why.
+    pub(super) fn read(&self) -> Result<Package, Error> {
         let files = testset::files_below(std::slice::from_ref(&self.folder))?;
         let is_used =
             |path: &&PathBuf| path.strip_prefix(&self.folder).is_ok_and(bears_on_verdicts);
         testset::wait_for_writers(files.iter().map(|(path, _)| path).filter(is_used))?;
         let scratch = Arc::new(Scratch::new()?);
-        let (of_tests, others): (Vec<_>, _) = self.left_out().partition(|it| holds_tests(&it.path));
+        let (of_tests, others): (Vec<_>, _) =
+            self.left_out().partition(|fault| holds_tests(&fault.path));
         let read = match of_tests.into_iter().next() {
             Some(fault) => Err(fault),
             None => package::read(&self.folder, scratch.path())?,
         };
-        let fault = read.as_ref().err().cloned();
-        let empty = |_| Package::loose(&self.name, Vec::new(), Checker::Tokens(Tokens::default()));
-        let mut jury = Jury::new(Arc::clone(toolchain), read.unwrap_or_else(empty));
-        jury.package.findings.extend(others);
-        fault.into_iter().for_each(|fault| jury.give_up(Unready::Faulty(fault)));
-        jury.scratch
-            .extend(self.unpacked.iter().map(|it| Arc::clone(&it.scratch)).chain([scratch]));
-        Ok(jury)
+        let mut package = read.unwrap_or_else(|fault| Package::unreadable(&self.name, fault));
+        package.findings.extend(others);
+        package.folders.extend(
+            self.unpacked.iter().map(|archive| Arc::clone(&archive.scratch)).chain([scratch]),
+        );
+        Ok(package)
     }
 
     /// An error for each entry of an archive that was not unpacked, unless it is another package's.
@@ -142,7 +138,7 @@ fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 pub(super) fn stem_of(path: &Path) -> String {
     let real = std::path::absolute(path)
         .ok()
-        .filter(|it| it.file_name().is_some())
+        .filter(|path| path.file_name().is_some())
         .or_else(|| path.canonicalize().ok());
     let name = real.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
     let stem = if path.is_dir() { &*name } else { name.split('.').next().unwrap_or_default() };

@@ -3,124 +3,145 @@
 //! CMS's checkers exit with 0 whatever they decide, which to testlib means "accepted". And a script
 //! that cannot start exits with 1, which to testlib means "wrong".
 
-use std::io;
-use std::sync::Arc;
-
 use clap::ValueEnum;
 
-use super::jury::{Jury, Unready};
-use super::opened::Opened;
-use super::schedule::Schedule;
+use super::executor::Session;
+use super::harness::Harness;
+use super::junk;
+use super::jury_fault::JuryFault;
+use super::open_test::TestHandle;
+use super::task::Failure;
 use super::test_run::TestRun;
-use super::{Error, junk};
-use crate::package::{Checker, Finding, JuryProgram, Package, Verdict};
+use crate::package::{Finding, Package, Test, Verdict};
 use crate::protocol::Protocol;
+use crate::sandbox::Blob;
 
 /// On a single test a checker may rightly accept anything, or the answer may be wrong.
 pub(crate) const TESTS_TRIED: usize = 3;
 
-/// How a checker does in one protocol.
+/// How a checker does on one test in one protocol. Over several tests, the first of these counts.
 enum Conduct {
-    /// It tells an answer from junk.
+    /// It tells the answer from wrong outputs.
     Fits,
     AcceptsAnything,
-    /// It does not accept the answer of the test with this name, and says this.
-    AcceptsNothing(Arc<str>, TestRun),
+    /// It accepts nothing. This is what it says of the answer, or of junk if there is no answer.
+    AcceptsNothing(TestRun),
 }
 
-impl Jury {
-    /// [`Jury::try_protocol_on`] its own first tests.
-    pub(crate) fn try_protocol(&mut self, schedule: Schedule) -> Result<(), Error> {
-        let tests = self.package.tests.iter().filter(|_| self.is_protocol_assumed);
-        let tests: Vec<_> = tests.flat_map(Opened::open).take(TESTS_TRIED).collect();
-        if let Some(fault) = self.try_protocol_on(&tests, schedule)? {
-            self.give_up(Unready::Faulty(fault));
+/// Refuses a checker that speaks another protocol, or that accepts anything on the first `tests`.
+/// One that accepts nothing is the jury's fault.
+pub(crate) fn try_protocol(
+    package: &Package,
+    harness: &Harness,
+    tests: &[Test],
+) -> Result<(), JuryFault> {
+    let checker = package.checker.program().filter(|_| package.is_protocol_assumed);
+    let (Some(checker), Some(first)) = (checker, tests.first()) else { return Ok(()) };
+    let (name, assumed) = (&checker.name, checker.protocol);
+    let conduct_in = |protocol, tests| {
+        let conduct =
+            harness.checker_speaking(protocol).and_then(|session| conduct(&*session, tests));
+        conduct.map_err(|failure| JuryFault::of(name, failure))
+    };
+    let conduct = conduct_in(assumed, &tests[..tests.len().min(TESTS_TRIED)])?;
+    let hangs = matches!(&conduct, Conduct::AcceptsNothing(run) if run.is_flaky);
+    for &other in Protocol::value_variants().iter().filter(|&&other| other != assumed && !hangs) {
+        let speaks_it = match (conduct_in(other, &tests[..1])?, &conduct) {
+            (Conduct::Fits, _) => true,
+            // It gives a verdict there, and none here. The answer need not be a right output.
+            (Conduct::AcceptsNothing(run), Conduct::AcceptsAnything) => {
+                run.verdict != Verdict::JuryError
+            }
+            _ => false,
+        };
+        if speaks_it {
+            return Err(JuryFault::Unclear(format!(
+                "the checker {name} speaks the {other} protocol, and not {assumed}\n\
+                 help: add --protocol {other}"
+            )));
         }
-        Ok(())
     }
-
-    /// Refuses a checker that speaks another protocol, or that accepts anything. One that accepts
-    /// nothing is the jury's fault, which is returned.
-    pub(crate) fn try_protocol_on(
-        &self,
-        tests: &[Opened],
-        schedule: Schedule,
-    ) -> Result<Option<Finding>, Error> {
-        let Checker::Program(checker) = &self.package.checker else { return Ok(None) };
-        if !self.is_protocol_assumed || tests.is_empty() || self.ready().is_err() {
-            return Ok(None);
+    match conduct {
+        Conduct::Fits => Ok(()),
+        Conduct::AcceptsAnything => Err(JuryFault::Unclear(format!(
+            "the checker {name} accepts wrong outputs in the {assumed} protocol, and fits no other\n\
+             help: it must exit with 1 for a wrong output; only if any output may really be right, \
+             add --protocol {assumed}"
+        ))),
+        Conduct::AcceptsNothing(TestRun { reason, .. }) => {
+            let what = match first.answer {
+                Some(_) => "it does not accept the jury's own answer to",
+                None => "it says the same of any output on",
+            };
+            let (test, reason) = (&first.name, reason.unwrap_or_default());
+            let help = format!("help: if it is meant to, add --protocol {assumed}");
+            Err(JuryFault::Faulty(Finding::error(
+                name,
+                format!("{what} the test {test}: {reason}\n{help}"),
+            )))
         }
-        let JuryProgram { name, protocol: assumed, .. } = checker;
-        let conduct = self.conduct(tests)?;
-        let hangs = matches!(&conduct, Conduct::AcceptsNothing(_, run) if run.is_flaky);
-        // A checker of CMS's that crashes on junk seems to fit testlib too, so all are tried.
-        for &other in Protocol::value_variants().iter().filter(|&other| other != assumed && !hangs)
+    }
+}
+
+fn conduct(checker: &(dyn Session + 'static), tests: &[Test]) -> Result<Conduct, Failure> {
+    let mut overall = None;
+    for test in tests {
+        let handle = TestHandle::new(test);
+        // A test that cannot be read gets its own `JE` later.
+        let Ok(opened) = handle.open() else { continue };
+        let check = |output: &Blob| checker.check(&handle, output);
+        match opened
+            .answer
+            .as_ref()
+            .map_or_else(|| without_answer(check), |answer| with_answer(check, answer))?
         {
-            if let Conduct::Fits = self.speaking(checker, other, schedule).conduct(&tests[..1])? {
-                return Err(Error::Usage(format!(
-                    "the checker {name} speaks the {other} protocol, and not {assumed}\n\
-                     help: add --protocol {other}"
-                )));
+            Conduct::Fits => return Ok(Conduct::Fits),
+            Conduct::AcceptsAnything => overall = Some(Conduct::AcceptsAnything),
+            Conduct::AcceptsNothing(run) if run.is_flaky => {
+                return Ok(Conduct::AcceptsNothing(run));
             }
-        }
-        match conduct {
-            Conduct::Fits => Ok(None),
-            Conduct::AcceptsAnything => Err(Error::Usage(format!(
-                "the checker {name} accepts random text, in the {assumed} protocol, and fits no other\n\
-                 help: it must exit with 1 for a wrong output; if it is right as it is, add \
-                 --protocol {assumed}"
-            ))),
-            Conduct::AcceptsNothing(test, TestRun { reason, .. }) => {
-                let reason = reason.unwrap_or_default();
-                Ok(Some(Finding::error(
-                    name,
-                    format!(
-                        "it does not accept the jury's own answer to the test {test}: {reason}\n\
-                     help: if the answers are not meant as outputs, add --protocol {assumed}"
-                    ),
-                )))
-            }
+            nothing => drop(overall.get_or_insert(nothing)),
         }
     }
+    Ok(overall.unwrap_or(Conduct::Fits))
+}
 
-    fn conduct(&self, tests: &[Opened]) -> io::Result<Conduct> {
-        let (junk, mut conduct) = (junk::random_text().bytes.into(), None);
-        for test in tests {
-            let rejection = |run| Conduct::AcceptsNothing(Arc::clone(&test.test.name), run);
-            let of_answer =
-                test.answer.as_ref().map(|answer| self.check_opened(test, answer)).transpose()?;
-            let is_right =
-                |run: &TestRun| [Verdict::Accepted, Verdict::PartialCredit].contains(&run.verdict);
-            match of_answer.filter(|run| !is_right(run)) {
-                Some(run) if run.is_flaky => return Ok(rejection(run)),
-                Some(run) => {
-                    conduct.get_or_insert(rejection(run));
-                    continue;
-                }
-                None => {}
-            }
-            let of_junk = self.check_opened(test, &junk)?;
-            match of_junk.verdict {
-                Verdict::Accepted => conduct = Some(Conduct::AcceptsAnything),
-                // Without an answer, a failure on junk is all that is known of it.
-                Verdict::JuryError if test.answer.is_none() => {
-                    conduct.get_or_insert(rejection(of_junk));
-                }
-                _ => return Ok(Conduct::Fits),
-            }
-        }
-        Ok(conduct.unwrap_or(Conduct::Fits))
+fn with_answer(
+    check: impl Fn(&Blob) -> Result<TestRun, Failure>,
+    answer: &Blob,
+) -> Result<Conduct, Failure> {
+    let of_answer = check(answer)?;
+    if ![Verdict::Accepted, Verdict::PartialCredit].contains(&of_answer.verdict) {
+        return Ok(Conduct::AcceptsNothing(of_answer));
     }
+    let accepts =
+        |output: Vec<u8>| check(&output.into()).map(|run| run.verdict == Verdict::Accepted);
+    // A checker that crashes on junk seems to reject it, so it also gets wrong numbers.
+    let accepts_anything = accepts(junk::random_text().bytes)?
+        || match junk::other_numbers(&answer.read(0..Blob::SMALL)?)
+            .filter(|_| answer.len() <= Blob::SMALL)
+        {
+            Some([digits_changed, enlarged]) => accepts(digits_changed)? && accepts(enlarged)?,
+            None => false,
+        };
+    Ok(if accepts_anything { Conduct::AcceptsAnything } else { Conduct::Fits })
+}
 
-    /// A jury with no tests of its own, whose `checker` is called in this `protocol`.
-    fn speaking(&self, checker: &JuryProgram, protocol: Protocol, schedule: Schedule) -> Self {
-        let checker = Checker::Program(JuryProgram { protocol, ..checker.clone() });
-        let mut package = Package::loose("", Vec::new(), checker);
-        (package.limits, package.full_points) =
-            (self.package.limits.clone(), self.package.full_points);
-        let mut jury = Self::new(Arc::clone(&self.toolchain), package);
-        jury.has_legacy_tests = self.has_legacy_tests.clone();
-        jury.join(schedule);
-        jury
-    }
+/// With no right output to try, a checker has to show that it reads the output at all.
+fn without_answer(check: impl Fn(&Blob) -> Result<TestRun, Failure>) -> Result<Conduct, Failure> {
+    let of_junk = check(&junk::random_text().bytes.into())?;
+    Ok(match of_junk.verdict {
+        Verdict::Accepted => Conduct::AcceptsAnything,
+        Verdict::JuryError => Conduct::AcceptsNothing(of_junk),
+        // A failure to start says more than a plain "wrong" does, and always the same.
+        _ if of_junk
+            .reason
+            .as_ref()
+            .is_some_and(|said| said.contains('\n') || said.contains(':'))
+            && check(&b"0\n"[..].into())?.reason == of_junk.reason =>
+        {
+            Conduct::AcceptsNothing(of_junk)
+        }
+        _ => Conduct::Fits,
+    })
 }

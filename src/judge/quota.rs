@@ -9,6 +9,8 @@ use crate::toolchain::Toolchain;
 /// A file of up to this size is always unpacked, since a program's folder may need it.
 const SMALL_FILE: u64 = 64 << 10;
 
+const SMALL_DATA: u64 = 1 << 20;
+
 /// The largest file that is unpacked, unless it is an archive itself.
 const LARGEST_FILE: u64 = 16 << 20;
 
@@ -16,12 +18,14 @@ const LARGEST_FILE: u64 = 16 << 20;
 pub(super) struct Quota<'a> {
     toolchain: &'a Toolchain,
     for_sources: u64,
+    /// Tables and the like have their own, so that a few logs cannot take their room.
+    for_small_data: u64,
     for_data: u64,
 }
 
 impl<'a> Quota<'a> {
     pub(super) fn new(toolchain: &'a Toolchain) -> Self {
-        Self { toolchain, for_sources: 64 << 20, for_data: 32 << 20 }
+        Self { toolchain, for_sources: 64 << 20, for_small_data: 32 << 20, for_data: 32 << 20 }
     }
 
     /// Whether to unpack this file, which then counts against the quota.
@@ -34,7 +38,13 @@ impl<'a> Quota<'a> {
             // Only its content can tell whether it is a compiled program.
             return true;
         }
-        let left = if self.is_source(name) { &mut self.for_sources } else { &mut self.for_data };
+        let left = if self.is_source(name) {
+            &mut self.for_sources
+        } else if size <= SMALL_DATA {
+            &mut self.for_small_data
+        } else {
+            &mut self.for_data
+        };
         left.checked_sub(size).map(|rest| *left = rest).is_some()
     }
 

@@ -209,7 +209,7 @@ impl Judgement {
     pub(super) fn set_workers(&mut self, workers: Option<Vec<WorkerRecord>>) {
         if let Some([first, others @ ..]) = workers.as_deref() {
             self.sandbox.clone_from(&first.sandbox);
-            self.sandbox.retain(|layer| others.iter().all(|it| it.sandbox.contains(layer)));
+            self.sandbox.retain(|layer| others.iter().all(|other| other.sandbox.contains(layer)));
         }
         self.workers = workers;
     }
@@ -220,7 +220,8 @@ impl Judgement {
 
     /// Whether `solution` is accepted with all the marks that its problem has.
     pub(crate) fn has_full_marks(&self, solution: &SolutionRecord) -> bool {
-        let problem = self.problems.iter().find(|it| Some(&it.name) == solution.problem.as_ref());
+        let problem =
+            self.problems.iter().find(|problem| Some(&problem.name) == solution.problem.as_ref());
         let is_full = |(score, problem): (f64, &ProblemRecord)| {
             problem.lowest_wins
                 || problem.max_score.is_infinite()

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::checking::Assessment;
 use crate::package::{TestOutcome, Verdict};
 use crate::protocol::{Decision, Ruling, Score};
 use crate::sandbox::{Blob, Finished};
@@ -42,7 +43,7 @@ pub(crate) struct TestRun {
     pub(crate) origin: Option<Origin>,
     /// Whether the clock or the machine ended the solution or the checker, so that another run
     /// could end otherwise.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_flaky: bool,
     /// Whether an earlier command found this result.
     #[serde(skip)]
@@ -129,8 +130,18 @@ impl Decided {
         Self { verdict: Verdict::WrongAnswer, reason: Some(reason), ..Self::ACCEPTED }
     }
 
-    /// What the program in this `role`, such as "checker", has ruled.
-    pub(super) fn by(role: &str, ruling: &Ruling) -> Self {
+    /// What the one in this `role`, such as "checker", makes of an output.
+    pub(super) fn by(role: &str, assessment: Assessment) -> Self {
+        match assessment {
+            Assessment::Right => Self::ACCEPTED,
+            Assessment::Differs(difference) => Self::wrong(difference.to_string()),
+            Assessment::Malformed(why) | Assessment::Wrong(why) => Self::wrong(why.to_string()),
+            Assessment::Ruled(ruling) => Self::ruled(role, &ruling),
+            Assessment::Undecided(fault) => Self::jury_error(fault.to_string()),
+        }
+    }
+
+    fn ruled(role: &str, ruling: &Ruling) -> Self {
         let shown = |text: &str| {
             Some(excerpt(text.trim().as_bytes(), MESSAGE_LINES, MESSAGE_CHARACTERS))
                 .filter(|text| !text.is_empty())

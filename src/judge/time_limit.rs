@@ -3,12 +3,14 @@
 use std::io;
 use std::time::Duration;
 
-use super::board::run_all;
-use super::conclude::Extent;
-use super::jury::Jury;
-use super::schedule::{Entry, Runs, Schedule};
-use super::test_run::{TestRun, outcomes};
-use crate::package::{Finding, JurySolution, Verdict};
+use super::context::Context;
+use super::dispatch::{Runs, Submission, run_all};
+use super::extent::needed_to_verify;
+use super::harness::Harness;
+use super::jury_fault::JuryFault;
+use super::pass::idle_limit;
+use super::test_run::TestRun;
+use crate::package::{Finding, JurySolution, Package, Verdict};
 
 /// The CPU time for a test while the limit is not known.
 const GENEROUS: Duration = Duration::from_secs(30);
@@ -16,50 +18,67 @@ const GENEROUS: Duration = Duration::from_secs(30);
 /// Gives the package a time limit, if it has a rule for one and no limit yet.
 ///
 /// For each of its solutions that must be in time on every test, returns the runs that this took.
-pub(super) fn infer(jury: &mut Jury, schedule: Schedule) -> io::Result<Vec<Option<Runs>>> {
-    let package = &jury.package;
+pub(super) fn infer(
+    package: &mut Package,
+    harness: &Harness,
+    context: Context,
+) -> Result<Vec<Option<Runs>>, JuryFault> {
     let mut all_runs = vec![None; package.solutions.len()];
-    let timing = package.limits.timing.filter(|_| package.limits.time.is_none());
-    let Some(timing) = timing.filter(|_| jury.unready().is_none()) else { return Ok(all_runs) };
-
-    let in_time = |solution: &JurySolution| solution.tests_in_time(package.tests.len());
-    let timed = package.solutions.iter().enumerate().filter(|(_, it)| in_time(it).contains(&true));
-    let (indices, entries): (Vec<_>, Vec<_>) = timed
-        .map(|(index, solution)| {
-            let (jury, in_time) = (&*jury, in_time(solution));
-            let needed = Box::new(move |runs: &[Option<TestRun>]| {
-                let needed = needed_to_verify(jury, solution, runs, runs);
-                needed.iter().zip(&in_time).map(|(needed, in_time)| needed & in_time).collect()
-            });
-            (index, Entry { jury, solution: &solution.source, time: GENEROUS, needed })
-        })
-        .unzip();
+    let Some(timing) = package.limits.timing.filter(|_| package.limits.time.is_none()) else {
+        return Ok(all_runs);
+    };
     let mut slowest = None;
-    for (index, runs) in indices.into_iter().zip(run_all(&entries, schedule)?) {
-        // Without this solution's times, the limit could come out too low.
-        if let Some(why) = runs.as_ref().and_then(|runs| runs.machine_error.clone()) {
-            return Err(io::Error::other(why));
-        }
+    for (index, runs) in time_solutions(package, harness, context)? {
         let solution = &package.solutions[index];
-        let own = runs.as_ref().and_then(|runs| slowest_in_time(solution, &runs.tests));
-        slowest = slowest.max(own.map(|(_, time)| time));
-        all_runs[index] = runs.filter(|_| !in_time(solution).contains(&false));
+        slowest = slowest.max(slowest_in_time(solution, &runs.tests).map(|(_, time)| time));
+        let has_all = !solution.tests_in_time(package.tests.len()).contains(&false);
+        all_runs[index] = has_all.then_some(runs);
     }
-    drop(entries);
-    jury.package.limits.time = slowest.map(|slowest| timing.infer(slowest));
+    package.limits.time = slowest.map(|slowest| timing.infer(slowest));
     // A run that took long by the clock may have slept for longer than the limit allows.
-    let longest = jury.solution_limits(jury.time_limit()).time;
-    let is_long = |run: &TestRun| run.cost.is_some_and(|cost| cost.wall_time > longest);
+    let limit = package.limits.time();
+    let is_long = |run: &TestRun| run.cost.is_some_and(|cost| cost.wall_time > idle_limit(limit));
     for runs in &mut all_runs {
         runs.take_if(|runs| runs.tests.iter().flatten().any(is_long));
     }
-    if slowest.is_none() && jury.unready().is_none() && !schedule.stop.is_raised() {
-        let limit = jury.time_limit();
+    if slowest.is_none() {
         let message =
             format!("states no time limit, and no solution ran to infer one, so {limit:?} is used");
-        jury.package.findings.push(Finding::warning("problem.yaml", message));
+        package.findings.push(Finding::warning("problem.yaml", message));
     }
     Ok(all_runs)
+}
+
+/// Runs each solution, by its index, on the tests that it must do in time.
+fn time_solutions(
+    package: &Package,
+    harness: &Harness,
+    context: Context,
+) -> Result<Vec<(usize, Runs)>, JuryFault> {
+    let (mut indices, mut submissions) = (Vec::new(), Vec::new());
+    for (index, solution) in package.solutions.iter().enumerate() {
+        let in_time = solution.tests_in_time(package.tests.len());
+        if in_time.contains(&true) {
+            let needed = Box::new(move |runs: &[Option<TestRun>]| {
+                let needed = needed_to_verify(package, solution, runs, runs);
+                needed.iter().zip(&in_time).map(|(needed, in_time)| needed & in_time).collect()
+            });
+            indices.push(index);
+            submissions.push(Submission {
+                package,
+                harness,
+                solution: &solution.source,
+                time: GENEROUS,
+                needed,
+            });
+        }
+    }
+    // Without the times of every one, the limit could come out too low.
+    let whole = |(index, runs): (usize, Option<Runs>)| match runs.ok_or(JuryFault::Stopped)? {
+        Runs { machine_error: Some(why), .. } => Err(io::Error::other(why).into()),
+        runs => Ok((index, runs)),
+    };
+    indices.into_iter().zip(run_all(&submissions, context)?).map(whole).collect()
 }
 
 /// The test, of those that `solution` must do in time, that it took longest to finish.
@@ -74,19 +93,4 @@ pub(super) fn slowest_in_time(
         Some((test, run.cost?.cpu_time))
     });
     finished.max_by_key(|(_, time)| *time)
-}
-
-/// For each test, whether the score of `solution` or one of its expectations depends on it.
-///
-/// `runs` are cut at the time limit, and `uncut_runs` are the same as they were really run.
-pub(super) fn needed_to_verify(
-    jury: &Jury,
-    solution: &JurySolution,
-    runs: &[Option<TestRun>],
-    uncut_runs: &[Option<TestRun>],
-) -> Vec<bool> {
-    let expected =
-        jury.package.needed_by_expectations(solution, &outcomes(runs), &outcomes(uncut_runs));
-    let needed = Extent::Needed.needed(jury, runs);
-    needed.iter().zip(expected).map(|(needed, expected)| needed | expected).collect()
 }

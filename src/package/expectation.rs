@@ -66,7 +66,9 @@ impl JurySolution {
     /// For each of `count` tests, whether the time limit must keep its margin above that run.
     pub(crate) fn tests_in_time(&self, count: usize) -> Vec<bool> {
         let mut in_time = vec![false; count];
-        for expectation in self.expectations.iter().filter(|it| it.demand == Demand::InTime) {
+        for expectation in
+            self.expectations.iter().filter(|expectation| expectation.demand == Demand::InTime)
+        {
             expectation.scope.tests.iter().for_each(|&test| in_time[test] = true);
         }
         in_time

@@ -4,7 +4,18 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-/// What a package leaves open is `None`.
+use crate::sandbox;
+
+const DEFAULT_TIME: Duration = Duration::from_secs(2);
+const DEFAULT_MEMORY: u64 = 256 << 20;
+const DEFAULT_OUTPUT: u64 = 64 << 20;
+
+/// The limits of the jury's own programs, where the package has none.
+const JURY_TIME: Duration = Duration::from_secs(10);
+const JURY_MEMORY: u64 = 2 << 30;
+const JURY_OUTPUT: u64 = 1 << 30;
+
+/// What a package leaves open is `None`, and the methods fill in the defaults.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Limits {
     /// CPU time for a test. Where a package has a `timing` and no time, the time is inferred.
@@ -29,6 +40,30 @@ pub(crate) struct Timing {
     pub(crate) resolution: Duration,
     /// Whether a limit within a margin is an error, and not only a warning.
     pub(crate) is_binding: bool,
+}
+
+impl Limits {
+    pub(crate) fn time(&self) -> Duration {
+        self.time.unwrap_or(DEFAULT_TIME)
+    }
+
+    pub(crate) fn memory(&self) -> u64 {
+        self.memory_bytes.unwrap_or(DEFAULT_MEMORY)
+    }
+
+    pub(crate) fn output(&self) -> u64 {
+        self.output_bytes.unwrap_or(DEFAULT_OUTPUT)
+    }
+
+    /// Those of a checker, an interactor, a generator or a grader.
+    pub(crate) fn of_jury(&self) -> sandbox::Limits {
+        sandbox::Limits {
+            time: self.checker_time.unwrap_or(JURY_TIME),
+            cpu_time: None,
+            memory: self.checker_memory_bytes.unwrap_or(JURY_MEMORY),
+            output: JURY_OUTPUT,
+        }
+    }
 }
 
 impl Timing {

@@ -2,6 +2,7 @@
 //!
 //! A [`Package`] is plain data. Nothing here runs a program or changes a package's files.
 
+mod checker;
 mod expectation;
 mod finding;
 mod group;
@@ -19,9 +20,10 @@ mod verdict;
 use std::io;
 use std::path::Path;
 
+pub(crate) use checker::Checker;
 pub(crate) use expectation::{Demand, Expectation, JurySolution};
 pub(crate) use finding::{Finding, Level};
-pub(crate) use model::{Checker, Package};
+pub(crate) use model::Package;
 pub(crate) use probe::{Assertion, Probe};
 pub(crate) use program::{JuryProgram, ProblemNames};
 pub(crate) use scoring::Scorecard;

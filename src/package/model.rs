@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::checker::Checker;
 use super::expectation::{JurySolution, Scope};
 use super::finding::Finding;
 use super::group::{Group, Member, Rule};
 use super::limits::Limits;
 use super::probe::Probe;
 use super::program::JuryProgram;
-use super::test::{Test, Worth};
-use crate::problems::Problem;
+use super::test::{Data, Test, Worth};
 use crate::protocol::Tokens;
+use crate::sandbox::Scratch;
 use crate::text::printable;
 use crate::toolchain::Program;
 
@@ -37,6 +38,8 @@ pub(crate) struct Package {
     pub(crate) limits: Limits,
     /// It is not used with a Kattis interactor. With a testlib one, it checks the interactor's output.
     pub(crate) checker: Checker,
+    /// Whether the checker's protocol is only the default, since nobody has named one.
+    pub(crate) is_protocol_assumed: bool,
     pub(crate) interactor: Option<JuryProgram>,
     /// The most runs of a solution on one test. It is 1 unless the problem is multi-pass.
     pub(crate) passes: u32,
@@ -58,15 +61,10 @@ pub(crate) struct Package {
     /// The first finding for which a test was left out. The other tests can still be verified, but
     /// no solution may be accepted on them alone.
     pub(crate) lost_test: Option<Finding>,
-}
-
-/// How an output is judged.
-#[derive(Clone)]
-pub(crate) enum Checker {
-    /// Token by token, by these rules unless a test has its own `tokens`.
-    Tokens(Tokens),
-    BuiltIn(&'static dyn Problem),
-    Program(JuryProgram),
+    /// Why it could not be read at all. It then has only its name.
+    pub(crate) unreadable: Option<Finding>,
+    /// The folders that hold those of its files which were unpacked or made.
+    pub(crate) folders: Vec<Arc<Scratch>>,
 }
 
 impl Package {
@@ -76,6 +74,12 @@ impl Package {
         tests.iter_mut().for_each(|test| test.worth = worth);
         let root = Group::new("", (0..tests.len()).map(Member::Test).collect(), Rule::Sum);
         Self { groups: vec![root], is_scored: true, ..Self::ungrouped(name.into(), tests, checker) }
+    }
+
+    /// The package of this `name`, which could not be read for this `fault`.
+    pub(crate) fn unreadable(name: &str, fault: Finding) -> Self {
+        let empty = Self::loose(name, Vec::new(), Checker::Tokens(Tokens::default()));
+        Self { unreadable: Some(fault), ..empty }
     }
 
     /// A package that is pass or fail, and whose groups are still to be added.
@@ -90,6 +94,7 @@ impl Package {
             full_points: None,
             limits: Limits::default(),
             checker,
+            is_protocol_assumed: false,
             interactor: None,
             passes: 1,
             input_file: None,
@@ -103,6 +108,8 @@ impl Package {
             main_solution: None,
             findings: Vec::new(),
             lost_test: None,
+            unreadable: None,
+            folders: Vec::new(),
         }
     }
 
@@ -110,6 +117,42 @@ impl Package {
     pub(crate) fn included(&self, language: &str) -> Option<&Path> {
         let folder = self.included.get(language).or_else(|| self.included.get("default"));
         folder.map(PathBuf::as_path)
+    }
+
+    /// Whether an output can be judged only against an answer.
+    pub(crate) fn needs_answers(&self) -> bool {
+        match &self.checker {
+            Checker::Tokens(_) => self.interactor.is_none(),
+            Checker::BuiltIn(_) => false,
+            Checker::Program(checker) => checker.source.is_configured() && checker.needs_answer,
+        }
+    }
+
+    /// How outputs are compared, in words that follow "compared by".
+    pub(crate) fn checker_in_words(&self) -> String {
+        match (&self.interactor, &self.checker) {
+            (Some(interactor), _) => format!("the interactor {}", interactor.name),
+            (_, Checker::Program(checker)) if checker.source.is_configured() => {
+                "the config's checker".to_owned()
+            }
+            (_, Checker::Program(checker)) => format!("the checker {}", checker.name),
+            (_, Checker::BuiltIn(problem)) => format!("the built-in checker of {}", problem.name()),
+            (_, Checker::Tokens(tokens)) => tokens.describe(),
+        }
+    }
+
+    /// Its checker, its interactor, its grader and the generator of each test, as far as it has them.
+    pub(crate) fn programs(&self) -> impl Iterator<Item = &JuryProgram> {
+        let generators = self.tests.iter().filter_map(|test| match &test.input {
+            Data::Generated(generation) => Some(&generation.generator),
+            _ => None,
+        });
+        self.checker
+            .program()
+            .into_iter()
+            .chain(&self.interactor)
+            .chain(&self.grader)
+            .chain(generators)
     }
 
     /// All that it says about limits, scores and what solutions are given, apart from its tests.
@@ -132,7 +175,8 @@ impl Package {
 
     /// The score that cannot be bettered, if there is one.
     pub(crate) fn best_score(&self) -> Option<f64> {
-        let least = self.groups.last().map(|root| *root.range.start()).filter(|it| it.is_finite());
+        let least =
+            self.groups.last().map(|root| *root.range.start()).filter(|least| least.is_finite());
         if self.lowest_wins { least } else { self.max_score }
     }
 

@@ -114,7 +114,11 @@ impl Reading {
     /// Where `place` really is, if anything is there.
     pub(super) fn resolve(&self, place: &Place) -> Read<Option<PathBuf>> {
         let refusal = || place.error("leads out of the package, so it is refused");
-        if !place.0.components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir)) {
+        if !place
+            .0
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        {
             return Err(refusal());
         }
         match self.root.join(&place.0).canonicalize() {
@@ -140,7 +144,7 @@ impl Reading {
             .min_depth(1)
             .into_iter()
             .flatten()
-            .any(|it| it.path_is_symlink())
+            .any(|entry| entry.path_is_symlink())
     }
 
     /// What is in the folder at `place`, by name, without hidden files and editors' backups.

@@ -59,7 +59,8 @@ impl Package {
         let mut walk = Walk::new(self, outcomes, None);
         walk.group(self.groups.len() - 1);
         let mut blocked = vec![false; self.tests.len()];
-        let is_blocked = |group: &usize| walk.groups[*group].is_some_and(|it| it.is_blocked);
+        let is_blocked =
+            |group: &usize| walk.groups[*group].is_some_and(|subtotal| subtotal.is_blocked);
         let mut members: Vec<_> =
             (0..self.groups.len()).filter(is_blocked).map(Member::Group).collect();
         while let Some(member) = members.pop() {
@@ -82,7 +83,9 @@ impl Package {
         use Verdict::{Accepted, RuntimeError, TimeLimit, WrongAnswer};
         let (blocked, mut needed) = (self.blocked(outcomes), vec![false; self.tests.len()]);
         let is_any = |verdicts: &[Verdict]| {
-            [Accepted, WrongAnswer, TimeLimit, RuntimeError].iter().all(|it| verdicts.contains(it))
+            [Accepted, WrongAnswer, TimeLimit, RuntimeError]
+                .iter()
+                .all(|verdict| verdicts.contains(verdict))
         };
         for Expectation { scope, demand, .. } in &solution.expectations {
             for &test in scope.tests.iter().filter(|&&test| !blocked[test]) {
@@ -90,12 +93,12 @@ impl Package {
                 // A search ends at the first test that breaks or meets its demand.
                 let is_last = match demand {
                     Demand::Permitted(verdicts) if !is_any(verdicts) => {
-                        outcome.is_some_and(|it| !verdicts.contains(&it.verdict))
+                        outcome.is_some_and(|outcome| !verdicts.contains(&outcome.verdict))
                     }
                     Demand::Required(verdicts) => {
-                        outcome.is_some_and(|it| verdicts.contains(&it.verdict))
+                        outcome.is_some_and(|outcome| verdicts.contains(&outcome.verdict))
                     }
-                    Demand::TooSlow => long.is_some_and(|it| it.verdict == TimeLimit),
+                    Demand::TooSlow => long.is_some_and(|outcome| outcome.verdict == TimeLimit),
                     Demand::Message(_) => false,
                     _ => break,
                 };
@@ -269,12 +272,15 @@ impl<'a, 'g> Walk<'a, 'g> {
             _ if members.is_empty() => (members, (Verdict::Accepted, 0.0)),
             (Grader::Default(grader), _) => {
                 let members = &members[grader.ignored(members.len())..];
-                let results: Vec<_> = members.iter().map(|it| (it.verdict, it.score)).collect();
+                let results: Vec<_> =
+                    members.iter().map(|member| (member.verdict, member.score)).collect();
                 (members, grader.grade(&results))
             }
             (Grader::Custom(_), None) => return Subtotal::PENDING,
             (Grader::Custom(args), Some(run)) => {
-                let line = |it: &Subtotal| format!("{} {:?}\n", it.verdict.as_kattis(), it.score);
+                let line = |member: &Subtotal| {
+                    format!("{} {:?}\n", member.verdict.as_kattis(), member.score)
+                };
                 let input: String = members.iter().map(line).collect();
                 match run(args, &input).and_then(|output| parse_grade(&output)) {
                     Ok(grade) => (members, grade),

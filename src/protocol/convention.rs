@@ -40,9 +40,4 @@ pub(crate) trait Convention {
         arguments: &[OsString],
         exists: &dyn Fn(&Path) -> bool,
     ) -> Result<Vec<PathBuf>, String>;
-
-    /// Whether a validator that exited with `code` has found its input valid.
-    fn is_valid(&self, code: i32) -> bool {
-        code == i32::from(self.validator_exit_code(true))
-    }
 }

@@ -1,11 +1,11 @@
 //! Keeps things that are costly to make while they wait to be used again, and drops each that has
 //! waited too long. A thread does that, which exists only while something waits.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::sync::lock;
+use parking_lot::Mutex;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
@@ -25,7 +25,7 @@ impl<T> Default for Idle<T> {
 
 impl<T: Send + 'static> Idle<T> {
     pub(super) fn put(&self, item: T) {
-        let mut waiting = lock(&self.0);
+        let mut waiting = self.0.lock();
         waiting.items.push((Instant::now() + LONGEST_WAIT, item));
         if !waiting.has_timer {
             let shared = Arc::downgrade(&self.0);
@@ -37,28 +37,28 @@ impl<T: Send + 'static> Idle<T> {
 
     /// The one with the highest `fitness`, and among those the one that was used last.
     pub(super) fn take<F: Ord>(&self, fitness: impl Fn(&T) -> Option<F>) -> Option<T> {
-        let items = &mut lock(&self.0).items;
+        let items = &mut self.0.lock().items;
         let rated = items.iter().zip(0..).filter_map(|((_, item), at)| Some((fitness(item)?, at)));
         let (_, best) = rated.max()?;
         Some(items.remove(best).1)
     }
 
     pub(super) fn clear(&self) {
-        lock(&self.0).items.clear();
+        self.0.lock().items.clear();
     }
 }
 
 /// The timer may hold the last reference for a moment, and the process may end in that moment.
 impl<T> Drop for Idle<T> {
     fn drop(&mut self) {
-        lock(&self.0).items.clear();
+        self.0.lock().items.clear();
     }
 }
 
 fn expire<T>(shared: &Weak<Mutex<Waiting<T>>>) {
     let until_next = || {
         let shared = shared.upgrade()?;
-        let (mut waiting, now) = (lock(&shared), Instant::now());
+        let (mut waiting, now) = (shared.lock(), Instant::now());
         waiting.items.retain(|(deadline, _)| *deadline > now);
         waiting.has_timer = !waiting.items.is_empty();
         waiting.items.first().map(|(deadline, _)| *deadline - now)

@@ -4,13 +4,12 @@
 use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::sync::{Mutex, MutexGuard};
 
+use parking_lot::{Mutex, MutexGuard};
 use rustix::fs::{Dir, Mode, OFlags, Timespec, Timestamps, UTIME_NOW, fstat, futimens, openat};
 
 use super::blob::Blob;
 use super::scratch::{Scratch, unwritable};
-use crate::sync::lock;
 use crate::sys::durable;
 
 /// Any solution may read this in the place of its standard input.
@@ -57,7 +56,7 @@ impl InputFolders {
     }
 
     fn spare(&self) -> MutexGuard<'_, Vec<InputFolder>> {
-        lock(&self.0)
+        self.0.lock()
     }
 }
 

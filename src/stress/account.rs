@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use bytesize::ByteSize;
 
 use super::outcome::{Caveat, Fault, Found, Outcome, Passed};
-use crate::judge::Jury;
+use crate::package::Package;
 use crate::text::excerpt;
 
 /// How much of an answer, or of an input that the jury failed on, is shown.
@@ -13,10 +13,10 @@ const LINES: usize = 12;
 const CHARACTERS: usize = 400;
 
 /// The problem, the checker and the limits.
-pub(crate) fn heading(jury: &Jury) -> String {
-    let name = &jury.package.name;
+pub(crate) fn heading(package: &Package) -> String {
+    let Package { name, limits, .. } = package;
     let (checker, time, memory) =
-        (jury.checker_in_words(), jury.time_limit(), ByteSize(jury.memory_limit()));
+        (package.checker_in_words(), limits.time(), ByteSize(limits.memory()));
     format!("{name}: compared by {checker}, within {time:?} and {memory}\n")
 }
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::package::Test;
+use super::outcome::Fault;
+use crate::package::{Data, Test};
 
 #[derive(Clone)]
 pub(crate) struct Candidate {
@@ -17,6 +18,17 @@ impl Candidate {
     /// Another input with the same settings.
     pub(super) fn with_input(&self, input: Vec<u8>) -> Self {
         Self { input, answer: None, like: Arc::clone(&self.like) }
+    }
+
+    /// As a test with this `answer`.
+    pub(super) fn as_test(&self, answer: Option<&[u8]>) -> Test {
+        let data = |bytes: &[u8]| Data::Bytes(bytes.into());
+        Test { input: data(&self.input), answer: answer.map(data), ..Test::clone(&self.like) }
+    }
+
+    /// The jury has failed on this input.
+    pub(super) fn jury_fault(&self, message: String) -> Fault {
+        Fault::Jury { message, input: Some(self.input.clone()) }
     }
 
     /// The same for two candidates only if they are judged alike.

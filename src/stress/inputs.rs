@@ -8,9 +8,10 @@ use super::candidate::Candidate;
 use super::outcome::Fault;
 use super::programs::{NO_REFERENCE, Programs, size};
 use super::schedule;
-use crate::judge::Loaded;
+use crate::judge::OpenTest;
 use crate::package::{Data, Test};
 use crate::problems::Problem;
+use crate::sandbox::Blob;
 use crate::text::{plain_bytes, printable_path};
 
 /// Each `--seed` has this many seeds of the generator to itself.
@@ -52,7 +53,7 @@ impl<'a> Inputs<'a> {
             Data::Bytes(_) => test.is_sample || programs.built_in.is_none(),
             Data::Generated(_) | Data::Solved => false,
         };
-        let mut tests: Vec<_> = programs.jury.package.tests.iter().filter(comes_first).collect();
+        let mut tests: Vec<_> = programs.package.tests.iter().filter(comes_first).collect();
         tests.sort_by_key(|test| size(&test.input));
         Self { programs, tests, source, seed, usual: programs.usual_test() }
     }
@@ -92,7 +93,7 @@ impl<'a> Inputs<'a> {
     /// The test of the package that has this name, or else the file at this path.
     pub(super) fn named(&self, path: &Path) -> Result<Drawn, Fault> {
         let name = printable_path(path);
-        if let Some(test) = self.programs.jury.package.tests.iter().find(|it| *it.name == name) {
+        if let Some(test) = self.programs.package.tests.iter().find(|it| *it.name == name) {
             return self.read(test);
         }
         let unknown = |error| Fault::usage(format!("{name} is neither a test nor a file: {error}"));
@@ -108,11 +109,12 @@ impl<'a> Inputs<'a> {
         like.answer.take_if(|answer| matches!(answer, Data::Solved));
         let name = format!("the test {}", test.name);
         let unreadable = |why| Fault::Jury { message: format!("{name}: {why}"), input: None };
-        let Loaded { input, answer, .. } = match Loaded::read(&like) {
-            Ok(loaded) => loaded,
+        let OpenTest { input, answer, .. } = match OpenTest::open(&like) {
+            Ok(opened) => opened,
             Err(why) => return Err(unreadable(why.of_the_jury()?)),
         };
-        let (input, answer) = (self.as_validated(&input), answer.map(Vec::from));
+        let (input, answer) =
+            (self.as_validated(&input.into_vec()?), answer.map(Blob::into_vec).transpose()?);
         Ok(Drawn { candidate: Candidate { input, answer, like: Arc::new(like) }, name })
     }
 

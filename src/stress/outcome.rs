@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use super::candidate::Candidate;
 use crate::config::ConfigError;
-use crate::judge::{self, Unready};
-use crate::package::Verdict;
+use crate::judge::{self, JuryFault};
+use crate::package::{Finding, Verdict};
 
 pub(crate) struct Outcome {
     /// The inputs on which the solution passed before any failure was found.
@@ -84,6 +84,8 @@ pub(crate) enum Fault {
     /// The reference, the generator, the validator or the checker is at fault, on this input.
     #[error("{message}")]
     Jury { message: String, input: Option<Vec<u8>> },
+    #[error("it was interrupted before any input was tried")]
+    Stopped,
 }
 
 impl Fault {
@@ -104,12 +106,23 @@ impl From<ConfigError> for Fault {
     }
 }
 
-impl From<Unready> for Fault {
-    fn from(unready: Unready) -> Self {
-        let message = format!("{}: {}", unready.finding().path, unready.finding().message);
-        match unready {
-            Unready::Faulty(_) => Self::Jury { message, input: None },
-            Unready::NotInstalled(_) | Unready::Machine(_) => io::Error::other(message).into(),
+/// For a run of a program that has been built, which only the machine can keep from its outcome.
+impl From<judge::Failure> for Fault {
+    fn from(failure: judge::Failure) -> Self {
+        io::Error::from(failure).into()
+    }
+}
+
+impl From<JuryFault> for Fault {
+    fn from(fault: JuryFault) -> Self {
+        let words = |Finding { path, message, .. }| format!("{path}: {message}");
+        match fault {
+            JuryFault::Faulty(finding) => Self::Jury { message: words(finding), input: None },
+            JuryFault::NotInstalled(finding) | JuryFault::Machine(finding) => {
+                io::Error::other(words(finding)).into()
+            }
+            JuryFault::Unclear(why) => Self::usage(why),
+            JuryFault::Stopped => Self::Stopped,
         }
     }
 }

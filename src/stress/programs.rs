@@ -1,6 +1,5 @@
 //! The programs of a search: the solution, and those that make, validate and answer its inputs.
 
-use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,14 +9,15 @@ use super::outcome::{Failure, Fault};
 use super::reference::{Reference, right_solution};
 use super::validators::Validators;
 use crate::config::Config;
-use crate::judge::{Jury, Loaded, Schedule, Unready, given_program};
-use crate::package::{Checker, Data, JuryProgram, Test, Verdict};
+use crate::judge::{
+    self, Harness, JuryFault, Local, Session, Task, TestHandle, given_program, try_protocol,
+};
+use crate::package::{Checker, Data, JuryProgram, Package, Test, Verdict};
 use crate::problems::{self, Problem};
 use crate::protocol::Protocol;
-use crate::sandbox::Scratch;
-use crate::stop::Stop;
+use crate::sandbox::Blob;
 use crate::text::printable_path;
-use crate::toolchain::{BuildError, Executable};
+use crate::toolchain::Toolchain;
 
 pub(super) const NO_REFERENCE: &str =
     "nothing knows the right answers to new inputs\nhelp: give a trusted solution with --against";
@@ -34,53 +34,66 @@ pub(crate) struct Sources<'a> {
 }
 
 pub(crate) struct Programs {
-    pub(super) jury: Jury,
+    pub(crate) package: Package,
     pub(super) built_in: Option<&'static dyn Problem>,
     pub(super) validators: Validators,
-    solution: Executable,
-    generator: Option<Executable>,
+    /// It caches nothing: few inputs come twice, and those that do are meant to be run again.
+    harness: Harness,
+    checker: Box<dyn Session>,
+    solution: Box<dyn Session>,
+    generator: Option<Box<dyn Session>>,
     reference: Option<Reference>,
     /// A right solution to an interactive problem. It gives no answers, but shows that a test is fair.
-    witness: Option<Executable>,
+    witness: Option<Box<dyn Session>>,
 }
 
 impl Programs {
-    /// Compiles them all.
-    pub(crate) fn build(config: &Config, jury: Jury, sources: &Sources) -> Result<Self, Fault> {
-        jury.ready().map_err(Clone::clone)?;
-        let built_in =
-            problems::find(&jury.package.name).filter(|_| jury.package.validators.is_empty());
+    /// Compiles them all. `package` is that of a jury which was prepared for searching.
+    pub(crate) fn build(
+        config: &Config,
+        package: Package,
+        toolchain: Arc<Toolchain>,
+        sources: &Sources,
+    ) -> Result<Self, Fault> {
+        let built_in = problems::find(&package.name).filter(|_| package.validators.is_empty());
         let given = |path: &Path| {
             let (name, protocol) = (printable_path(path), sources.protocol);
             Ok::<_, Fault>(JuryProgram::new(name, given_program(path)?, protocol))
         };
         let (generator, validator) = (sources.generator.map(given), sources.validator.map(given));
-        if built_in.is_none() && generator.is_none() && jury.package.tests.is_empty() {
+        if built_in.is_none() && generator.is_none() && package.tests.is_empty() {
             return Err(Fault::usage(
                 "there are no inputs to try\n\
                  help: name a built-in problem with --problem, or give --generator and --against",
             ));
         }
-        let reference = Reference::find(config, &jury, built_in, sources.is_against)?;
-        let solution = jury.build_solution(&given_program(sources.solution)?);
-        let solution = solution.map_err(|error| match error {
-            BuildError::Rejected(errors) => Fault::NotCompiled(errors),
-            other => io::Error::other(other).into(),
+        let harness = Harness::new(&package, Arc::new(Local::new(toolchain)))?;
+        let checker = harness.checker().map_err(JuryFault::from)?;
+        let reference =
+            Reference::find(config, (&package, &harness), built_in, sources.is_against)?;
+        let solution = harness.solution(&package, &given_program(sources.solution)?);
+        let solution = solution.map_err(|failure| match failure {
+            judge::Failure::Rejected { errors, .. } => Fault::NotCompiled(errors),
+            other => other.into(),
         })?;
+        let build = |generator: JuryProgram| {
+            harness.tool(&package, &generator).map_err(|why| JuryFault::of(&generator.name, why))
+        };
+        let generator = generator.transpose()?.map(build).transpose()?;
+        let validators =
+            Validators::build(config, (&package, &harness), built_in, validator.transpose()?)?;
+        let witness = package.interactor.as_ref().map(|_| right_solution(&package, &harness));
+        let witness = witness.transpose()?.flatten();
         let programs = Self {
-            generator: generator.transpose()?.map(|it| jury.build(&it)).transpose()?,
-            validators: Validators::build(config, &jury, built_in, validator.transpose()?)?,
-            witness: jury
-                .package
-                .interactor
-                .as_ref()
-                .map(|_| right_solution(&jury))
-                .transpose()?
-                .flatten(),
-            jury,
+            package,
             built_in,
+            validators,
+            harness,
+            checker,
             solution,
+            generator,
             reference,
+            witness,
         };
         if !programs.can_judge_new_inputs() && (programs.has_generator() || !programs.has_answers())
         {
@@ -92,18 +105,18 @@ impl Programs {
     /// Without a reference, the checker must do without an answer. If the tests have answers, it
     /// probably does not.
     pub(super) fn can_judge_new_inputs(&self) -> bool {
-        self.reference.is_some() || !(self.jury.needs_answers() || self.has_answers())
+        self.reference.is_some() || !(self.package.needs_answers() || self.has_answers())
     }
 
     fn has_answers(&self) -> bool {
-        self.jury.package.tests.iter().flat_map(|test| &test.answer).any(|answer| size(answer) > 0)
+        self.package.tests.iter().flat_map(|test| &test.answer).any(|answer| size(answer) > 0)
     }
 
     /// What the user should know before the search begins.
     pub(super) fn warnings(&self) -> impl Iterator<Item = &'static str> {
         let has_no_answers =
             self.reference.is_none() && self.witness.is_none() && self.can_judge_new_inputs();
-        let has_grammar = self.validators.is_empty() && !self.jury.package.validators.is_empty();
+        let has_grammar = self.validators.is_empty() && !self.package.validators.is_empty();
         let warnings = [
             (has_no_answers, "there is no reference, so the checker is given empty answers"),
             (has_grammar, "the package's validators are not used, since one of them is no program"),
@@ -116,48 +129,30 @@ impl Programs {
         &self,
         candidates: impl Iterator<Item = Result<Candidate, Fault>>,
     ) -> Result<(), Fault> {
-        if !self.jury.is_protocol_assumed {
+        if !self.package.is_protocol_assumed {
             return Ok(());
         }
-        let (candidates, mut tests) = (candidates.collect::<Result<Vec<_>, _>>()?, Vec::new());
-        for Candidate { input, like, answer } in &candidates {
-            let mut test =
-                Loaded { test: like, input: input.into(), answer: answer.as_ref().map(Cow::from) };
-            if let (None, Some(reference)) = (answer, &self.reference) {
-                test.answer = Some(reference.answer(&self.jury, &test)?.into());
-            }
-            tests.push(test);
-        }
-        let (tests, stop) =
-            (tests.iter().map(Loaded::as_opened).collect::<Vec<_>>(), &Stop::default());
-        let schedule = Schedule { workers: 1, cluster: None, force: false, stop, progress: &() };
-        let fault = self.jury.try_protocol_on(&tests, schedule)?;
-        fault.map_or(Ok(()), |fault| Err(Unready::Faulty(fault).into()))
+        let answered =
+            |candidate: Candidate| Ok(candidate.as_test(self.answer(&candidate)?.as_deref()));
+        let tests =
+            candidates.map(|candidate| answered(candidate?)).collect::<Result<Vec<_>, Fault>>()?;
+        Ok(try_protocol(&self.package, &self.harness, &tests)?)
     }
 
     /// Fails if the reference, asked again, gives an answer that its first one rules out.
     pub(super) fn confirm_answer(&self, failure: &Failure) -> Result<(), Fault> {
-        let Candidate { input, like, .. } = &failure.candidate;
-        let Some(reference) =
-            self.reference.as_ref().filter(|_| failure.candidate.answer.is_none())
-        else {
+        let Failure { candidate, answer, .. } = failure;
+        let again = self.answer(candidate)?;
+        let Some(again) = again.filter(|again| Some(again) != answer.as_ref()) else {
             return Ok(());
         };
-        let answer = failure.answer.as_deref().map(Cow::Borrowed);
-        let test = Loaded { test: like, input: Cow::Borrowed(input), answer };
-        let again = reference.answer(&self.jury, &test)?;
-        if Some(&again) == failure.answer.as_ref()
-            || self.jury.check(&test, &again)?.verdict == Verdict::Accepted
+        let test = candidate.as_test(answer.as_deref());
+        if self.checker.check(&TestHandle::new(&test), &again.into())?.verdict == Verdict::Accepted
         {
             return Ok(());
         }
-        let message =
-            "the reference is not deterministic: it gave two answers that disagree".into();
-        Err(Fault::Jury { message, input: Some(input.clone()) })
-    }
-
-    pub(crate) fn jury(&self) -> &Jury {
-        &self.jury
+        let message = "the reference is not deterministic: it gave two answers that disagree";
+        Err(candidate.jury_fault(message.to_owned()))
     }
 
     pub(super) fn has_generator(&self) -> bool {
@@ -166,59 +161,58 @@ impl Programs {
 
     pub(super) fn generate(&self, seed: u32) -> Result<Vec<u8>, Fault> {
         let generator = self.generator.as_ref().ok_or_else(|| io::Error::other("no generator"))?;
-        let finished = self.jury.run_own(generator, &[seed.to_string()], b"", &Scratch::new()?)?;
-        let Some((_, how)) = finished.ending.failure(self.jury.own_limits()) else {
-            return Ok(finished.stdout);
-        };
-        let lines =
-            [vec![format!("the generator {how}, with the seed {seed}")], finished.stderr_tail()];
-        Err(Fault::Jury {
-            message: generator.with_own_names(&lines.concat().join("\n")),
-            input: None,
+        let task = Task::Call { args: vec![seed.to_string()], stdin: &Blob::EMPTY, file: None };
+        generator.make(&task)?.map_err(|how| {
+            let (how, stderr) = how.split_at(how.find('\n').unwrap_or(how.len()));
+            Fault::Jury {
+                message: format!("the generator {how}, with the seed {seed}{stderr}"),
+                input: None,
+            }
         })
     }
 
     /// Runs the solution on a legal input, with `slack` times the time limit.
     pub(super) fn run(&self, candidate: &Candidate, slack: f64) -> Result<Option<Failure>, Fault> {
-        let Candidate { input, like, answer } = candidate;
-        let answer = answer.as_deref().map(Cow::Borrowed);
-        let mut test = Loaded { test: like, input: Cow::Borrowed(input), answer };
-        let answer = |test: &Loaded| {
-            self.reference.as_ref().map(|it| it.answer(&self.jury, test)).transpose()
-        };
         // A built-in checker needs no answer, so one is worked out only when it will be shown.
-        let can_wait = matches!(self.jury.package.checker, Checker::BuiltIn(_))
+        let can_wait = matches!(self.package.checker, Checker::BuiltIn(_))
             && matches!(self.reference, Some(Reference::BuiltIn(_)));
-        if !can_wait && test.answer.is_none() {
-            test.answer = answer(&test)?.map(Cow::Owned);
+        let answer = if can_wait { candidate.answer.clone() } else { self.answer(candidate)? };
+        let test = candidate.as_test(answer.as_deref());
+        let test = &TestHandle::new(&test);
+        let run = self.solution.run(test, self.package.limits.time().mul_f64(slack))?;
+        if run.verdict == Verdict::Accepted {
+            return Ok(None);
         }
-        let run = self.jury.run(&self.solution, &test, self.jury.time_limit().mul_f64(slack))?;
-        if run.verdict != Verdict::Accepted {
-            self.require_fairness(&test)?;
+        self.require_fairness(candidate, test)?;
+        let reason = run.reason.unwrap_or_default();
+        if run.verdict == Verdict::JuryError {
+            return Err(candidate.jury_fault(reason));
         }
-        let reason = run.reason.clone().unwrap_or_default();
-        match run.verdict {
-            Verdict::Accepted => Ok(None),
-            Verdict::JuryError => Err(Fault::Jury { message: reason, input: Some(input.clone()) }),
-            verdict => Ok(Some(Failure {
-                candidate: candidate.clone(),
-                verdict,
-                reason,
-                output: run.output.unwrap_or_default(),
-                answer: if can_wait { answer(&test)? } else { test.answer.map(Cow::into_owned) },
-            })),
+        Ok(Some(Failure {
+            candidate: candidate.clone(),
+            verdict: run.verdict,
+            reason,
+            output: run.output.unwrap_or_default(),
+            answer: if can_wait { self.answer(candidate)? } else { answer },
+        }))
+    }
+
+    /// The candidate's own answer, or else the reference's if there is a reference.
+    fn answer(&self, candidate: &Candidate) -> Result<Option<Vec<u8>>, Fault> {
+        match (&candidate.answer, &self.reference) {
+            (None, Some(reference)) => reference.answer(&self.package, candidate).map(Some),
+            (own, _) => Ok(own.clone()),
         }
     }
 
     /// A validator may be more lenient than the statement, and no solution can pass such an input.
-    fn require_fairness(&self, test: &Loaded) -> Result<(), Fault> {
+    fn require_fairness(&self, candidate: &Candidate, test: &TestHandle) -> Result<(), Fault> {
         let Some(witness) = &self.witness else { return Ok(()) };
-        match self.jury.run(witness, test, self.jury.time_limit())?.verdict {
+        match witness.run(test, self.package.limits.time())?.verdict {
             Verdict::Accepted => Ok(()),
-            verdict => Err(Fault::Jury {
-                message: format!("the reference gets {verdict} on an input too"),
-                input: Some(test.input.to_vec()),
-            }),
+            verdict => {
+                Err(candidate.jury_fault(format!("the reference gets {verdict} on an input too")))
+            }
         }
     }
 
@@ -227,7 +221,7 @@ impl Programs {
     pub(super) fn usual_test(&self) -> Arc<Test> {
         let empty = Data::Bytes(Arc::default());
         let blank = || Test { is_loose: true, ..Test::new("input", String::new(), empty, None) };
-        Arc::new(self.jury.package.tests.last().cloned().unwrap_or_else(blank))
+        Arc::new(self.package.tests.last().cloned().unwrap_or_else(blank))
     }
 }
 

@@ -1,8 +1,9 @@
 //! Tries inputs until the solution fails on one, and then ever simpler ones that fail alike.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::candidate::Candidate;
 use super::inputs::{Drawn, Inputs};
@@ -14,7 +15,6 @@ use super::{race, schedule, text};
 use crate::judge::TESTS_TRIED;
 use crate::package::Verdict;
 use crate::problems::edit::Edit;
-use crate::sync::lock;
 
 /// How many fresh inputs may replace the failing one before it is edited, and after. Edits can get
 /// stuck at an input that is small, but not the smallest.
@@ -51,7 +51,7 @@ pub(crate) fn search(
     programs.try_protocol(numbers.map(|number| Ok(search.inputs.draw(number)?.candidate)))?;
     let first = search.first_failure()?;
     let found = first.map(|(failure, next)| search.shrink(failure, next)).transpose()?;
-    let passed = lock(&search.passed).clone();
+    let passed = search.passed.lock().clone();
     if found.is_none() && passed.count == 0 && !options.stop.is_raised() {
         return Err(Fault::usage(
             "no input was tried\nhelp: give a longer --for, or a --generator",
@@ -92,7 +92,7 @@ impl Search<'_> {
 
     fn try_drawn(&self, Drawn { candidate, name }: Drawn) -> Result<Option<Failure>, Fault> {
         let (input, hash) = (&candidate.input, candidate.fingerprint());
-        if lock(&self.settled).contains(&hash) {
+        if self.settled.lock().contains(&hash) {
             return Ok(None);
         }
         if let Some(why) = self.objection(&candidate)? {
@@ -100,9 +100,9 @@ impl Search<'_> {
             return Err(Fault::Jury { message, input: Some(candidate.input) });
         }
         let failure = self.run(&candidate, PLAIN_LIMIT)?;
-        if failure.is_none() && lock(&self.settled).insert(hash) {
+        if failure.is_none() && self.settled.lock().insert(hash) {
             let size = self.programs.built_in.and_then(|_| schedule::size_of(input));
-            lock(&self.passed).add(input.len(), size);
+            self.passed.lock().add(input.len(), size);
         }
         Ok(failure)
     }
@@ -150,7 +150,7 @@ impl Search<'_> {
     fn try_instead(&self, candidate: &Candidate, best: &Failure) -> Result<Option<Failure>, Fault> {
         let hash = candidate.fingerprint();
         if !is_simpler(&candidate.input, &best.candidate.input)
-            || lock(&self.settled).contains(&hash)
+            || self.settled.lock().contains(&hash)
         {
             return Ok(None);
         }
@@ -160,7 +160,7 @@ impl Search<'_> {
             failure = self.run(candidate, slack)?.filter(|it| it.verdict == best.verdict);
         }
         if failure.is_none() {
-            lock(&self.settled).insert(hash);
+            self.settled.lock().insert(hash);
         }
         Ok(failure)
     }
@@ -193,7 +193,7 @@ impl Search<'_> {
     }
 
     fn objection(&self, candidate: &Candidate) -> Result<Option<String>, Fault> {
-        self.programs.validators.objection(&self.programs.jury, candidate)
+        self.programs.validators.objection(candidate)
     }
 
     fn run(&self, candidate: &Candidate, slack: f64) -> Result<Option<Failure>, Fault> {
@@ -246,7 +246,7 @@ impl Shrinker<'_> {
             match search.unless_stopped(tried)? {
                 Ok(failure) => Some(failure),
                 Err(fault) => {
-                    lock(&faults).insert(number, fault);
+                    faults.lock().insert(number, fault);
                     None
                 }
             }
@@ -254,7 +254,7 @@ impl Shrinker<'_> {
         let winner = race::first(search.options.workers, count, self.is_over, attempt);
         // One worker would not have tried the candidates after the winner.
         let end = winner.as_ref().map_or(count, |&(number, _)| number);
-        let fault = lock(&faults).pop_first().filter(|&(number, _)| number < end);
+        let fault = faults.lock().pop_first().filter(|&(number, _)| number < end);
         self.fault = self.fault.take().or(fault.map(|(_, fault)| fault));
         let (number, better) = winner?;
         search.progress.found(&better);

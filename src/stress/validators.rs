@@ -2,66 +2,66 @@
 
 use super::candidate::Candidate;
 use super::outcome::Fault;
-use crate::checking::{JuryExecutable, Sample, Validator, Validity, is_grammar};
+use crate::checking::{Sample, Validator, Validity, is_grammar};
 use crate::config::Config;
-use crate::judge::Jury;
-use crate::package::JuryProgram;
+use crate::judge::{Harness, JuryFault, Outcome, Session, Task, TestHandle};
+use crate::package::{JuryProgram, Package, Test};
 use crate::problems::Problem;
 
-/// An input is legal if all of these accept it. Each of the package's own has its index there.
-pub(super) struct Validators(Vec<(Validator, Option<usize>)>);
+/// An input is legal if all of these accept it.
+pub(super) struct Validators {
+    built_in: Option<Validator>,
+    /// Each of the package's own has its index there.
+    programs: Vec<(Box<dyn Session>, Option<usize>)>,
+}
 
 impl Validators {
     /// The `given` one takes the place of the config's, and that of the package's.
     pub(super) fn build(
         config: &Config,
-        jury: &Jury,
+        (package, harness): (&Package, &Harness),
         built_in: Option<&'static dyn Problem>,
         given: Option<JuryProgram>,
     ) -> Result<Self, Fault> {
-        let build = |program: &JuryProgram| {
-            let executable = jury.build(program)?;
-            let built =
-                JuryExecutable::new(program, executable, &jury.toolchain, jury.own_limits());
-            Ok::<_, Fault>(Validator::Program(built.into()))
+        let build = |program: &JuryProgram, index| {
+            let session = harness.validator(package, program);
+            Ok::<_, Fault>((session.map_err(|why| JuryFault::of(&program.name, why))?, index))
         };
-        let mut all = Vec::from_iter(built_in.map(|problem| (Validator::BuiltIn(problem), None)));
-        if let Some(given) = given {
-            all.push((build(&given)?, None));
-        } else if let Some(configured) =
-            JuryProgram::configured_validator(config, &jury.package.name)?
-        {
-            all.push((build(&configured)?, None));
-        } else if !jury.package.validators.iter().any(is_grammar) {
-            for (index, program) in jury.package.validators.iter().enumerate() {
-                all.push((build(program)?, Some(index)));
-            }
-        }
-        Ok(Self(all))
+        let programs = if let Some(given) = given {
+            vec![build(&given, None)?]
+        } else if let Some(configured) = JuryProgram::configured_validator(config, &package.name)? {
+            vec![build(&configured, None)?]
+        } else if package.validators.iter().any(is_grammar) {
+            Vec::new()
+        } else {
+            let own = package.validators.iter().enumerate();
+            own.map(|(index, program)| build(program, Some(index))).collect::<Result<_, _>>()?
+        };
+        Ok(Self { built_in: built_in.map(Validator::BuiltIn), programs })
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.built_in.is_none() && self.programs.is_empty()
     }
 
     /// Why `candidate` is not legal.
-    pub(super) fn objection(
-        &self,
-        jury: &Jury,
-        candidate: &Candidate,
-    ) -> Result<Option<String>, Fault> {
-        let text = candidate.input.as_slice().into();
-        for (validator, index) in &self.0 {
+    pub(super) fn objection(&self, candidate: &Candidate) -> Result<Option<String>, Fault> {
+        if let Some(built_in) = &self.built_in
+            && let Validity::Refused(objection) =
+                built_in.validate(Sample::new(&candidate.input.as_slice().into()))?
+        {
+            return Ok(Some(objection.to_string()));
+        }
+        for (session, index) in &self.programs {
             let args = index.and_then(|index| candidate.like.validator_args.get(index));
-            let sample = Sample { args: args.map_or(&[], Vec::as_slice), ..Sample::new(&text) };
-            let programs = validator.executable();
-            match jury.toolchain.with_intact(programs.as_slice(), || validator.validate(sample))? {
-                Validity::Valid => {}
-                Validity::Refused(objection) => return Ok(Some(objection.to_string())),
-                Validity::Failed(objection) => {
-                    let input = Some(candidate.input.clone());
-                    return Err(Fault::Jury { message: objection.to_string(), input });
-                }
+            // A validator is given the bytes that would be printed, whatever their line ends.
+            let test = Test { is_loose: false, ..candidate.as_test(None) };
+            let args = args.cloned().unwrap_or_default();
+            match session.perform(&Task::Validate { test: &TestHandle::new(&test), args })?.outcome
+            {
+                Outcome::Refused { why, is_flaky: true } => return Err(candidate.jury_fault(why)),
+                Outcome::Refused { why, .. } => return Ok(Some(why)),
+                _ => {}
             }
         }
         Ok(None)

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 use walkdir::WalkDir;
 
+use super::cache::Key;
 use super::cache::can_execute_in;
 use super::compiler::Tools;
 use super::configured::InPlace;
@@ -111,7 +112,7 @@ impl Toolchain {
         source: &Prepared,
         tools: &Tools,
     ) -> Result<Arc<Home>, BuildError> {
-        let storage = match self.cache.get(id) {
+        let storage = match self.cache.get(Key::of_build(id)) {
             Some(entry) => Storage::Cached(entry),
             None => self.keep(id, &self.compile(source, tools).map_err(blame_odd_names)?)?,
         };
@@ -129,7 +130,7 @@ impl Toolchain {
         for prepared in programs.filter_map(|program| self.as_user_of_header(program)) {
             let Ok(tools) = self.tools_for(&prepared) else { continue };
             let id = identify(&prepared, &tools, self.is_confining());
-            if self.cache.get(id).is_none() {
+            if self.cache.get(Key::of_build(id)).is_none() {
                 let builds = by_language.entry(prepared.language.name.clone());
                 builds.or_insert((prepared.language, tools, HashSet::new())).2.insert(id);
             }
@@ -206,7 +207,7 @@ impl Toolchain {
 
     /// Caches what was `built`. A missing or full cache costs only time.
     fn keep(&self, id: blake3::Hash, built: &Scratch) -> io::Result<Storage> {
-        let cached = self.cache.put(id, |folder| copy_out(built, folder));
+        let cached = self.cache.put(Key::of_build(id), |folder| copy_out(built, folder));
         cached.map(Storage::Cached).or_else(|_| keep_apart(built))
     }
 }

@@ -9,21 +9,19 @@ use std::collections::{HashMap, HashSet};
 use std::env;
 use std::fs::{self, DirBuilder, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use rustix::fs::{Access, StatVfsMountFlags};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
 use super::listing::Listing;
 use crate::fault::is_machine_fault;
-use crate::sync::lock;
 use crate::text::printable_path;
 
 /// The version of the layout and of every entry's format. Other versions are only ever evicted.
@@ -33,8 +31,45 @@ const VERSION: &str = "v2";
 const FILES: &str = "files";
 const CHECKSUM: &str = "checksum";
 
+/// The extension of a file that is named by the hash of its own bytes.
+const BYTES: &str = "bytes";
+
 /// An entry of this size is hashed again only if its files have changed since the last check.
 const SLOW_TO_CHECK: u64 = 16 << 20;
+
+/// The kinds of thing that the cache holds. A new kind of cached thing is a variant here.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) enum Kind {
+    /// A folder with a compiled program.
+    Build,
+    /// A folder with a precompiled header.
+    Header,
+    /// A log of the outcomes of one session's tasks.
+    Outcomes,
+    /// A log with the version of a compiler or an interpreter.
+    ToolVersion,
+    /// A test, a program's source or a task's output, by its own hash.
+    Bytes,
+}
+
+/// The name of an entry. Entries of different kinds never share one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Key(blake3::Hash);
+
+impl Key {
+    /// `facts` are all that the entry depends on.
+    pub(crate) fn new(kind: Kind, facts: &impl Serialize) -> Self {
+        Self(blake3::hash(serde_json::json!([kind, facts]).to_string().as_bytes()))
+    }
+
+    pub(super) fn of_build(id: blake3::Hash) -> Self {
+        Self::new(Kind::Build, &id.to_hex().as_str())
+    }
+
+    fn of_bytes(hash: blake3::Hash) -> Self {
+        Self::new(Kind::Bytes, &hash.to_hex().as_str())
+    }
+}
 
 pub(crate) struct Cache {
     /// The error says why there is none.
@@ -43,9 +78,9 @@ pub(crate) struct Cache {
     /// The bytes that were added since the last eviction.
     added: AtomicU64,
     /// The large entries, as they were when they last matched their checksums.
-    checked: Mutex<HashMap<blake3::Hash, Listing>>,
+    checked: Mutex<HashMap<Key, Listing>>,
     /// After [`Cache::forget`], the entries that have been made since. No other counts.
-    made_anew: Mutex<Option<HashSet<blake3::Hash>>>,
+    made_anew: Mutex<Option<HashSet<Key>>>,
 }
 
 /// A folder of the cache. It is not evicted for as long as this lasts.
@@ -72,9 +107,9 @@ impl Cache {
         Self { folder: make_folder(), limit, added, checked, made_anew }
     }
 
-    /// From now on, what was built or remembered before is made again, and replaced.
+    /// From now on, what was built before is built again, and replaced.
     pub(crate) fn forget(&self) {
-        *lock(&self.made_anew) = Some(HashSet::new());
+        *self.made_anew.lock() = Some(HashSet::new());
     }
 
     /// Where it is. The error says why nothing can be cached.
@@ -88,7 +123,7 @@ impl Cache {
     }
 
     /// The folder of this `key`, if it is there and intact.
-    pub(super) fn get(&self, key: blake3::Hash) -> Option<Entry> {
+    pub(super) fn get(&self, key: Key) -> Option<Entry> {
         if self.is_forgotten(key) {
             None
         } else {
@@ -99,7 +134,7 @@ impl Cache {
     /// Adds the folder that `fill` fills, unless another run has added it meanwhile.
     pub(super) fn put(
         &self,
-        key: blake3::Hash,
+        key: Key,
         fill: impl FnOnce(&Path) -> io::Result<()>,
     ) -> io::Result<Entry> {
         let path = self.path_to_write(key).ok_or(io::ErrorKind::NotFound)?;
@@ -124,7 +159,7 @@ impl Cache {
     }
 
     /// An entry with its checksum. One that is damaged is removed, even if it is in use.
-    fn open_entry(&self, key: blake3::Hash) -> io::Result<(Entry, blake3::Hash)> {
+    fn open_entry(&self, key: Key) -> io::Result<(Entry, blake3::Hash)> {
         let folder = self.path_of(key).ok_or(io::ErrorKind::NotFound)?;
         let held = Some(File::open(&folder)?).filter(hold).ok_or(io::ErrorKind::NotFound)?;
         let (listing, checksum) = self.check(key, &folder).inspect_err(|error| {
@@ -135,54 +170,49 @@ impl Cache {
         Ok((Entry { path: folder.join(FILES), listing, _lock: held }, checksum))
     }
 
-    fn check(&self, key: blake3::Hash, folder: &Path) -> io::Result<(Listing, blake3::Hash)> {
+    fn check(&self, key: Key, folder: &Path) -> io::Result<(Listing, blake3::Hash)> {
         let files = folder.join(FILES);
         let listing = Listing::of(&files)?;
         let checksum = blake3::Hash::from_slice(&fs::read(folder.join(CHECKSUM))?);
         let checksum = checksum.map_err(|_| io::ErrorKind::InvalidData)?;
-        let is_checked = lock(&self.checked).get(&key) == Some(&listing);
+        let is_checked = self.checked.lock().get(&key) == Some(&listing);
         if !is_checked && listing.checksum(&files)? != checksum {
             return Err(io::ErrorKind::InvalidData.into());
         } else if size_of(&files) >= SLOW_TO_CHECK {
-            lock(&self.checked).insert(key, listing.clone());
+            self.checked.lock().insert(key, listing.clone());
         }
         Ok((listing, checksum))
     }
 
     /// A file to read and to append whole lines to. Tell [`Cache::grow`] what is added to it.
-    pub(crate) fn log(&self, key: blake3::Hash) -> Option<File> {
+    pub(super) fn log(&self, key: Key) -> Option<File> {
         let path = self.path_to_write(key)?.with_extension("jsonl");
         File::options().read(true).append(true).create(true).open(path).ok().filter(hold)
     }
 
-    /// What `work` gave for this `key` before, or else what it gives now. Only a success is kept.
-    pub(crate) fn remember<T: Serialize + DeserializeOwned, E>(
-        &self,
-        key: &serde_json::Value,
-        work: impl FnOnce() -> io::Result<Result<T, E>>,
-    ) -> io::Result<Result<T, E>> {
-        let key = blake3::hash(key.to_string().as_bytes());
-        let (log, mut bytes) = (self.log(key), Vec::new());
-        if self.is_forgotten(key) && log.as_ref().is_some_and(|log| log.set_len(0).is_ok()) {
-            self.note_made(key);
+    /// The bytes that have this `hash`, if they are here.
+    pub(crate) fn bytes(&self, hash: &str) -> Option<Vec<u8>> {
+        let (hash, mut bytes) = (blake3::Hash::from_hex(hash).ok()?, Vec::new());
+        let file =
+            File::open(self.path_of(Key::of_bytes(hash))?.with_extension(BYTES)).ok().filter(hold);
+        file?.read_to_end(&mut bytes).ok()?;
+        (blake3::hash(&bytes) == hash).then_some(bytes)
+    }
+
+    /// Keeps `bytes` if it can, and returns their hash. A write that is torn fails that hash.
+    pub(crate) fn put_bytes(&self, bytes: &[u8]) -> String {
+        let hash = blake3::hash(bytes);
+        if self
+            .path_to_write(Key::of_bytes(hash))
+            .is_some_and(|path| fs::write(path.with_extension(BYTES), bytes).is_ok())
+        {
+            self.grow(bytes.len() as u64);
         }
-        let _ = log.as_ref().map(|mut log| log.read_to_end(&mut bytes));
-        let mut lines =
-            bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
-        if let Some(known) = lines.find_map(|line| serde_json::from_slice(line).ok()) {
-            return Ok(Ok(known));
-        }
-        let result = work()?;
-        if let (Some(mut log), Ok(value)) = (log, &result) {
-            let line = serde_json::to_string(value)? + "\n";
-            let _ = log.write_all(line.as_bytes());
-            self.grow(line.len() as u64);
-        }
-        Ok(result)
+        hash.to_string()
     }
 
     /// Counts `bytes` more, and makes room after each tenth of the limit.
-    pub(crate) fn grow(&self, bytes: u64) {
+    pub(super) fn grow(&self, bytes: u64) {
         if self.added.fetch_add(bytes, Ordering::Relaxed) + bytes > self.limit / 10 {
             self.evict();
         }
@@ -210,21 +240,21 @@ impl Cache {
         }
     }
 
-    fn path_of(&self, key: blake3::Hash) -> Option<PathBuf> {
-        Some(self.folder().ok()?.join(VERSION).join(&key.to_hex()[..40]))
+    fn path_of(&self, key: Key) -> Option<PathBuf> {
+        Some(self.folder().ok()?.join(VERSION).join(&key.0.to_hex()[..40]))
     }
 
     /// The same, and the cache's folder is made again if somebody has deleted it.
-    fn path_to_write(&self, key: blake3::Hash) -> Option<PathBuf> {
+    fn path_to_write(&self, key: Key) -> Option<PathBuf> {
         self.path_of(key).filter(|path| make_private(&path.with_file_name("")).is_ok())
     }
 
-    fn is_forgotten(&self, key: blake3::Hash) -> bool {
-        lock(&self.made_anew).as_ref().is_some_and(|made| !made.contains(&key))
+    fn is_forgotten(&self, key: Key) -> bool {
+        self.made_anew.lock().as_ref().is_some_and(|made| !made.contains(&key))
     }
 
-    fn note_made(&self, key: blake3::Hash) {
-        if let Some(made) = &mut *lock(&self.made_anew) {
+    fn note_made(&self, key: Key) {
+        if let Some(made) = &mut *self.made_anew.lock() {
             made.insert(key);
         }
     }

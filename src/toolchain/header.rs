@@ -8,16 +8,17 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::cache::Entry;
+use parking_lot::{Mutex, MutexGuard};
+
+use super::cache::{Entry, Key, Kind};
 use super::compiler::Tools;
 use super::cpp::WHOLE_LIBRARY;
 use super::template::{Layout, PROGRAM};
 use super::{BuildError, Language, Toolchain};
 use crate::sandbox::{Ending, Limits, Scratch, Streams};
-use crate::sync::lock;
 use crate::sys::durable;
 
 /// The file of a header's entry. Asked to include `library`, GCC and Clang take `library.gch`.
@@ -34,7 +35,7 @@ const HABIT: u64 = 8;
 
 /// What this process knows of each header, by its key in the cache.
 #[derive(Default)]
-pub(super) struct Headers(Mutex<HashMap<blake3::Hash, Arc<Mutex<Known>>>>);
+pub(super) struct Headers(Mutex<HashMap<Key, Arc<Mutex<Known>>>>);
 
 #[derive(Default)]
 struct Known {
@@ -48,7 +49,7 @@ pub(super) struct Header<'a> {
     toolchain: &'a Toolchain,
     language: &'a Language,
     tools: &'a Tools,
-    key: blake3::Hash,
+    key: Key,
     known: Arc<Mutex<Known>>,
 }
 
@@ -60,8 +61,8 @@ impl<'a> Header<'a> {
             "tools": tools.identity(),
             "is_confined": toolchain.is_confining(),
         });
-        let key = blake3::hash(facts.to_string().as_bytes());
-        let mut all = lock(&toolchain.headers.0);
+        let key = Key::new(Kind::Header, &facts);
+        let mut all = toolchain.headers.0.lock();
         Self { toolchain, language, tools, key, known: Arc::clone(all.entry(key).or_default()) }
     }
 
@@ -132,7 +133,7 @@ impl<'a> Header<'a> {
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
-        lock(&self.known)
+        self.known.lock()
     }
 }
 

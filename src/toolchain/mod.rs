@@ -16,8 +16,8 @@ mod java;
 mod jvm;
 mod language;
 mod languages;
-mod lines;
 mod listing;
+mod log;
 mod needs;
 mod recognise;
 mod template;
@@ -28,16 +28,18 @@ mod trial;
 use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
+
+use parking_lot::Mutex;
 
 pub(crate) use build::blame_odd_names;
 pub(crate) use bundle::{pack, unpack};
-pub(crate) use cache::Cache;
+pub(crate) use cache::{Cache, Key, Kind};
 pub(crate) use configured::{DEFAULT_MEMORY, DEFAULT_OUTPUT};
 pub(crate) use executable::Executable;
 pub(crate) use language::Language;
-pub(crate) use lines::Lines;
+pub(crate) use log::Log;
 pub(crate) use needs::{Installed, Need, Requirements};
 pub(crate) use tool::Tool;
 pub(crate) use tracker::Revision;
@@ -45,7 +47,6 @@ pub(crate) use tracker::Revision;
 use crate::config::{Config, ConfigError, Folder, SandboxMode};
 use crate::fault::Fault;
 use crate::sandbox::{Access, Launcher};
-use crate::sync::lock;
 use crate::testset;
 use crate::text::printable;
 
@@ -162,7 +163,7 @@ impl Toolchain {
 
     /// The first that is installed of `names`, which stand between `|`.
     fn tool(&self, names: &str) -> Result<Arc<Tool>, BuildError> {
-        let mut tools = lock(&self.tools);
+        let mut tools = self.tools.lock();
         if !tools.contains_key(names) {
             let found =
                 names.split('|').find_map(|name| Tool::find(name).transpose()).transpose()?;

@@ -1,13 +1,14 @@
 //! What a program needs of a machine and what a machine has, so that one can choose another.
 
 use std::env::consts::ARCH;
+use std::io;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::recognise::Prepared;
 use super::template::{Layout, Template};
-use super::{BuildError, Language, Program, Toolchain};
+use super::{BuildError, Key, Kind, Language, Log, Program, Toolchain};
 use crate::sandbox::{Command, Limits, Scratch, Streams};
 use crate::text::{excerpt, printable, printable_path};
 
@@ -135,12 +136,15 @@ impl Toolchain {
             let said = [finished.stdout, finished.stderr_start].concat();
             let line = said.trim_ascii().split(|&byte| byte == b'\n').next();
             let line = line.filter(|_| finished.ending.failure(VERSION_LIMITS).is_none());
-            Ok(line.filter(|it| !it.is_empty()).map(|it| excerpt(it, 1, 100)).ok_or(()))
+            io::Result::Ok(line.filter(|line| !line.is_empty()).map(|line| excerpt(line, 1, 100)))
         };
-        Some(match self.cache.remember(&serde_json::json!(["version", tool.identity()]), ask) {
-            Ok(Ok(line)) if line.contains(&called) => line,
-            Ok(Ok(line)) => format!("{called}: {line}"),
-            _ => printable_path(&tool.path),
+        let log = Log::open(&self.cache, Key::new(Kind::ToolVersion, &tool.identity()));
+        let known = log.read::<String>().next();
+        let learn = || ask().ok().flatten().inspect(|line| log.append(&self.cache, line));
+        Some(match known.or_else(learn) {
+            Some(line) if line.contains(&called) => line,
+            Some(line) => format!("{called}: {line}"),
+            None => printable_path(&tool.path),
         })
     }
 }

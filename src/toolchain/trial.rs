@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use super::compiler::Tools;
 use super::{BuildError, Language, Program, Toolchain};
 use crate::sandbox::{Limits, Scratch, Streams};
-use crate::sync::lock;
 
 const LIMITS: Limits =
     Limits { time: Duration::from_secs(30), cpu_time: None, memory: 256 << 20, output: 1 << 20 };
@@ -23,7 +22,7 @@ impl Toolchain {
         language: &Language,
         tools: &Tools,
     ) -> Result<(), BuildError> {
-        let has_worked = lock(&self.tried).get(&language.name).copied();
+        let has_worked = self.tried.lock().get(&language.name).copied();
         // A config's own command may need more than the smallest program has.
         let can_be_tried = !language.is_configured && !language.row.smallest.is_empty();
         if !can_be_tried || has_worked.is_some_and(|then| then.elapsed() < TRUSTED_FOR) {
@@ -37,7 +36,7 @@ impl Toolchain {
             return Err(io::Error::other(why).into());
         }
         built?;
-        lock(&self.tried).insert(language.name.clone(), Instant::now());
+        self.tried.lock().insert(language.name.clone(), Instant::now());
         Ok(())
     }
 

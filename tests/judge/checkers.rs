@@ -86,7 +86,13 @@ fn a_checker_in_another_protocol_is_refused_and_its_protocol_is_named() {
         // To testlib this one seems to reject junk, since it cannot read that as the answer.
         ("grep -qx '[0-9]*' $2 || exit 1; cmp -s $2 $3 && echo 1 || echo 0", "add --protocol cms"),
         ("cmp -s - $2 && exit 42; exit 43", "add --protocol kattis"),
-        ("cmp -s $2 $3 && echo OK || echo WRONG", "accepts random text"),
+        // This one rejects the answer, which lacks a line that the task's grader prints.
+        ("echo 0", "add --protocol cms"),
+        ("cmp -s $2 $3 && echo OK || echo WRONG", "accepts wrong outputs"),
+        (
+            "grep -qx '[0-9]*' $2 || exit 1; cmp -s $2 $3 && echo OK || echo WRONG",
+            "accepts wrong outputs",
+        ),
     ] {
         let workdir = with_checker(
             script,
@@ -109,6 +115,20 @@ fn a_checker_that_accepts_nothing_is_the_jurys_error_unless_its_protocol_is_name
     assert_contains(reason(&judgement, "a.sh"), "own answer to the test 1: no module named lib");
     let named = judge(&workdir, "a.sh --tests sum --checker check.sh --protocol testlib", 1);
     assert_eq!(verdicts(&named), ["a.sh WA"]);
+}
+
+#[test]
+fn without_answers_a_checker_that_cannot_start_is_told_from_one_that_rejects() {
+    for (script, verdict) in [
+        ("echo ImportError: no module named lib >&2; exit 1", "JE"),
+        ("grep -qx 3 $2 && exit; echo wrong >&2; exit 1", "AC"),
+        ("grep -qx 3 $2 && exit; echo found: $(head -c9 $2) >&2; exit 1", "AC"),
+    ] {
+        let workdir = with_checker(script, &[("a.sh", RIGHT), ("set/1.in", "1 2\n")]);
+        let judgement =
+            judge(&workdir, "a.sh --tests set --checker check.sh", i32::from(verdict == "JE"));
+        assert_eq!(verdicts(&judgement), [format!("a.sh {verdict}")]);
+    }
 }
 
 #[test]

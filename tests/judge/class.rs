@@ -256,3 +256,25 @@ fn tests_that_a_writer_has_open_are_refused_by_name() {
         workdir.run(args).fails(3, &format!("{file} is being written"));
     }
 }
+
+#[test]
+fn one_pupils_logs_cost_no_other_a_file_and_a_program_that_has_lost_one_is_not_judged() {
+    let (log, huge) = (vec![b'y'; 16 << 20], vec![b'y'; 17 << 20]);
+    let run = format!("#!/bin/sh\n[ -s table.txt ] || exit 1\n{RIGHT}");
+    let workdir = with_sum(&[]);
+    let files: [(&str, &[u8]); 6] = [
+        ("anna/1.log", &log),
+        ("anna/2.log", &log),
+        ("bob/run", run.as_bytes()),
+        ("bob/table.txt", &log[..100_000]),
+        ("cid/run", run.as_bytes()),
+        ("cid/table.txt", &huge),
+    ];
+    workdir.write("class.zip", zip(&files));
+    let judged = judge(&workdir, "class.zip --tests sum", 1);
+    assert_eq!(verdicts(&judged), ["bob AC"]);
+    assert_contains(
+        &judged["skipped"].to_string(),
+        "a program of which a file could not be unpacked",
+    );
+}

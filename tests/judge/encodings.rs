@@ -87,3 +87,42 @@ fn an_answer_in_a_code_page_agrees_with_an_output_in_unicode() {
     workdir.write("set/1.ans", WINDOWS_1251.encode(answer).0);
     assert_eq!(verdicts(&judge(&workdir, "class --tests set", 1)), ["a.sh AC", "b.sh WA"]);
 }
+
+/// It answers a word with the same in capitals, and `-` with `Ні`.
+const CAPITALS: &str = r#"fn main() {
+    let word = std::io::stdin().lines().next().unwrap().unwrap();
+    println!("{}", if word == "-" { "Ні".into() } else { word.to_uppercase() });
+}"#;
+
+fn with_legacy_tests() -> Workdir {
+    let workdir = with_sum(&[("plain.rs", CAPITALS)]);
+    for (name, text) in [
+        ("legacy.rs", CAPITALS),
+        ("set/1.in", "привіт усім друзям\n"),
+        ("set/1.ans", "ПРИВІТ УСІМ ДРУЗЯМ\n"),
+    ] {
+        workdir.write(name, WINDOWS_1251.encode(text).0);
+    }
+    workdir
+}
+
+#[test]
+fn a_language_that_reads_unicode_gets_a_legacy_input_converted() {
+    judge(&with_legacy_tests(), "plain.rs legacy.rs --tests set", 0);
+}
+
+#[test]
+fn a_short_legacy_answer_that_happens_to_be_unicode_too_is_read_as_its_set_is() {
+    let workdir = with_legacy_tests();
+    workdir.write("set/2.in", "-\n");
+    workdir.write("set/2.ans", WINDOWS_1251.encode("Ні\n").0);
+    judge(&workdir, "legacy.rs --tests set", 0);
+}
+
+#[test]
+fn a_trusted_solutions_answer_is_in_the_code_page_of_its_input() {
+    let workdir = with_legacy_tests();
+    workdir.write("bytes.sh", b"#!/bin/sh\nLC_ALL=C tr '\\340-\\377\\263' '\\300-\\337\\262'");
+    fs::remove_file(workdir.path("set/1.ans")).unwrap();
+    judge(&workdir, "bytes.sh --tests set --against legacy.rs", 0);
+}

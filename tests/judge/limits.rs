@@ -130,7 +130,7 @@ int main(void) {
     FILE *runs = fopen(HERE "/runs", "a+");
     fputc('.', runs);
     fflush(runs);
-    long milliseconds = ftell(runs) == 1 ? 1080 : 100;
+    long milliseconds = ftell(runs) == 1 ? 3001 : 0;
     while (clock() < milliseconds * 1000) continue;
     puts("3");
 }"#;
@@ -139,7 +139,7 @@ int main(void) {
 fn a_close_call_is_run_again() {
     let workdir = with_sum(&[("off.toml", "judge.sandbox = 'off'")]);
     workdir.write("a.c", format!("#define HERE {:?}\n{TIMED}", workdir.path("")));
-    judge(&workdir, "a.c --tests sum/1.in --time 1s --config off.toml", 0);
+    judge(&workdir, "a.c --tests sum/1.in --time 3s --config off.toml", 0);
     assert_eq!(workdir.read("runs"), "..");
 }
 

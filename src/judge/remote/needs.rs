@@ -1,13 +1,14 @@
-//! Which workers can do an errand.
+//! Which workers can do an order.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 
-use super::offer::Offer;
-use crate::sync::lock;
+use parking_lot::Mutex;
+
+use super::worker_info::WorkerInfo;
 use crate::toolchain::Need;
 
-/// What the programs of one errand, or of all one solution's errands, need of a worker.
+/// What the programs of one order, or of all one solution's orders, need of a worker.
 pub(crate) struct Needs {
     languages: Vec<Need>,
     /// Whether the languages are all that the programs use. A script may start any tool.
@@ -23,33 +24,34 @@ impl Needs {
         Self { languages, is_complete, lacking: Mutex::default(), were_met: false.into() }
     }
 
-    pub(super) fn are_met_by(&self, worker: &Offer) -> bool {
-        worker.takes_errands()
+    pub(super) fn are_met_by(&self, worker: &WorkerInfo) -> bool {
+        worker.takes_orders()
             && self.languages.iter().all(|need| has(worker, need))
-            && lock(&self.lacking).iter().all(|(id, _)| *id != worker.id)
+            && self.lacking.lock().iter().all(|(id, _)| *id != worker.id)
     }
 
-    pub(super) fn rule_out(&self, worker: &Offer, why: String) {
-        lock(&self.lacking).push((worker.id, why));
+    pub(super) fn rule_out(&self, worker: &WorkerInfo, why: String) {
+        self.lacking.lock().push((worker.id, why));
     }
 
     /// Whether workers have been tried, and all of them lacked something.
     pub(super) fn seem_hopeless(&self) -> bool {
-        !self.were_met.load(Ordering::Relaxed) && !lock(&self.lacking).is_empty()
+        !self.were_met.load(Ordering::Relaxed) && !self.lacking.lock().is_empty()
     }
 
     /// The same on two workers that would build and run the programs in the same way.
-    pub(crate) fn tools_on(&self, worker: &Offer) -> String {
-        let is_used = |it: &&_| self.languages.iter().any(|need| need.is_met_by(it));
-        let tools = worker.languages.iter().filter(is_used).map(|it| it.tools.clone());
+    pub(crate) fn tools_on(&self, worker: &WorkerInfo) -> String {
+        let is_used = |language: &&_| self.languages.iter().any(|need| need.is_met_by(language));
+        let tools = worker.languages.iter().filter(is_used).map(|language| language.tools.clone());
         let unknown = (!self.is_complete).then(|| worker.id.to_string());
         tools.chain(unknown).chain([worker.release.clone()]).collect::<Vec<_>>().join(" ")
     }
 
     /// Why none of `workers` meets them, in words that start with "no worker".
-    pub(super) fn why_not(&self, workers: &[Arc<Offer>]) -> String {
-        let missing = self.languages.iter().find(|need| !workers.iter().any(|it| has(it, need)));
-        let words = match (missing, lock(&self.lacking).last()) {
+    pub(super) fn why_not(&self, workers: &[Arc<WorkerInfo>]) -> String {
+        let missing =
+            self.languages.iter().find(|need| !workers.iter().any(|worker| has(worker, need)));
+        let words = match (missing, self.lacking.lock().last()) {
             (Some(need), _) => need.in_words(),
             (None, Some((_, why))) => return format!("no worker can run it; {why}"),
             (None, None) => {
@@ -62,6 +64,6 @@ impl Needs {
     }
 }
 
-pub(super) fn has(worker: &Offer, need: &Need) -> bool {
+pub(super) fn has(worker: &WorkerInfo, need: &Need) -> bool {
     worker.languages.iter().any(|installed| need.is_met_by(installed))
 }

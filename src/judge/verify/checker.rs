@@ -1,106 +1,63 @@
-//! Tries a package's checker on outputs that no solution wrote: the package's cases, and junk.
+//! Tries a package's checker on junk.
 
-use std::io;
-
-use serde::{Deserialize, Serialize};
-
-use super::memo::Memo;
 use crate::judge::junk::{self, Junk};
-use crate::judge::jury::{Jury, Loaded};
+use crate::judge::jury::Jury;
+use crate::judge::open_test::OpenTest;
+use crate::judge::task::Failure;
 use crate::judge::test_run::TestRun;
-use crate::package::{Checker, Finding, Verdict};
+use crate::package::{Finding, JuryProgram, Package, Verdict};
 use crate::protocol::Score;
+use crate::sandbox::Blob;
 
-pub(super) struct CheckerProbe<'a> {
-    jury: &'a Jury,
-    memo: Memo<'a, Opinion>,
+/// The checker, if it is a program that reads a solution's one and only output.
+pub(super) fn plain_checker(package: &Package) -> Option<&JuryProgram> {
+    package.checker.program().filter(|_| package.interactor.is_none() && package.passes == 1)
 }
 
-/// What the checker says of an output.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Opinion {
-    pub(super) verdict: Verdict,
-    /// Whether it gave the output no points, which is some checkers' way to reject one.
-    is_worthless: bool,
-    reason: Option<String>,
+/// The verdict, and the reason on the lines below it.
+pub(super) fn in_words(run: &TestRun) -> String {
+    let reason = run.reason.iter().map(|reason| format!("\n{reason}"));
+    format!("{}{}", run.verdict, reason.collect::<String>())
 }
 
-impl Opinion {
-    fn of(run: TestRun) -> Self {
+/// A finding if the checker takes junk for a right output, or else if junk makes it fail.
+pub(super) fn try_junk(jury: &Jury) -> Result<Option<Finding>, Failure> {
+    let Some(JuryProgram { name, .. }) = plain_checker(&jury.package) else { return Ok(None) };
+    let mut crash = None;
+    for junk in [junk::random_bytes(), junk::random_text(), junk::empty()] {
+        match first_rejection(jury, &junk)? {
+            None if !junk.bytes.is_empty() || has_an_answer(&jury.package) => {
+                let message = format!("accepts {} as the output of every test", junk.name);
+                return Ok(Some(Finding::error(name, message)));
+            }
+            Some((test, run)) if run.verdict == Verdict::JuryError => {
+                let (junk, said) = (junk.name, in_words(&run));
+                let message = format!("fails on {junk} as the output of {test}, with {said}");
+                crash.get_or_insert(Finding::warning(name, message));
+            }
+            _ => {}
+        }
+    }
+    Ok(crash)
+}
+
+/// The first test that can be read, and on which the checker does not accept `junk`.
+fn first_rejection<'a>(jury: &'a Jury, junk: &Junk) -> Result<Option<(&'a str, TestRun)>, Failure> {
+    let tests = (0..jury.package.tests.len()).map(|index| jury.harness.test(&jury.package, index));
+    for test in tests.filter(|test| test.digest().is_ok()) {
+        let run = jury.checker.check(&test, &junk.bytes[..].into())?;
+        // Giving no points is some checkers' way to reject an output.
         let is_worthless = matches!(run.score, Some(Score::Points(0.0) | Score::Share(0.0)));
-        Self { verdict: run.verdict, is_worthless, reason: run.reason }
+        if run.verdict != Verdict::Accepted || is_worthless {
+            return Ok(Some((&test.test.name, run)));
+        }
     }
-
-    /// The verdict, and the reason on the lines below it.
-    pub(super) fn in_words(&self) -> String {
-        let reason = self.reason.iter().map(|reason| format!("\n{reason}"));
-        format!("{}{}", self.verdict, reason.collect::<String>())
-    }
+    Ok(None)
 }
 
-impl<'a> CheckerProbe<'a> {
-    /// The jury must be ready.
-    pub(super) fn new(jury: &'a Jury, force: bool) -> Self {
-        let conditions = jury.conditions(Default::default()).to_string();
-        let memo = Memo::open(&jury.toolchain.cache, &[b"checker", conditions.as_bytes()], force);
-        Self { jury, memo }
-    }
-
-    /// The name of the checker, if it is a program that reads a solution's one and only output.
-    pub(super) fn program(&self) -> Option<&'a str> {
-        let package = &self.jury.package;
-        let is_plain = package.interactor.is_none() && package.passes == 1;
-        match &package.checker {
-            Checker::Program(checker) if is_plain => Some(&checker.name),
-            _ => None,
-        }
-    }
-
-    pub(super) fn opinion(&self, test: &Loaded, output: &[u8]) -> io::Result<Opinion> {
-        if self.jury.remote.is_some() {
-            return self.jury.check(test, output).map(Opinion::of);
-        }
-        self.memo.recall(&[test.fingerprint().as_bytes(), output], || {
-            let run = self.jury.check(test, output)?;
-            let is_reusable = run.verdict != Verdict::JuryError;
-            Ok((Opinion::of(run), is_reusable))
-        })
-    }
-
-    /// A finding if the checker takes junk for a right output, or else if junk makes it fail.
-    pub(super) fn try_junk(&self) -> io::Result<Option<Finding>> {
-        let Some(name) = self.program() else { return Ok(None) };
-        let mut crash = None;
-        for junk in [junk::random_bytes(), junk::random_text(), junk::empty()] {
-            match self.first_rejection(&junk)? {
-                None if !junk.bytes.is_empty() || self.has_an_answer() => {
-                    let message = format!("accepts {} as the output of every test", junk.name);
-                    return Ok(Some(Finding::error(name, message)));
-                }
-                Some((test, opinion)) if opinion.verdict == Verdict::JuryError => {
-                    let (junk, said) = (junk.name, opinion.in_words());
-                    let message = format!("fails on {junk} as the output of {test}, with {said}");
-                    crash.get_or_insert(Finding::warning(name, message));
-                }
-                _ => {}
-            }
-        }
-        Ok(crash)
-    }
-
-    /// The first test on which the checker does not accept `junk`.
-    fn first_rejection(&self, junk: &Junk) -> io::Result<Option<(&str, Opinion)>> {
-        for test in self.jury.package.tests.iter().flat_map(Loaded::read) {
-            let opinion = self.opinion(&test, &junk.bytes)?;
-            if opinion.verdict != Verdict::Accepted || opinion.is_worthless {
-                return Ok(Some((&test.test.name, opinion)));
-            }
-        }
-        Ok(None)
-    }
-
-    fn has_an_answer(&self) -> bool {
-        let mut tests = self.jury.package.tests.iter().flat_map(Loaded::read);
-        tests.any(|test| test.answer.is_some_and(|answer| !answer.trim_ascii().is_empty()))
-    }
+fn has_an_answer(package: &Package) -> bool {
+    let says_something = |answer: Blob| {
+        answer.read(0..Blob::SMALL).is_ok_and(|start| !start.trim_ascii().is_empty())
+    };
+    package.tests.iter().flat_map(OpenTest::open).filter_map(|test| test.answer).any(says_something)
 }

@@ -30,7 +30,7 @@ impl ScoredSolution<'_> {
                 return findings;
             }
         }
-        let demands = || self.solution.expectations.iter().map(|it| &it.demand);
+        let demands = || self.solution.expectations.iter().map(|expectation| &expectation.demand);
         if findings.is_empty() && demands().any(|demand| *demand == Demand::FullMarks) {
             findings.extend(self.shortfall().map(|what| Finding::warning(path, what)));
         }
@@ -52,14 +52,15 @@ impl ScoredSolution<'_> {
     /// How the solution misses an expectation, if it does.
     fn miss(&self, Expectation { origin, scope, demand }: &Expectation) -> Option<String> {
         let (card, tests) = (self.card, || scope.tests.iter().copied());
-        let verdict = |test: usize| match self.blocked[test] {
-            true => Verdict::Skipped,
-            false => card.tests[test].verdict,
+        let verdict = |test: usize| {
+            if self.blocked[test] { Verdict::Skipped } else { card.tests[test].verdict }
         };
-        let of_scope = scope.pattern.as_ref().map(|it| format!(" of {it}")).unwrap_or_default();
+        let of_scope =
+            scope.pattern.as_ref().map(|pattern| format!(" of {pattern}")).unwrap_or_default();
         match demand {
             Demand::Verdict(verdicts) => (!verdicts.contains(&card.verdict)).then(|| {
-                let got = card.deciding_test.map_or(card.verdict.to_string(), |it| self.got(it));
+                let got =
+                    card.deciding_test.map_or(card.verdict.to_string(), |test| self.got(test));
                 match &*self.solution.label {
                     "partially_accepted" => format!(
                         "gets {got}, but {origin} says that the grader accepts it with some points"
@@ -74,28 +75,31 @@ impl ScoredSolution<'_> {
                     verdict => verdicts.contains(&verdict),
                 };
                 let test = tests().find(|&test| !is_permitted(test))?;
-                let got = match self.blocked[test] {
-                    true => format!("no chance on {}", self.package.tests[test].name),
-                    false => self.got(test),
+                let got = if self.blocked[test] {
+                    format!("no chance on {}", self.package.tests[test].name)
+                } else {
+                    self.got(test)
                 };
                 Some(format!("gets {got}, but {origin} permits only {}", listed(verdicts)))
             }
-            Demand::Required(verdicts) => (!tests().any(|it| verdicts.contains(&verdict(it))))
+            Demand::Required(verdicts) => (!tests().any(|test| verdicts.contains(&verdict(test))))
                 .then(|| {
                     format!(
                         "gets {} on no test{of_scope}, but {origin} says it does",
                         listed(verdicts)
                     )
                 }),
-            Demand::Message(message) => (!tests().any(|it| self.messages[it].contains(message)))
-                .then(|| {
+            Demand::Message(message) => {
+                (!tests().any(|test| self.messages[test].contains(message))).then(|| {
                     let message = quote(message.as_bytes());
                     format!("never makes the checker say {message}, but {origin} says it does")
-                }),
+                })
+            }
             Demand::Score(range) => {
                 let (least, most) = (*range.start(), *range.end());
                 let scores = self.scores(scope.pattern.is_some(), &scope.groups, &scope.tests);
-                let (place, score) = scores.into_iter().find(|it| !is_within(it.1, least, most))?;
+                let (place, score) =
+                    scores.into_iter().find(|scored| !is_within(scored.1, least, most))?;
                 let range =
                     if least < most { format!("{least} to {most}") } else { format!("{most}") };
                 Some(format!("scores {score}{place}, but {origin} says {range}"))
@@ -125,11 +129,11 @@ impl ScoredSolution<'_> {
             _ if !is_part => vec![(String::new(), card.score.unwrap_or(0.0))],
             [] => tests
                 .iter()
-                .map(|&it| part(&package.tests[it].name, card.tests[it].score))
+                .map(|&test| part(&package.tests[test].name, card.tests[test].score))
                 .collect(),
             _ => groups
                 .iter()
-                .map(|&it| part(&package.groups[it].name, card.groups[it].score))
+                .map(|&group| part(&package.groups[group].name, card.groups[group].score))
                 .collect(),
         }
     }

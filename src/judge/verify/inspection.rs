@@ -1,59 +1,65 @@
 //! Checks all of a package but its solutions: the tests, the validators and the checker.
 
 use std::collections::HashMap;
-use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use bytesize::ByteSize;
+use serde_json::json;
 
-use super::checker::CheckerProbe;
-use super::memo::hash;
-use super::validator::{Question, Validator, is_grammar};
+use super::checker::{self, in_words, plain_checker};
+use crate::judge::context::Context;
+use crate::judge::executor::{Executor, Session};
+use crate::judge::harness::Harness;
 use crate::judge::junk;
-use crate::judge::jury::{Jury, Loaded};
-use crate::judge::schedule::Schedule;
-use crate::judge::send::SentValidator;
-use crate::package::{Assertion, Data, Finding, JuryProgram, Level, Probe, Test, Verdict};
-use crate::toolchain::BuildError;
+use crate::judge::jury::Jury;
+use crate::judge::open_test::{OpenTest, TestHandle, blob_of};
+use crate::judge::task::{Failure, Task};
+use crate::package::{Assertion, Data, Finding, JuryProgram, Level, Package, Probe, Test, Verdict};
+use crate::sandbox::Blob;
 
-/// The jury must be ready.
-pub(super) fn inspect(jury: &Jury, schedule: Schedule) -> io::Result<Vec<Finding>> {
-    let (package, mut findings) = (&jury.package, Vec::new());
+pub(super) fn inspect(jury: &Jury, context: Context) -> Result<Vec<Finding>, Failure> {
+    let (Jury { package, harness, .. }, mut findings) = (jury, Vec::new());
+    let mut build =
+        |programs| Validators::build(package, harness, programs, context, &mut findings);
     let inspection = Inspection {
         jury,
-        inputs: Validators::build(jury, &package.validators, schedule, &mut findings)?,
-        answers: Validators::build(jury, &package.answer_validators, schedule, &mut findings)?,
-        checker: CheckerProbe::new(jury, schedule.force),
+        inputs: build(&package.validators)?,
+        answers: build(&package.answer_validators)?,
     };
     if package.validators.is_empty() {
         findings.push(Finding::warning(".", "the package has no input validator"));
     }
-    let tests = schedule.each(&package.tests, |test| inspection.test(test))?;
+    let indices: Vec<_> = (0..package.tests.len()).collect();
+    let tests = context.each(&indices, |&index| inspection.test(&harness.test(package, index)))?;
     findings.extend(duplicates(&package.tests, &tests));
     let mut unaccepted = tests.iter().filter_map(|test| test.unaccepted_answer.as_ref());
     // Some packages keep no outputs in their answer files, so one warning stands for all.
     findings.extend(unaccepted.next().cloned());
     findings.extend(tests.into_iter().flat_map(|test| test.findings));
-    findings
-        .extend(schedule.each(&package.probes, |it| inspection.probe(it))?.into_iter().flatten());
-    if !schedule.stop.is_raised() {
-        findings.extend(inspection.try_junk()?);
-        findings.extend(inspection.checker.try_junk()?);
-    }
+    findings.extend(
+        context.each(&package.probes, |probe| inspection.probe(probe))?.into_iter().flatten(),
+    );
+    findings.extend(inspection.try_junk()?);
+    findings.extend(checker::try_junk(jury)?);
     Ok(findings)
 }
 
-/// What the validators say of the inputs that there are, for a jury that is not ready. An invalid
-/// input may be why its answers could not be made.
-pub(super) fn inspect_inputs(jury: &Jury, schedule: Schedule) -> io::Result<Vec<Finding>> {
-    let mut findings = Vec::new();
-    let validators = Validators::build(jury, &jury.package.validators, schedule, &mut findings)?;
-    let rejections = schedule.each(&jury.package.tests, |test| {
-        let question = Test { answer: None, ..test.clone() };
-        let Ok(loaded) = Loaded::read(&question) else { return Ok(None) };
-        Ok(validators
-            .objection(test, &loaded.input, None)?
-            .map(|why| Finding::error(&test.path, why)))
+/// What the validators say of the inputs that there are, for a package that could not become a jury.
+/// An invalid input may be why its answers could not be made.
+pub(super) fn inspect_inputs(
+    package: &Package,
+    executor: &Arc<dyn Executor>,
+    context: Context,
+) -> Result<Vec<Finding>, Failure> {
+    let (harness, mut findings) = (Harness::new(package, Arc::clone(executor))?, Vec::new());
+    let validators =
+        Validators::build(package, &harness, &package.validators, context, &mut findings)?;
+    let rejections = context.each(&package.tests, |test| {
+        let objection = blob_of(&test.input).ok().map(|_| validators.objection_to_input(test));
+        Ok::<_, Failure>(
+            objection.transpose()?.flatten().map(|why| Finding::error(&test.path, why)),
+        )
     })?;
     findings.extend(rejections.into_iter().flatten());
     Ok(findings)
@@ -62,76 +68,60 @@ pub(super) fn inspect_inputs(jury: &Jury, schedule: Schedule) -> io::Result<Vec<
 /// A package's validators of inputs, or those of answers.
 struct Validators<'a> {
     programs: &'a [JuryProgram],
-    /// Each with its index among `programs`.
-    members: Vec<(usize, BuiltValidator<'a>)>,
-    /// Whether all could be built. If not, what the others accept proves nothing.
-    are_all_built: bool,
-}
-
-enum BuiltValidator<'a> {
-    Here(Box<Validator<'a>>),
-    OnWorkers(SentValidator<'a>),
-}
-
-impl<'a> BuiltValidator<'a> {
-    fn build(jury: &'a Jury, program: &'a JuryProgram, force: bool) -> Result<Self, BuildError> {
-        Ok(match &jury.remote {
-            None => Self::Here(Validator::build(&jury.toolchain, program, force)?.into()),
-            Some(it) => Self::OnWorkers(SentValidator::build(it, program, is_grammar(program))?),
-        })
-    }
-
-    fn objection(&self, question: Question) -> io::Result<Option<String>> {
-        let Question { test, text, args, input } = question;
-        match self {
-            Self::Here(validator) => validator.objection(question),
-            Self::OnWorkers(validator) => {
-                let data = |bytes: &[u8]| Data::Bytes(bytes.into());
-                let (input, answer) = (data(input.unwrap_or(text)), input.map(|_| data(text)));
-                validator.objection(&Test { input, answer, ..test.clone() }, args)
-            }
-        }
-    }
+    /// Those that could be built, each with its index among `programs`.
+    sessions: Vec<(usize, Box<dyn Session>)>,
 }
 
 impl<'a> Validators<'a> {
     fn build(
-        jury: &'a Jury,
+        package: &Package,
+        harness: &Harness,
         programs: &'a [JuryProgram],
-        schedule: Schedule,
+        context: Context,
         findings: &mut Vec<Finding>,
-    ) -> io::Result<Self> {
-        let built =
-            schedule.each(programs, |it| Ok(BuiltValidator::build(jury, it, schedule.force)))?;
-        let mut members = Vec::new();
+    ) -> Result<Self, Failure> {
+        let built = context
+            .each(programs, |program| Ok::<_, Failure>(harness.validator(package, program)))?;
+        let mut sessions = Vec::new();
         for (index, built) in built.into_iter().enumerate() {
             let name = &programs[index].name;
             match built {
-                Ok(validator) => members.push((index, validator)),
-                Err(BuildError::Machine(error)) => return Err(error),
-                Err(BuildError::NotInstalled(why)) => {
+                Ok(session) => sessions.push((index, session)),
+                Err(Failure::NotInstalled(why)) => {
                     findings.push(Finding::warning(name, format!("is not run: {why}")))
                 }
-                Err(BuildError::Rejected(why)) => {
-                    findings.push(Finding::error(name, format!("does not compile\n{why}")))
+                Err(Failure::Rejected { errors, .. }) => {
+                    findings.push(Finding::error(name, format!("does not compile\n{errors}")))
                 }
+                Err(other) => return Err(other),
             }
         }
-        Ok(Self { programs, are_all_built: members.len() == programs.len(), members })
+        Ok(Self { programs, sessions })
     }
 
-    /// The first objection to `text`, which is the input of `test`, or else an answer to `input`.
-    fn objection(
-        &self,
-        test: &Test,
-        text: &[u8],
-        input: Option<&[u8]>,
-    ) -> io::Result<Option<String>> {
-        for (index, validator) in &self.members {
-            let args = test.validator_args.get(*index).filter(|_| input.is_none());
-            let args = args.map_or(&[][..], Vec::as_slice);
-            if let Some(why) = validator.objection(Question { test, text, args, input })? {
-                let is_from_windows = memchr::memmem::find(text, b"\r\n").is_some();
+    /// If not, what the others accept proves nothing.
+    fn are_all_built(&self) -> bool {
+        self.sessions.len() == self.programs.len()
+    }
+
+    fn objection_to_input(&self, test: &Test) -> Result<Option<String>, Failure> {
+        self.objection(&Test { answer: None, ..test.clone() })
+    }
+
+    fn objection_to_answer(&self, test: &Test) -> Result<Option<String>, Failure> {
+        let answer = test.answer.clone().or(Some(Data::Bytes([].into())));
+        self.objection(&Test { answer, validator_args: Vec::new(), ..test.clone() })
+    }
+
+    /// The first objection to the answer of `test`, or to its input if it has no answer.
+    fn objection(&self, test: &Test) -> Result<Option<String>, Failure> {
+        let handle = &TestHandle::new(test);
+        for (index, validator) in &self.sessions {
+            let args = test.validator_args.get(*index).cloned().unwrap_or_default();
+            if let Err(why) = validator.make(&Task::Validate { test: handle, args })? {
+                let OpenTest { input, answer, .. } = handle.open()?;
+                let start = answer.as_ref().unwrap_or(input).read(0..Blob::SMALL)?;
+                let is_from_windows = memchr::memmem::find(&start, b"\r\n").is_some();
                 let hint =
                     if is_from_windows { "\nhelp: it has the line breaks of Windows" } else { "" };
                 return Ok(Some(format!(
@@ -148,53 +138,51 @@ struct Inspection<'a> {
     jury: &'a Jury,
     inputs: Validators<'a>,
     answers: Validators<'a>,
-    checker: CheckerProbe<'a>,
 }
 
 /// What is known of one test.
 #[derive(Default)]
 struct Inspected {
-    /// A hash of all that a solution is given, by which equal tests are found.
-    input: Option<blake3::Hash>,
+    /// All that a solution is given, by which equal tests are found.
+    input: Option<String>,
     findings: Vec<Finding>,
     unaccepted_answer: Option<Finding>,
 }
 
 impl Inspection<'_> {
-    fn test(&self, test: &Test) -> io::Result<Inspected> {
-        let mut inspected = Inspected::default();
+    fn test(&self, handle: &TestHandle) -> Result<Inspected, Failure> {
+        let (test, package, mut inspected) =
+            (handle.test, &self.jury.package, Inspected::default());
         let findings = &mut inspected.findings;
-        let loaded = match Loaded::read(test) {
-            Ok(loaded) => loaded,
+        let (opened, digest) = match handle.open().and_then(|opened| Ok((opened, handle.digest()?)))
+        {
+            Ok(both) => both,
             Err(why) => {
-                return Ok(Inspected {
-                    findings: vec![Finding::error(&test.path, why.of_the_jury()?)],
-                    ..inspected
-                });
+                findings.push(Finding::error(&test.path, why.of_the_jury()?));
+                return Ok(inspected);
             }
         };
-        let (input, answer) = (&*loaded.input, loaded.answer.as_deref().unwrap_or_default());
-        let package = &self.jury.package;
         // An interactor may take the whole test from the answer file.
-        let secret = if package.interactor.is_some() { answer } else { &[] };
-        let rest = format!("{:?}", (&test.args, &test.files));
-        inspected.input = Some(hash(&[input, secret, rest.as_bytes()]));
+        let secret = digest.answer.as_ref().filter(|_| package.interactor.is_some());
+        inspected.input =
+            Some(json!([digest.input, secret, digest.args, digest.files]).to_string());
 
-        let objection = self.inputs.objection(test, input, None)?;
-        findings.extend(objection.map(|why| Finding::error(&test.path, why)));
-        let path = test.answer_path();
-        let objection = self.answers.objection(test, answer, Some(input))?;
-        findings.extend(objection.map(|why| Finding::error(&path, why)));
-        if let Some(limit) = package.limits.output_bytes.filter(|&it| answer.len() as u64 > it) {
+        let (path, answer) = (test.answer_path(), opened.answer.as_ref().unwrap_or(&Blob::EMPTY));
+        findings.extend(
+            self.inputs.objection_to_input(test)?.map(|why| Finding::error(&test.path, why)),
+        );
+        findings
+            .extend(self.answers.objection_to_answer(test)?.map(|why| Finding::error(&path, why)));
+        if let Some(limit) = package.limits.output_bytes.filter(|&limit| answer.len() > limit) {
             let limit = ByteSize(limit).display().iec();
             findings
                 .push(Finding::error(&path, format!("is larger than the output limit of {limit}")));
         }
-        if self.checker.program().is_some() && !test.is_sample {
-            let opinion = self.checker.opinion(&loaded, answer)?;
-            if !matches!(opinion.verdict, Verdict::Accepted | Verdict::PartialCredit) {
+        if plain_checker(package).is_some() && !test.is_sample {
+            let run = self.jury.checker.check(handle, answer)?;
+            if !matches!(run.verdict, Verdict::Accepted | Verdict::PartialCredit) {
                 let message =
-                    format!("is the first answer that, as an output, gets {}", opinion.in_words());
+                    format!("is the first answer that, as an output, gets {}", in_words(&run));
                 inspected.unaccepted_answer = Some(Finding::warning(path, message));
             }
         }
@@ -202,72 +190,62 @@ impl Inspection<'_> {
     }
 
     /// An error if the validators or the checker do not do as `probe` claims.
-    fn probe(&self, Probe { path, test, assertion }: &Probe) -> io::Result<Option<Finding>> {
-        let fault = match Loaded::read(test) {
-            Ok(loaded) => self.fault(&loaded, assertion)?,
-            Err(why) => Some(why.of_the_jury()?),
+    fn probe(&self, Probe { path, test, assertion }: &Probe) -> Result<Option<Finding>, Failure> {
+        let fault = match self.fault(&TestHandle::new(test), assertion) {
+            Err(Failure::BadTest(why)) => Some(why),
+            fault => fault?,
         };
         Ok(fault.map(|fault| Finding::error(path, fault)))
     }
 
-    fn fault(&self, loaded: &Loaded, assertion: &Assertion) -> io::Result<Option<String>> {
-        let (test, input) = (loaded.test, &*loaded.input);
-        let answer = loaded.answer.as_deref().unwrap_or_default();
+    fn fault(&self, handle: &TestHandle, assertion: &Assertion) -> Result<Option<String>, Failure> {
+        let (OpenTest { test, answer, .. }, checker) = (handle.open()?, &self.jury.checker);
         let missed = "should be invalid, but no validator rejects it";
         Ok(match assertion {
-            Assertion::ValidInput => self.inputs.objection(test, input, None)?,
+            Assertion::ValidInput => self.inputs.objection_to_input(test)?,
             Assertion::InvalidInput => {
-                let is_accepted = self.inputs.objection(test, input, None)?.is_none();
-                (is_accepted && self.inputs.are_all_built).then(|| missed.to_owned())
+                let is_accepted = self.inputs.objection_to_input(test)?.is_none();
+                (is_accepted && self.inputs.are_all_built()).then(|| missed.to_owned())
             }
             Assertion::InvalidAnswer => {
-                let is_accepted = self.answers.objection(test, answer, Some(input))?.is_none()
-                    && self.checker.opinion(loaded, answer)?.verdict == Verdict::Accepted;
-                (is_accepted && self.answers.are_all_built).then(|| missed.to_owned())
+                let is_accepted = self.answers.objection_to_answer(test)?.is_none()
+                    && checker.check(handle, answer.as_ref().unwrap_or(&Blob::EMPTY))?.verdict
+                        == Verdict::Accepted;
+                (is_accepted && self.answers.are_all_built()).then(|| missed.to_owned())
             }
             Assertion::Output { output, verdict } => {
-                match Loaded::read(&Test { input: output.clone(), answer: None, ..test.clone() }) {
-                    Err(why) => Some(why.of_the_jury()?),
-                    Ok(output) => {
-                        let opinion = self.checker.opinion(loaded, &output.input)?;
-                        let is_right = opinion.verdict == *verdict
-                            || (opinion.verdict, *verdict)
-                                == (Verdict::PartialCredit, Verdict::Accepted);
-                        let said = opinion.in_words();
-                        (!is_right)
-                            .then(|| format!("should get {verdict} as an output, but gets {said}"))
-                    }
-                }
+                let output = Test::new("", String::new(), output.clone(), None);
+                let run = checker.check(handle, &OpenTest::open(&output)?.input)?;
+                let is_right = run.verdict == *verdict
+                    || (run.verdict, *verdict) == (Verdict::PartialCredit, Verdict::Accepted);
+                (!is_right).then(|| {
+                    format!("should get {verdict} as an output, but gets {}", in_words(&run))
+                })
             }
         })
     }
 
     /// A finding about the gravest junk that all the input validators accept.
-    fn try_junk(&self) -> io::Result<Option<Finding>> {
-        let mut tests = self.jury.package.tests.iter().flat_map(Loaded::read);
-        let validators = Some(&self.inputs).filter(|validators| validators.are_all_built);
-        let (Some((first, _)), Some(test)) =
-            (validators.and_then(|it| it.members.first()), tests.next())
-        else {
+    fn try_junk(&self) -> Result<Option<Finding>, Failure> {
+        let mut tests = self.jury.package.tests.iter().flat_map(OpenTest::open);
+        let first = self.inputs.programs.first().filter(|_| self.inputs.are_all_built());
+        let (Some(first), Some(OpenTest { test, input, .. })) = (first, tests.next()) else {
             return Ok(None);
         };
         // Random text or an empty file is a valid input to a few problems, so those only warn.
         let mut all_junk =
             vec![(Level::Error, junk::random_bytes()), (Level::Warning, junk::random_text())];
-        all_junk.push((Level::Warning, junk::after(&test.input)));
-        if !test.input.is_empty() && tests.all(|test| !test.input.is_empty()) {
+        all_junk.push((Level::Warning, junk::after(&input.whole()?)));
+        if input.len() > 0 && tests.all(|test| test.input.len() > 0) {
             all_junk.push((Level::Warning, junk::empty()));
         }
         for (level, junk) in all_junk {
-            if self.inputs.objection(test.test, &junk.bytes, None)?.is_none() {
+            let input = Data::Bytes(junk.bytes.into());
+            if self.inputs.objection_to_input(&Test { input, ..test.clone() })?.is_none() {
                 let others =
-                    if self.inputs.members.len() > 1 { ", as all validators do" } else { "" };
+                    if self.inputs.programs.len() > 1 { ", as all validators do" } else { "" };
                 let message = format!("accepts {} as an input{others}", junk.name);
-                return Ok(Some(Finding {
-                    level,
-                    path: self.inputs.programs[*first].name.clone(),
-                    message,
-                }));
+                return Ok(Some(Finding { level, path: first.name.clone(), message }));
             }
         }
         Ok(None)
@@ -281,7 +259,7 @@ fn duplicates(tests: &[Test], inspected: &[Inspected]) -> Vec<Finding> {
     }
     let (mut by_input, mut findings) = (HashMap::<_, Vec<&Test>>::new(), Vec::new());
     for (test, input) in
-        tests.iter().zip(inspected).filter_map(|(test, it)| Some((test, it.input?)))
+        tests.iter().zip(inspected).filter_map(|(test, known)| Some((test, known.input.as_ref()?)))
     {
         let equals = by_input.entry(input).or_default();
         if equals.iter().all(|equal| real_path(equal) != real_path(test)) {

@@ -3,27 +3,26 @@
 mod checker;
 mod expectations;
 mod inspection;
-mod memo;
 mod solutions;
-mod validator;
 mod verification;
 
+use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::Error;
-use super::board::run_all;
-use super::jury::Jury;
+use super::context::Context;
+use super::dispatch::run_all;
+use super::harness::with_included;
 use super::packages::packages_in;
 use super::record::Judgement;
-use super::schedule::Schedule;
+use super::{Error, fingerprint};
 use crate::config::Config;
+use crate::package::Package;
 use crate::text::printable_path;
-use crate::toolchain::Toolchain;
-pub(super) use validator::{Question, Validator};
-use verification::Verification;
+use crate::toolchain::{Program, Toolchain};
+use verification::{Share, Verification};
 
 /// So many packages share each step, which keeps the workers busy to its end. There is a bound
 /// because each holds open files and the tests that were made for it.
@@ -32,46 +31,46 @@ const PACKAGES_AT_ONCE: usize = 16;
 /// Packages that have been read. Nothing has been run yet.
 pub(crate) struct Contest {
     toolchain: Arc<Toolchain>,
-    juries: Vec<Jury>,
+    packages: Vec<Package>,
 }
 
 impl Contest {
     /// Each of `paths` is a package, or a folder or an archive of them.
     pub(crate) fn gather(config: &Config, paths: &[PathBuf]) -> Result<Self, Error> {
         let toolchain = Arc::new(Toolchain::new(config, paths.to_vec())?);
-        let mut juries: Vec<Jury> = Vec::new();
+        let mut packages: Vec<Package> = Vec::new();
         for path in paths {
             let shown = printable_path(path);
             path.metadata()
                 .map_err(|error| Error::Usage(format!("cannot read {shown}: {error}")))?;
-            let packages = packages_in(path)?;
-            if packages.is_empty() {
+            let found = packages_in(path)?;
+            if found.is_empty() {
                 return Err(Error::Usage(format!(
                     "{shown} is no package, and holds none\n\
                      help: a package is a folder with a problem.yaml or a problem.xml"
                 )));
             }
-            for package in packages {
-                let mut jury = package.read(&toolchain)?;
+            for found in found {
+                let mut package = found.read()?;
                 // Records find their problem by its name.
-                let name = jury.package.name.clone();
+                let name = package.name.clone();
                 for copy in 2.. {
-                    if juries.iter().all(|other| other.package.name != jury.package.name) {
+                    if packages.iter().all(|other| other.name != package.name) {
                         break;
                     }
-                    jury.package.name = format!("{name} ({copy})");
+                    package.name = format!("{name} ({copy})");
                 }
-                juries.push(jury);
+                packages.push(package);
             }
         }
-        Ok(Self { toolchain, juries })
+        Ok(Self { toolchain, packages })
     }
 
     /// The same on any machine that has the same packages.
     pub(crate) fn fingerprint(&self) -> String {
         let mut hasher = blake3::Hasher::new();
-        for jury in &self.juries {
-            hasher.update(jury.portable_fingerprint().as_bytes());
+        for package in &self.packages {
+            hasher.update(fingerprint::of_package(package).as_bytes());
         }
         hasher.finalize().to_hex()[..16].to_owned()
     }
@@ -81,58 +80,50 @@ impl Contest {
     pub(crate) fn verify(
         self,
         wanted: impl Fn(&str) -> bool,
-        schedule: Schedule,
+        context: Context,
     ) -> io::Result<Judgement> {
-        let start = Instant::now();
-        let mut judgement = Judgement::new(schedule.own_sandbox(&self.toolchain)?);
+        let (start, executor) = (Instant::now(), context.executor(&self.toolchain));
+        let mut judgement = Judgement::new(executor.sandbox()?);
         judgement.is_verification = true;
-        if schedule.force {
-            self.toolchain.cache.forget();
+        let mut shares =
+            self.packages.into_iter().map(|package| Share::of(package, &wanted)).peekable();
+        while shares.peek().is_some() {
+            let batch: Vec<_> = shares.by_ref().take(PACKAGES_AT_ONCE).collect();
+            // No worker then waits for another's build at the start of each step.
+            let programs: Vec<_> =
+                batch.iter().flat_map(|share| programs_of(&self.toolchain, share)).collect();
+            executor.expect(&programs, programs.len(), context.workers, context.stop);
+            let batch =
+                batch.into_iter().map(|share| Verification::prepare(share, &executor, context));
+            let mut batch = batch.collect::<io::Result<Vec<_>>>()?;
+            run_solutions(&mut batch, context)?;
+            batch.into_iter().try_for_each(|verification| verification.conclude(&mut judgement))?;
         }
-        let mut packages =
-            self.juries.into_iter().map(|jury| Verification::new(jury, &wanted)).peekable();
-        while packages.peek().is_some() {
-            let mut batch: Vec<_> = packages.by_ref().take(PACKAGES_AT_ONCE).collect();
-            build_ahead(&self.toolchain, &batch, schedule)?;
-            batch.iter_mut().try_for_each(|it| it.prepare(schedule))?;
-            run_solutions(&mut batch, schedule)?;
-            batch.into_iter().try_for_each(|it| it.conclude(&mut judgement))?;
-        }
-        judgement.stopped = schedule.stop.is_raised();
-        judgement.set_workers(schedule.cluster.map(|pool| pool.records()));
+        judgement.stopped = context.stop.is_raised();
+        judgement.set_workers(context.worker_records());
         judgement.seconds = start.elapsed().as_secs_f64();
         Ok(judgement)
     }
 }
 
-/// Compiles the programs of all `packages` into the cache, so that no worker waits for another's build
-/// at the start of each step. Whoever needs a program later hears of its errors.
-fn build_ahead(
-    toolchain: &Toolchain,
-    packages: &[Verification],
-    schedule: Schedule,
-) -> io::Result<()> {
-    if toolchain.cache.folder().is_err() || schedule.cluster.is_some() {
-        return Ok(());
-    }
-    let mut programs: Vec<_> = packages.iter().flat_map(Verification::programs).collect();
-    toolchain.expect(programs.iter(), schedule.workers);
-    // The first build that can use a precompiled header makes it. So that one leads, and is
-    // followed by those which would gain nothing by waiting for it.
-    programs.sort_by_cached_key(|program| toolchain.can_use_header(program));
-    if let Some(leader) = programs.pop_if(|program| toolchain.can_use_header(program)) {
-        programs.insert(0, leader);
-    }
-    schedule.each(&programs, |program| Ok(toolchain.build(program).is_ok())).map(drop)
+/// The programs that verifying `share` will build.
+fn programs_of(toolchain: &Toolchain, share: &Share) -> Vec<Program> {
+    let (package, mut seen) = (&share.package, HashSet::new());
+    let validators = package.validators.iter().chain(&package.answer_validators);
+    let of_jury = package.programs().chain(validators.filter(|_| share.is_inspected));
+    let of_jury =
+        of_jury.filter(|program| seen.insert(&program.name)).map(|program| program.source.clone());
+    let solutions = share.solutions.iter().map(|&index| &package.solutions[index].source);
+    of_jury.chain(solutions.map(|source| with_included(toolchain, package, source))).collect()
 }
 
 /// Runs the solutions of all `packages` that have not been run to infer a time limit.
-fn run_solutions(packages: &mut [Verification], schedule: Schedule) -> io::Result<()> {
+fn run_solutions(packages: &mut [Verification], context: Context) -> io::Result<()> {
     let mut due: Vec<_> = packages.iter_mut().flat_map(Verification::due).collect();
     // Those that should be too slow take longest, and the others can fill the time beside them.
     due.sort_by_key(|(labelled, _)| !labelled.should_be_too_slow());
-    let entries: Vec<_> = due.iter().map(|(labelled, _)| labelled.entry()).collect();
-    for ((_, place), runs) in due.into_iter().zip(run_all(&entries, schedule)?) {
+    let submissions: Vec<_> = due.iter().map(|(labelled, _)| labelled.submission()).collect();
+    for ((_, place), runs) in due.into_iter().zip(run_all(&submissions, context)?) {
         *place = runs;
     }
     Ok(())

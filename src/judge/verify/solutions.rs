@@ -4,12 +4,13 @@ use std::io;
 use std::time::Duration;
 
 use super::expectations::ScoredSolution;
-use crate::judge::conclude::{Extent, conclude};
+use crate::judge::conclude::{conclude, score};
+use crate::judge::dispatch::{Runs, Submission};
+use crate::judge::extent::{Extent, needed_to_verify};
 use crate::judge::jury::Jury;
 use crate::judge::record::SolutionRecord;
-use crate::judge::schedule::{Entry, Runs};
 use crate::judge::test_run::{TestRun, outcomes};
-use crate::judge::time_limit::{needed_to_verify, slowest_in_time};
+use crate::judge::time_limit::slowest_in_time;
 use crate::package::{Checker, Demand, Finding, JurySolution, Level, Scorecard, Verdict};
 
 /// One of a package's own solutions, with the jury that judges it.
@@ -26,32 +27,42 @@ impl<'a> LabelledSolution<'a> {
     }
 
     /// A solution that should be too slow runs past the limit, to show by how much it is.
-    pub(super) fn entry(self) -> Entry<'a> {
+    pub(super) fn submission(self) -> Submission<'a> {
         let Self { jury, solution } = self;
-        let time =
-            if self.should_be_too_slow() { self.safely_too_slow() } else { jury.time_limit() };
+        let time = if self.should_be_too_slow() {
+            self.safely_too_slow()
+        } else {
+            jury.package.limits.time()
+        };
         let needed = Box::new(move |runs: &[Option<TestRun>]| {
-            needed_to_verify(jury, solution, &self.cut_at_limit(runs), runs)
+            needed_to_verify(&jury.package, solution, &self.cut_at_limit(runs), runs)
         });
-        Entry { jury, solution: &solution.source, time, needed }
+        Submission {
+            package: &jury.package,
+            harness: &jury.harness,
+            solution: &solution.source,
+            time,
+            needed,
+        }
     }
 
     pub(super) fn should_be_too_slow(self) -> bool {
-        self.solution.expectations.iter().any(|it| it.demand == Demand::TooSlow)
+        self.solution.expectations.iter().any(|expectation| expectation.demand == Demand::TooSlow)
     }
 
     /// The solution's record, and what is wrong with it.
     pub(super) fn conclude(self, runs: Runs) -> io::Result<(SolutionRecord, Vec<Finding>)> {
         let Self { jury, solution } = self;
+        let (package, grader) = (&jury.package, jury.grader.as_deref());
         let mut cut = self.cut_at_limit(&runs.tests);
         // An idle worker may have run tests that turned out to be needless. They are dropped, so
         // that the record is the same at any number of workers.
-        let needed = needed_to_verify(jury, solution, &cut, &runs.tests);
-        let counted = jury.score(&cut)?.tests;
+        let needed = needed_to_verify(&jury.package, solution, &cut, &runs.tests);
+        let counted = score(package, grader, &cut)?.tests;
         for (test, run) in cut.iter_mut().enumerate() {
             run.take_if(|_| !needed[test] && !counted[test].counts);
         }
-        let card = jury.score(&cut)?;
+        let card = score(package, grader, &cut)?;
         let (as_expected, findings) = match &runs.not_run {
             Some((verdict, why)) => self.not_run(*verdict, why),
             None => match self.jury_error(&cut, &card) {
@@ -59,25 +70,19 @@ impl<'a> LabelledSolution<'a> {
                 None => self.compare_with_label(&cut, &runs.tests, &card),
             },
         };
-        let record = SolutionRecord {
-            name: solution.name.clone(),
-            author: solution.name.rsplit_once('.').map_or(&*solution.name, |it| it.0).to_owned(),
-            expected: Some(solution.label.clone()),
-            as_expected,
-            ..conclude(jury, Runs { tests: cut, ..runs }, Extent::All)?
-        };
-        Ok((record, findings))
+        let record = conclude(package, grader, Runs { tests: cut, ..runs }, Extent::All)?;
+        Ok((SolutionRecord { as_expected, ..labelled(solution, record) }, findings))
     }
 
     /// The time that a solution must take to be safely too slow.
     fn safely_too_slow(self) -> Duration {
         let margin = self.jury.package.limits.timing.map_or(1.0, |timing| timing.below_too_slow);
-        self.jury.time_limit().mul_f64(margin.max(1.0))
+        self.jury.package.limits.time().mul_f64(margin.max(1.0))
     }
 
     /// The runs as they would have been if the time limit had ended them.
     fn cut_at_limit(self, runs: &[Option<TestRun>]) -> Vec<Option<TestRun>> {
-        let limit = self.jury.time_limit();
+        let limit = self.jury.package.limits.time();
         let cut = |run: TestRun| match run.verdict {
             Verdict::JuryError => run,
             _ if run.cpu_time() <= limit => run,
@@ -96,8 +101,7 @@ impl<'a> LabelledSolution<'a> {
             matches!(&expectation.demand, Demand::Verdict(verdicts) if verdicts.contains(&verdict))
         });
         match verdict {
-            // The jury's fault is reported once, and not for each solution.
-            _ if self.jury.unready().is_some() => (None, Vec::new()),
+            Verdict::JuryError => (None, vec![Finding::error(path, format!("is not run: {why}"))]),
             Verdict::Skipped => (None, vec![Finding::warning(path, format!("is not run: {why}"))]),
             _ if is_expected => (Some(true), Vec::new()),
             _ => (Some(false), vec![Finding::error(path, format!("does not compile\n{why}"))]),
@@ -107,7 +111,8 @@ impl<'a> LabelledSolution<'a> {
     /// The first fault of the jury's that the solution met, as a finding about the jury's program.
     fn jury_error(self, runs: &[Option<TestRun>], card: &Scorecard) -> Option<Finding> {
         let (package, name) = (&self.jury.package, &self.solution.name);
-        let Some(test) = card.tests.iter().position(|it| it.verdict == Verdict::JuryError) else {
+        let Some(test) = card.tests.iter().position(|test| test.verdict == Verdict::JuryError)
+        else {
             let grader = package.grader.as_ref().filter(|_| card.verdict == Verdict::JuryError)?;
             let why = card.grader_fault.as_deref().unwrap_or("it printed JE");
             return Some(Finding::error(&grader.name, format!("fails on {name}: {why}")));
@@ -138,7 +143,7 @@ impl<'a> LabelledSolution<'a> {
         let blocked = &package.blocked(&outcomes(runs));
         // Only with these verdicts is the reason the checker's message.
         let checked = [Verdict::Accepted, Verdict::PartialCredit, Verdict::WrongAnswer];
-        let runs = runs.iter().map(|run| run.as_ref().filter(|it| checked.contains(&it.verdict)));
+        let runs = runs.iter().map(|run| run.as_ref().filter(|run| checked.contains(&run.verdict)));
         let messages = runs.map(|run| run?.reason.as_deref());
         let messages = &messages.map(Option::unwrap_or_default).collect::<Vec<_>>();
         let scored = ScoredSolution { package, solution, card, blocked, messages };
@@ -155,7 +160,7 @@ impl<'a> LabelledSolution<'a> {
     fn narrow_margins(self, uncut_runs: &[Option<TestRun>]) -> Vec<Finding> {
         let Self { jury, solution } = self;
         let Some(timing) = jury.package.limits.timing else { return Vec::new() };
-        let (limit, tests) = (jury.time_limit(), &jury.package.tests);
+        let (limit, tests) = (jury.package.limits.time(), &jury.package.tests);
         let narrow = |takes: &str, (test, time): (usize, Duration), rule: String| Finding {
             level: if timing.is_binding { Level::Error } else { Level::Warning },
             path: solution.path.clone(),
@@ -168,7 +173,8 @@ impl<'a> LabelledSolution<'a> {
         };
         let mut findings = Vec::new();
         let margin = timing.above_accepted;
-        let is_close = |it: &(usize, Duration)| it.1.div_duration_f64(limit) * margin > 1.0 + 1e-6;
+        let is_close =
+            |timed: &(usize, Duration)| timed.1.div_duration_f64(limit) * margin > 1.0 + 1e-6;
         if let Some(slowest) = slowest_in_time(solution, uncut_runs).filter(is_close) {
             let least = slowest.1.as_secs_f64() * margin;
             findings.push(narrow(
@@ -177,15 +183,18 @@ impl<'a> LabelledSolution<'a> {
                 format!("that should be at least {least:.3} s"),
             ));
         }
-        for expectation in solution.expectations.iter().filter(|it| it.demand == Demand::TooSlow) {
+        for expectation in
+            solution.expectations.iter().filter(|expectation| expectation.demand == Demand::TooSlow)
+        {
             let runs = || {
                 expectation
                     .scope
                     .tests
                     .iter()
-                    .filter_map(|&it| Some((it, uncut_runs[it].as_ref()?)))
+                    .filter_map(|&test| Some((test, uncut_runs[test].as_ref()?)))
             };
-            let slowest = runs().map(|(test, run)| (test, run.cpu_time())).max_by_key(|it| it.1);
+            let slowest =
+                runs().map(|(test, run)| (test, run.cpu_time())).max_by_key(|timed| timed.1);
             if runs().all(|(_, run)| run.verdict != Verdict::TimeLimit) {
                 let rule =
                     format!("it should take at least {} s", self.safely_too_slow().as_secs_f64());
@@ -195,4 +204,11 @@ impl<'a> LabelledSolution<'a> {
         findings.dedup();
         findings
     }
+}
+
+/// `record`, with the name and the label of `solution`.
+pub(super) fn labelled(solution: &JurySolution, record: SolutionRecord) -> SolutionRecord {
+    let JurySolution { name, label, .. } = solution;
+    let author = name.rsplit_once('.').map_or(&**name, |(stem, _)| stem).to_owned();
+    SolutionRecord { name: name.clone(), author, expected: Some(label.clone()), ..record }
 }

@@ -88,8 +88,8 @@ impl Arranger<'_> {
     fn add_scored(&mut self, folder: &Folder, most: f64, default: Aggregation) -> Read<usize> {
         use Aggregation::{Min, PassFail, Sum};
         let choices = [("pass-fail", PassFail), ("sum", Sum), ("min", Min)];
-        let aggregation =
-            setting(folder, "score_aggregation").map_or(Ok(default), |it| it.one_of(&choices))?;
+        let aggregation = setting(folder, "score_aggregation")
+            .map_or(Ok(default), |value| value.one_of(&choices))?;
         if aggregation == PassFail && most.is_infinite() {
             return Err(folder.place.error("is `pass-fail`, so it needs a `max_score`"));
         }
@@ -153,7 +153,8 @@ impl Arranger<'_> {
         let mut requires = Vec::new();
         for yaml in names {
             let name = yaml.text()?.trim_end_matches('/');
-            let is_named = |it: &Group| it.name == name || it.name == format!("secret/{name}");
+            let is_named =
+                |group: &Group| group.name == name || group.name == format!("secret/{name}");
             match self.package.groups.iter().position(is_named) {
                 Some(group) => requires.push(group),
                 // A package need not have samples, and then nobody fails them.

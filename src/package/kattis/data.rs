@@ -121,7 +121,9 @@ impl DataReader<'_> {
         above.push(real);
         let settings = inherited.of_folder(self.reading, self.metadata, &place)?;
         let mut entries = self.reading.list(&place)?;
-        entries.sort_by_cached_key(|it| if it.extension() == "in" { it.stem() } else { it.name() });
+        entries.sort_by_cached_key(|file| {
+            if file.extension() == "in" { file.stem() } else { file.name() }
+        });
         let mut items = Vec::new();
         for entry in entries {
             let input = entry.with_extension("in");

@@ -98,13 +98,14 @@ pub(super) fn read(reading: &mut Reading) -> Read<Metadata> {
     let version = yaml.read("problem_format_version", version)?.unwrap_or(Version::Legacy);
     let keys = version.keys(KEYS, LEGACY_KEYS, CURRENT_KEYS);
     reading.findings.extend(yaml.unknown_keys(&keys, version.strictness())?);
-    if let Some(languages) = yaml.get("languages").filter(|it| it.text() != Ok("all")) {
+    if let Some(languages) = yaml.get("languages").filter(|value| value.text() != Ok("all")) {
         reading.note(languages.warning("solutions in other languages are judged all the same"));
     }
 
     let types = yaml.read("type", types)?.unwrap_or_default();
     let validation = yaml.read("validation", validation)?;
-    let says = |word: &str| types.iter().chain(validation.iter().flatten()).any(|it| it == word);
+    let says =
+        |word: &str| types.iter().chain(validation.iter().flatten()).any(|said| said == word);
     let grading = yaml.get("grading").or(yaml.get("scoring")).cloned();
     let objective = grading.as_ref().and_then(|grading| grading.get("objective"));
     let passes = yaml.get("limits").and_then(|limits| limits.get("validation_passes"));
@@ -118,7 +119,7 @@ pub(super) fn read(reading: &mut Reading) -> Read<Metadata> {
         checker_scores: says("score"),
         checker_args: yaml.read("validator_flags", Yaml::words)?.unwrap_or_default(),
         lowest_wins: objective
-            .map_or(Ok(false), |it| it.one_of(&[("max", false), ("min", true)]))?,
+            .map_or(Ok(false), |value| value.one_of(&[("max", false), ("min", true)]))?,
         grading,
         limits: limits(reading, &yaml, version)?,
         constants: yaml.read("constants", Constants::read)?.unwrap_or_default(),
@@ -136,7 +137,7 @@ fn version(yaml: &Yaml) -> Read<Version> {
 
 fn types(yaml: &Yaml) -> Read<Vec<String>> {
     let words = yaml.words()?;
-    let has = |word: &str| words.iter().any(|it| it == word);
+    let has = |word: &str| words.iter().any(|said| said == word);
     let known = ["pass-fail", "scoring", "interactive", "multi-pass"];
     if has("submit-answer") {
         Err(yaml.error("problems of the type `submit-answer` are not supported"))
@@ -168,7 +169,9 @@ fn limits(reading: &mut Reading, problem: &Yaml, version: Version) -> Read<Limit
     let get = |key| limits.and_then(|limits| limits.get(key));
     let number = |key| get(key).map(Yaml::positive).transpose();
     let time = |key| number(key).map(|seconds| seconds.map(Duration::from_secs_f64));
-    let size = |key, unit: u32| number(key).map(|it| it.map(|it| (it * f64::from(unit)) as u64));
+    let size = |key, unit: u32| {
+        number(key).map(|number| number.map(|number| (number * f64::from(unit)) as u64))
+    };
     let margin = |key, legacy_key, default| {
         let value = get("time_multipliers").and_then(|map| map.get(key)).or(get(legacy_key));
         value.map_or(Ok(default), Yaml::positive)

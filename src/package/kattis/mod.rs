@@ -10,7 +10,8 @@ mod settings;
 mod submissions;
 mod yaml;
 
-use super::model::{Checker, Package};
+use super::checker::Checker;
+use super::model::Package;
 use super::reading::{Place, Read, Reading};
 use data::DataReader;
 use metadata::Version;

@@ -55,11 +55,13 @@ fn is_python_2(text: &str, version: Version) -> bool {
         return first_line.contains("python2");
     }
     let outside_long_strings =
-        text.split("\"\"\"").step_by(2).flat_map(|it| it.split("'''").step_by(2));
+        text.split("\"\"\"").step_by(2).flat_map(|part| part.split("'''").step_by(2));
     let mut lines = outside_long_strings.flat_map(str::lines).map(str::trim_start);
     let is_print_statement = |line: &str| {
         let rest = line.strip_prefix("print ").map(str::trim_start);
-        rest.is_some_and(|it| it.starts_with(|c: char| c.is_alphanumeric() || "\"'_".contains(c)))
+        rest.is_some_and(|rest| {
+            rest.starts_with(|c: char| c.is_alphanumeric() || "\"'_".contains(c))
+        })
     };
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
     let calls = |line: &str, name: &str| {
@@ -67,7 +69,7 @@ fn is_python_2(text: &str, version: Version) -> bool {
         code.match_indices(&format!("{name}(")).any(|(at, _)| !code[..at].ends_with(is_in_name))
             && ![format!("{name} ="), format!("{name}="), format!("def {name}")]
                 .iter()
-                .any(|it| text.contains(it))
+                .any(|sign| text.contains(sign))
     };
     lines.any(|line| is_print_statement(line) || calls(line, "raw_input") || calls(line, "xrange"))
 }
@@ -76,7 +78,7 @@ fn is_python_2(text: &str, version: Version) -> bool {
 fn all(reading: &mut Reading, metadata: &Metadata, folder: &str) -> Read<Vec<Read<JuryProgram>>> {
     let folder = Place::new(folder);
     let mut headers = Vec::new();
-    for place in reading.list(&folder)?.iter().filter(|it| HEADERS.contains(&it.extension())) {
+    for place in reading.list(&folder)?.iter().filter(|file| HEADERS.contains(&file.extension())) {
         headers.push(metadata.constants.filled(reading, place)?);
     }
     let places = places(reading, &folder)?;

@@ -122,7 +122,9 @@ impl Settings {
             self.get(&["input_validator_args", "input_validator_flags"]).and_then(
                 |args| match args.get("name").and_then(|name| name.text().ok()) {
                     _ if !args.is_map() => Some(args),
-                    Some(name) => args.get("flags").filter(|_| names.iter().any(|it| it == name)),
+                    Some(name) => {
+                        args.get("flags").filter(|_| names.iter().any(|known| known == name))
+                    }
                     None => names.iter().find_map(|name| args.get(name)),
                 },
             );

@@ -44,7 +44,8 @@ pub(super) fn read(
     let mut solutions = Vec::new();
     for folder in programs::places(reading, &top)? {
         let label = folder.name();
-        let is_known = label == "partially_accepted" || FOLDERS.iter().any(|it| it.0 == label);
+        let is_known =
+            label == "partially_accepted" || FOLDERS.iter().any(|folder| folder.0 == label);
         if !reading.is_folder(&folder) {
             reading.note(folder.warning("is not run, since it is in no folder such as accepted/"));
             continue;
@@ -140,7 +141,9 @@ fn describe(
     let label = solution.label.clone();
     let mut of_folder = Rule::of_folder(&label);
     let mut rules = Vec::new();
-    for Entry { key, body, .. } in entries.iter().filter(|it| matches(&it.glob, &solution.name)) {
+    for Entry { key, body, .. } in
+        entries.iter().filter(|entry| matches(&entry.glob, &solution.name))
+    {
         let source = &mut solution.source;
         let language = body.read("language", Yaml::text)?.map(programs::language);
         source.language = language.or(source.language.take());
@@ -225,7 +228,8 @@ impl Rule {
     }
 
     fn demands(self) -> impl Iterator<Item = Demand> {
-        let is_in_time = self.permitted.as_ref().is_some_and(|it| !it.contains(&TimeLimit));
+        let is_in_time =
+            self.permitted.as_ref().is_some_and(|verdicts| !verdicts.contains(&TimeLimit));
         let is_too_slow = self.required.as_deref() == Some(&[TimeLimit]);
         let demands = [
             self.permitted.map(|verdicts| Demand::Permitted(with_limit_verdicts(&verdicts))),

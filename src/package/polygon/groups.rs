@@ -36,7 +36,7 @@ pub(super) fn add_groups<'a>(
     }
     let is_percent = [judging, testset]
         .iter()
-        .any(|it| it.attribute("treat-points-from-checker-as-percent") == Some("true"));
+        .any(|element| element.attribute("treat-points-from-checker-as-percent") == Some("true"));
     let added = BTreeMap::new();
     let mut arranger = Arranger { package, tests, declared, is_percent, added, total: 0.0 };
     let mut members = Vec::new();
@@ -53,9 +53,10 @@ pub(super) fn add_groups<'a>(
 
 impl<'a> Arranger<'a> {
     fn worth(&self, points: f64) -> Worth {
-        match self.is_percent {
-            true => Worth::Percentage(points),
-            false => Worth::Usually { accepted: points, rejected: 0.0 },
+        if self.is_percent {
+            Worth::Percentage(points)
+        } else {
+            Worth::Usually { accepted: points, rejected: 0.0 }
         }
     }
 
@@ -69,7 +70,8 @@ impl<'a> Arranger<'a> {
 
     /// Adds the group `name`, which `mention` names, to `root`, after those that it depends on.
     fn add(&mut self, name: &'a str, mention: Element, root: &mut Vec<Member>) -> Read<()> {
-        let declared = self.declared.iter().copied().find(|it| it.attribute("name") == Some(name));
+        let declared =
+            self.declared.iter().copied().find(|element| element.attribute("name") == Some(name));
         let is_member = |test: &usize| self.tests[*test].attribute("group") == Some(name);
         let shown = quote(name.as_bytes());
         let tests: Vec<usize> = match self.added.get(name) {
@@ -87,7 +89,9 @@ impl<'a> Arranger<'a> {
         }
         self.added.insert(name, None);
         let mut requires = Vec::new();
-        for dependency in declared.map(|it| it.all("dependencies/dependency")).unwrap_or_default() {
+        for dependency in
+            declared.map(|element| element.all("dependencies/dependency")).unwrap_or_default()
+        {
             let required = dependency.required_attribute("group")?;
             self.add(required, dependency, root)?;
             requires.extend(self.added[required]);
@@ -97,7 +101,8 @@ impl<'a> Arranger<'a> {
         for &test in &tests {
             points += self.tests[test].points()?.unwrap_or(0.0);
         }
-        let whole = declared.filter(|it| it.attribute("points-policy") == Some("complete-group"));
+        let whole =
+            declared.filter(|element| element.attribute("points-policy") == Some("complete-group"));
         let rule = match whole {
             _ if tests.is_empty() => Rule::Sum,
             // Each test is worth the whole group, so that the worst one sets its score.

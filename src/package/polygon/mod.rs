@@ -7,8 +7,9 @@ mod xml;
 
 use std::time::Duration;
 
+use super::checker::Checker;
 use super::limits::{Limits, Timing};
-use super::model::{Checker, Package};
+use super::model::Package;
 use super::reading::{Place, Read, Reading};
 use super::test::Data;
 use crate::protocol::Tokens;
@@ -64,7 +65,7 @@ pub(super) fn read(reading: &mut Reading) -> Read<Package> {
     let name = problem.attribute("short-name").map(|name| printable(name.as_bytes()));
     let mut package = Package {
         limits: limits(testset)?,
-        interactor: interactor.map(|it| resources.program(reading, it)).transpose()?,
+        interactor: interactor.map(|element| resources.program(reading, element)).transpose()?,
         input_file: judging.file_name("input-file")?.filter(|name| name != "stdin"),
         output_file: judging.file_name("output-file")?.filter(|name| name != "stdout"),
         included: resources.included,
@@ -75,7 +76,7 @@ pub(super) fn read(reading: &mut Reading) -> Read<Package> {
     groups::add_groups(judging, testset, &mut package)?;
     let groups: Vec<_> = elements.iter().map(|test| test.attribute("group")).collect();
     package.solutions = programs::solutions(reading, problem, &package, &groups)?;
-    package.main_solution = package.solutions.iter().position(|it| it.label == "main");
+    package.main_solution = package.solutions.iter().position(|solution| solution.label == "main");
     if package.main_solution.is_none() {
         if package.tests.iter().any(|test| matches!(test.answer, Some(Data::Solved))) {
             return Err(problem.error("answers are missing, and no `main` solution makes them"));

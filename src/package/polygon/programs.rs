@@ -124,7 +124,8 @@ pub(super) fn solutions(
             }
         };
         let whole = package.whole_scope();
-        let mut demands: Vec<_> = demands.into_iter().map(|it| (whole.clone(), it)).collect();
+        let mut demands: Vec<_> =
+            demands.into_iter().map(|demand| (whole.clone(), demand)).collect();
         for extra in element.all("extra-tags/extra-tag") {
             let (group, tag) = (extra.attribute("group"), extra.required_attribute("tag")?);
             let (Some(name), Some(verdicts)) = (group, verdicts(tag)) else {
@@ -132,11 +133,12 @@ pub(super) fn solutions(
                 continue;
             };
             let members: Vec<_> =
-                package.tests.iter().zip(groups).filter(|it| *it.1 == group).collect();
+                package.tests.iter().zip(groups).filter(|pair| *pair.1 == group).collect();
             let is_member = |test: &str| members.iter().any(|member| *member.0.name == *test);
-            let demand = match verdicts.contains(&Verdict::Accepted) {
-                true => Demand::Permitted(verdicts.to_vec()),
-                false => Demand::Required(verdicts.to_vec()),
+            let demand = if verdicts.contains(&Verdict::Accepted) {
+                Demand::Permitted(verdicts.to_vec())
+            } else {
+                Demand::Required(verdicts.to_vec())
             };
             demands.push((package.scope(&format!("group {name}"), is_member), demand));
         }

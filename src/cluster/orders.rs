@@ -1,4 +1,4 @@
-//! The worker's end of judging: answers the roll call, and does errands in its free slots.
+//! The worker's end of judging: answers the roll call, and does orders in its free slots.
 
 use std::io;
 use std::sync::Arc;
@@ -16,8 +16,7 @@ use tokio::time::sleep;
 use super::Error;
 use super::link::Link;
 use super::notes::{self, Note, PULSE};
-use crate::judge::Host;
-use crate::judge::remote::{Offer, Order, Outcome, Reply, SentFile};
+use crate::judge::remote::{FileId, Host, Order, Refusal, Reply, WorkerInfo};
 use crate::stop::Stop;
 
 /// How many parts of a file are asked for at once.
@@ -25,52 +24,52 @@ const PARTS_UNDER_WAY: usize = 4;
 /// How long a sender may take over a note. It may have to unpack a large test first.
 const SLOWEST_ANSWER: Duration = Duration::from_secs(120);
 
-pub(super) struct Errands {
+pub(super) struct Orders {
     pub(super) link: Link,
-    /// All of its offer that does not come from the host.
-    pub(super) offer: Offer,
+    /// All of its information that does not come from the host.
+    pub(super) info: WorkerInfo,
     /// Without one, it only tells senders that it runs no solutions.
     pub(super) host: Option<Arc<Host>>,
     pub(super) free: Arc<Semaphore>,
     pub(super) stop: Stop,
 }
 
-impl Errands {
+impl Orders {
     /// Subscribes, and returns the work that goes on until the stop.
     pub(super) async fn listen(self) -> Result<impl Future<Output = ()>, Error> {
         let mut calls = self.link.client.subscribe(notes::ROLL_CALL).await?;
-        let mut orders = self.link.client.subscribe(notes::errands(self.offer.id)).await?;
-        let (errands, mut in_hand) = (Arc::new(self), JoinSet::new());
+        let mut incoming = self.link.client.subscribe(notes::orders(self.info.id)).await?;
+        let (orders, mut in_hand) = (Arc::new(self), JoinSet::new());
         Ok(async move {
-            while !errands.stop.is_raised() {
+            while !orders.stop.is_raised() {
                 while in_hand.try_join_next().is_some() {}
                 tokio::select! {
-                    Some(call) = calls.next() => drop(in_hand.spawn(errands.clone().answer(call))),
-                    Some(order) = orders.next() => drop(in_hand.spawn(errands.clone().take(order))),
+                    Some(call) = calls.next() => drop(in_hand.spawn(orders.clone().answer(call))),
+                    Some(order) = incoming.next() => drop(in_hand.spawn(orders.clone().take(order))),
                     () = sleep(PULSE / 4) => {}
                 }
             }
-            drop((calls, orders));
+            drop((calls, incoming));
             in_hand.join_all().await;
-            errands.link.wait_briefly().await;
+            orders.link.wait_briefly().await;
         })
     }
 
     async fn answer(self: Arc<Self>, call: Message) {
-        let (offer, host) = (self.offer.clone(), self.host.clone());
-        let complete = move || host.iter().fold(offer, |offer, host| host.complete(offer));
-        if let Ok(offer) = spawn_blocking(complete).await {
-            self.link.answer(call, &offer).await;
+        let (info, host) = (self.info.clone(), self.host.clone());
+        let complete = move || host.iter().fold(info, |info, host| host.complete(info));
+        if let Ok(info) = spawn_blocking(complete).await {
+            self.link.answer(call, &info).await;
         }
         let _ = spawn_blocking(move || self.host.as_deref().map(Host::remeasure)).await;
     }
 
-    /// Does an errand, unless its sender goes away first.
+    /// Does an order, unless its sender goes away first.
     async fn take(self: Arc<Self>, message: Message) {
         let Some(sender) = &message.reply else { return };
         let has_slot = AtomicBool::new(false);
         let work = async {
-            let unable = |why: String| (Reply::bare(Outcome::Unable(why)), Vec::new());
+            let unable = |why: String| (Reply::unable(why), Vec::new());
             let done = self.perform(sender, &message.payload, &has_slot).await;
             let (reply, bytes) = match done {
                 // The signal that stops a service reaches the solution too, and is not its fault.
@@ -78,7 +77,7 @@ impl Errands {
                 Ok(done) => done,
                 Err(error) => unable(error.to_string()),
             };
-            if let Outcome::Unable(why) = &reply.outcome {
+            if let Err(Refusal::Unable(why)) = &reply.outcome {
                 warn!("giving a test back: {}", crate::text::printable(why.as_bytes()));
             }
             for part in bytes.chunks(self.link.chunk_size()) {
@@ -89,13 +88,13 @@ impl Errands {
         };
         tokio::select! {
             sent = work => if let Err(error) = sent {
-                debug!("an errand's reply is lost: {}", self.link.explain(&error));
+                debug!("an order's reply is lost: {}", self.link.explain(&error));
             },
-            () = self.pulse(sender, &has_slot) => debug!("dropping an errand that its sender has given up"),
+            () = self.pulse(sender, &has_slot) => debug!("dropping an order that its sender has given up"),
         }
     }
 
-    /// Tells the sender that the errand is still here, and ends once the sender is not. It also ends
+    /// Tells the sender that the order is still here, and ends once the sender is not. It also ends
     /// when the connection breaks, since a note may be lost then.
     async fn pulse(&self, sender: &Subject, has_slot: &AtomicBool) {
         let session = self.link.session().ok();
@@ -128,7 +127,7 @@ impl Errands {
         let (wishes, mut wished) = mpsc::channel(1);
         let performed = spawn_blocking(move || {
             let _slot = slot;
-            host.perform(&order, &|file: &SentFile| {
+            host.perform(&order, &|file: &FileId| {
                 let (to, bytes) = oneshot::channel();
                 let _ = wishes.blocking_send((file.clone(), to));
                 bytes.blocking_recv().map_err(io::Error::other)?
@@ -140,7 +139,7 @@ impl Errands {
         Ok(performed.await?)
     }
 
-    async fn fetch(&self, sender: &Subject, file: &SentFile) -> Result<Vec<u8>, Error> {
+    async fn fetch(&self, sender: &Subject, file: &FileId) -> Result<Vec<u8>, Error> {
         let (size, length) = (usize::try_from(file.size)?, self.link.chunk_size());
         let part = async |offset| {
             self.ask(sender, Note::Need { hash: file.hash.clone(), offset, length }.with(&[])?)

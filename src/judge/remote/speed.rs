@@ -12,7 +12,9 @@ const SAMPLES: usize = 30;
 
 /// Steps for each microsecond of CPU time. Each does arithmetic, a branch and a random access.
 pub(super) fn measure() -> f64 {
-    fail::fail_point!("worker-speed", |speed| speed.and_then(|it| it.parse().ok()).unwrap_or(1.0));
+    fail::fail_point!("worker-speed", |speed| speed
+        .and_then(|text| text.parse().ok())
+        .unwrap_or(1.0));
     let mut table = vec![1_u64; 1 << 15];
     let mut sample = || {
         let (start, mut state) = (cpu_time(), black_box(1_u64));

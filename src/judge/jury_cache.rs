@@ -4,47 +4,48 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use log::info;
+use parking_lot::Mutex;
 
+use super::Error;
 use super::assign::{Assignment, Candidate};
 use super::author::author;
-use super::board::run_all;
-use super::conclude::{Extent, conclude, describe};
+use super::conclude::{conclude, describe};
+use super::context::Context;
+use super::dispatch::{Runs, run_all};
+use super::extent::Extent;
 use super::hand_ins::HandIn;
-use super::jury::{Jury, Unready};
-use super::load::{Overrides, load_candidate};
+use super::jury::{Jury, Purpose, Unprepared};
+use super::load::{Overrides, load_candidate, require_usable_tests};
 use super::record::{ProblemRecord, SolutionRecord};
-use super::schedule::{Entry, Schedule};
-use super::stamp::Stamp;
-use super::{Error, prepare};
+use super::snapshot::Snapshot;
 use crate::config::{Config, ConfigError, Folder, Folders};
 use crate::package::{Data, Package, Verdict};
-use crate::sync::lock;
 use crate::testset::Source;
 use crate::text::{printable, printable_path, quote};
 use crate::toolchain::{Program, Toolchain};
 use crate::{problems, testset};
 
 /// The problems of one config.
-pub(crate) struct Desk {
+pub(crate) struct JuryCache {
     config: Config,
     assignment: Assignment,
-    /// What no solution may read.
-    secret: Vec<PathBuf>,
+    /// The daemon's folders, which a flag may have put elsewhere than the config does.
+    spool: Vec<PathBuf>,
     /// One for each candidate of the assignment.
-    juries: Vec<Mutex<Option<Arc<Prepared>>>>,
+    juries: Vec<Mutex<Option<Arc<CachedJury>>>>,
 }
 
-/// A jury that is ready for solutions.
-struct Prepared {
-    jury: Jury,
+/// A jury, with what tells whether it is still current.
+struct CachedJury {
+    jury: Result<Jury, Unprepared>,
     record: Arc<ProblemRecord>,
-    /// The hash of its files' [`Stamp`] before they were read.
-    stamp: blake3::Hash,
-    /// That of the config's checker, if there is one.
-    checker_version: Option<String>,
+    /// Its files as they were before they were read.
+    files: Snapshot,
+    /// The hash of the config's checker, if it has one.
+    checker: Option<blake3::Hash>,
 }
 
 /// A solution's record, and that of its problem.
@@ -53,20 +54,16 @@ pub(crate) struct Judged {
     pub(crate) problem: Arc<ProblemRecord>,
 }
 
-impl Desk {
+impl JuryCache {
     /// `folders` are those of the daemon, which hold other solutions and their verdicts.
     pub(crate) fn new(config: &Config, folders: &Folders) -> Result<Self, Error> {
         if config.watch.solutions {
             keep_tests_apart(config, folders)?;
         }
         let assignment = Assignment::new(config, None, None, &[])?;
-        let mut secret = Vec::from(Folder::ALL.map(|folder| folders[folder].to_owned()));
-        secret.extend(
-            assignment.candidates.iter().flat_map(|problem| places_of(config, &problem.name)),
-        );
-        secret.extend(config.path().map(PathBuf::from));
+        let spool = Folder::ALL.map(|folder| folders[folder].to_owned()).into();
         let juries = assignment.candidates.iter().map(|_| Mutex::default()).collect();
-        Ok(Self { config: config.clone(), assignment, secret, juries })
+        Ok(Self { config: config.clone(), assignment, spool, juries })
     }
 
     /// The problem that the solution with this `name` is for. The error says how to name one.
@@ -96,10 +93,10 @@ impl Desk {
     /// Reads a problem's tests and runs nothing. Returns their number, or why they cannot be used.
     pub(crate) fn check(&self, problem: &str) -> Result<usize, String> {
         let candidate = Candidate { name: self.problem_called(problem)?.to_owned(), tests: None };
-        let jury = self.load(&candidate).map_err(|error| error.to_string())?;
-        match jury.unready().map(Unready::finding) {
-            Some(it) => Err(format!("{}: {}", it.path, it.message)),
-            None => Ok(jury.package.tests.len()),
+        let package = self.load(&candidate).map_err(|error| error.to_string())?;
+        match package.unreadable {
+            Some(fault) => Err(format!("{}: {}", fault.path, fault.message)),
+            None => Ok(package.tests.len()),
         }
     }
 
@@ -107,107 +104,78 @@ impl Desk {
         let index = self.assignment.of(name);
         let (name, whole_path) = (name.to_owned(), name.to_owned());
         let hand_in = HandIn { name, whole_path, program: Program::default(), is_on_disk: false };
-        author(&hand_in, |word| index.is_some_and(|it| self.assignment.is_name_of(it, word)))
+        author(&hand_in, |word| index.is_some_and(|index| self.assignment.is_name_of(index, word)))
     }
 
     /// Judges the file `source`, which was handed in as `name`. It returns `None` after a stop, and
     /// if the tests have changed meanwhile. While they are being written, the error is of the kind
     /// [`io::ErrorKind::ResourceBusy`].
-    ///
-    /// It waits for another caller's work only before it first reports progress.
     pub(crate) fn judge(
         &self,
         name: &Path,
         source: &Path,
-        schedule: Schedule,
+        context: Context,
     ) -> Result<Option<Judged>, Error> {
         let index = self.index_of(name).map_err(Error::Usage)?;
-        let Some(prepared) = self.prepared(index, schedule)? else { return Ok(None) };
-        let (jury, extent) = (&prepared.jury, Extent::Needed);
-        let solution = &Program { path: source.to_owned(), ..Program::default() };
-        let needed = Box::new(|runs: &[_]| extent.needed(jury, runs));
-        let entry = Entry { jury, solution, time: jury.time_limit(), needed };
-        let record = run_all(&[entry], schedule).and_then(|mut runs| {
-            let Some(mut runs) = runs.pop().flatten() else { return Ok(None) };
-            runs.machine_error.take().map(io::Error::other).map_or(Ok(()), Err)?;
-            conclude(jury, runs, extent).map(Some)
-        });
+        let Some(cached) = self.jury(index, context)? else { return Ok(None) };
+        let record = cached.judge(source, context);
         let is_judged = matches!(&record, Ok(Some(record))
             if !matches!(record.verdict, Verdict::Skipped | Verdict::JuryError));
-        if !is_judged && let Ok(mut kept) = self.juries[index].try_lock() {
+        if !is_judged && let Some(mut kept) = self.juries[index].try_lock() {
             // A jury remembers that a compiler is missing, and that may be mended before a retry.
             *kept = None;
         }
-        let (Some(record), stamp) = (record?, self.stamp(index)?) else { return Ok(None) };
-        if !prepared.is_current(&stamp) {
+        let (Some(record), files) = (record?, self.snapshot(index)?) else { return Ok(None) };
+        if !cached.is_current(&files) {
             return Ok(None);
         }
-        wait_for_writers(jury)?;
+        wait_for_writers(cached.package())?;
         if !is_judged {
-            self.require_settled(stamp.fresh(self.config.watch.settle))?;
+            self.require_settled(files.fresh(self.config.watch.settle))?;
         }
         let (name, author) = (printable_path(name), self.author_of(name));
         let solution = SolutionRecord { name, author, ..record };
-        Ok(Some(Judged { solution, problem: Arc::clone(&prepared.record) }))
+        Ok(Some(Judged { solution, problem: Arc::clone(&cached.record) }))
     }
 
-    /// `None` after a stop.
-    fn prepared(&self, index: usize, schedule: Schedule) -> Result<Option<Arc<Prepared>>, Error> {
-        let (mut kept, stamp) = (self.kept(index), self.stamp(index)?);
-        if let Some(prepared) = kept.as_ref().filter(|prepared| prepared.is_current(&stamp)) {
-            return Ok(Some(Arc::clone(prepared)));
-        } else if schedule.stop.is_raised() {
+    /// The jury of the candidate with this `index`. There is none after a stop.
+    fn jury(&self, index: usize, context: Context) -> Result<Option<Arc<CachedJury>>, Error> {
+        let (mut kept, files) = (self.juries[index].lock(), self.snapshot(index)?);
+        if let Some(cached) = kept.as_ref().filter(|cached| cached.is_current(&files)) {
+            return Ok(Some(Arc::clone(cached)));
+        } else if context.stop.is_raised() {
             return Ok(None);
         }
         let settle = self.config.watch.settle;
-        self.require_settled(stamp.unfinished(settle))?;
-        let mut jury = self.load(&self.assignment.candidates[index]).or_else(|error| {
+        self.require_settled(files.unfinished(settle))?;
+        let package = self.load(&self.assignment.candidates[index]).or_else(|error| {
             // Tests that are being copied in lack some of their answers for a moment.
-            self.require_settled(self.stamp(index)?.fresh(settle))?;
+            self.require_settled(self.snapshot(index)?.fresh(settle))?;
             Err(error)
         })?;
-        wait_for_writers(&jury)?;
-        let (stamp, checker_version) = (stamp.hash(), checker_version(&jury));
-        let layers = schedule.own_sandbox(&jury.toolchain)?.join(", ");
-        let layers = match (schedule.cluster, &*layers) {
-            (Some(_), _) => "the workers'",
-            (None, "") => "off",
-            (None, layers) => layers,
-        };
-        let Package { name, tests, limits, .. } = &jury.package;
-        info!("loaded the problem {name}; tests: {}; sandbox: {layers}", tests.len());
-        if limits.time.is_none() && limits.timing.is_some() {
-            info!(
-                "timing the jury's solutions of {name} first; `cpu_time` in the config skips this"
-            );
-        }
-        prepare::complete(&mut jury, schedule)?;
-        let prepare = || {
-            let record = Arc::new(describe(&jury));
-            Arc::new(Prepared { record, jury, stamp, checker_version })
-        };
-        *kept = (!schedule.stop.is_raised()).then(prepare);
+        wait_for_writers(&package)?;
+        let checker = configured_checker(&package).map(Program::content_hash);
+        let executor =
+            context.executor(&Arc::new(Toolchain::new(&self.config, self.spool.clone())?));
+        announce(&package, &executor.sandbox()?, context);
+        let jury = Jury::prepare(package, &executor, Purpose::Judging, context);
+        let record = Arc::new(match &jury {
+            Ok(jury) => describe(&jury.package, None),
+            Err(Unprepared { package, fault }) => describe(package, Some(fault)),
+        });
+        *kept = (!context.stop.is_raised())
+            .then(|| Arc::new(CachedJury { jury, record, files, checker }));
         Ok(kept.clone())
     }
 
-    fn load(&self, candidate: &Candidate) -> Result<Jury, Error> {
-        let toolchain = Arc::new(Toolchain::new(&self.config, self.secret.clone())?);
-        let jury = load_candidate(&toolchain, &self.config, candidate, &Overrides::default());
-        jury.and_then(|jury| jury.require_usable_tests().map(|()| jury)).map_err(
-            |error| match error {
-                // The advice names flags of `solverd judge`.
-                Error::Usage(why) => Error::Usage(why.split("\nhelp: ").take(1).collect()),
-                other => other,
-            },
-        )
+    fn load(&self, candidate: &Candidate) -> Result<Package, Error> {
+        let package = load_candidate(&self.config, candidate, &Overrides::default())?;
+        require_usable_tests(&package).map_err(|unusable| Error::Usage(unusable.reason))?;
+        Ok(package)
     }
 
-    fn kept(&self, index: usize) -> MutexGuard<'_, Option<Arc<Prepared>>> {
-        lock(&self.juries[index])
-    }
-
-    fn stamp(&self, index: usize) -> io::Result<Stamp> {
-        Stamp::of(&places_of(&self.config, &self.assignment.candidates[index].name))
+    fn snapshot(&self, index: usize) -> io::Result<Snapshot> {
+        Snapshot::of(&places_of(&self.config, &self.assignment.candidates[index].name))
     }
 
     /// Has the solution wait if there is an `unsettled` file, as a dropped file itself would.
@@ -232,33 +200,63 @@ impl Desk {
     }
 }
 
-impl Prepared {
-    /// Whether none of the files that it uses has changed. `now` is the stamp of its places.
-    fn is_current(&self, now: &Stamp) -> bool {
-        self.stamp == now.hash()
-            && self.checker_version == checker_version(&self.jury)
-            && sources(&self.jury).all(Source::is_unchanged)
+impl CachedJury {
+    fn package(&self) -> &Package {
+        self.jury.as_ref().map_or_else(|unprepared| &*unprepared.package, |jury| &jury.package)
+    }
+
+    /// Whether none of the files that it uses has changed. `now` is the snapshot of its places.
+    fn is_current(&self, now: &Snapshot) -> bool {
+        self.files == *now
+            && self.checker == configured_checker(self.package()).map(Program::content_hash)
+            && sources(self.package()).all(Source::is_unchanged)
+    }
+
+    /// `None` after a stop.
+    fn judge(&self, source: &Path, context: Context) -> io::Result<Option<SolutionRecord>> {
+        let (solution, extent) =
+            (&Program { path: source.to_owned(), ..Program::default() }, Extent::Needed);
+        let (grader, runs) = match &self.jury {
+            Ok(jury) => (
+                jury.grader.as_deref(),
+                run_all(&[jury.submission(solution, extent)], context)?.pop().flatten(),
+            ),
+            Err(Unprepared { package, fault }) => {
+                (None, Runs::without_jury(fault, package.tests.len()))
+            }
+        };
+        match runs {
+            Some(Runs { machine_error: Some(why), .. }) => Err(io::Error::other(why)),
+            runs => runs.map(|runs| conclude(self.package(), grader, runs, extent)).transpose(),
+        }
     }
 }
 
-fn checker_version(jury: &Jury) -> Option<String> {
-    jury.configured.as_ref().map(|checker| checker.id().to_string())
+fn announce(Package { name, tests, limits, .. }: &Package, layers: &[String], context: Context) {
+    let layers = match (context.cluster, layers) {
+        (Some(_), _) => "the workers'".to_owned(),
+        (None, []) => "off".to_owned(),
+        (None, layers) => layers.join(", "),
+    };
+    info!("loaded the problem {name}; tests: {}; sandbox: {layers}", tests.len());
+    if limits.time.is_none() && limits.timing.is_some() {
+        info!("timing the jury's solutions of {name} first; `cpu_time` in the config skips this");
+    }
 }
 
-fn sources(jury: &Jury) -> impl Iterator<Item = &Source> {
-    let tests = jury.package.tests.iter();
-    tests.flat_map(|test| [&test.input].into_iter().chain(&test.answer)).filter_map(|data| {
-        match data {
-            Data::Stored(source) => Some(source),
-            _ => None,
-        }
-    })
+fn configured_checker(package: &Package) -> Option<&Program> {
+    package.checker.program().map(|checker| &checker.source).filter(|source| source.is_configured())
+}
+
+fn sources(package: &Package) -> impl Iterator<Item = &Source> {
+    let files = package.tests.iter().flat_map(|test| [&test.input].into_iter().chain(&test.answer));
+    files.filter_map(|data| if let Data::Stored(source) = data { Some(source) } else { None })
 }
 
 /// A writer may have opened a file, and not yet changed it or not yet finished.
-fn wait_for_writers(jury: &Jury) -> io::Result<()> {
-    let of_checker = jury.configured.iter().flat_map(|checker| checker.spec.source.named_files());
-    let of_tests = sources(jury).filter_map(Source::path);
+fn wait_for_writers(package: &Package) -> io::Result<()> {
+    let of_checker = configured_checker(package).into_iter().flat_map(Program::named_files);
+    let of_tests = sources(package).filter_map(Source::path);
     testset::wait_for_writers(of_checker.map(PathBuf::as_path).chain(of_tests))
 }
 
@@ -275,7 +273,9 @@ fn tests_of(config: &Config, problem: &str) -> Option<PathBuf> {
 
 /// Refuses tests that pupils could read, or that would change with each file that is dropped.
 fn keep_tests_apart(config: &Config, folders: &Folders) -> Result<(), ConfigError> {
-    for written in config.problems.values().flat_map(|it| it.package.iter().chain(&it.tests)) {
+    for written in
+        config.problems.values().flat_map(|table| table.package.iter().chain(&table.tests))
+    {
         let places = testset::places(&config.base().join(written.as_ref()));
         let places: Vec<_> = places.iter().flat_map(|place| place.canonicalize()).collect();
         let overlaps = |&folder: &Folder| {

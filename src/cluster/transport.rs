@@ -1,26 +1,26 @@
-//! The sender's end of judging: keeps the roll of workers, and takes errands to them.
+//! The sender's end of judging: keeps the roll of workers, and takes orders to them.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_nats::{Message, StatusCode};
 use bytes::Bytes;
 use futures_util::StreamExt;
+use parking_lot::Mutex;
 use tokio::time::timeout;
 
 use super::notes::{self, Note, SILENCE};
 use super::{Error, Sender};
-use crate::judge::remote::{self, Lost, Offer, Order, Outcome, Reply};
-use crate::sync::lock;
+use crate::judge::remote::{self, Files, Lost, Order, Reply, WorkerInfo};
 
 /// How often the roll is called while there is work.
 const BETWEEN_CALLS: Duration = Duration::from_secs(1);
 /// When the roll is too old to go by, answers are awaited until none has come for this long.
 const FIRST_ANSWERS: Duration = Duration::from_millis(100);
 
-pub(crate) struct Courier {
+pub(crate) struct NatsTransport {
     sender: Arc<Sender>,
     /// Where workers answer the roll call, however late.
     inbox: String,
@@ -30,12 +30,12 @@ pub(crate) struct Courier {
 }
 
 struct Present {
-    offer: Arc<Offer>,
+    info: Arc<WorkerInfo>,
     /// When the first call was made that it has not answered.
     called: Option<Instant>,
 }
 
-impl Courier {
+impl NatsTransport {
     pub(crate) fn new(sender: &Arc<Sender>) -> std::io::Result<Self> {
         let client = &sender.link().client;
         let (inbox, roll) = (client.new_inbox(), Arc::<Mutex<HashMap<_, _>>>::default());
@@ -43,8 +43,8 @@ impl Courier {
         let (mut answers, kept) = (subscribed.map_err(std::io::Error::other)?, Arc::clone(&roll));
         sender.runtime().spawn(async move {
             while let Some(answer) = answers.next().await {
-                if let Ok(offer) = serde_json::from_slice::<Offer>(&answer.payload) {
-                    lock(&kept).insert(offer.id, Present { offer: offer.into(), called: None });
+                if let Ok(info) = serde_json::from_slice::<WorkerInfo>(&answer.payload) {
+                    kept.lock().insert(info.id, Present { info: info.into(), called: None });
                 }
             }
         });
@@ -57,18 +57,19 @@ impl Courier {
         })
     }
 
-    /// Sends an errand, and answers the worker's notes up to the last.
+    /// Sends an order, and answers the worker's notes up to the last.
     async fn converse(
         &self,
-        worker: &Offer,
+        worker: &WorkerInfo,
         order: &Order,
+        files: Files<'_>,
         keep_waiting: &mut dyn FnMut() -> bool,
     ) -> Result<Result<(Reply, Vec<u8>), Lost>, Error> {
         let link = self.sender.link();
         let (client, inbox, session) = (&link.client, link.client.new_inbox(), link.session()?);
         let mut notes = client.subscribe(inbox.clone()).await?;
         let json = serde_json::to_vec(order)?;
-        client.publish_with_reply(notes::errands(worker.id), inbox, json.into()).await?;
+        client.publish_with_reply(notes::orders(worker.id), inbox, json.into()).await?;
         let (mut bytes, mut file) = (Vec::new(), (String::new(), Cow::default()));
         while let Ok(Some(message)) = timeout(SILENCE, notes.next()).await {
             // A note may have been lost while the connection was broken.
@@ -83,10 +84,10 @@ impl Courier {
                 (Note::Done(reply), _) => return Ok(Ok((*reply, bytes))),
                 (Note::Need { hash, offset, length }, _) => {
                     if file.0 != hash {
-                        let named =
-                            order.file(&hash).ok_or("it asked for a file of another errand")?;
-                        file = match named.read() {
-                            Ok(content) => (hash, content),
+                        file = match files(&hash) {
+                            Ok(content) => {
+                                (hash, content.ok_or("it asked for a file of another order")?)
+                            }
                             Err(why) => return Ok(Err(Lost::Unreadable(why))),
                         };
                     }
@@ -99,7 +100,7 @@ impl Courier {
         Ok(Err(Lost::Died))
     }
 
-    /// Parts of files leave one by one, or on a slow line errands would wait behind a heap of them,
+    /// Parts of files leave one by one, or on a slow line orders would wait behind a heap of them,
     /// and their workers would seem silent.
     async fn answer(&self, note: Message, bytes: &[u8]) -> Result<(), Error> {
         let (Some(to), client) = (note.reply, &self.sender.link().client) else { return Ok(()) };
@@ -113,15 +114,15 @@ impl Courier {
     }
 
     fn call_the_roll(&self) {
-        let mut last_call = lock(&self.last_call);
+        let mut last_call = self.last_call.lock();
         let age = last_call.map_or(Duration::MAX, |call| call.elapsed());
         if age < BETWEEN_CALLS {
             return;
         }
-        for worker in lock(&self.roll).values_mut() {
+        for worker in self.roll.lock().values_mut() {
             worker.called.get_or_insert_with(Instant::now);
         }
-        // It does not block on the runtime, since the caller may be in the middle of an errand.
+        // It does not block on the runtime, since the caller may be in the middle of an order.
         let (client, inbox) = (self.sender.link().client.clone(), self.inbox.clone());
         let call =
             async move { client.publish_with_reply(notes::ROLL_CALL, inbox, "".into()).await };
@@ -135,40 +136,42 @@ impl Courier {
 
     /// How many workers have answered the last call.
     fn answers(&self) -> usize {
-        lock(&self.roll).values().filter(|worker| worker.called.is_none()).count()
+        self.roll.lock().values().filter(|worker| worker.called.is_none()).count()
     }
 }
 
-impl remote::Courier for Courier {
-    fn workers(&self) -> Result<Vec<Arc<Offer>>, String> {
+impl remote::Transport for NatsTransport {
+    fn workers(&self) -> Result<Vec<Arc<WorkerInfo>>, String> {
         let link = self.sender.link();
         link.session().map_err(|outage| link.explain(&outage))?;
         self.call_the_roll();
-        let mut roll = lock(&self.roll);
+        let mut roll = self.roll.lock();
         roll.retain(|_, worker| worker.called.is_none_or(|call| call.elapsed() < SILENCE));
-        Ok(roll.values().map(|worker| Arc::clone(&worker.offer)).collect())
+        Ok(roll.values().map(|worker| Arc::clone(&worker.info)).collect())
     }
 
     fn send(
         &self,
-        worker: &Offer,
+        worker: &WorkerInfo,
         order: &Order,
+        files: Files,
         keep_waiting: &mut dyn FnMut() -> bool,
     ) -> Result<(Reply, Vec<u8>), Lost> {
         let link = self.sender.link();
         let session = link.session().map_err(|_| Lost::Unreached)?;
-        let lost = match self.sender.runtime().block_on(self.converse(worker, order, keep_waiting))
-        {
-            Ok(Ok(reply)) => return Ok(reply),
-            Ok(Err(lost @ (Lost::Unreadable(_) | Lost::NotBegun))) => return Err(lost),
-            _ if link.session().ok() != Some(session) => Lost::Unreached,
-            Ok(Err(lost)) => lost,
-            Err(error) => {
-                return Ok((Reply::bare(Outcome::Unable(link.explain(&error))), Vec::new()));
-            }
-        };
+        let lost =
+            match self.sender.runtime().block_on(self.converse(worker, order, files, keep_waiting))
+            {
+                Ok(Ok(reply)) => return Ok(reply),
+                Ok(Err(lost @ (Lost::Unreadable(_) | Lost::NotBegun))) => return Err(lost),
+                _ if link.session().ok() != Some(session) => Lost::Unreached,
+                Ok(Err(lost)) => lost,
+                Err(error) => {
+                    return Ok((Reply::unable(link.explain(&error)), Vec::new()));
+                }
+            };
         // It is on the roll again as soon as it answers.
-        lock(&self.roll).remove(&worker.id);
+        self.roll.lock().remove(&worker.id);
         Err(lost)
     }
 

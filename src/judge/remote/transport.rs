@@ -1,21 +1,27 @@
 //! What judging asks of the means of reaching workers.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::errand::{Order, Reply};
-use super::offer::Offer;
+use super::order::{Order, Reply};
+use super::worker_info::WorkerInfo;
+use crate::judge::task::Failure;
 
-/// Carries errands to workers.
-pub(crate) trait Courier: Send + Sync {
+/// Reads the file with this hash, if it is one of an order's.
+pub(crate) type Files<'a> = &'a dyn Fn(&str) -> Result<Option<Cow<'a, [u8]>>, Failure>;
+
+/// Carries orders to workers.
+pub(crate) trait Transport: Send + Sync {
     /// The workers that answer, or why none can be heard. It is cheap to call often.
-    fn workers(&self) -> Result<Vec<Arc<Offer>>, String>;
+    fn workers(&self) -> Result<Vec<Arc<WorkerInfo>>, String>;
 
     /// Waits for the reply, and gives the worker the files that it asks for meanwhile. For as long
     /// as the worker has no free slot, it asks each second whether to `keep_waiting`.
     fn send(
         &self,
-        worker: &Offer,
+        worker: &WorkerInfo,
         order: &Order,
+        files: Files,
         keep_waiting: &mut dyn FnMut() -> bool,
     ) -> Result<(Reply, Vec<u8>), Lost>;
 
@@ -23,16 +29,16 @@ pub(crate) trait Courier: Send + Sync {
     fn place(&self) -> String;
 }
 
-/// Why an errand came to nothing.
+/// Why an order came to nothing.
 pub(crate) enum Lost {
     /// The worker had left, or the connection to it broke.
     Unreached,
-    /// The worker fell silent with the errand in hand.
+    /// The worker fell silent with the order in hand.
     Died,
     /// The worker did not take it, or it was taken back.
     NotBegun,
     /// The worker has failed, in these words.
     Failed(String),
-    /// One of the errand's files can no longer be read, for this reason.
-    Unreadable(String),
+    /// One of the order's files can no longer be read.
+    Unreadable(Failure),
 }

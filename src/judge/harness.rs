@@ -1,0 +1,120 @@
+//! Opens the programs of one package, and solutions to it, on an executor.
+
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use super::code_page::has_legacy_tests;
+use super::executor::{Executor, Session};
+use super::open_test::{TestDigest, TestHandle};
+use super::task::{Failure, Rules, Setup, Task};
+use crate::package::{Checker, JuryProgram, Package};
+use crate::protocol::Protocol;
+use crate::toolchain::{Program, Toolchain};
+
+/// Each method must be given the package that it was made for.
+pub(crate) struct Harness {
+    executor: Arc<dyn Executor>,
+    rules: Arc<Rules>,
+    /// Whether any test is in a legacy code page, once a source that is in one has asked.
+    has_legacy_tests: OnceLock<bool>,
+    /// One for each test, once it has been read.
+    digests: Vec<OnceLock<TestDigest>>,
+}
+
+impl Harness {
+    /// Nothing is built yet.
+    pub(crate) fn new(package: &Package, executor: Arc<dyn Executor>) -> io::Result<Self> {
+        let (rules, digests) =
+            (Arc::new(Rules::of(package)), vec![OnceLock::new(); package.tests.len()]);
+        let plain = Self { executor, rules, has_legacy_tests: OnceLock::new(), digests };
+        let rules = plain.rules.map(|program| plain.for_tests(package, program))?;
+        Ok(Self { rules: Arc::new(rules), ..plain })
+    }
+
+    pub(crate) fn toolchain(&self) -> &Arc<Toolchain> {
+        self.executor.toolchain()
+    }
+
+    /// The test with this index. Its input and its answer must have been made.
+    pub(super) fn test<'a>(&'a self, package: &'a Package, index: usize) -> TestHandle<'a> {
+        TestHandle::sharing(&package.tests[index], &self.digests[index])
+    }
+
+    /// Opens a solution, together with the code that the package includes in each.
+    pub(crate) fn solution(
+        &self,
+        package: &Package,
+        solution: &Program,
+    ) -> Result<Box<dyn Session>, Failure> {
+        let source = with_included(self.toolchain(), package, solution);
+        // Without a name, the results of a solution outlast its file's name.
+        let program =
+            self.for_tests(package, &JuryProgram::new(String::new(), source, Protocol::Testlib))?;
+        self.executor.open(&Setup::Solution { program, rules: Arc::clone(&self.rules) })
+    }
+
+    /// Builds the checker and the interactor.
+    pub(crate) fn checker(&self) -> Result<Box<dyn Session>, Failure> {
+        self.build(&Setup::Checker(Arc::clone(&self.rules)))
+    }
+
+    /// Builds the checker, to be called in another `protocol` than its own.
+    pub(super) fn checker_speaking(&self, protocol: Protocol) -> Result<Box<dyn Session>, Failure> {
+        let mut rules = Rules::clone(&self.rules);
+        if let Some(Checker::Program(checker)) = &mut rules.checker {
+            checker.protocol = protocol;
+        }
+        self.build(&Setup::Checker(Arc::new(rules)))
+    }
+
+    /// Builds a generator or a grader.
+    pub(crate) fn tool(
+        &self,
+        package: &Package,
+        tool: &JuryProgram,
+    ) -> Result<Box<dyn Session>, Failure> {
+        self.build(&Setup::Tool {
+            program: self.for_tests(package, tool)?,
+            limits: self.rules.jury_limits,
+        })
+    }
+
+    /// Builds a validator.
+    pub(crate) fn validator(
+        &self,
+        package: &Package,
+        validator: &JuryProgram,
+    ) -> Result<Box<dyn Session>, Failure> {
+        self.build(&Setup::Validator(self.for_tests(package, validator)?))
+    }
+
+    fn build(&self, setup: &Setup) -> Result<Box<dyn Session>, Failure> {
+        let session = self.executor.open(setup)?;
+        session.perform(&Task::Build).map(|_| session)
+    }
+
+    /// `program`, as it is to be built for the tests of `package`.
+    fn for_tests(&self, package: &Package, program: &JuryProgram) -> io::Result<JuryProgram> {
+        let mut program = program.clone();
+        if self.toolchain().is_in_a_code_page(&program.source) {
+            let known = self.has_legacy_tests.get().copied();
+            let found = known.map_or_else(|| has_legacy_tests(&package.tests), Ok)?;
+            program.source.keeps_code_page = *self.has_legacy_tests.get_or_init(|| found);
+        }
+        Ok(program)
+    }
+}
+
+/// `solution`, with the code that `package` includes in each of its language.
+pub(super) fn with_included(
+    toolchain: &Toolchain,
+    package: &Package,
+    solution: &Program,
+) -> Program {
+    let language = toolchain.language_of(solution);
+    let mut solution = solution.clone();
+    solution
+        .extra
+        .extend(package.included(language.as_deref().unwrap_or_default()).map(Into::into));
+    solution
+}

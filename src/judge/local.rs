@@ -1,0 +1,228 @@
+//! The executor that builds and runs programs on this machine.
+
+use std::io;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::executor::{Executor, Performed, Session};
+use super::open_test::{OpenTest, files_below};
+use super::referee::{Referee, Solution};
+use super::task::{Failure, Outcome, OwnTask, Rules, Setup, Task};
+use crate::checking::{JuryExecutable, Sample, Validator, Validity};
+use crate::parallel;
+use crate::sandbox::{Blob, Limits, Scratch, Streams};
+use crate::stop::Stop;
+use crate::text::printable;
+use crate::toolchain::{Program, Toolchain};
+
+const VALIDATOR_LIMITS: Limits = Limits {
+    time: Duration::from_secs(120),
+    cpu_time: Some(Duration::from_secs(60)),
+    memory: 2 << 30,
+    output: 64 << 20,
+};
+
+pub(crate) struct Local {
+    toolchain: Arc<Toolchain>,
+    /// The referee for each set of rules that some session uses, so that its programs are built
+    /// once. Rules are told apart by their address.
+    referees: Mutex<Vec<(Weak<Rules>, Weak<Referee>)>>,
+}
+
+struct LocalSession {
+    toolchain: Arc<Toolchain>,
+    programs: Programs,
+}
+
+/// A [`Setup`], built.
+enum Programs {
+    Solution(Arc<Referee>, Solution),
+    Checker(Arc<Referee>),
+    Tool(Box<JuryExecutable>, Limits),
+    Validator(Validator),
+}
+
+impl Local {
+    pub(crate) fn new(toolchain: Arc<Toolchain>) -> Self {
+        Self { toolchain, referees: Mutex::default() }
+    }
+
+    fn referee(&self, rules: &Arc<Rules>) -> Result<Arc<Referee>, Failure> {
+        let rules_key = Arc::downgrade(rules);
+        let mut referees = self.referees.lock();
+        referees.retain(|(_, referee)| referee.strong_count() > 0);
+        let known = referees.iter().find(|(known, _)| known.ptr_eq(&rules_key));
+        if let Some(referee) = known.and_then(|(_, referee)| referee.upgrade()) {
+            return Ok(referee);
+        }
+        drop(referees);
+        let referee = Arc::new(Referee::build(rules, &self.toolchain)?);
+        self.referees.lock().push((rules_key, Arc::downgrade(&referee)));
+        Ok(referee)
+    }
+}
+
+impl Executor for Local {
+    fn open(&self, setup: &Setup) -> Result<Box<dyn Session>, Failure> {
+        let toolchain = Arc::clone(&self.toolchain);
+        let programs = match setup {
+            Setup::Solution { program, rules } => {
+                let (referee, executable) =
+                    (self.referee(rules)?, toolchain.build(&program.source)?);
+                Programs::Solution(
+                    referee,
+                    Solution { executable, has_legacy_tests: program.source.keeps_code_page },
+                )
+            }
+            Setup::Checker(rules) => Programs::Checker(self.referee(rules)?),
+            &Setup::Tool { ref program, limits } => {
+                Programs::Tool(JuryExecutable::build(program, &toolchain, limits)?.into(), limits)
+            }
+            Setup::Validator(program) => {
+                Programs::Validator(Validator::build(program, &toolchain, VALIDATOR_LIMITS)?)
+            }
+        };
+        Ok(Box::new(LocalSession { toolchain, programs }))
+    }
+
+    fn expect(&self, programs: &[Program], first: usize, workers: usize, stop: &Stop) {
+        let toolchain = &self.toolchain;
+        toolchain.expect(programs.iter(), workers);
+        // Without a cache, what is built now would be built again.
+        let mut first: Vec<_> =
+            programs.iter().take(first).filter(|_| toolchain.cache.folder().is_ok()).collect();
+        // The first build that can use a precompiled header makes it. So that one leads, and is
+        // followed by those which would gain nothing by waiting for it.
+        first.sort_by_cached_key(|program| toolchain.can_use_header(program));
+        if let Some(leader) = first.pop_if(|program| toolchain.can_use_header(program)) {
+            first.insert(0, leader);
+        }
+        let _ = parallel::map(workers, stop, &first, |program| {
+            io::Result::Ok(toolchain.build(program).is_ok())
+        });
+    }
+
+    fn toolchain(&self) -> &Arc<Toolchain> {
+        &self.toolchain
+    }
+
+    fn sandbox(&self) -> io::Result<Vec<String>> {
+        self.toolchain.sandbox_layers()
+    }
+}
+
+impl Session for LocalSession {
+    fn perform(&self, task: &OwnTask) -> Result<Performed, Failure> {
+        let task = task.map(|test| test.open(), |file| Ok(*file))?;
+        let stamps = || task.files().0.map(|test| test.stamps());
+        let before = stamps();
+        let outcome = self.outcome(&task);
+        if stamps() != before {
+            return Err(Failure::BadTest("the test changed while it was in use".to_owned()));
+        }
+        Ok(outcome?.into())
+    }
+
+    fn identity(&self) -> serde_json::Value {
+        let programs = match &self.programs {
+            Programs::Solution(referee, Solution { executable, has_legacy_tests }) => {
+                json!([referee.identity(), executable.id().to_string(), has_legacy_tests])
+            }
+            Programs::Checker(referee) => referee.identity(),
+            Programs::Tool(tool, _) => json!({"tool": tool.id().to_string()}),
+            Programs::Validator(validator) => json!({"validator": validator.id().to_string()}),
+        };
+        json!([programs, self.toolchain.is_confining()])
+    }
+
+    fn language(&self) -> Option<&str> {
+        match &self.programs {
+            Programs::Solution(_, solution) => Some(solution.executable.language()),
+            _ => None,
+        }
+    }
+}
+
+impl LocalSession {
+    fn outcome(&self, task: &Task<&OpenTest, &Blob>) -> Result<Outcome, Failure> {
+        Ok(match (&self.programs, task) {
+            (_, Task::Build) => Outcome::DONE,
+            (Programs::Solution(referee, solution), &Task::Run { test, time, grace }) => {
+                referee.run(solution, test, time, grace)?
+            }
+            (Programs::Solution(referee, solution), &Task::Answer { test, time }) => {
+                referee.answer(solution, test, time)?
+            }
+            (Programs::Checker(referee), &Task::Check { test, output }) => {
+                referee.check(test, output)?
+            }
+            (Programs::Tool(tool, limits), Task::Call { args, stdin, file }) => {
+                let call = || self.call(tool, *limits, args, &stdin.whole()?, file.as_deref());
+                self.toolchain.with_intact(&[&tool.executable], call)?
+            }
+            (Programs::Validator(validator), Task::Validate { test, args }) => {
+                self.validate(validator, test, args)?
+            }
+            _ => return Err(Failure::mismatch()),
+        })
+    }
+
+    /// What `tool` prints, or writes to `file`.
+    fn call(
+        &self,
+        tool: &JuryExecutable,
+        limits: Limits,
+        args: &[String],
+        stdin: &[u8],
+        file: Option<&str>,
+    ) -> io::Result<Outcome> {
+        let (scratch, tool) = (Scratch::new()?, &tool.executable);
+        let mut command = tool.command(limits);
+        command.argv.extend(args.iter().map(Into::into));
+        let finished = tool.run(
+            &self.toolchain.launcher,
+            &command,
+            &scratch,
+            Streams::reading(scratch.unnamed(stdin)?),
+        )?;
+        let failed = |why| Outcome::Refused { why, is_flaky: true };
+        if let Some((_, how)) = finished.ending.failure(limits) {
+            return Ok(failed(
+                tool.with_own_names(&[vec![how], finished.stderr_tail()].concat().join("\n")),
+            ));
+        }
+        let Some(file) = file else { return Ok(Outcome::Done(finished.stdout)) };
+        // A generator of several tests names each by its number, with or without zeros before it.
+        let read = |zeros| scratch.read(format!("{zeros}{file}"), limits.output).transpose();
+        let written = ["", "0", "00"].into_iter().find_map(read).transpose()?;
+        Ok(written.map_or_else(
+            || failed(format!("wrote no file {}", printable(file.as_bytes()))),
+            Outcome::Done,
+        ))
+    }
+
+    fn validate(
+        &self,
+        validator: &Validator,
+        test: &OpenTest,
+        args: &[String],
+    ) -> io::Result<Outcome> {
+        let files = test.test.files.iter().flat_map(|folder| files_below(folder));
+        let files = &files.collect::<io::Result<Vec<_>>>()?;
+        let (text, input) =
+            test.answer.as_ref().map_or((&test.input, None), |answer| (answer, Some(&test.input)));
+        let validate = || validator.validate(Sample { text, input, args, files });
+        Ok(match self.toolchain.with_intact(validator.executable().as_slice(), validate)? {
+            Validity::Valid => Outcome::DONE,
+            Validity::Refused(objection) => {
+                Outcome::Refused { why: objection.to_string(), is_flaky: false }
+            }
+            Validity::Failed(objection) => {
+                Outcome::Refused { why: objection.to_string(), is_flaky: true }
+            }
+        })
+    }
+}

@@ -1,0 +1,240 @@
+//! Reads a test's files as late as it can, and leaves the large ones on disk.
+
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use crate::fault::{Fault, is_machine_fault, retry_alone};
+use crate::package::{Data, Test};
+use crate::protocol::Tokens;
+use crate::sandbox::Blob;
+use crate::stamp::Stamp;
+use crate::testset::{ReadError, Source};
+use crate::text::{may_need_cleaning, unix_text};
+use crate::toolchain::pack;
+
+/// The size of one input or answer.
+pub(super) const LARGEST_TEST: u64 = 2 << 30;
+
+/// A test for the length of one task. It is opened at most once, and only if that is needed.
+pub(crate) struct TestHandle<'t> {
+    pub(crate) test: &'t Test,
+    opened: OnceLock<OpenTest<'t>>,
+    /// Where its digest is kept from one task to the next, if anywhere.
+    kept_digest: Option<&'t OnceLock<TestDigest>>,
+    own_digest: OnceLock<TestDigest>,
+}
+
+/// A test with the bytes of its files.
+pub(crate) struct OpenTest<'t> {
+    pub(crate) test: &'t Test,
+    pub(crate) input: Blob<'t>,
+    pub(crate) answer: Option<Blob<'t>>,
+}
+
+/// All of a test that decides an outcome, with its files named by their content.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct TestDigest {
+    pub(super) input: FileId,
+    pub(super) answer: Option<FileId>,
+    /// An archive of the files that are copied to where the solution runs.
+    pub(super) files: Option<FileId>,
+    pub(super) is_loose: bool,
+    pub(super) tokens: Option<Tokens>,
+    pub(super) checker_args: Vec<String>,
+    pub(super) args: Vec<String>,
+}
+
+/// A file that is named by its content.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FileId {
+    pub(crate) hash: String,
+    pub(crate) size: u64,
+}
+
+/// Why a test cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum TestError {
+    /// What is wrong with the test.
+    #[error("{0}")]
+    Jury(String),
+    #[error("cannot read a test: {0}")]
+    Machine(#[from] io::Error),
+}
+
+impl TestError {
+    /// What is wrong with the test, unless it is the machine that has failed.
+    pub(crate) fn of_the_jury(self) -> io::Result<String> {
+        match self {
+            Self::Jury(why) => Ok(why),
+            machine @ Self::Machine(_) => Err(io::Error::other(machine)),
+        }
+    }
+}
+
+impl Fault for TestError {
+    fn is_the_machines(&self) -> bool {
+        matches!(self, Self::Machine(_))
+    }
+}
+
+impl<'t> TestHandle<'t> {
+    pub(crate) fn new(test: &'t Test) -> Self {
+        Self { test, opened: OnceLock::new(), kept_digest: None, own_digest: OnceLock::new() }
+    }
+
+    /// A test that many tasks use is hashed once, and `digest` keeps that.
+    pub(super) fn sharing(test: &'t Test, digest: &'t OnceLock<TestDigest>) -> Self {
+        Self { kept_digest: Some(digest), ..Self::new(test) }
+    }
+
+    pub(crate) fn open(&self) -> Result<&OpenTest<'t>, TestError> {
+        if let Some(opened) = self.opened.get() {
+            return Ok(opened);
+        }
+        let opened = retry_alone(|| OpenTest::open(self.test))?;
+        Ok(self.opened.get_or_init(|| opened))
+    }
+
+    pub(super) fn digest(&self) -> Result<&TestDigest, TestError> {
+        let place = self.kept_digest.unwrap_or(&self.own_digest);
+        if let Some(digest) = place.get() {
+            return Ok(digest);
+        }
+        let OpenTest { test, input, answer } = self.open()?;
+        let digest = TestDigest {
+            input: FileId::of_blob(input)?,
+            answer: answer.as_ref().map(FileId::of_blob).transpose()?,
+            files: self.packed_files()?.as_deref().map(FileId::of),
+            is_loose: test.is_loose,
+            tokens: test.tokens.clone(),
+            checker_args: test.checker_args.clone(),
+            args: test.args.clone(),
+        };
+        Ok(place.get_or_init(|| digest))
+    }
+
+    /// The bytes of that one of its files which has this `hash`, if any has.
+    pub(super) fn file(&self, hash: &str) -> Result<Option<Cow<'_, [u8]>>, TestError> {
+        let TestDigest { input, answer, files, .. } = self.digest()?;
+        let has_hash = |file: &Option<FileId>| file.as_ref().is_some_and(|file| file.hash == hash);
+        Ok(if input.hash == hash {
+            Some(self.open()?.input.whole()?)
+        } else if has_hash(answer) {
+            self.open()?.answer.as_ref().map(Blob::whole).transpose()?
+        } else if has_hash(files) {
+            self.packed_files()?.map(Cow::Owned)
+        } else {
+            None
+        })
+    }
+
+    fn packed_files(&self) -> Result<Option<Vec<u8>>, TestError> {
+        let packed = |folder: &PathBuf| pack(files_below(folder).collect::<io::Result<Vec<_>>>()?);
+        self.test.files.as_ref().map(packed).transpose().map_err(|why| {
+            if is_machine_fault(&why) {
+                why.into()
+            } else {
+                TestError::Jury(format!("the test's files: {why}"))
+            }
+        })
+    }
+}
+
+impl<'t> OpenTest<'t> {
+    pub(crate) fn open(test: &'t Test) -> Result<Self, TestError> {
+        let open = |role: &str, data| match blob_of(data) {
+            Ok(blob) if test.is_loose => Ok(as_unix_text(blob)?),
+            Ok(blob) => Ok(blob),
+            Err(ReadError::Machine(error)) => Err(TestError::Machine(error)),
+            Err(why) => Err(TestError::Jury(format!("the test's {role}: {why}"))),
+        };
+        let input = open("input", &test.input)?;
+        let answer = test.answer.as_ref().map(|data| open("answer", data)).transpose()?;
+        Ok(Self { test, input, answer })
+    }
+
+    /// A large file is read more than once. These tell whether somebody wrote to it in between.
+    pub(super) fn stamps(&self) -> Vec<Stamp> {
+        let stamp = |blob: &Blob| match blob {
+            Blob::Memory(_) => None,
+            Blob::File { file, .. } => file.metadata().ok().as_ref().map(Stamp::from),
+        };
+        self.blobs().filter_map(stamp).collect()
+    }
+
+    /// The input, and the answer if there is one.
+    pub(super) fn blobs(&self) -> impl Iterator<Item = &Blob<'t>> {
+        [&self.input].into_iter().chain(&self.answer)
+    }
+}
+
+impl FileId {
+    pub(super) fn of(bytes: &[u8]) -> Self {
+        Self { hash: blake3::hash(bytes).to_string(), size: bytes.len() as u64 }
+    }
+
+    pub(super) fn of_blob(blob: &Blob) -> io::Result<Self> {
+        match blob {
+            Blob::Memory(bytes) => Ok(Self::of(bytes)),
+            &Blob::File { ref file, length: size } => {
+                let mut file = file;
+                file.rewind()?;
+                let hash = blake3::Hasher::new().update_reader(file.take(size))?.finalize();
+                Ok(Self { hash: hash.to_string(), size })
+            }
+        }
+    }
+}
+
+pub(super) fn blob_of(data: &Data) -> Result<Blob<'_>, ReadError> {
+    let source = match data {
+        Data::Stored(source) => source,
+        Data::Bytes(bytes) => return Ok(Blob::from(&**bytes)),
+        Data::Generated(_) | Data::Solved => {
+            return Err(ReadError::Unreadable("it could not be made".to_owned()));
+        }
+    };
+    if (Blob::SMALL + 1..=LARGEST_TEST).contains(&source.size())
+        && let Ok(file) = as_a_file(source)
+        && file.metadata().is_ok_and(|metadata| metadata.len() == source.size())
+    {
+        return Ok(Blob::File { file, length: source.size() });
+    }
+    // If a large file could not be had, this either says why or does without a temporary file.
+    source.read(LARGEST_TEST).map(Blob::from)
+}
+
+/// A large file is held whole only if it may have to be changed.
+fn as_unix_text(blob: Blob) -> io::Result<Blob> {
+    for start in (0..blob.len()).step_by(Blob::SMALL as usize) {
+        if may_need_cleaning(&blob.read(start..start + Blob::SMALL)?, start == 0) {
+            let cleaned = unix_text(&blob.whole()?);
+            return Ok(cleaned.map_or(blob, Blob::from));
+        }
+    }
+    Ok(blob)
+}
+
+/// An archive's entry is unpacked into a file that has no name.
+fn as_a_file(source: &Source) -> io::Result<File> {
+    if source.path().is_some() {
+        return source.open();
+    }
+    let mut file = tempfile::tempfile()?;
+    source.copy_to(&mut file).map(|()| file)
+}
+
+/// The relative path and the content of each file. The package's reader has checked its links.
+pub(super) fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<(PathBuf, Vec<u8>)>> {
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(move |entry| {
+        let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
+        Ok((name, fs::read(entry.path())?))
+    })
+}

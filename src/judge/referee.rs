@@ -1,0 +1,289 @@
+//! Runs a solution on a test on this machine, and decides its verdict.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::code_page::Conversion;
+use super::interact::interact;
+use super::open_test::OpenTest;
+use super::pass::{Pass, idle_limit};
+use super::task::{Failure, Outcome, Rules};
+use super::test_run::{Cost, Decided, TestRun, excerpt_of};
+use crate::checking::{Checker, FullMarks, JuryExecutable, Question};
+use crate::package::{JuryProgram, Verdict};
+use crate::protocol::{NEXT_PASS, OUTPUT};
+use crate::sandbox::{Blob, Finished, Limits, Scratch};
+use crate::toolchain::{Executable, Toolchain};
+
+/// How often a close call is run, at most. The fastest run counts.
+const TRIES: usize = 3;
+
+/// The rules of a package, with its checker and its interactor built.
+pub(super) struct Referee {
+    toolchain: Arc<Toolchain>,
+    rules: Rules,
+    checker: Option<Checker>,
+    interactor: Option<JuryExecutable>,
+}
+
+/// A solution that is built.
+pub(super) struct Solution {
+    pub(super) executable: Executable,
+    /// Whether both its source and some test are in a legacy code page.
+    pub(super) has_legacy_tests: bool,
+}
+
+/// A run, and its output if there was no checker to judge that.
+type Judged = (TestRun, Option<Vec<u8>>);
+
+impl Referee {
+    pub(super) fn build(rules: &Rules, toolchain: &Arc<Toolchain>) -> Result<Self, Failure> {
+        let build = |program: &JuryProgram| {
+            JuryExecutable::build(program, toolchain, rules.jury_limits)
+                .map_err(|error| Failure::from(error).of_jury(&program.name))
+        };
+        let checker = rules.checker.as_ref().map(|checker| {
+            let name = checker.program().map_or("", |program| &program.name);
+            Checker::build(checker, toolchain, rules.jury_limits)
+                .map_err(|error| Failure::from(error).of_jury(name))
+        });
+        Ok(Self {
+            checker: checker.transpose()?,
+            interactor: rules.interactor.as_ref().map(build).transpose()?,
+            rules: rules.clone(),
+            toolchain: Arc::clone(toolchain),
+        })
+    }
+
+    /// All of it that decides a result.
+    pub(super) fn identity(&self) -> serde_json::Value {
+        let mut built = self.programs().map(|program| program.id().to_string());
+        serde_json::json!(self.rules.map(|_| built.next().ok_or(())).ok())
+    }
+
+    /// Runs `solution` on `test` with this much CPU time, and `grace` times that to show a close call.
+    pub(super) fn run(
+        &self,
+        solution: &Solution,
+        test: &OpenTest,
+        time: Duration,
+        grace: f64,
+    ) -> io::Result<Outcome> {
+        let conversion =
+            Conversion::between(&solution.executable, solution.has_legacy_tests, test)?;
+        let first = Pass { grace, ..self.first_pass(solution, test, time) };
+        let run =
+            || self.with_intact(Some(solution), || self.run_passes(first, conversion.as_ref()));
+        let mut fastest = run()?;
+        for _ in 1..TRIES {
+            if time < fastest.0.cpu_time() && fastest.0.cpu_time() <= time.mul_f64(grace) {
+                fastest = std::cmp::min_by_key(fastest, run()?, |(run, _)| run.cpu_time());
+            }
+        }
+        Ok(match fastest {
+            (run, None) => Outcome::Ran(run),
+            (run, Some(output)) => Outcome::Unchecked(run, output),
+        })
+    }
+
+    /// Runs a trusted `solution` only for what it writes, or for what the interactor writes of it.
+    pub(super) fn answer(
+        &self,
+        solution: &Solution,
+        test: &OpenTest,
+        time: Duration,
+    ) -> io::Result<Outcome> {
+        let conversion =
+            Conversion::between(&solution.executable, solution.has_legacy_tests, test)?;
+        let pass = self.first_pass(solution, test, time);
+        let made = self.with_intact(Some(solution), || {
+            let Some(interactor) = &self.interactor else {
+                let (finished, output, converted) = run_converted(pass, conversion.as_ref())?;
+                let output = converted.unwrap_or(output);
+                return pass
+                    .failure(&finished)
+                    .map_or_else(|| output.into_vec().map(Ok), |failure| Ok(Err(failure)));
+            };
+            let mut scratch = Scratch::new()?;
+            let (decided, _) = interact(pass, interactor, FullMarks::Unscaled, &mut scratch)?;
+            let is_accepted = matches!(decided.verdict, Verdict::Accepted | Verdict::PartialCredit);
+            Ok(if is_accepted { Ok(self.written_in(&scratch)?) } else { Err(decided) })
+        })?;
+        let refused = |failure: Decided| Outcome::Refused {
+            why: failure.reason.unwrap_or_default(),
+            is_flaky: true,
+        };
+        Ok(made.map_or_else(refused, Outcome::Done))
+    }
+
+    /// Decides on an `output` that no solution has to run for.
+    pub(super) fn check(&self, test: &OpenTest, output: &Blob) -> io::Result<Outcome> {
+        let (run, _) = self.with_intact(None, || self.decide(test, &test.input, output, None))?;
+        Ok(Outcome::Ran(run))
+    }
+
+    fn first_pass<'a>(
+        &'a self,
+        solution: &'a Solution,
+        test: &'a OpenTest<'a>,
+        time: Duration,
+    ) -> Pass<'a> {
+        let (Self { rules, toolchain, .. }, solution) = (self, &solution.executable);
+        let limits = Limits {
+            time: idle_limit(time),
+            cpu_time: Some(time),
+            memory: rules.memory_bytes,
+            output: rules.output_bytes,
+        };
+        Pass {
+            launcher: &toolchain.launcher,
+            rules,
+            solution,
+            test,
+            input: &test.input,
+            limits,
+            grace: 1.0,
+        }
+    }
+
+    fn run_passes(&self, first: Pass, conversion: Option<&Conversion>) -> io::Result<Judged> {
+        // The jury's program keeps its folder from pass to pass, and the solution does not.
+        let mut scratch = self.programs().next().map(|_| Scratch::new()).transpose()?;
+        let (mut next_input, mut cost) = (None::<Blob>, Cost::default());
+        let jury_error = |why, cost| Ok((TestRun::new(Decided::jury_error(why), Some(cost)), None));
+        for _ in 0..self.rules.passes {
+            let pass = Pass { input: next_input.as_ref().unwrap_or(first.input), ..first };
+            let (mut run, unchecked) = match (&self.interactor, &mut scratch) {
+                (Some(interactor), Some(scratch)) => {
+                    self.interact_and_check(pass, interactor, scratch)?
+                }
+                (_, scratch) => self.run_and_check(pass, conversion, scratch.as_ref())?,
+            };
+            cost = cost.max(run.cost.unwrap_or_default());
+            run.cost = Some(cost);
+            let scratch = scratch.as_ref().filter(|_| self.rules.passes > 1);
+            let taken =
+                scratch.map(|scratch| scratch.take(NEXT_PASS, self.rules.jury_limits.output));
+            next_input = taken.transpose()?.flatten().map(Blob::from);
+            match (&next_input, run.verdict) {
+                (Some(_), Verdict::Accepted) => {}
+                (Some(_), Verdict::WrongAnswer) => {
+                    let why = "the checker rejected the output, but asked for another pass";
+                    return jury_error(why.to_owned(), cost);
+                }
+                _ => return Ok((run, unchecked)),
+            }
+        }
+        jury_error(format!("the checker asked for more than {} passes", self.rules.passes), cost)
+    }
+
+    fn run_and_check(
+        &self,
+        pass: Pass,
+        conversion: Option<&Conversion>,
+        scratch: Option<&Scratch>,
+    ) -> io::Result<Judged> {
+        let (finished, output, converted) = run_converted(pass, conversion)?;
+        let (run, unchecked) = match pass.failure(&finished) {
+            Some(failure) => (TestRun::new(failure, None), None),
+            None => {
+                self.decide(pass.test, pass.input, converted.as_ref().unwrap_or(&output), scratch)?
+            }
+        };
+        Ok((
+            TestRun { cost: Some(Cost::of(&finished)), output: Some(excerpt_of(&output)), ..run },
+            unchecked,
+        ))
+    }
+
+    /// A testlib interactor that accepts leaves an output, which is checked if there is anything to
+    /// check it by.
+    fn interact_and_check(
+        &self,
+        pass: Pass,
+        interactor: &JuryExecutable,
+        scratch: &mut Scratch,
+    ) -> io::Result<Judged> {
+        let (decided, cost) = interact(pass, interactor, self.full_marks(pass.test), scratch)?;
+        // An interactor that gives points has had the last word.
+        if decided.verdict == Verdict::Accepted
+            && decided.score.is_none()
+            && interactor.spec.protocol.checks_after_interaction()
+        {
+            let output = self.written_in(scratch)?;
+            let has_program =
+                self.checker.as_ref().is_none_or(|checker| checker.program().is_some());
+            if has_program || (pass.test.answer.is_some() && !output.is_empty()) {
+                let (run, unchecked) = self.decide(pass.test, pass.input, &output.into(), None)?;
+                return Ok((TestRun { cost: Some(cost), ..run }, unchecked));
+            }
+        }
+        Ok((TestRun::new(decided, Some(cost)), None))
+    }
+
+    /// A checker that is a program runs in `scratch`, or else in a new folder.
+    fn decide(
+        &self,
+        test: &OpenTest,
+        input: &Blob,
+        output: &Blob,
+        scratch: Option<&Scratch>,
+    ) -> io::Result<Judged> {
+        let Some(checker) = &self.checker else {
+            return Ok((TestRun::new(Decided::ACCEPTED, None), Some(output.whole()?.into_owned())));
+        };
+        let assessment = checker.check(Question {
+            tokens: test.test.tokens.as_ref(),
+            args: &test.test.checker_args,
+            full_marks: self.full_marks(test),
+            scratch,
+            ..Question::new(input, output, test.answer.as_ref())
+        })?;
+        Ok((TestRun::new(Decided::by("checker", assessment), None), None))
+    }
+
+    /// A package has a scale of its own for points, and a loose test has none.
+    fn full_marks(&self, test: &OpenTest) -> FullMarks {
+        if test.test.is_loose {
+            self.rules.full_points.map_or(FullMarks::OfAnswer, FullMarks::Points)
+        } else {
+            FullMarks::Unscaled
+        }
+    }
+
+    /// What the interactor has written for the checker.
+    fn written_in(&self, scratch: &Scratch) -> io::Result<Vec<u8>> {
+        Ok(scratch.read(OUTPUT, self.rules.jury_limits.output)?.unwrap_or_default())
+    }
+
+    /// The checker, if it is a program, and the interactor.
+    fn programs(&self) -> impl Iterator<Item = &JuryExecutable> {
+        self.checker.iter().filter_map(Checker::program).chain(&self.interactor)
+    }
+
+    fn with_intact<T>(
+        &self,
+        solution: Option<&Solution>,
+        work: impl Fn() -> io::Result<T>,
+    ) -> io::Result<T> {
+        let own = self.programs().map(|program| &program.executable);
+        let all: Vec<_> = own.chain(solution.map(|solution| &solution.executable)).collect();
+        self.toolchain.with_intact(&all, work)
+    }
+}
+
+/// Runs `pass`. Returns its output as it was written, and in the test's code page if that differs.
+fn run_converted(
+    pass: Pass,
+    conversion: Option<&Conversion>,
+) -> io::Result<(Finished, Blob<'static>, Option<Blob<'static>>)> {
+    let Some(conversion) = conversion else {
+        return pass.run_alone().map(|(finished, output)| (finished, output, None));
+    };
+    let input = conversion.input(pass.input)?;
+    let (finished, output) =
+        Pass { input: input.as_ref().unwrap_or(pass.input), ..pass }.run_alone()?;
+    let converted = conversion.output(&output)?;
+    Ok((finished, output, converted))
+}

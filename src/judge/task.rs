@@ -1,0 +1,288 @@
+//! The work that an executor does, and what comes of it.
+//!
+//! A [`Setup`] names the programs to build, and each [`Task`] is one run of them. Both are generic
+//! over how they name programs and files: by path on the machine that has them, and by hash in the
+//! cache and on the way to a worker.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::open_test::{FileId, TestDigest, TestError, TestHandle};
+use super::test_run::{Origin, TestRun};
+use crate::package::{Checker, Finding, JuryProgram, Package, Verdict};
+use crate::sandbox::{Blob, Limits};
+use crate::toolchain::BuildError;
+
+/// The programs that some tasks need.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Setup<P = JuryProgram> {
+    /// A solution, with the checker and the interactor that judge it.
+    Solution {
+        program: P,
+        rules: Arc<Rules<P>>,
+    },
+    /// Only the checker and the interactor.
+    Checker(Arc<Rules<P>>),
+    /// A generator or a grader.
+    Tool {
+        program: P,
+        limits: Limits,
+    },
+    Validator(P),
+}
+
+/// All that a package decides about a run, apart from the test and the time limit.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Rules<P = JuryProgram> {
+    /// With none, outputs come back [`Outcome::Unchecked`].
+    pub(super) checker: Option<Checker<P>>,
+    pub(super) interactor: Option<P>,
+    pub(super) passes: u32,
+    pub(super) full_points: Option<f64>,
+    pub(super) input_file: Option<String>,
+    pub(super) output_file: Option<String>,
+    pub(super) memory_bytes: u64,
+    pub(super) output_bytes: u64,
+    /// Those of the checker and the interactor.
+    pub(super) jury_limits: Limits,
+}
+
+/// One run of the programs of a [`Setup`]. `T` is a test, and `F` any other file.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Task<T, F> {
+    /// Runs nothing, and so shows that the programs can be built.
+    Build,
+    /// Runs the solution with this much CPU time, and judges it. It may go on for `grace` times as
+    /// long, which shows whether it was a close call.
+    Run { test: T, time: Duration, grace: f64 },
+    /// Runs a trusted solution for its answer.
+    Answer { test: T, time: Duration },
+    /// Has the checker judge an output that no solution wrote.
+    Check { test: T, output: F },
+    /// Runs the tool for what it prints, or for the `file` that it writes.
+    Call { args: Vec<String>, stdin: F, file: Option<String> },
+    /// Asks the validator about the test's answer, or about its input if it has no answer.
+    Validate { test: T, args: Vec<String> },
+}
+
+/// A task on the machine that has its files.
+pub(crate) type OwnTask<'a, 't> = Task<&'a TestHandle<'t>, &'a Blob<'a>>;
+
+/// A task that names its files by their content.
+pub(crate) type HashedTask = Task<TestDigest, FileId>;
+
+/// What came of a task. The bytes are stored and sent apart from the rest.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Outcome {
+    Ran(TestRun),
+    /// The solution ended well, and nobody has yet judged this output.
+    Unchecked(TestRun, #[serde(skip)] Vec<u8>),
+    /// The answer, or what the tool made. It is empty for a build and for a valid text.
+    Done(#[serde(skip)] Vec<u8>),
+    /// Why a validator refuses the text, or how a trusted solution or a tool has failed.
+    Refused {
+        why: String,
+        is_flaky: bool,
+    },
+}
+
+/// Why a task has no outcome.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    /// The setup's own program does not compile.
+    #[error("it does not compile\n{errors}")]
+    Rejected { errors: String, origin: Option<Origin> },
+    /// The checker or the interactor does not compile.
+    #[error("{}: {}", .0.path, .0.message)]
+    Jury(Finding),
+    /// What is wrong with the test.
+    #[error("{0}")]
+    BadTest(String),
+    /// This machine lacks a language, or every worker does.
+    #[error("{0}")]
+    NotInstalled(String),
+    #[error(transparent)]
+    Machine(#[from] io::Error),
+    #[error("it was stopped")]
+    Stopped,
+}
+
+impl<P> Setup<P> {
+    /// The same setup, with each program named in another way.
+    pub(super) fn map<Q, E>(
+        &self,
+        mut name: impl FnMut(&P) -> Result<Q, E>,
+    ) -> Result<Setup<Q>, E> {
+        Ok(match self {
+            Self::Solution { program, rules } => {
+                let rules = Arc::new(rules.map(&mut name)?);
+                Setup::Solution { program: name(program)?, rules }
+            }
+            Self::Checker(rules) => Setup::Checker(Arc::new(rules.map(name)?)),
+            Self::Tool { program, limits } => {
+                Setup::Tool { program: name(program)?, limits: *limits }
+            }
+            Self::Validator(program) => Setup::Validator(name(program)?),
+        })
+    }
+
+    /// The program that is not the checker or the interactor.
+    pub(super) fn own_program(&self) -> Option<&P> {
+        match self {
+            Self::Solution { program, .. }
+            | Self::Tool { program, .. }
+            | Self::Validator(program) => Some(program),
+            Self::Checker(_) => None,
+        }
+    }
+
+    pub(super) fn rules(&self) -> Option<&Arc<Rules<P>>> {
+        match self {
+            Self::Solution { rules, .. } | Self::Checker(rules) => Some(rules),
+            Self::Tool { .. } | Self::Validator(_) => None,
+        }
+    }
+}
+
+impl Rules {
+    pub(super) fn of(package: &Package) -> Self {
+        Self {
+            checker: Some(package.checker.clone()),
+            interactor: package.interactor.clone(),
+            passes: package.passes,
+            full_points: package.full_points,
+            input_file: package.input_file.clone(),
+            output_file: package.output_file.clone(),
+            memory_bytes: package.limits.memory(),
+            output_bytes: package.limits.output(),
+            jury_limits: package.limits.of_jury(),
+        }
+    }
+}
+
+impl<P> Rules<P> {
+    pub(super) fn map<Q, E>(
+        &self,
+        mut name: impl FnMut(&P) -> Result<Q, E>,
+    ) -> Result<Rules<Q>, E> {
+        Ok(Rules {
+            checker: self.checker.as_ref().map(|checker| checker.map(&mut name)).transpose()?,
+            interactor: self.interactor.as_ref().map(name).transpose()?,
+            passes: self.passes,
+            full_points: self.full_points,
+            input_file: self.input_file.clone(),
+            output_file: self.output_file.clone(),
+            memory_bytes: self.memory_bytes,
+            output_bytes: self.output_bytes,
+            jury_limits: self.jury_limits,
+        })
+    }
+}
+
+impl<T, F> Task<T, F> {
+    /// The same task, with its files named in another way.
+    pub(super) fn map<'a, U, G, E>(
+        &'a self,
+        name_test: impl FnOnce(&'a T) -> Result<U, E>,
+        name_file: impl FnOnce(&'a F) -> Result<G, E>,
+    ) -> Result<Task<U, G>, E> {
+        Ok(match self {
+            Self::Build => Task::Build,
+            &Self::Run { ref test, time, grace } => {
+                Task::Run { test: name_test(test)?, time, grace }
+            }
+            &Self::Answer { ref test, time } => Task::Answer { test: name_test(test)?, time },
+            Self::Check { test, output } => {
+                Task::Check { test: name_test(test)?, output: name_file(output)? }
+            }
+            Self::Call { args, stdin, file } => {
+                Task::Call { args: args.clone(), stdin: name_file(stdin)?, file: file.clone() }
+            }
+            Self::Validate { test, args } => {
+                Task::Validate { test: name_test(test)?, args: args.clone() }
+            }
+        })
+    }
+
+    /// Its test and its other file, as far as it has them.
+    pub(super) fn files(&self) -> (Option<&T>, Option<&F>) {
+        match self {
+            Self::Build => (None, None),
+            Self::Run { test, .. } | Self::Answer { test, .. } | Self::Validate { test, .. } => {
+                (Some(test), None)
+            }
+            Self::Check { test, output } => (Some(test), Some(output)),
+            Self::Call { stdin, .. } => (None, Some(stdin)),
+        }
+    }
+}
+
+impl OwnTask<'_, '_> {
+    pub(super) fn hashed(&self) -> Result<HashedTask, Failure> {
+        self.map(|test| Ok(test.digest()?.clone()), |file| Ok(FileId::of_blob(file)?))
+    }
+}
+
+impl Outcome {
+    pub(super) const DONE: Self = Self::Done(Vec::new());
+
+    /// Whether the same task would surely come to the same again.
+    pub(super) fn is_repeatable(&self) -> bool {
+        match self {
+            Self::Ran(run) => run.verdict != Verdict::JuryError && !run.is_flaky,
+            Self::Unchecked(..) => false,
+            Self::Done(_) => true,
+            Self::Refused { is_flaky, .. } => !is_flaky,
+        }
+    }
+
+    pub(super) fn bytes_mut(&mut self) -> Option<&mut Vec<u8>> {
+        match self {
+            Self::Unchecked(_, bytes) | Self::Done(bytes) => Some(bytes),
+            Self::Ran(_) | Self::Refused { .. } => None,
+        }
+    }
+}
+
+impl Failure {
+    /// The same failure, where it is that of the checker or the interactor called `name`.
+    pub(super) fn of_jury(self, name: &str) -> Self {
+        match self {
+            Self::Rejected { .. } => Self::Jury(Finding::error(name, self.to_string())),
+            other => other,
+        }
+    }
+
+    /// A setup was given a task that is not for it, or a worker's reply does not fit its task.
+    pub(super) fn mismatch() -> Self {
+        io::Error::other("a task does not fit its programs or its outcome").into()
+    }
+}
+
+impl From<TestError> for Failure {
+    fn from(error: TestError) -> Self {
+        error.of_the_jury().map_or_else(Self::Machine, Self::BadTest)
+    }
+}
+
+impl From<BuildError> for Failure {
+    fn from(error: BuildError) -> Self {
+        match error {
+            BuildError::Rejected(errors) => Self::Rejected { errors, origin: None },
+            BuildError::NotInstalled(why) => Self::NotInstalled(why),
+            BuildError::Machine(error) => Self::Machine(error),
+        }
+    }
+}
+
+impl From<Failure> for io::Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Machine(error) => error,
+            other => Self::other(other),
+        }
+    }
+}
