@@ -209,7 +209,7 @@ pub(crate) enum Comparison {
     /// They differ, and there is no proof of who is right.
     Mismatch(String),
     /// A checker gave ours only this share of full marks.
-    Partial { share: f64, reason: String },
+    Partial { score: f64, reason: String },
     /// The comparison itself could not be made.
     Failed(String),
 }

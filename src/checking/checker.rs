@@ -4,14 +4,15 @@
 use std::io;
 use std::time::Duration;
 
-use super::points::FullMarks;
+use super::assessment::{Assessment, TestFault};
+use super::question::Question;
 use super::program::{CheckerProgram, JuryExecutable};
 use crate::job::{Deadline, contain};
 use crate::package;
 use crate::problems::{Problem, Rejection};
-use crate::protocol::{Difference, Ruling, Tokens};
-use crate::sandbox::{Blob, Limits, Scratch};
-use crate::text::{Diagnostic, Text, plain_bytes};
+use crate::protocol::Tokens;
+use crate::sandbox::{Blob, Limits};
+use crate::text::{Text, plain_bytes};
 use crate::toolchain::{BuildError, Toolchain};
 
 pub(crate) enum Checker {
@@ -23,64 +24,6 @@ pub(crate) enum Checker {
         time_limit: Duration,
     },
     Program(Box<CheckerProgram>),
-}
-
-/// An output to decide on, with all that its test says about how.
-#[derive(Clone, Copy)]
-pub(crate) struct Question<'a> {
-    pub(crate) input: &'a Blob<'a>,
-    pub(crate) output: &'a Blob<'a>,
-    pub(crate) answer: Option<&'a Blob<'a>>,
-    /// The test's own rules for tokens, which take the place of the checker's.
-    pub(crate) tokens: Option<&'a Tokens>,
-    /// The test's own arguments for a program.
-    pub(crate) args: &'a [String],
-    pub(crate) full_marks: FullMarks,
-    /// The folder in which a program runs, so that it finds what it left in an earlier pass. With
-    /// none, it gets a new one.
-    pub(crate) scratch: Option<&'a Scratch>,
-}
-
-/// What a checker makes of an output.
-pub(crate) enum Assessment {
-    Right,
-    /// Its tokens are not the answer's.
-    Differs(Difference),
-    /// It does not have the form of an answer to a built-in problem.
-    Malformed(Diagnostic),
-    /// It is proven to be invalid, or worse than the best.
-    Wrong(Diagnostic),
-    /// A program has ruled, or has failed to.
-    Ruled(Ruling),
-    Undecided(TestFault),
-}
-
-/// Why no output can be judged on a test.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum TestFault {
-    #[error("the jury has no answer to this test")]
-    NoAnswer,
-    #[error("the jury's test is no input of {problem}: {why}")]
-    BadInput { problem: &'static str, why: Diagnostic },
-    #[error("the jury's answer is wrong: {0}")]
-    WrongAnswer(Diagnostic),
-    #[error(
-        "1 point may be full marks or one of a hundred, and neither an answer nor --full-points \
-         shows which\nhelp: give the test an answer, or say what earns full marks, as in \
-         `judge --full-points 1`"
-    )]
-    UnknownScale,
-    /// solverd's own checker has panicked.
-    #[error("{0}")]
-    Panic(Diagnostic),
-}
-
-impl<'a> Question<'a> {
-    /// For a test that has no settings of its own. Points stay as the checker gives them.
-    pub(crate) fn new(input: &'a Blob, output: &'a Blob, answer: Option<&'a Blob>) -> Self {
-        let full_marks = FullMarks::Unscaled;
-        Self { input, output, answer, tokens: None, args: &[], full_marks, scratch: None }
-    }
 }
 
 impl Checker {

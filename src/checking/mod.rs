@@ -5,13 +5,17 @@
 //! built from source wraps it in [`Toolchain::with_intact`](crate::toolchain::Toolchain::with_intact).
 //! An `io::Error` is always the machine's fault.
 
+mod assessment;
 mod checker;
 mod grammar;
 mod points;
 mod program;
+mod question;
 mod validator;
 
-pub(crate) use checker::{Assessment, Checker, Question, TestFault};
+pub(crate) use assessment::{Assessment, TestFault};
+pub(crate) use checker::Checker;
+pub(crate) use question::Question;
 pub(crate) use grammar::is_grammar;
 pub(crate) use points::FullMarks;
 pub(crate) use program::JuryExecutable;

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::checker::{Assessment, TestFault};
+use super::assessment::{Assessment, TestFault};
 use crate::protocol::{Decision, Ruling, Score};
 
 /// What a checker's points are measured against.
@@ -43,6 +43,6 @@ impl FullMarks {
         let score = Score::out_of(points, full);
         let decision =
             if score == Score::Share(1.0) { Decision::Accepted } else { ruling.decision };
-        Ok(Assessment::Ruled(Ruling { decision, score: Some(score), ..ruling }))
+        Ok(Assessment::Ruled(Ruling { decision, score: Some(score), points: Some(points), ..ruling }))
     }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::checker::{Assessment, Question};
+use super::assessment::Assessment;
+use super::question::Question;
 use crate::package::JuryProgram;
 use crate::protocol::{Callable, Ruling, Texts, Tokens};
 use crate::sandbox::{Blob, Command, Finished, Launcher, Limits, Scratch, Streams};

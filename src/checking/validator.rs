@@ -128,7 +128,7 @@ impl Validator {
             Ending::Exit(code) if code == valid_code => Validity::Valid,
             Ending::Exit(0) => refused(&format!("exit code 0, and only {valid_code} means valid")),
             Ending::Exit(42) => {
-                refused("exit code 42, which means valid only in the protocol kattis")
+                refused("exit code 42, which means valid only with --protocol kattis, or protocol = \"kattis\" in a config")
             }
             Ending::Exit(code) => refused(&format!("exit code {code}")),
             Ending::Signal(libc::SIGABRT) => refused("a failed assertion (SIGABRT)"),

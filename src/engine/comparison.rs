@@ -41,8 +41,9 @@ pub(super) fn of(assessment: Assessment, ours: &[u8], expected: &[u8]) -> Compar
                 Comparison::Mismatch(reason("rejected the program's answer", &ruling))
             }
             (_, Some(share)) if share < 1.0 => {
-                let did = format!("gave partial credit, {}", Score::Share(share));
-                Comparison::Partial { share, reason: reason(&did, &ruling) }
+                let given = ruling.points.map_or(Score::Share(share), Score::Points);
+                let (did, score) = (format!("gave partial credit, {given}"), ruling.points.unwrap_or(share));
+                Comparison::Partial { score, reason: reason(&did, &ruling) }
             }
             _ => accepted(),
         },

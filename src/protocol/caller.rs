@@ -41,6 +41,8 @@ pub(crate) struct Ruling {
     pub(crate) decision: Decision,
     /// Always there with [`Decision::Partial`]. Kattis gives scores to outputs that it accepts.
     pub(crate) score: Option<Score>,
+    /// The checker's own points, once `score` is the share that they earn.
+    pub(crate) points: Option<f64>,
     /// The message for the jury as it was written, so it may have several lines and is not escaped.
     pub(crate) message: String,
     /// The same for the message that is meant for the solution's author.
@@ -83,6 +85,7 @@ impl Ruling {
         Self {
             decision,
             score,
+            points: None,
             message: text(message),
             team_message: String::new(),
             has_timed_out: false,

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::outcome::Fault;
 use crate::package::{Data, Test};
 
 #[derive(Clone)]
@@ -24,11 +23,6 @@ impl Candidate {
     pub(super) fn as_test(&self, answer: Option<&[u8]>) -> Test {
         let data = |bytes: &[u8]| Data::Bytes(bytes.into());
         Test { input: data(&self.input), answer: answer.map(data), ..Test::clone(&self.like) }
-    }
-
-    /// The jury has failed on this input.
-    pub(super) fn jury_fault(&self, message: String) -> Fault {
-        Fault::Jury { message, input: Some(self.input.clone()) }
     }
 
     /// The same for two candidates only if they are judged alike.

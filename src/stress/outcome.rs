@@ -89,6 +89,11 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    /// The jury has failed on `candidate`.
+    pub(super) fn on(candidate: &Candidate, message: String) -> Self {
+        Self::Jury { message, input: Some(candidate.input.clone()) }
+    }
+
     pub(super) fn usage(why: impl Into<String>) -> Self {
         judge::Error::Usage(why.into()).into()
     }

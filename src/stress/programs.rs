@@ -152,7 +152,7 @@ impl Programs {
             return Ok(());
         }
         let message = "the reference is not deterministic: it gave two answers that disagree";
-        Err(candidate.jury_fault(message.to_owned()))
+        Err(Fault::on(candidate, message.to_owned()))
     }
 
     pub(super) fn has_generator(&self) -> bool {
@@ -186,7 +186,7 @@ impl Programs {
         self.require_fairness(candidate, test)?;
         let reason = run.reason.unwrap_or_default();
         if run.verdict == Verdict::JuryError {
-            return Err(candidate.jury_fault(reason));
+            return Err(Fault::on(candidate, reason));
         }
         Ok(Some(Failure {
             candidate: candidate.clone(),
@@ -211,7 +211,7 @@ impl Programs {
         match witness.run(test, self.package.limits.time())?.verdict {
             Verdict::Accepted => Ok(()),
             verdict => {
-                Err(candidate.jury_fault(format!("the reference gets {verdict} on an input too")))
+                Err(Fault::on(candidate, format!("the reference gets {verdict} on an input too")))
             }
         }
     }

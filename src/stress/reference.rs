@@ -53,7 +53,7 @@ impl Reference {
                 trusted_answer(&**program, &candidate.as_test(None), package.limits.time())?
             }
         };
-        answer.map_err(|why| candidate.jury_fault(format!("the reference failed: {why}")))
+        answer.map_err(|why| Fault::on(candidate, format!("the reference failed: {why}")))
     }
 }
 

@@ -59,7 +59,7 @@ impl Validators {
             let args = args.cloned().unwrap_or_default();
             match session.perform(&Task::Validate { test: &TestHandle::new(&test), args })?.outcome
             {
-                Outcome::Refused { why, is_flaky: true } => return Err(candidate.jury_fault(why)),
+                Outcome::Refused { why, is_flaky: true } => return Err(Fault::on(candidate, why)),
                 Outcome::Refused { why, .. } => return Ok(Some(why)),
                 _ => {}
             }

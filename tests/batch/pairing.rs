@@ -242,7 +242,7 @@ fn points_are_measured_by_those_of_the_sets_own_answer() {
     for ((protocol, script), ours, theirs, verdict, score) in [
         (testlib, "100\na", "100\nb", "equivalent", None),
         (testlib, "1\na", "100\nb", "mismatch", Some(1.0)),
-        (testlib, "40\na", "40\nb", "mismatch", Some(40.0)),
+        (testlib, "40\na", "40\nb", "equivalent", None),
         (kattis, "7\na", "7\nb", "equivalent", None),
         (kattis, "3\na", "7\nb", "mismatch", Some(3.0)),
     ] {

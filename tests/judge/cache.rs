@@ -74,8 +74,9 @@ fn the_cache_keeps_to_its_size_with_runs_side_by_side() {
 fn a_cache_that_is_torn_or_cannot_be_made_costs_only_time() {
     let workdir = with_sum(&[("a.sh", RIGHT), ("file", "")]);
     reused(&workdir, "--workers 1", 0);
-    let log = workdir.files(".cache").into_iter().find(|name| name.ends_with(".jsonl")).unwrap();
-    let text = workdir.read(format!(".cache/{log}"));
+    let logs = workdir.files(".cache").into_iter().filter(|name| name.ends_with(".jsonl"));
+    let mut logs = logs.map(|log| (workdir.read(format!(".cache/{log}")), log));
+    let (text, log) = logs.find(|(text, _)| text.contains("verdict")).unwrap();
     workdir.write(format!(".cache/{log}"), &text[..text.len() - 9]);
     assert_eq!(
         [reused(&workdir, "", 0), reused(&workdir, "", 0)],

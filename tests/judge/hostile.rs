@@ -91,6 +91,8 @@ fn a_checker_is_not_given_an_empty_answer_in_silence() {
     fs::remove_file(workdir.path("sum/2.out")).unwrap();
     finish(&mut command(&workdir, args), b"").fails(2, "1 of the 3 tests of sum have no answer");
     ["sum/1.out", "sum/3.out"].iter().for_each(|it| fs::remove_file(workdir.path(it)).unwrap());
-    let findings = judge(&workdir, args, 0)["problems"][0]["findings"].to_string();
-    assert_contains(&findings, "no test has an answer");
+    // This checker needs an answer, and would take an empty output for the right one.
+    assert_eq!(judge(&workdir, args, 1)["solutions"][0]["verdict"], "JE");
+    let named = judge(&workdir, &format!("{args} --protocol testlib"), 0);
+    assert_contains(&named["problems"][0]["findings"].to_string(), "no test has an answer");
 }

@@ -71,7 +71,11 @@ fn the_daemon_finishes_what_a_killed_release_left() {
 #[test]
 fn batch_runs_in_a_released_output_folder_and_keeps_every_field_of_the_report() {
     let workdir = copy_of("batch");
-    let released = json_of(&workdir.read("whole/report.json"));
+    let mut released = json_of(&workdir.read("whole/report.json"));
+    // A program's version is a hash that covers this machine's interpreter.
+    let problems = released["problems"].as_array_mut().unwrap();
+    let program = problems.iter_mut().find(|problem| problem["name"] == "sum").unwrap();
+    program.as_object_mut().unwrap().remove("version");
     for out in ["whole", "shards"] {
         let ran = workdir.run(&["batch", "set", "--config", "config.toml", "--json", "--out", out]);
         let report = json_of(ran.exits(1));

@@ -132,7 +132,7 @@ impl TestResult {
             Comparison::Failed(why) => (Verdict::Failed, split(why)),
         };
         self.score =
-            if let Comparison::Partial { share, .. } = comparison { Some(*share) } else { None };
+            if let Comparison::Partial { score, .. } = comparison { Some(*score) } else { None };
     }
 
     /// Records that our answer took the place of the set's, so that nothing is left to differ.
