@@ -37,6 +37,7 @@ mod sys;
 mod testset;
 mod text;
 mod toolchain;
+mod verify;
 
 #[doc(hidden)]
 pub use cli::run;

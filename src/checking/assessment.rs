@@ -36,4 +36,3 @@ pub(crate) enum TestFault {
     #[error("{0}")]
     Panic(Diagnostic),
 }
-

@@ -5,8 +5,8 @@ use std::io;
 use std::time::Duration;
 
 use super::assessment::{Assessment, TestFault};
-use super::question::Question;
 use super::program::{CheckerProgram, JuryExecutable};
+use super::question::Question;
 use crate::job::{Deadline, contain};
 use crate::package;
 use crate::problems::{Problem, Rejection};

@@ -15,8 +15,8 @@ mod validator;
 
 pub(crate) use assessment::{Assessment, TestFault};
 pub(crate) use checker::Checker;
-pub(crate) use question::Question;
 pub(crate) use grammar::is_grammar;
 pub(crate) use points::FullMarks;
 pub(crate) use program::JuryExecutable;
+pub(crate) use question::Question;
 pub(crate) use validator::{Sample, Validator, Validity};

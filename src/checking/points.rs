@@ -43,6 +43,11 @@ impl FullMarks {
         let score = Score::out_of(points, full);
         let decision =
             if score == Score::Share(1.0) { Decision::Accepted } else { ruling.decision };
-        Ok(Assessment::Ruled(Ruling { decision, score: Some(score), points: Some(points), ..ruling }))
+        Ok(Assessment::Ruled(Ruling {
+            decision,
+            score: Some(score),
+            points: Some(points),
+            ..ruling
+        }))
     }
 }

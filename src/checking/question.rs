@@ -27,4 +27,3 @@ impl<'a> Question<'a> {
         Self { input, output, answer, tokens: None, args: &[], full_marks, scratch: None }
     }
 }
-

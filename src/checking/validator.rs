@@ -127,9 +127,9 @@ impl Validator {
         Ok(match finished.ending {
             Ending::Exit(code) if code == valid_code => Validity::Valid,
             Ending::Exit(0) => refused(&format!("exit code 0, and only {valid_code} means valid")),
-            Ending::Exit(42) => {
-                refused("exit code 42, which means valid only with --protocol kattis, or protocol = \"kattis\" in a config")
-            }
+            Ending::Exit(42) => refused(
+                "exit code 42, which means valid only with --protocol kattis, or protocol = \"kattis\" in a config",
+            ),
             Ending::Exit(code) => refused(&format!("exit code {code}")),
             Ending::Signal(libc::SIGABRT) => refused("a failed assertion (SIGABRT)"),
             ending => {

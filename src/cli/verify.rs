@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use super::judgement::{Judging, RunArgs, classify};
 use super::{Global, UsageError};
-use crate::judge::{Contest, Error};
+use crate::judge::Error;
+use crate::verify::Contest;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -42,7 +42,8 @@ pub(super) fn of(assessment: Assessment, ours: &[u8], expected: &[u8]) -> Compar
             }
             (_, Some(share)) if share < 1.0 => {
                 let given = ruling.points.map_or(Score::Share(share), Score::Points);
-                let (did, score) = (format!("gave partial credit, {given}"), ruling.points.unwrap_or(share));
+                let (did, score) =
+                    (format!("gave partial credit, {given}"), ruling.points.unwrap_or(share));
                 Comparison::Partial { score, reason: reason(&did, &ruling) }
             }
             _ => accepted(),

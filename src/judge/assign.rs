@@ -19,9 +19,9 @@ const GROUPS: [&str; 3] = ["sample", "secret", "data"];
 /// A problem, with the tests that were given for it.
 #[derive(Clone)]
 pub(super) struct Candidate {
-    pub(super) name: String,
+    pub(crate) name: String,
     /// With none, it has those of the config or its built-in ones.
-    pub(super) tests: Option<Tests>,
+    pub(crate) tests: Option<Tests>,
 }
 
 #[derive(Clone)]

@@ -55,7 +55,7 @@ impl Conversion {
     }
 
     /// `input` in UTF-8, if that differs.
-    pub(super) fn input(&self, input: &Blob) -> io::Result<Option<Blob<'static>>> {
+    pub(crate) fn input(&self, input: &Blob) -> io::Result<Option<Blob<'static>>> {
         if !self.converts_input {
             return Ok(None);
         }

@@ -22,7 +22,7 @@ pub(super) type Grader<'a> = Option<&'a (dyn Session + 'static)>;
 /// The record of a solution, whose name and author are left for the caller to fill in.
 ///
 /// A result that was not needed is dropped, so the record is the same at any number of workers.
-pub(super) fn conclude(
+pub(crate) fn conclude(
     package: &Package,
     grader: Grader,
     runs: Runs,
@@ -88,7 +88,7 @@ pub(super) fn conclude(
 }
 
 /// The record of a problem, with what was found while it was read and built.
-pub(super) fn describe(package: &Package, fault: Option<&JuryFault>) -> ProblemRecord {
+pub(crate) fn describe(package: &Package, fault: Option<&JuryFault>) -> ProblemRecord {
     let fault =
         fault.and_then(JuryFault::finding).filter(|fault| !package.findings.contains(fault));
     ProblemRecord {
@@ -105,7 +105,7 @@ pub(super) fn describe(package: &Package, fault: Option<&JuryFault>) -> ProblemR
 }
 
 /// Scores `runs` by the rules of `package`.
-pub(super) fn score(
+pub(crate) fn score(
     package: &Package,
     grader: Grader,
     runs: &[Option<TestRun>],

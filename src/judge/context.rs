@@ -58,7 +58,7 @@ impl<'a> Context<'a> {
     }
 
     /// The workers of the cluster, if there is one.
-    pub(super) fn worker_records(self) -> Option<Vec<WorkerRecord>> {
+    pub(crate) fn worker_records(self) -> Option<Vec<WorkerRecord>> {
         self.cluster.map(|pool| pool.records())
     }
 
@@ -69,7 +69,7 @@ impl<'a> Context<'a> {
     }
 
     /// What `work` gives for each of `items`, in their order.
-    pub(super) fn each<'i, I: Sync, T: Send, E: Send + From<Failure>>(
+    pub(crate) fn each<'i, I: Sync, T: Send, E: Send + From<Failure>>(
         self,
         items: &'i [I],
         work: impl Fn(&'i I) -> Result<T, E> + Sync,

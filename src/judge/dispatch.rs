@@ -18,32 +18,32 @@ use crate::package::{Package, Verdict};
 use crate::toolchain::Program;
 
 /// One solution to run.
-pub(super) struct Submission<'a> {
-    pub(super) package: &'a Package,
-    pub(super) harness: &'a Harness,
-    pub(super) solution: &'a Program,
+pub(crate) struct Submission<'a> {
+    pub(crate) package: &'a Package,
+    pub(crate) harness: &'a Harness,
+    pub(crate) solution: &'a Program,
     /// CPU time for each test.
-    pub(super) time: Duration,
-    pub(super) needed: Box<Needed<'a>>,
+    pub(crate) time: Duration,
+    pub(crate) needed: Box<Needed<'a>>,
 }
 
 /// What became of a [`Submission`].
 #[derive(Clone, Default)]
-pub(super) struct Runs {
-    pub(super) language: Option<String>,
+pub(crate) struct Runs {
+    pub(crate) language: Option<String>,
     /// The verdict and the reason of a solution that has no results: `CE`, `SKIP` or `JE`.
-    pub(super) not_run: Option<(Verdict, String)>,
+    pub(crate) not_run: Option<(Verdict, String)>,
     /// What kept it from being judged, if the machine did.
-    pub(super) machine_error: Option<String>,
+    pub(crate) machine_error: Option<String>,
     /// Where it failed to compile, if that was on a worker.
-    pub(super) origin: Option<Origin>,
+    pub(crate) origin: Option<Origin>,
     /// One for each of the package's tests.
-    pub(super) tests: Vec<Option<TestRun>>,
+    pub(crate) tests: Vec<Option<TestRun>>,
 }
 
 /// Returns `None` for each submission that the stop kept from its end. A fault of the machine costs
 /// the submission that met it, and is an error only if none could be judged.
-pub(super) fn run_all(
+pub(crate) fn run_all(
     submissions: &[Submission],
     context: Context,
 ) -> io::Result<Vec<Option<Runs>>> {
@@ -193,7 +193,7 @@ impl Submission<'_> {
 
 impl Runs {
     /// Those of a solution whose jury can judge nobody. There are none after a stop.
-    pub(super) fn without_jury(fault: &JuryFault, tests: usize) -> Option<Self> {
+    pub(crate) fn without_jury(fault: &JuryFault, tests: usize) -> Option<Self> {
         let (verdict, why) = fault.verdict()?;
         let machine_error = matches!(fault, JuryFault::Machine(_)).then(|| why.clone());
         Some(Self { machine_error, ..Self::not_run(verdict, why, tests) })

@@ -40,7 +40,7 @@ impl Extent {
 /// For each test, whether the score of `solution` or one of its expectations depends on it.
 ///
 /// `runs` are cut at the time limit, and `uncut_runs` are the same as they were really run.
-pub(super) fn needed_to_verify(
+pub(crate) fn needed_to_verify(
     package: &Package,
     solution: &JurySolution,
     runs: &[Option<TestRun>],

@@ -9,7 +9,7 @@ use crate::package::{Data, JuryProgram, JurySolution, Package, Test};
 
 /// A hash of all that `package` decides about a verdict or a score. It is the same on any machine
 /// that has the same problem, whatever its tools. Nothing is built or run.
-pub(super) fn of_package(package: &Package) -> blake3::Hash {
+pub(crate) fn of_package(package: &Package) -> blake3::Hash {
     let checker = package.checker.map(|checker| Ok::<_, Infallible>(of_program(checker)));
     let programs =
         [&package.interactor, &package.grader].map(|program| program.as_ref().map(of_program));

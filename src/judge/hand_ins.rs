@@ -34,7 +34,7 @@ const MADE_BY_TOOLS: [&str; 6] = [
 
 pub(super) struct HandIn {
     /// Its path below the folder or archive that was given, and more only where two would clash.
-    pub(super) name: PathBuf,
+    pub(crate) name: PathBuf,
     /// Its path from the working directory, in which a problem's name is looked for.
     pub(super) whole_path: PathBuf,
     pub(super) program: Program,

@@ -36,7 +36,7 @@ impl Harness {
     }
 
     /// The test with this index. Its input and its answer must have been made.
-    pub(super) fn test<'a>(&'a self, package: &'a Package, index: usize) -> TestHandle<'a> {
+    pub(crate) fn test<'a>(&'a self, package: &'a Package, index: usize) -> TestHandle<'a> {
         TestHandle::sharing(&package.tests[index], &self.digests[index])
     }
 
@@ -106,7 +106,7 @@ impl Harness {
 }
 
 /// `solution`, with the code that `package` includes in each of its language.
-pub(super) fn with_included(
+pub(crate) fn with_included(
     toolchain: &Toolchain,
     package: &Package,
     solution: &Program,

@@ -3,20 +3,20 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-pub(super) struct Junk {
+pub(crate) struct Junk {
     /// Words that can follow "accepts".
-    pub(super) name: &'static str,
-    pub(super) bytes: Vec<u8>,
+    pub(crate) name: &'static str,
+    pub(crate) bytes: Vec<u8>,
 }
 
-pub(super) fn random_bytes() -> Junk {
+pub(crate) fn random_bytes() -> Junk {
     let mut bytes = vec![0; 1024];
     ChaCha8Rng::seed_from_u64(0).fill_bytes(&mut bytes);
     Junk { name: "random bytes", bytes }
 }
 
 /// Lines of printable ASCII.
-pub(super) fn random_text() -> Junk {
+pub(crate) fn random_text() -> Junk {
     let line =
         |bytes: &[u8]| bytes.iter().map(|byte| b' ' + byte % 95).chain([b'\n']).collect::<Vec<_>>();
     Junk {
@@ -25,11 +25,11 @@ pub(super) fn random_text() -> Junk {
     }
 }
 
-pub(super) fn empty() -> Junk {
+pub(crate) fn empty() -> Junk {
     Junk { name: "an empty file", bytes: Vec::new() }
 }
 
-pub(super) fn after(test: &[u8]) -> Junk {
+pub(crate) fn after(test: &[u8]) -> Junk {
     Junk { name: "a test with random text after it", bytes: [test, &random_text().bytes].concat() }
 }
 

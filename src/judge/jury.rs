@@ -15,11 +15,11 @@ use crate::toolchain::Program;
 
 pub(crate) struct Jury {
     pub(crate) package: Package,
-    pub(super) harness: Harness,
-    pub(super) checker: Box<dyn Session>,
-    pub(super) grader: Option<Box<dyn Session>>,
+    pub(crate) harness: Harness,
+    pub(crate) checker: Box<dyn Session>,
+    pub(crate) grader: Option<Box<dyn Session>>,
     /// For each of the package's solutions, its runs if inferring the time limit took them all.
-    pub(super) timing_runs: Vec<Option<Runs>>,
+    pub(crate) timing_runs: Vec<Option<Runs>>,
 }
 
 /// What a jury is prepared for.

@@ -4,32 +4,32 @@
 //! program is a [`task`], which an [`executor`] does here or on a cluster. The [`scheduler`] says
 //! which test comes next, and [`conclude`] turns a solution's runs into its record.
 //!
-//! [`Class`] does all of this for the files that a teacher was handed, [`Contest`] for packages' own
-//! solutions, and [`JuryCache`] for solutions that come one by one.
+//! [`Class`] does all of this for the files that a teacher was handed, and [`JuryCache`] for
+//! solutions that come one by one.
 
 mod assign;
 mod author;
 mod cached;
 mod class;
 mod code_page;
-mod conclude;
-mod context;
-mod dispatch;
-mod executor;
-mod extent;
-mod fingerprint;
+pub(crate) mod conclude;
+pub(crate) mod context;
+pub(crate) mod dispatch;
+pub(crate) mod executor;
+pub(crate) mod extent;
+pub(crate) mod fingerprint;
 mod hand_ins;
-mod harness;
+pub(crate) mod harness;
 mod interact;
-mod junk;
-mod jury;
+pub(crate) mod junk;
+pub(crate) mod jury;
 mod jury_cache;
-mod jury_fault;
+pub(crate) mod jury_fault;
 mod load;
 mod local;
 mod make_tests;
-mod open_test;
-mod packages;
+pub(crate) mod open_test;
+pub(crate) mod packages;
 mod pass;
 mod protocol_trial;
 mod quota;
@@ -39,10 +39,9 @@ mod referee;
 pub(crate) mod remote;
 mod scheduler;
 mod snapshot;
-mod task;
-mod test_run;
-mod time_limit;
-mod verify;
+pub(crate) mod task;
+pub(crate) mod test_run;
+pub(crate) mod time_limit;
 
 use std::io;
 
@@ -60,7 +59,6 @@ pub(crate) use make_tests::trusted_answer;
 pub(crate) use open_test::{OpenTest, TestHandle};
 pub(crate) use protocol_trial::{TESTS_TRIED, try_protocol};
 pub(crate) use task::{Failure, Outcome, Task};
-pub(crate) use verify::Contest;
 
 use crate::config::ConfigError;
 use crate::testset;

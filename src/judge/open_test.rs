@@ -40,14 +40,14 @@ pub(crate) struct OpenTest<'t> {
 /// All of a test that decides an outcome, with its files named by their content.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct TestDigest {
-    pub(super) input: FileId,
-    pub(super) answer: Option<FileId>,
+    pub(crate) input: FileId,
+    pub(crate) answer: Option<FileId>,
     /// An archive of the files that are copied to where the solution runs.
-    pub(super) files: Option<FileId>,
+    pub(crate) files: Option<FileId>,
     pub(super) is_loose: bool,
     pub(super) tokens: Option<Tokens>,
     pub(super) checker_args: Vec<String>,
-    pub(super) args: Vec<String>,
+    pub(crate) args: Vec<String>,
 }
 
 /// A file that is named by its content.
@@ -101,7 +101,7 @@ impl<'t> TestHandle<'t> {
         Ok(self.opened.get_or_init(|| opened))
     }
 
-    pub(super) fn digest(&self) -> Result<&TestDigest, TestError> {
+    pub(crate) fn digest(&self) -> Result<&TestDigest, TestError> {
         let place = self.kept_digest.unwrap_or(&self.own_digest);
         if let Some(digest) = place.get() {
             return Ok(digest);
@@ -192,7 +192,7 @@ impl FileId {
     }
 }
 
-pub(super) fn blob_of(data: &Data) -> Result<Blob<'_>, ReadError> {
+pub(crate) fn blob_of(data: &Data) -> Result<Blob<'_>, ReadError> {
     let source = match data {
         Data::Stored(source) => source,
         Data::Bytes(bytes) => return Ok(Blob::from(&**bytes)),

@@ -12,9 +12,9 @@ use crate::text::printable;
 
 /// A package that has not been read yet.
 #[derive(Clone)]
-pub(super) struct Found {
+pub(crate) struct Found {
     /// That of its folder or its archive.
-    pub(super) name: String,
+    pub(crate) name: String,
     /// Whether the path led to a contest, and not to this package itself.
     pub(super) is_in_contest: bool,
     folder: PathBuf,
@@ -29,7 +29,7 @@ struct Unpacked {
 }
 
 /// It is empty if `path` is no package and holds none.
-pub(super) fn packages_in(path: &Path) -> Result<Vec<Found>, Error> {
+pub(crate) fn packages_in(path: &Path) -> Result<Vec<Found>, Error> {
     let top = Found::at(path, Vec::new())?;
     if is_package(&top.folder) {
         return Ok(vec![top]);
@@ -69,7 +69,7 @@ impl Found {
     }
 
     /// A package that cannot be read comes back empty, and says why.
-    pub(super) fn read(&self) -> Result<Package, Error> {
+    pub(crate) fn read(&self) -> Result<Package, Error> {
         let files = testset::files_below(std::slice::from_ref(&self.folder))?;
         let is_used =
             |path: &&PathBuf| path.strip_prefix(&self.folder).is_ok_and(bears_on_verdicts);

@@ -22,9 +22,9 @@ pub(super) struct Pass<'a> {
     pub(super) launcher: &'a Launcher,
     pub(super) rules: &'a Rules,
     pub(super) solution: &'a Executable,
-    pub(super) test: &'a OpenTest<'a>,
+    pub(crate) test: &'a OpenTest<'a>,
     /// The test's own, or what the checker gave for this pass.
-    pub(super) input: &'a Blob<'a>,
+    pub(crate) input: &'a Blob<'a>,
     pub(super) limits: Limits,
     /// It may go on for this many times its limit.
     pub(super) grace: f64,

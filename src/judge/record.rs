@@ -206,7 +206,7 @@ impl Judgement {
     }
 
     /// Records a cluster's `workers`, whose sandboxes are the ones that count.
-    pub(super) fn set_workers(&mut self, workers: Option<Vec<WorkerRecord>>) {
+    pub(crate) fn set_workers(&mut self, workers: Option<Vec<WorkerRecord>>) {
         if let Some([first, others @ ..]) = workers.as_deref() {
             self.sandbox.clone_from(&first.sandbox);
             self.sandbox.retain(|layer| others.iter().all(|other| other.sandbox.contains(layer)));

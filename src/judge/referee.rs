@@ -88,7 +88,7 @@ impl Referee {
     }
 
     /// Runs a trusted `solution` only for what it writes, or for what the interactor writes of it.
-    pub(super) fn answer(
+    pub(crate) fn answer(
         &self,
         solution: &Solution,
         test: &OpenTest,

@@ -38,7 +38,7 @@ pub(crate) enum Setup<P = JuryProgram> {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Rules<P = JuryProgram> {
     /// With none, outputs come back [`Outcome::Unchecked`].
-    pub(super) checker: Option<Checker<P>>,
+    pub(crate) checker: Option<Checker<P>>,
     pub(super) interactor: Option<P>,
     pub(super) passes: u32,
     pub(super) full_points: Option<f64>,
@@ -208,7 +208,7 @@ impl<T, F> Task<T, F> {
     }
 
     /// Its test and its other file, as far as it has them.
-    pub(super) fn files(&self) -> (Option<&T>, Option<&F>) {
+    pub(crate) fn files(&self) -> (Option<&T>, Option<&F>) {
         match self {
             Self::Build => (None, None),
             Self::Run { test, .. } | Self::Answer { test, .. } | Self::Validate { test, .. } => {

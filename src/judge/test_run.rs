@@ -107,7 +107,7 @@ impl Cost {
 /// A verdict on one test, without the costs.
 pub(super) struct Decided {
     pub(super) verdict: Verdict,
-    pub(super) score: Option<Score>,
+    pub(crate) score: Option<Score>,
     pub(super) reason: Option<String>,
     pub(super) team_message: Option<String>,
     pub(super) is_flaky: bool,
@@ -176,6 +176,6 @@ pub(super) fn excerpt_of(text: &Blob) -> String {
     excerpt(&text.read(0..EXCERPT_BYTES).unwrap_or_default(), EXCERPT_LINES, EXCERPT_CHARACTERS)
 }
 
-pub(super) fn outcomes(runs: &[Option<TestRun>]) -> Vec<Option<TestOutcome>> {
+pub(crate) fn outcomes(runs: &[Option<TestRun>]) -> Vec<Option<TestOutcome>> {
     runs.iter().map(|run| run.as_ref().map(TestRun::outcome)).collect()
 }

@@ -82,7 +82,7 @@ fn time_solutions(
 }
 
 /// The test, of those that `solution` must do in time, that it took longest to finish.
-pub(super) fn slowest_in_time(
+pub(crate) fn slowest_in_time(
     solution: &JurySolution,
     runs: &[Option<TestRun>],
 ) -> Option<(usize, Duration)> {

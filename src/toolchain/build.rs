@@ -152,24 +152,19 @@ impl Toolchain {
         self.prepare(program).ok().filter(cpp::can_use_precompiled_header)
     }
 
-    /// A quicker way counts only if it succeeds, so every error is that of the plain command.
+    /// A build with the header counts only if it succeeds, so every error is that of the plain command.
     fn compile(&self, prepared: &Prepared, tools: &Tools) -> Result<Scratch, BuildError> {
         let header = cpp::can_use_precompiled_header(prepared)
             .then(|| Header::of(self, &prepared.language, tools).get())
             .flatten();
-        let quickly = match &header {
-            Some(header) => {
-                let mut tools = tools.clone();
-                tools.readable.push(header.path.clone());
-                Some(self.run_compiler(prepared, &tools, &header::flags(header)))
+        if let Some(header) = &header {
+            let mut tools = tools.clone();
+            tools.readable.push(header.path.clone());
+            if let Ok(built) = self.run_compiler(prepared, &tools, &header::flags(header))
+                && header.listing.is_unchanged()
+            {
+                return Ok(built);
             }
-            // Half of such a build goes on functions that are never called, which this leaves out.
-            None => cpp::is_lone_testlib_program(prepared)
-                .then(|| self.run_compiler(prepared, tools, &["-fwhole-program".into()])),
-        };
-        let is_header_intact = header.as_ref().is_none_or(|header| header.listing.is_unchanged());
-        if let Some(Ok(built)) = quickly.filter(|_| is_header_intact) {
-            return Ok(built);
         }
         let built = self.run_compiler(prepared, tools, &[])?;
         // Only the header can have been at fault then.

@@ -18,17 +18,6 @@ pub(super) fn can_use_precompiled_header(prepared: &Prepared) -> bool {
         && files.0.values().all(|text| str::from_utf8(text).is_ok_and(opens_with_whole_library))
 }
 
-/// Whether it is one source with `testlib.h`, as most checkers, validators and generators are.
-pub(super) fn is_lone_testlib_program(prepared: &Prepared) -> bool {
-    let Prepared { language, files, layout, .. } = prepared;
-    let names_testlib = |text: &Vec<u8>| memchr::memmem::find(text, b"testlib.h").is_some();
-    language.name == "cpp"
-        && !language.is_configured
-        && layout.sources.len() == 1
-        && files.has("testlib.h")
-        && files.0.get(&layout.source).is_some_and(names_testlib)
-}
-
 /// Whether the compiler is called like `g++` or `clang++`, with flags that bring in no other file
 /// and choose no other language.
 pub(super) fn has_plain_cpp_compiler(language: &Language) -> bool {

@@ -171,12 +171,13 @@ impl Built {
         if let Some(runner) = &self.runner {
             argv[0] = runner.into();
         }
+        let memory = limits.memory.saturating_add(template.allowance(&language.run));
         Command {
             env: template.env(row.env).chain([("PATH".into(), self.search_path.clone())]).collect(),
             access: home.access.clone(),
             may_not_start: language.is_as_handed_in(),
             out_of_memory: row.out_of_memory.iter().map(|&phrase| phrase.to_owned()).collect(),
-            ..Command::new(argv, limits)
+            ..Command::new(argv, Limits { memory, ..limits })
         }
     }
 

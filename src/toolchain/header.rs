@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -30,8 +30,8 @@ const PRECOMPILED: &str = "library.gch";
 const LARGEST: u64 = 256 << 20;
 const TIME_TO_MAKE: Duration = Duration::from_secs(120);
 
-/// Whoever has done this many builds without a header is likely to do enough more to pay for one.
-const HABIT: u64 = 8;
+/// A process that has done this many unannounced builds is likely to do enough more to pay for a header.
+const MANY_BUILDS: usize = 8;
 
 /// What this process knows of each header, by its key in the cache.
 #[derive(Default)]
@@ -41,6 +41,7 @@ pub(super) struct Headers(Mutex<HashMap<Key, Arc<Mutex<Known>>>>);
 struct Known {
     /// Whether a header is worth making for the builds that were announced, if any were.
     pays: Option<bool>,
+    builds_without: usize,
     is_being_made: bool,
 }
 
@@ -69,7 +70,7 @@ impl<'a> Header<'a> {
     /// Decides whether to make it for this many builds, which `workers` are about to share.
     pub(super) fn expect(&self, builds: usize, workers: usize) {
         // While one worker makes it, each of the others does two or three builds without it.
-        self.known().pays = Some(builds > 2 * workers + 1 || self.is_a_habit());
+        self.known().pays = Some(builds > 2 * workers + 1);
     }
 
     /// The header for one build: the cache's, or a new one if that pays.
@@ -78,16 +79,17 @@ impl<'a> Header<'a> {
         if let Some(entry) = self.toolchain.cache.get(self.key) {
             return Some(entry);
         }
-        let is_due = !known.is_being_made && known.pays.unwrap_or_else(|| self.is_a_habit());
+        let is_due =
+            !known.is_being_made && known.pays.unwrap_or(known.builds_without >= MANY_BUILDS);
         if !is_due || !self.has_room() {
-            self.tally().and_then(|mut tally| tally.write_all(b"\n").ok());
+            known.builds_without += 1;
             return None;
         }
         // It is tried once. If it fails or is lost, the builds after that must earn another try.
         (known.is_being_made, known.pays) = (true, known.pays.and(Some(false)));
+        known.builds_without = 0;
         drop(known);
         let made = self.make();
-        self.tally().and_then(|tally| tally.set_len(0).ok());
         self.known().is_being_made = false;
         made.ok()
     }
@@ -121,15 +123,6 @@ impl<'a> Header<'a> {
         cache.limit() >= 2 * LARGEST
             && cache.folder().is_ok_and(is_roomy)
             && is_roomy(&std::env::temp_dir())
-    }
-
-    /// A file with a byte for each build that did without the header, in any run.
-    fn tally(&self) -> Option<File> {
-        self.toolchain.cache.log(self.key)
-    }
-
-    fn is_a_habit(&self) -> bool {
-        self.tally().and_then(|tally| tally.metadata().ok()).is_some_and(|it| it.len() >= HABIT)
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 pub(super) const HEAP_IS_FULL: &str = "Error: Java heap space";
 
 /// The command that starts a JVM. One array must fit in the old generation, so that may grow to the
-/// whole heap. It grows only when it must, so garbage alone never takes a program over its limit.
+/// whole heap, and the young generation comes on top of it.
 macro_rules! command {
     ($program:literal) => {
         concat!(

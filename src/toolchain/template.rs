@@ -57,6 +57,17 @@ impl Template<'_> {
         pairs.map(|(name, value)| (name.into(), self.fill(value)))
     }
 
+    /// The bytes beyond the limit that the command `words` may use. A JVM holds a program to its heap
+    /// by itself, and the young generation beside that heap is solverd's choice and not the program's.
+    pub(super) fn allowance(&self, words: &[String]) -> u64 {
+        let has_young = words.iter().any(|word| word.contains("{whole_heap}"));
+        if has_young { (self.mebibytes() / 8) << 20 } else { 0 }
+    }
+
+    fn mebibytes(&self) -> u64 {
+        (self.memory >> 20).max(16)
+    }
+
     /// What was put in is not searched again, so a file's name cannot hold a placeholder.
     fn fill(&self, word: &str) -> OsString {
         let mut pieces = word.split('{');
@@ -71,7 +82,7 @@ impl Template<'_> {
     }
 
     fn value(&self, name: &str) -> Option<OsString> {
-        let memory = (self.memory >> 20).max(16);
+        let memory = self.mebibytes();
         let (heap, young) = (memory.saturating_sub(RUNTIME).max(memory / 2), memory / 8);
         let mebibytes = match name {
             "source" => return Some(self.folder.join(&self.layout.source).into()),

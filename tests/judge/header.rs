@@ -55,10 +55,17 @@ fn a_class_gets_a_header_that_later_solutions_share_and_a_few_solutions_get_none
 }
 
 #[test]
-fn solutions_that_come_one_by_one_earn_a_header() {
+fn solutions_that_are_dropped_one_by_one_earn_a_header() {
     let workdir = with_compiler();
-    let built: Vec<_> = (0..10).flat_map(|_| builds(&workdir, 1, INCLUDE)).collect();
-    assert_eq!(built, [&["plain"; 8][..], &["header"; 2]].concat());
+    let keys = "watch.solutions = true\nwatch.settle = '1ms'\nproblems.sum.tests = 'sum'";
+    workdir.write("config.toml", format!("{CONFIG}{keys}"));
+    let daemon = daemon::Daemon::start(&workdir);
+    let has_header_after = |number: usize| {
+        daemon.move_in(&format!("sum-{number}.cpp"), format!("{INCLUDE}// {number}"));
+        daemon.answer(format!("sum-{number}.cpp.json"));
+        !headers(&workdir).is_empty()
+    };
+    assert_eq!((1..=9).position(has_header_after), Some(8));
 }
 
 #[test]
@@ -145,13 +152,4 @@ fn gcc_takes_the_header() {
 #[ignore = "needs clang++"]
 fn clang_takes_the_header() {
     compile_for_real("languages.cpp.compile = ['clang++', '-o', '{program}', '{source}', '-lm']");
-}
-
-#[test]
-#[ignore = "needs g++"]
-fn a_testlib_program_that_needs_its_unused_functions_still_compiles() {
-    let testlib = "extern \"C\" int verdict() { return 0; }";
-    let checker = "#include \"testlib.h\"\nasm(\".data; .dc.a verdict; .text\"); int main() {}";
-    let files = [("jury/testlib.h", testlib), ("jury/check.cpp", checker), ("a.sh", WRONG)];
-    judge(&with_sum(&files), "a.sh --tests sum --checker jury/check.cpp", 0);
 }
