@@ -42,16 +42,10 @@ def judge(root: Path, config: Path) -> float:
     return b.timed([b.SOLVERD, "judge", "class", *flags], root)
 
 
-def workers_and_tests(root: Path) -> set[tuple[str, str]]:
-    """Each test that each worker ran in the last run."""
-    solutions = json.loads((root / "solverd-judged" / "judge.json").read_text())["solutions"]
-    return {(test["worker"], test["name"]) for it in solutions for test in it["tests"]}
-
-
-def bytes_sent(nats: Server) -> int:
+def bytes_received(nats: Server) -> int:
     with contextlib.closing(http.client.HTTPConnection(nats.monitor)) as connection:
         connection.request("GET", "/varz")
-        return int(json.load(connection.getresponse())["out_bytes"])
+        return int(json.load(connection.getresponse())["in_bytes"])
 
 
 def cpu_of_children() -> float:
@@ -69,7 +63,8 @@ def scaling(bench: b.Bench) -> None:
         "16 solutions on 20 tests": contest(bench, bench.scale(16, 2), bench.scale(20, 2), 0.2),
         "1 solution on 240 tests": contest(bench, 1, bench.scale(240, 4), 0.2),
     }
-    large = contest(bench, bench.scale(32, 2), bench.scale(20, 2), padding=LARGE_TEST)
+    large_tests = bench.scale(20, 2)
+    large = contest(bench, bench.scale(32, 2), large_tests, padding=LARGE_TEST)
     solutions, tests = bench.scale(16, 2), bench.scale(500, 5)
     tiny = contest(bench, solutions, tests)
     config = bench.folder / "judges.toml"
@@ -88,9 +83,9 @@ def scaling(bench: b.Bench) -> None:
             start_worker()
         together = {name: judge(root, config) for name, root in naps.items()}
 
-        before = bytes_sent(nats)
+        before = bytes_received(nats)
         judge(large, config)
-        crossings = (bytes_sent(nats) - before) / (len(workers_and_tests(large)) * LARGE_TEST)
+        uploads = (bytes_received(nats) - before) / (large_tests * LARGE_TEST)
 
         judge(tiny, config)
         of_sender, of_server = -cpu_of_children(), -cpu_of(nats.pid)
@@ -102,6 +97,6 @@ def scaling(bench: b.Bench) -> None:
         work = f"{WORKERS} workers, {name} that sleep 200 ms"
         b.ratio(work, "one worker", alone[name], together[name], 7)
     b.heading("Judging on a cluster", "Measured")
-    b.row("times that a test of 1 MiB crosses to a worker that runs it", f"{crossings:.3f}")
+    b.row("all bytes that the server receives, over those of the tests", f"{uploads:.3f}")
     b.row("the sender's CPU time for each result", b.brief(of_sender / (solutions * tests)))
     b.row("the server's CPU time for each result", b.brief(of_server / (solutions * tests)))

@@ -208,7 +208,7 @@ pub(crate) enum Comparison {
     ExpectedWrong(Diagnostic),
     /// They differ, and there is no proof of who is right.
     Mismatch(String),
-    /// A checker gave ours only this share of full marks.
+    /// A checker gave ours less than full marks: its own points, or else a share.
     Partial { score: f64, reason: String },
     /// The comparison itself could not be made.
     Failed(String),

@@ -11,7 +11,6 @@ use super::setup::Engines;
 use super::{Exit, Global, describe, print, status};
 use crate::config::Config;
 use crate::judge::JuryCache;
-use crate::judge::remote::Patience;
 use crate::sandbox::{Limits, low_limits};
 use crate::spool::Spool;
 use crate::text::{printable, printable_path};
@@ -77,12 +76,10 @@ fn show_tests(juries: &JuryCache) -> anyhow::Result<bool> {
 
 /// Workers come and go, so their absence is only a warning.
 fn show_workers(config: &Config) -> anyhow::Result<()> {
-    let Some(pool) = Engines::new(config)?.pool(Patience::Fail)? else { return Ok(()) };
-    match pool.present() {
+    let Some(judges) = Engines::new(config)?.judges(false) else { return Ok(()) };
+    match judges.describe() {
         Err(why) => line("workers", format!("warning: {why}"))?,
-        Ok(workers) => workers.iter().try_for_each(|it| {
-            line("worker", format!("{} has {}", it.shown_name(), it.shown_languages()))
-        })?,
+        Ok(workers) => workers.iter().try_for_each(|worker| line("worker", worker))?,
     }
     line("note", "workers judge the solutions; the rest is for `worker`, `stress` and --local")
 }

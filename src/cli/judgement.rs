@@ -8,8 +8,8 @@ use super::progress::{Bar, print_summary};
 use super::setup::{self, Engines};
 use super::{Exit, Global, UsageError, print};
 use crate::config::{Config, Feedback};
+use crate::judge::Remote;
 use crate::judge::record::{Judgement, Level, Unopened};
-use crate::judge::remote::{Patience, Pool};
 use crate::judge::{self, Context, Progress};
 use crate::report::{self, OutFolder};
 use crate::stop::Stop;
@@ -43,7 +43,7 @@ pub(super) struct RunArgs {
 pub(super) struct Judging {
     args: RunArgs,
     workers: usize,
-    cluster: Option<Arc<Pool>>,
+    cluster: Option<Arc<dyn Remote>>,
     feedback: Feedback,
     out: OutFolder,
     bar: Bar,
@@ -55,7 +55,7 @@ impl Judging {
         let (workers, cluster) = if args.local {
             (config.workers(args.workers), None)
         } else {
-            (setup::workers(config, args.workers), Engines::new(config)?.pool(Patience::Wait)?)
+            (setup::workers(config, args.workers), Engines::new(config)?.judges(true))
         };
         let out = OutFolder::open(&args.out, args.shard, config.work.sync)?;
         report::judge::withdraw(&out)?;

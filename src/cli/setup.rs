@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::cluster;
 use crate::config::Config;
 use crate::engine::{self, Engine};
-use crate::judge::remote::{Patience, Pool};
+use crate::judge::Remote;
 
 /// How many jobs are kept on a cluster's server, unless the config says.
 const CLUSTER_JOBS: usize = 64;
@@ -36,10 +36,10 @@ impl Engines {
         }
     }
 
-    /// The workers that judge solutions, if there is a cluster.
-    pub(super) fn pool(&self, patience: Patience) -> std::io::Result<Option<Arc<Pool>>> {
-        let transport = self.sender.as_ref().map(cluster::NatsTransport::new).transpose()?;
-        Ok(transport.map(|transport| Arc::new(Pool::new(Box::new(transport), patience))))
+    /// The workers that judge solutions, if there is a cluster. Unless the caller `waits` for them,
+    /// their absence is an error, which it shows before it tries again.
+    pub(super) fn judges(&self, waits: bool) -> Option<Arc<dyn Remote>> {
+        Some(Arc::new(cluster::Judges::new(self.sender.clone()?, waits)))
     }
 }
 
@@ -53,8 +53,8 @@ impl Engines {
         Self::new(config).and_then(|_| local_engine(config))
     }
 
-    pub(super) fn pool(&self, _: Patience) -> std::io::Result<Option<Arc<Pool>>> {
-        Ok(None)
+    pub(super) fn judges(&self, _waits: bool) -> Option<Arc<dyn Remote>> {
+        None
     }
 }
 

@@ -12,7 +12,7 @@ use crate::config::Config;
 use crate::cpu_slots::CpuSlot;
 use crate::daemon::{self, Hooks, Options, SetError, SetJob, Setup, Totals};
 use crate::fault::MachineError;
-use crate::judge::remote::{Patience, Pool};
+use crate::judge::Remote;
 use crate::judge::{self, JuryCache};
 use crate::report::attempt::brief;
 use crate::report::set::{SetReport, TestResult};
@@ -40,11 +40,11 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let Args { root, workers, once, examples } = args;
     let config = global.local_config()?;
     let engines = Arc::new(Engines::new(&config)?);
-    let pool = engines.pool(Patience::Fail)?;
-    let setup = set_up(&engines, pool.clone(), config, root.as_deref(), workers)?;
+    let judges = engines.judges(false);
+    let setup = set_up(&engines, judges.clone(), config, root.as_deref(), workers)?;
     let reload = Box::new(move || {
         let config = global.local_config().map_err(|error| error.to_string())?;
-        set_up(&engines, pool.clone(), config, root.as_deref(), workers)
+        set_up(&engines, judges.clone(), config, root.as_deref(), workers)
             .map_err(|error| describe(&error))
     });
 
@@ -69,7 +69,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
 
 fn set_up(
     engines: &Arc<Engines>,
-    cluster: Option<Arc<Pool>>,
+    cluster: Option<Arc<dyn Remote>>,
     config: Config,
     root: Option<&Path>,
     workers: Option<usize>,

@@ -26,7 +26,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         return Err(super::UsageError(message.to_owned()).into());
     };
     let engine = setup::local_engine(&config)?;
-    let host = cluster.solutions.then(|| crate::judge::remote::Host::new(&config)).transpose();
+    let host = cluster.solutions.then(|| crate::cluster::Host::new(&config)).transpose();
     let host = host.map_err(|error| super::judgement::classify(global, error))?;
     let stop =
         super::stop_on_signal(0, || log::info!("stopping once the jobs in hand are finished"))?;

@@ -1,9 +1,12 @@
 //! What a sender remembers of its jobs, and how it counts the workers that die with one.
+//!
+//! The server counts deliveries, but those include each time that a worker had no room for a job. So
+//! a death is a job that is begun again while its sender has had no reply.
 
 use std::collections::HashMap;
 
 use bytes::Bytes;
-use tokio::sync::mpsc;
+use crossbeam_channel::{Receiver, Sender};
 
 use super::wire::{Permission, Start};
 
@@ -21,13 +24,13 @@ pub(super) struct Jobs {
 struct OpenJob {
     content: blake3::Hash,
     is_started: bool,
-    results: mpsc::Sender<Bytes>,
+    results: Sender<Bytes>,
 }
 
 impl Jobs {
     /// Gives a new job its number, and the channel on which its result will come.
-    pub(super) fn open(&mut self, content: blake3::Hash) -> (u64, mpsc::Receiver<Bytes>) {
-        let (results, receiver) = mpsc::channel(1);
+    pub(super) fn open(&mut self, content: blake3::Hash) -> (u64, Receiver<Bytes>) {
+        let (results, receiver) = crossbeam_channel::bounded(1);
         self.sent += 1;
         self.open.insert(self.sent, OpenJob { content, is_started: false, results });
         (self.sent, receiver)
@@ -42,8 +45,8 @@ impl Jobs {
         }
     }
 
-    pub(super) fn numbers(&self) -> Vec<u64> {
-        self.open.keys().copied().collect()
+    pub(super) fn is_any_started(&self) -> bool {
+        self.open.values().any(|job| job.is_started)
     }
 
     pub(super) fn is_started(&self, number: u64) -> bool {

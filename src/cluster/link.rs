@@ -5,34 +5,27 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use async_nats::connection::State;
-use async_nats::jetstream::stream::{DirectGetErrorKind, Stream};
-use async_nats::jetstream::{self, Context};
+use async_nats::jetstream;
 use async_nats::{Client, Event, Message, RequestErrorKind};
-use futures_util::StreamExt;
 use parking_lot::Mutex;
 use serde::Serialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use tokio::runtime::{Builder, Runtime};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
-use super::streams::Streams;
-use super::{Error, login, wire};
+use super::streams::{Settings, Streams};
+use super::{Error, login};
 use crate::config::{Cluster, Config, ConfigError};
 use crate::text::printable;
-
-/// How long to wait for the first answer to a question, and then for each further one.
-const FIRST_ANSWER: Duration = Duration::from_secs(10);
-const NEXT_ANSWER: Duration = Duration::from_millis(100);
-
-const LARGEST_CHUNK: usize = 512 << 10;
 
 #[derive(Clone)]
 pub(super) struct Link {
     pub(super) client: Client,
-    pub(super) jetstream: Context,
     /// The servers' hosts and ports, and no more of their URLs.
     pub(super) servers: Arc<str>,
-    streams: Streams,
+    settings: Settings,
+    /// With the session in which they were seen to exist.
+    streams: Arc<tokio::sync::Mutex<Option<(u64, Arc<Streams>)>>>,
     health: Arc<Health>,
 }
 
@@ -74,8 +67,8 @@ impl Link {
             .connect(addresses)
             .await
             .map_err(|error| bad(&format!("cannot use `[cluster]`: {}", error.kind())))?;
-        let (servers, streams) = (servers.join(" or ").into(), Streams::new(cluster));
-        Ok(Self { jetstream: jetstream::new(client.clone()), client, servers, streams, health })
+        let (servers, settings) = (servers.join(" or ").into(), Settings::of(cluster));
+        Ok(Self { client, servers, settings, streams: Arc::default(), health })
     }
 
     /// A number that changes whenever the connection breaks, or else why there is none.
@@ -105,44 +98,38 @@ impl Link {
         )
     }
 
-    /// How many bytes of a file go in one message. Half of the server's limit is left for the head.
-    pub(super) fn chunk_size(&self) -> usize {
-        LARGEST_CHUNK.min(self.client.server_info().max_payload / 2).max(1)
-    }
-
-    pub(super) async fn create_streams(&self) -> Result<(), Error> {
-        self.streams.create(&self.jetstream).await
-    }
-
-    pub(super) async fn stream(&self, name: &str) -> Result<Stream<()>, Error> {
-        Ok(self.jetstream.get_stream_no_info(name).await?)
-    }
-
-    /// Publishes to a stream, and returns the message's number once it is stored.
-    pub(super) async fn store(&self, subject: String, bytes: Vec<u8>) -> Result<u64, Error> {
-        Ok(self.jetstream.publish(subject, bytes.into()).await?.await?.sequence)
-    }
-
-    /// Deletes all that the data stream holds of a job.
-    pub(super) async fn purge(&self, job: &wire::JobId) -> Result<(), Error> {
-        self.delete(wire::DATA, job.data(">")).await
-    }
-
-    /// Deletes the messages that match `filter` one by one. After a purge by subject, NATS 2.9 goes
-    /// on counting their bytes against its limit.
-    pub(super) async fn delete(&self, stream: &str, filter: String) -> Result<(), Error> {
-        let (handle, mut from) = (self.stream(stream).await?, None);
-        loop {
-            let sequence = match handle.direct_get_next_for_subject(filter.clone(), from).await {
-                Err(error) if error.kind() == DirectGetErrorKind::NotFound => return Ok(()),
-                message => message?.sequence,
-            };
-            // It answers with an error if somebody else was quicker, which is just as good.
-            let request = serde_json::json!({ "seq": sequence, "no_erase": true });
-            let _: IgnoredAny =
-                self.jetstream.request(format!("STREAM.MSG.DELETE.{stream}"), &request).await?;
-            from = Some(sequence + 1);
+    /// Does `work` on the streams, which are made if they are not there. It fails as soon as the
+    /// connection breaks, since a message may have been lost then.
+    pub(super) async fn with_streams<T>(
+        &self,
+        work: impl AsyncFnOnce(&Streams) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let session = self.session()?;
+        let broken = async {
+            while self.session().ok() == Some(session) {
+                sleep(Duration::from_millis(100)).await;
+            }
+        };
+        let result = tokio::select! {
+            result = async { work(&*self.streams(session).await?).await } => result,
+            () = broken => Err("the connection broke".into()),
+        };
+        // Somebody may have deleted one of them.
+        if result.is_err()
+            && let Ok(mut streams) = self.streams.try_lock()
+        {
+            *streams = None;
         }
+        result
+    }
+
+    async fn streams(&self, session: u64) -> Result<Arc<Streams>, Error> {
+        let mut kept = self.streams.lock().await;
+        if let Some((_, streams)) = kept.as_ref().filter(|(seen_in, _)| *seen_in == session) {
+            return Ok(streams.clone());
+        }
+        let streams = Streams::open(jetstream::new(self.client.clone()), self.settings).await?;
+        Ok(kept.insert((session, Arc::new(streams))).1.clone())
     }
 
     /// The answer to `question`, or `None` if nobody listens at `subject`.
@@ -156,27 +143,6 @@ impl Link {
             Err(error) if error.kind() == RequestErrorKind::NoResponders => Ok(None),
             Err(error) => Err(error.into()),
         }
-    }
-
-    /// The answers of all who listen at `subject`, as far as they come promptly.
-    pub(super) async fn ask_all<T: DeserializeOwned>(
-        &self,
-        subject: String,
-        question: &impl Serialize,
-    ) -> Result<Vec<T>, Error> {
-        self.session()?;
-        let inbox = self.client.new_inbox();
-        let mut messages = self.client.subscribe(inbox.clone()).await?;
-        self.client
-            .publish_with_reply(subject, inbox, serde_json::to_vec(question)?.into())
-            .await?;
-        let (mut answers, mut patience) = (Vec::new(), FIRST_ANSWER);
-        // If nobody listens, the server itself answers with an empty message.
-        while let Ok(Some(message)) = timeout(patience, messages.next()).await {
-            answers.push(serde_json::from_slice(&message.payload)?);
-            patience = NEXT_ANSWER;
-        }
-        Ok(answers)
     }
 
     /// Answers a question. If the answer is lost, whoever asked sees a timeout.

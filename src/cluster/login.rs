@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use async_nats::{ConnectOptions, ServerAddr};
+use percent_encoding::percent_decode_str;
 
 use crate::config::{Cluster, Config, Secret};
 use crate::text::printable_path;
@@ -58,28 +59,5 @@ pub(super) async fn options(
 
 /// A part of a URL as it is meant. A `%` that no two hexadecimal digits follow stands for itself.
 fn percent_decoded(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let digits =
-            piece.get(..2).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        let (byte, rest) = match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => (byte, &piece[2..]),
-            None => (b'%', piece),
-        };
-        bytes.push(byte);
-        bytes.extend(rest.bytes());
-    }
-    String::from_utf8(bytes).unwrap_or_else(|_| text.to_owned())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_whole_escapes_are_decoded() {
-        assert_eq!(percent_decoded("p%40ss%2f%D1%8F%2541"), "p@ss/я%41");
-        assert_eq!(percent_decoded("100%+1%zz%4%"), "100%+1%zz%4%");
-    }
+    percent_decode_str(text).decode_utf8().map_or_else(|_| text.to_owned(), String::from)
 }

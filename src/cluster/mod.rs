@@ -1,29 +1,35 @@
 //! Solving and judging on other machines, through a NATS server. All async code is in here.
 //!
-//! Inputs to solve are jobs, which wait in a JetStream work queue. The orders of judging go straight
-//! to a worker, as [`notes`] explains.
+//! Every job waits in a JetStream work queue, which has a subject for each set of [`needs`]. Workers
+//! announce themselves in a key-value bucket, and [`files`] travel by hash through an object store.
 //!
-//! The server only carries jobs, and the sender's folders are the record. The sender sends again
-//! whatever the server loses, and every process deletes the messages that no sender still wants.
+//! The server only carries work, and the sender's folders are the record. So anything on the server
+//! may be lost, and the sender then sends it again.
 
-mod janitor;
+mod executor;
+mod files;
+mod host;
 mod jobs;
+mod judges;
 mod link;
 mod login;
-mod notes;
-mod orders;
+mod needs;
+mod other_release;
 mod parcel;
-mod remote;
+mod roster;
 mod sender;
+mod solver;
+mod solving;
+mod speed;
 mod streams;
-mod throttle;
-mod transport;
+mod warnings;
 mod wire;
 mod worker;
 
-pub(crate) use remote::engine;
+pub(crate) use host::Host;
+pub(crate) use judges::Judges;
 pub(crate) use sender::Sender;
-pub(crate) use transport::NatsTransport;
+pub(crate) use solver::engine;
 pub(crate) use worker::serve;
 
 /// Any failure to talk to the server. All are handled alike: say why, and try again later.

@@ -1,78 +1,100 @@
-//! Sends a job and waits for its result, on behalf of one thread of `watch` or `batch`.
+//! Puts a job in the queue and waits for its reply, on behalf of one thread of a driver.
 //!
-//! A job is given up as soon as the server or the last worker goes away. The driver keeps its file,
-//! says why, and asks again.
+//! A job is given up as soon as the server or the last able worker goes away. The caller says why,
+//! and sends it again.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use async_nats::jetstream::stream::DirectGetErrorKind;
+use async_nats::jetstream::stream::RawMessageErrorKind;
 use bytes::Bytes;
+use crossbeam_channel::Receiver;
 use futures_util::StreamExt;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard, RwLock};
 use tokio::runtime::Runtime;
 
-use super::jobs::{FATAL_DEATHS, Jobs};
+use super::files::TooLarge;
+use super::jobs::Jobs;
 use super::link::{self, Link};
-use super::parcel::Parcel;
-use super::throttle::{Throttle, means_no_room};
-use super::wire::{self, JobId, Order, Permission, Question, Reply, Work};
-use super::{Error, janitor};
+use super::needs::{Needs, WorkerInfo};
+use super::parcel::{self, Parcel};
+use super::roster::{self, Roster};
+use super::streams::{Streams, means_no_room};
+use super::warnings::Warnings;
+use super::wire::{self, Declined, Done, JobId, Permission, Reply};
+use super::{Error, other_release};
 use crate::config::{Cluster, Config, ConfigError};
-use crate::fault::MachineError;
-use crate::job::{Cause, Checker, Refusal, Trace};
+use crate::judge::Failure;
+use crate::judge::open_test::FileId;
+use crate::named_locks::NamedLocks;
 use crate::stop::Stop;
-use crate::text::printable;
 
 const TICK: Duration = Duration::from_millis(250);
-/// How long a worker's sign of life is believed.
-const PRESENCE: Duration = Duration::from_secs(1);
+/// How often the bucket of workers is read, and a queue is advertised, while there is work.
+const REFRESH: Duration = Duration::from_millis(500);
+/// For how long no able worker must be seen. After a server's failure they come back one by one.
+const ABSENCE: Duration = Duration::from_secs(2);
 /// How often to make sure that the server still has a job.
 const AUDIT: Duration = Duration::from_secs(5);
+/// If no job of this sender has begun for this long, that is worth a warning.
+const LONG_WAIT: Duration = Duration::from_secs(10);
+/// How often a job is sent beside others, and then in all, while the server has no room for it.
+const SHARED_TRIES: usize = 2;
+const TRIES: usize = 5;
+/// The most files that a sender remembers having uploaded.
+const REMEMBERED_FILES: usize = 100_000;
 
 pub(crate) struct Sender {
-    shared: Arc<Shared>,
+    id: u64,
+    link: Link,
+    jobs: Arc<Mutex<Jobs>>,
+    roster: Mutex<Roster>,
+    /// When the roster was last read. It is locked while that is done again.
+    roster_time: Mutex<Option<Instant>>,
+    /// When each queue was last advertised.
+    advertised: Mutex<HashMap<String, Instant>>,
+    /// The files that the server is believed to have.
+    uploaded: Mutex<HashSet<FileId>>,
+    uploading: NamedLocks,
+    /// A job that has found no room on the server writes, and all others read.
+    room: RwLock<()>,
+    pub(super) warnings: Warnings,
     runtime: Runtime,
 }
 
 /// The work that some worker is to do.
-#[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
-    pub(super) problem: &'a str,
-    pub(super) work: Work,
-    pub(super) parts: &'a [&'a [u8]],
-    /// The version of the problem that the worker must have, if not any will do.
-    pub(super) version: Option<&'a str>,
+pub(super) struct Job<'a> {
+    pub(super) needs: &'a Needs,
+    /// A [`wire::Work`] with its parts.
+    pub(super) packed: Bytes,
+    /// The files that the worker may want from the server.
+    pub(super) files: &'a [FileId],
+    pub(super) read: &'a dyn Fn(&FileId) -> Result<Vec<u8>, Failure>,
 }
 
-/// A worker's reply, with the reply's one part.
-type Answered = (Reply, Vec<u8>);
-
-struct Shared {
-    id: u64,
-    link: Link,
-    throttle: Throttle,
-    jobs: Mutex<Jobs>,
-    /// By problem: when a worker last answered for it.
-    workers_seen: Mutex<HashMap<String, Instant>>,
-    /// The link's session in which the streams were last seen to exist.
-    streams_seen: Mutex<Option<u64>>,
+pub(super) struct Answered {
+    pub(super) worker: Arc<WorkerInfo>,
+    pub(super) result: Result<Done, Declined>,
+    pub(super) parts: Vec<Vec<u8>>,
 }
 
-/// Why a job was given up.
-enum GivenUp {
-    NoWorker,
+/// Why a job has no reply.
+pub(super) enum GivenUp {
     Stopped,
-    Server(Error),
-}
-
-impl From<Error> for GivenUp {
-    fn from(error: Error) -> Self {
-        Self::Server(error)
-    }
+    NoWorker,
+    /// The server is away, or has failed in these words.
+    Server(String),
+    /// The server is too full just now, or has dropped a file of the job or of its reply.
+    NoRoom(String),
+    /// One of its files is larger than the server's bucket.
+    TooLarge(String),
+    /// Too many workers have died with it.
+    Fatal,
+    /// One of its files can no longer be read.
+    Unreadable(Failure),
 }
 
 impl Sender {
@@ -86,206 +108,266 @@ impl Sender {
             Ok(link) => link,
             Err(error) => return Ok(Err(error)),
         };
-        let (id, throttle) = (RandomState::new().hash_one(0), Throttle::new());
-        let (jobs, workers_seen, streams_seen) = Default::default();
-        let shared = Arc::new(Shared { id, link, throttle, jobs, workers_seen, streams_seen });
-        runtime.block_on(Arc::clone(&shared).listen()).map_err(io::Error::other)?;
-        runtime.block_on(shared.link.wait_briefly());
-        runtime.spawn(janitor::run(shared.link.clone()));
-        Ok(Ok(Self { shared, runtime }))
+        let (id, jobs) = (RandomState::new().hash_one(0), Arc::default());
+        runtime.block_on(listen(link.clone(), id, Arc::clone(&jobs))).map_err(io::Error::other)?;
+        runtime.block_on(link.wait_briefly());
+        let (roster, roster_time, advertised, uploaded, uploading, room, warnings) =
+            Default::default();
+        Ok(Ok(Self {
+            id,
+            link,
+            jobs,
+            roster,
+            roster_time,
+            advertised,
+            uploaded,
+            uploading,
+            room,
+            warnings,
+            runtime,
+        }))
     }
 
-    pub(super) fn link(&self) -> &Link {
-        &self.shared.link
-    }
-
-    pub(super) fn runtime(&self) -> &Runtime {
-        &self.runtime
-    }
-
-    pub(super) fn send(&self, request: Request, stop: &Stop) -> Result<Answered, MachineError> {
-        let sent = self.runtime.block_on(self.shared.send_in_turn(request, stop));
-        sent.map_err(|given_up| match given_up {
-            GivenUp::Stopped => MachineError::Stopped,
-            GivenUp::NoWorker => {
-                let problem = printable(request.problem.as_bytes());
-                let servers = &self.shared.link.servers;
-                MachineError::Unavailable(format!(
-                    "no worker for {problem} is connected to {servers}"
-                ))
+    /// While the server has no room for `job`, sends it again, and at last with no other beside it.
+    pub(super) fn send(&self, job: &Job, stop: &Stop) -> Result<Answered, GivenUp> {
+        let mut tries = 0;
+        loop {
+            let _shared = (tries < SHARED_TRIES).then(|| self.room.read());
+            let _alone = (tries >= SHARED_TRIES).then(|| self.room.write());
+            tries += 1;
+            match self.exchange(job, stop) {
+                Err(GivenUp::NoRoom(_)) if tries < TRIES => self.uploaded.lock().clear(),
+                result => return result,
             }
-            GivenUp::Server(error) => {
-                *self.shared.streams_seen.lock() = None;
-                MachineError::Unavailable(self.shared.link.explain(&error))
+        }
+    }
+
+    /// The workers as they were a moment ago.
+    pub(super) fn roster(&self) -> MutexGuard<'_, Roster> {
+        let mut time = self.roster_time.lock();
+        if time.is_none_or(|time| time.elapsed() > REFRESH) {
+            match self.runtime.block_on(self.link.with_streams(roster::read)) {
+                Ok(entries) => self.roster.lock().update(&entries),
+                Err(error) => self.roster.lock().outage = Some(self.link.explain(&error)),
             }
+            *time = Some(Instant::now());
+        }
+        self.roster.lock()
+    }
+
+    /// The same, however old it is. It does not block.
+    pub(super) fn last_roster(&self) -> MutexGuard<'_, Roster> {
+        self.roster.lock()
+    }
+
+    /// The workers that meet `needs`, each as it describes itself at this very moment.
+    pub(super) fn ask_workers(&self, needs: &Needs) -> Vec<WorkerInfo> {
+        let ids: Vec<_> = self
+            .roster()
+            .present()
+            .filter(|worker| needs.are_met_by(worker))
+            .map(|worker| worker.id)
+            .collect();
+        let asked = ids.into_iter().map(|id| self.link.ask(wire::worker(id), &()));
+        self.runtime
+            .block_on(futures_util::future::join_all(asked))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect()
+    }
+
+    /// Says that no worker for `what` is here, and names one of another release if there is any.
+    pub(super) fn nobody(&self, what: &str, advice: Option<String>) -> String {
+        let stranger = self.last_roster().stranger.clone();
+        let stranger =
+            stranger.or_else(|| self.runtime.block_on(other_release::first_worker(&self.link)));
+        let why = stranger.or(advice).map(|why| format!("; {why}")).unwrap_or_default();
+        format!("no worker {what} is connected to {}{why}", self.link.servers)
+    }
+
+    /// The most bytes of files that the server holds, or 0 if it does not say.
+    pub(super) fn capacity(&self) -> u64 {
+        self.call(async |streams| Ok(streams.files.capacity())).unwrap_or(0)
+    }
+
+    fn exchange(&self, job: &Job, stop: &Stop) -> Result<Answered, GivenUp> {
+        let content = blake3::hash(&job.packed);
+        if stop.is_raised() {
+            return Err(GivenUp::Stopped);
+        } else if self.jobs.lock().take_if_fatal(content) {
+            return Err(GivenUp::Fatal);
+        } else if !self.has_worker(job.needs).map_err(GivenUp::Server)? {
+            return Err(GivenUp::NoWorker);
+        }
+        job.files.iter().try_for_each(|file| self.upload(file, job))?;
+        let (number, replies) = self.jobs.lock().open(content);
+        let waited = self.post(job, number).and_then(|posted| {
+            let waited = self.wait(job.needs, &posted, (content, &replies), stop);
+            if waited.is_err() {
+                // If this fails, the worker that gets the job hears that nobody wants it.
+                let _ = self
+                    .call(async |streams| Ok(streams.jobs.delete_message(posted.sequence).await?));
+            }
+            waited
+        });
+        self.jobs.lock().close(number, matches!(waited, Err(GivenUp::NoWorker)));
+        let message = waited?;
+        self.jobs.lock().forget_deaths(content);
+        match self.call(async |streams| Parcel::unwrap(&message, &streams.files).await)? {
+            None | Some(Parcel { head: Reply { result: Err(Declined::MissingFile), .. }, .. }) => {
+                let why = "it has no room for the files of a job; raise `cluster.max_bytes`";
+                Err(GivenUp::NoRoom(self.link.explain(&why.into())))
+            }
+            Some(Parcel { head: Reply { worker, result }, parts }) => {
+                Ok(Answered { worker: worker.into(), result, parts })
+            }
+        }
+    }
+
+    fn upload(&self, file: &FileId, job: &Job) -> Result<(), GivenUp> {
+        self.uploading.with(&file.hash, || {
+            if self.uploaded.lock().contains(file) {
+                return Ok(());
+            } else if !self.call(async |streams| streams.files.has(file).await)? {
+                let bytes = (job.read)(file).map_err(GivenUp::Unreadable)?;
+                self.call(async |streams| streams.files.put(file, &bytes).await)?;
+            }
+            let mut uploaded = self.uploaded.lock();
+            if uploaded.len() == REMEMBERED_FILES {
+                uploaded.clear();
+            }
+            uploaded.insert(file.clone());
+            Ok(())
         })
     }
 
-    /// The versions of `problem` that the workers have.
-    pub(super) fn versions(&self, problem: &str) -> BTreeSet<String> {
-        let asked = self.shared.link.ask_all(wire::workers(problem), &Question::Version);
-        self.runtime.block_on(asked).unwrap_or_default().into_iter().collect()
+    fn post(&self, job: &Job, number: u64) -> Result<Posted, GivenUp> {
+        let subject = JobId { sender: self.id, number }.in_queue(&job.needs.queue());
+        self.advertise(job.needs);
+        self.call(async |streams| {
+            let (session, message) =
+                (self.link.session()?, parcel::wrap(job.packed.clone(), &streams.files).await?);
+            let sequence = streams.jetstream.publish(subject, message).await?.await?.sequence;
+            Ok(Posted { number, sequence, session })
+        })
     }
 
-    /// The kind of checker that some worker has for `problem`. The first release does not say.
-    pub(super) fn checker(&self, problem: &str) -> Option<Checker> {
-        let link = &self.shared.link;
-        link.session().ok()?;
-        self.runtime.block_on(link.ask(wire::workers(problem), &Question::Checker)).ok()?
+    /// A stop ends the wait only if no worker has begun the job.
+    fn wait(
+        &self,
+        needs: &Needs,
+        &Posted { number, sequence, session }: &Posted,
+        (content, replies): (blake3::Hash, &Receiver<Bytes>),
+        stop: &Stop,
+    ) -> Result<Bytes, GivenUp> {
+        let [mut worker_seen, mut progress_seen, mut audited] = [Instant::now(); 3];
+        loop {
+            if let Ok(reply) = replies.recv_timeout(TICK) {
+                return Ok(reply);
+            } else if self.jobs.lock().take_if_fatal(content) {
+                return Err(GivenUp::Fatal);
+            } else if stop.is_raised() && !self.jobs.lock().is_started(number) {
+                return Err(GivenUp::Stopped);
+            } else if self.link.session().ok() != Some(session) {
+                return Err(GivenUp::Server(self.link.explain(&"the connection broke".into())));
+            }
+            self.advertise(needs);
+            match self.has_worker(needs) {
+                Ok(true) => worker_seen = Instant::now(),
+                Ok(false) if worker_seen.elapsed() > ABSENCE => return Err(GivenUp::NoWorker),
+                Ok(false) => {}
+                Err(outage) => {
+                    worker_seen = Instant::now();
+                    self.warnings.warn(format!("waiting: {outage}"));
+                }
+            }
+            if self.jobs.lock().is_any_started() {
+                progress_seen = Instant::now();
+            } else if progress_seen.elapsed() > LONG_WAIT {
+                self.warnings.warn(
+                    "waiting: every worker that could do this is busy with other work".to_owned(),
+                );
+            }
+            if audited.elapsed() > AUDIT {
+                audited = Instant::now();
+                if self.has_left_the_queue(sequence) {
+                    // A worker acknowledges a job only after its reply has arrived.
+                    let lost = |_| GivenUp::Server(self.link.explain(&"it has lost a job".into()));
+                    return replies.try_recv().map_err(lost);
+                }
+            }
+        }
+    }
+
+    fn has_worker(&self, needs: &Needs) -> Result<bool, String> {
+        let roster = self.roster();
+        roster
+            .outage
+            .clone()
+            .map_or_else(|| Ok(roster.present().any(|worker| needs.are_met_by(worker))), Err)
+    }
+
+    fn has_left_the_queue(&self, sequence: u64) -> bool {
+        let look = async |streams: &Streams| Ok(streams.jobs.get_raw_message(sequence).await.err());
+        matches!(self.call(look), Ok(Some(error)) if error.kind() == RawMessageErrorKind::NoMessageFound)
+    }
+
+    /// Has the workers that meet `needs` pull from their queue.
+    fn advertise(&self, needs: &Needs) {
+        let mut advertised = self.advertised.lock();
+        advertised.retain(|_, time| time.elapsed() < REFRESH);
+        advertised.entry(needs.queue()).or_insert_with(|| {
+            let (client, json) = (self.link.client.clone(), serde_json::json!(needs).to_string());
+            self.runtime.spawn(async move { client.publish(wire::WANTED, json.into()).await });
+            Instant::now()
+        });
+    }
+
+    fn call<T>(&self, work: impl AsyncFnOnce(&Streams) -> Result<T, Error>) -> Result<T, GivenUp> {
+        self.runtime.block_on(self.link.with_streams(work)).map_err(|error| {
+            let why = self.link.explain(&error);
+            if error.is::<TooLarge>() {
+                GivenUp::TooLarge(why)
+            } else if means_no_room(&error) {
+                GivenUp::NoRoom(why)
+            } else {
+                GivenUp::Server(why)
+            }
+        })
     }
 }
 
-impl Shared {
-    /// While the server has no room, sends the job again with ever fewer others beside it.
-    async fn send_in_turn(&self, request: Request<'_>, stop: &Stop) -> Result<Answered, GivenUp> {
-        let mut earlier = 0;
+/// A job that is in the queue.
+struct Posted {
+    number: u64,
+    /// Its number in the stream.
+    sequence: u64,
+    /// The link's session in which it was sent.
+    session: u64,
+}
+
+/// Subscribes to all that workers have to say to the sender with this `id`.
+async fn listen(link: Link, id: u64, jobs: Arc<Mutex<Jobs>>) -> Result<(), Error> {
+    let mut replies = link.client.subscribe(wire::replies(id)).await?;
+    let mut starts = link.client.subscribe(wire::start(id)).await?;
+    tokio::spawn(async move {
         loop {
-            let turn = self.throttle.turn(earlier).await;
-            if stop.is_raised() {
-                return Err(GivenUp::Stopped);
-            }
-            let result = self.send(request, stop).await;
-            let is_full = match &result {
-                Ok((Reply::Unable(reason), _)) => means_no_room(reason),
-                Err(GivenUp::Server(error)) => means_no_room(&error.to_string()),
-                _ => false,
-            };
-            if !is_full {
-                return result.inspect(|_| turn.got_through());
-            }
-            match turn.found_no_room() {
-                Some(shares) => earlier = shares,
-                None => return result,
-            }
-        }
-    }
-
-    async fn send(&self, request: Request<'_>, stop: &Stop) -> Result<Answered, GivenUp> {
-        let session = self.link.session()?;
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(request.problem.as_bytes());
-        let content =
-            request.parts.iter().fold(&mut hasher, |hasher, part| hasher.update(part)).finalize();
-        if let Some(refused) = self.refuse_if_fatal(content) {
-            return Ok(refused);
-        }
-        let (number, mut results) = self.jobs.lock().open(content);
-        let job = JobId { sender: self.id, number };
-
-        let exchange = async {
-            let sequence = self.post(&job, session, request).await?;
-            let mut audited = Instant::now();
-            let message = loop {
-                if let Ok(Some(message)) = tokio::time::timeout(TICK, results.recv()).await {
-                    break message;
-                } else if let Some(refused) = self.refuse_if_fatal(content) {
-                    return Ok(refused);
+            tokio::select! {
+                Some(reply) = replies.next() => {
+                    if let Some(job) = JobId::of(&reply.subject) {
+                        jobs.lock().deliver(job.number, reply.payload.clone());
+                    }
+                    link.answer(reply, &()).await;
                 }
-                self.find_worker(request.problem).await?;
-                if audited.elapsed() > AUDIT {
-                    audited = Instant::now();
-                    if let Some(message) = self.audit(&job, sequence).await? {
-                        break message;
-                    }
+                Some(question) = starts.next() => {
+                    let permission = serde_json::from_slice(&question.payload)
+                        .map_or(Permission::Unwanted, |start| jobs.lock().permit(&start));
+                    link.answer(question, &permission).await;
                 }
-            };
-            self.jobs.lock().forget_deaths(content);
-            let (parcel, inline) = Parcel::<Reply>::open(&message)?;
-            let part = parcel.parts(&self.link, &job, inline).await?.pop().unwrap_or_default();
-            Ok((parcel.head, part))
-        };
-        let result = tokio::select! {
-            result = exchange => result,
-            given_up = self.interruption(&job, session, stop) => Err(given_up),
-        };
-
-        self.jobs.lock().close(number, matches!(result, Err(GivenUp::NoWorker)));
-        // What is left of the job is dropped by the worker that gets it, or by a janitor.
-        if self.link.session().is_ok() {
-            let _ = self.link.purge(&job).await;
-        }
-        result
-    }
-
-    /// Puts a job in the queue, and returns its number there.
-    async fn post(&self, job: &JobId, session: u64, request: Request<'_>) -> Result<u64, GivenUp> {
-        let Request { problem, work, parts, version } = request;
-        if *self.streams_seen.lock() != Some(session) {
-            self.link.create_streams().await?;
-            *self.streams_seen.lock() = Some(session);
-        }
-        self.find_worker(problem).await?;
-        let order = Order { id: job.clone(), work, version: version.map(String::from) };
-        Ok(Parcel::send(&self.link, job, job.queued(&wire::token(problem)), order, parts).await?)
-    }
-
-    /// Ends when the connection breaks, or on a stop if no worker has begun the job.
-    async fn interruption(&self, job: &JobId, session: u64, stop: &Stop) -> GivenUp {
-        loop {
-            tokio::time::sleep(TICK).await;
-            if stop.is_raised() && !self.jobs.lock().is_started(job.number) {
-                return GivenUp::Stopped;
-            } else if self.link.session().ok() != Some(session) {
-                return GivenUp::Server("the connection broke".into());
+                else => return,
             }
         }
-    }
-
-    async fn find_worker(&self, problem: &str) -> Result<(), GivenUp> {
-        if self.workers_seen.lock().get(problem).is_none_or(|seen| seen.elapsed() > PRESENCE) {
-            let asked = self.link.ask::<String>(wire::workers(problem), &Question::Presence);
-            asked.await?.ok_or(GivenUp::NoWorker)?;
-            self.workers_seen.lock().insert(problem.to_owned(), Instant::now());
-        }
-        Ok(())
-    }
-
-    /// The stored result of a job that has left the queue, in case we did not hear of it.
-    async fn audit(&self, job: &JobId, sequence: u64) -> Result<Option<Bytes>, Error> {
-        match self.link.stream(wire::JOBS).await?.direct_get(sequence).await {
-            Err(error) if error.kind() == DirectGetErrorKind::NotFound => {}
-            queued => return Ok(queued.map(|_| None)?),
-        }
-        let data = self.link.stream(wire::DATA).await?;
-        let result = data.direct_get_last_for_subject(job.data("result")).await;
-        Ok(Some(result.map_err(|_| "it has lost a job")?.payload))
-    }
-
-    /// The refusal of a job that has killed too many workers.
-    fn refuse_if_fatal(&self, content: blake3::Hash) -> Option<Answered> {
-        self.jobs.lock().take_if_fatal(content).then(|| {
-            let message = format!("{FATAL_DEATHS} workers died with this job in hand");
-            (Reply::Refused(Trace::default(), Refusal::new(Cause::Crashed, message)), Vec::new())
-        })
-    }
-
-    /// Subscribes to all that workers and janitors have to say to us.
-    async fn listen(self: Arc<Self>) -> Result<(), Error> {
-        let client = &self.link.client;
-        let mut results = client.subscribe(wire::results(self.id)).await?;
-        let mut starts = client.subscribe(wire::start(self.id)).await?;
-        let mut inquiries = client.subscribe(wire::wanted(self.id)).await?;
-        tokio::spawn(async move {
-            loop {
-                tokio::select! {
-                    Some(result) = results.next() => {
-                        if let Some(job) = JobId::of(&result.subject) {
-                            self.jobs.lock().deliver(job.number, result.payload);
-                        }
-                    }
-                    Some(question) = starts.next() => {
-                        let permission = serde_json::from_slice(&question.payload)
-                            .map_or(Permission::Unwanted, |start| self.jobs.lock().permit(&start));
-                        self.link.answer(question, &permission).await;
-                    }
-                    Some(question) = inquiries.next() => {
-                        let numbers = self.jobs.lock().numbers();
-                        self.link.answer(question, &numbers).await;
-                    }
-                    else => return,
-                }
-            }
-        });
-        Ok(())
-    }
+    });
+    Ok(())
 }

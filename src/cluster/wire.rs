@@ -1,71 +1,115 @@
-//! What goes over the server, and under which subjects.
+//! What senders and workers say to each other, and under which subjects.
 //!
-//! The version is in every subject, every stream's name and every parcel, so releases that differ
-//! in it do not meet. Within a version, fields may be added but never changed.
+//! A job holds sources, tests and limits, and never a command or a path of either machine. Its queue
+//! is named after the sender's release too, so these types may change with every release.
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
+use super::needs::WorkerInfo;
 use crate::job::{Comparison, Refusal, Trace};
-use crate::text::printable;
+use crate::judge::open_test::FileId;
+use crate::judge::task::{HashedTask, Outcome, Setup};
+use crate::package::Finding;
+use crate::protocol::Protocol;
 
-pub(super) const VERSION: u32 = 1;
+/// A worker that has been silent for this long is taken for dead, and its jobs go to others.
+pub(super) const SILENCE: Duration = Duration::from_secs(5);
+/// How often a worker announces itself, and says that it is still at a job.
+pub(super) const HEARTBEAT: Duration = Duration::from_secs(1);
 
-/// The work queue, with a consumer for each problem.
-pub(super) const JOBS: &str = "SOLVERD_V1_JOBS";
-pub(super) const JOBS_SUBJECTS: &str = "solverd.v1.jobs";
+/// The start of every subject of the work queue.
+pub(super) const JOBS: &str = "solverd.jobs";
+/// Where senders name the [`Needs`](super::needs::Needs) for which they have jobs in the queue.
+pub(super) const WANTED: &str = "solverd.wanted";
 
-/// Results, and the chunks of whatever is too large for one message.
-pub(super) const DATA: &str = "SOLVERD_V1_DATA";
-pub(super) const DATA_SUBJECTS: &str = "solverd.v1.data";
-
-/// A job whose worker has been silent for this long goes to another.
-pub(super) const ACK_WAIT: Duration = Duration::from_secs(5);
-
-/// One job of one running `watch` or `batch`.
-#[derive(Clone, Serialize, Deserialize)]
+/// One job of one running sender.
+#[derive(Clone, Copy)]
 pub(super) struct JobId {
     pub(super) sender: u64,
     pub(super) number: u64,
 }
 
-/// A job names a problem, by its subject, and never a command. Its parts travel with it.
+/// The head of a job's parcel.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Order {
-    pub(super) id: JobId,
-    pub(super) work: Work,
-    /// If it is there, a worker that has another version of the problem declines the job.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) version: Option<String>,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum Work {
     /// The one part is the input.
     Solve,
     /// The parts are the input, our answer and the set's.
     Compare,
+    /// The parts are those of its files which are too small to be worth storing.
+    Judge(Box<Order>),
+}
+
+/// Tasks for the programs of one setup. The worker does them in order, until its turn is over.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Order {
+    pub(super) setup: Setup<Bundle>,
+    pub(super) tasks: Vec<HashedTask>,
+    pub(super) ends_at_failure: bool,
+    /// Whether other workers are idle, and wait for the sender to learn how long a test takes.
+    pub(super) is_probe: bool,
+    /// With `--force`, a number that is the same in all the orders of one command. The worker then
+    /// builds each program once more.
+    pub(super) forced_by: Option<u64>,
+}
+
+/// A program whose files are in an archive.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Bundle {
+    /// What findings call it.
+    pub(super) name: String,
+    pub(super) archive: FileId,
+    pub(super) language: Option<String>,
+    pub(super) entry: Option<String>,
+    pub(super) keeps_code_page: bool,
+    pub(super) protocol: Protocol,
+}
+
+/// The head of a reply's parcel.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Reply {
+    pub(super) worker: WorkerInfo,
+    pub(super) result: Result<Done, Declined>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Reply {
+pub(super) enum Done {
     /// The one part is the answer.
     Solved(Trace),
     Refused(Trace, Refusal),
-    /// The one part is the checker's whole message, where the comparison holds only a summary.
     Compared(Comparison),
-    /// The worker cannot do the job just now, through no fault of the job.
-    Unable(String),
+    /// There is a part for each outcome, with its bytes.
+    Judged(Judged),
+    /// The setup's own program does not compile.
+    Rejected {
+        errors: String,
+        compiler: Option<String>,
+    },
+    /// The checker or the interactor does not compile.
+    JuryRejected(Finding),
 }
 
-/// What a sender asks the workers that have a problem.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Question {
-    /// They answer with an empty string, as the first release does to any question it does not know.
-    Presence,
-    Version,
-    Checker,
+#[derive(Serialize, Deserialize)]
+pub(super) struct Judged {
+    /// Those of the order's first tasks.
+    pub(super) outcomes: Vec<Outcome>,
+    pub(super) compiler: Option<String>,
+    pub(super) build_time: Duration,
+    /// How long all those tasks took together.
+    pub(super) task_time: Duration,
+}
+
+/// Why a worker hands a job back. It is not the job's fault, and does not count as a death.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Declined {
+    /// The server no longer has one of the job's files.
+    MissingFile,
+    /// This worker lacks a tool, which another may have.
+    Lacks(String),
+    /// This worker has failed.
+    Unable(String),
 }
 
 /// A worker's question to a job's sender, just before it begins.
@@ -84,92 +128,48 @@ pub(super) enum Permission {
     Unwanted,
 }
 
-impl Question {
-    pub(super) fn of(payload: &[u8]) -> Self {
-        match payload {
-            b"true" => Self::Version,
-            br#""checker""# => Self::Checker,
-            _ => Self::Presence,
-        }
-    }
-}
-
-impl Serialize for Question {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Presence => to.serialize_bool(false),
-            Self::Version => to.serialize_bool(true),
-            Self::Checker => to.serialize_str("checker"),
+impl Order {
+    /// How long a worker goes on with the tasks, once it has built the programs in `build_time`.
+    /// The rest go back to the queue, where another worker may have to build them again. A turn of
+    /// four builds holds that waste to a fifth.
+    pub(super) fn turn(is_probe: bool, build_time: Duration) -> Duration {
+        if is_probe {
+            build_time.max(Duration::from_millis(100))
+        } else {
+            (4 * build_time).max(Duration::from_secs(1))
         }
     }
 }
 
 impl JobId {
-    /// The subject of one of this job's messages in [`DATA`].
-    pub(super) fn data(&self, what: &str) -> String {
-        format!("{DATA_SUBJECTS}.{}.{}.{what}", self.sender, self.number)
+    /// The subject of this job in the `queue` of some needs.
+    pub(super) fn in_queue(self, queue: &str) -> String {
+        format!("{JOBS}.{queue}.{}.{}", self.sender, self.number)
     }
 
-    /// The subject of this job in [`JOBS`], given its problem's [`token`].
-    pub(super) fn queued(&self, token: &str) -> String {
-        format!("{JOBS_SUBJECTS}.{}.{}.{token}", self.sender, self.number)
+    /// Where its sender takes its reply.
+    pub(super) fn reply(self) -> String {
+        format!("solverd.reply.{}.{}", self.sender, self.number)
     }
 
-    /// The job to which a message in either stream belongs.
+    /// The job of either of those subjects.
     pub(super) fn of(subject: &str) -> Option<Self> {
-        let mut tokens = subject.split('.').skip(3);
-        Some(Self { sender: tokens.next()?.parse().ok()?, number: tokens.next()?.parse().ok()? })
+        let mut numbers = subject.rsplit('.').map(|token| token.parse().ok());
+        Some(Self { number: numbers.next()??, sender: numbers.next()?? })
     }
 }
 
-pub(super) fn results(sender: u64) -> String {
-    format!("{DATA_SUBJECTS}.{sender}.*.result")
+/// The subjects of all the replies to a sender.
+pub(super) fn replies(sender: u64) -> String {
+    format!("solverd.reply.{sender}.*")
 }
 
 /// Where a sender answers a [`Start`].
 pub(super) fn start(sender: u64) -> String {
-    format!("solverd.v1.start.{sender}")
+    format!("solverd.start.{sender}")
 }
 
-/// Where a sender answers with the numbers of the jobs that it waits for.
-pub(super) fn wanted(sender: u64) -> String {
-    format!("solverd.v1.wanted.{sender}")
-}
-
-pub(super) fn jobs(problem: &str) -> String {
-    format!("{JOBS_SUBJECTS}.*.*.{}", token(problem))
-}
-
-/// Where each worker that has `problem` answers a [`Question`].
-pub(super) fn workers(problem: &str) -> String {
-    format!("solverd.v1.workers.{}", token(problem))
-}
-
-/// A problem's name in the characters that subjects and consumers may have.
-pub(super) fn token(problem: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'a'..=b'z' | b'0'..=b'9' | b'-' => char::from(byte).to_string(),
-        _ => format!("_{byte:02x}"),
-    };
-    problem.to_lowercase().bytes().map(escape).collect()
-}
-
-/// Takes a checker's whole message off a comparison, of which the first release expects one line.
-pub(super) fn split_message(mut comparison: Comparison) -> (Comparison, Vec<u8>) {
-    let mut message = Vec::new();
-    if let Comparison::Mismatch(text) | Comparison::Failed(text) = &mut comparison
-        && let Some(end) = text.find('\n')
-    {
-        message = text.split_off(end).into_bytes();
-    }
-    (comparison, message)
-}
-
-/// Undoes [`split_message`].
-pub(super) fn join_message(mut comparison: Comparison, message: &[u8]) -> Comparison {
-    if let Comparison::Mismatch(text) | Comparison::Failed(text) = &mut comparison {
-        let lines: Vec<_> = message.split(|&byte| byte == b'\n').map(printable).collect();
-        text.push_str(&lines.join("\n"));
-    }
-    comparison
+/// Where a worker answers with its [`WorkerInfo`] as it is at this moment.
+pub(super) fn worker(id: u64) -> String {
+    format!("solverd.worker.{id}")
 }

@@ -1,44 +1,61 @@
-//! Takes jobs for the problems that this machine has, no more at a time than it has slots.
+//! Pulls the jobs that this machine can do, no more at a time than it has slots.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
+use async_nats::{RequestErrorKind, Subscriber};
+use bytes::Bytes;
 use futures_util::StreamExt;
 use log::{info, warn};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::{JoinSet, spawn_blocking};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
+use super::host::Host;
 use super::link::{self, Link};
-use super::orders::Orders;
-use super::parcel::Parcel;
-use super::wire::{self, Order, Permission, Question, Reply, Start, Work};
-use super::{Error, janitor};
+use super::needs::{Ability, Needs, ProblemInfo, RELEASE, WorkerInfo};
+use super::parcel::{self, Parcel};
+use super::warnings::Warnings;
+use super::wire::{self, Declined, Done, HEARTBEAT, JobId, Permission, Reply, Start, Work};
+use super::{Error, other_release, solving};
 use crate::config::{Cluster, Config, ConfigError};
-use crate::engine::{self, Engine};
-use crate::fault::MachineError;
-use crate::job::{Refusal, Solver, Trace};
-use crate::judge::remote::{Host, WorkerInfo};
-use crate::report::attempt::brief;
+use crate::engine::Engine;
+use crate::judge::open_test::FileId;
 use crate::stop::Stop;
 use crate::text::printable;
 
 /// The length of a request for a job, and of the pause after a failure.
 const MOMENT: Duration = Duration::from_secs(1);
+/// For how long a queue may hold a slot while it has no job for it.
+const GLANCE: Duration = Duration::from_millis(2);
+/// How long a job may wait here for a slot, before it goes back to the queue.
+const SLOT_WAIT: Duration = Duration::from_millis(50);
+/// For how long a worker pulls from a queue after a sender has last advertised it.
+const INTEREST: Duration = Duration::from_secs(10);
+/// The server deletes the consumer of a queue from which nobody has pulled for this long.
+const CONSUMER_EXPIRES: Duration = Duration::from_secs(600);
+
+/// What was done, with the parts of the reply.
+type Performed = Result<(Done, Vec<Vec<u8>>), Declined>;
 
 struct Worker {
-    name: String,
     link: Link,
     engine: Engine,
-    slots: u32,
+    host: Option<Host>,
+    /// As it was last announced.
+    info: Mutex<WorkerInfo>,
     free: Arc<Semaphore>,
+    /// When each queue that it pulls from was last advertised.
+    queues: Mutex<HashMap<String, Instant>>,
+    warnings: Warnings,
     stop: Stop,
-    is_failing: AtomicBool,
 }
 
 /// Works until `stop` is raised and the jobs in hand are done. The outer error is the machine's.
@@ -51,82 +68,134 @@ pub(crate) fn serve(
     stop: Stop,
 ) -> io::Result<Result<(), ConfigError>> {
     let machine = printable(rustix::system::uname().nodename().to_bytes());
-    let name = format!("{machine}:{}", std::process::id());
-    let (id, release) = (RandomState::new().hash_one(0), env!("CARGO_PKG_VERSION").to_owned());
-    let info = WorkerInfo { id, name: name.clone(), release, slots, ..WorkerInfo::default() };
-    let languages =
-        host.as_ref().map(|host| host.complete(WorkerInfo::default()).shown_languages());
-    Ok(link::runtime()?.block_on(async {
-        let link = Link::open(config, cluster).await?;
-        link.wait_briefly().await;
-        tokio::spawn(janitor::run(link.clone()));
-        let (free, slots) = (Arc::new(Semaphore::new(slots)), slots as u32);
-        let worker =
-            Arc::new(Worker { name, link, engine, slots, free, stop, is_failing: false.into() });
-        let mut problems = JoinSet::new();
-        for solver in worker.engine.solvers() {
-            Arc::clone(&worker).announce(Arc::clone(solver)).await;
-            problems.spawn(Arc::clone(&worker).take_jobs(Arc::clone(solver)));
-        }
-        let Worker { name, link, engine, free, stop, .. } = &*worker;
-        let (free, stop, host) = (Arc::clone(free), stop.clone(), host.map(Arc::new));
-        if let Ok(orders) = (Orders { link: link.clone(), info, host, free, stop }).listen().await {
-            problems.spawn(orders);
-        }
-        link.wait_briefly().await;
-        if let Some(languages) = languages {
-            info!("running solutions; this machine has {languages}");
-        }
-        info!(
-            "ready, with {slots} slots as {name}, for {} from {}",
-            engine.known_names(),
-            link.servers
-        );
-        problems.join_all().await;
-        Ok(())
-    }))
+    let (id, name) = (RandomState::new().hash_one(0), format!("{machine}:{}", std::process::id()));
+    let info = Mutex::new(WorkerInfo {
+        id,
+        name,
+        release: RELEASE.to_owned(),
+        slots,
+        ..WorkerInfo::default()
+    });
+    let runtime = link::runtime()?;
+    let link = match runtime.block_on(Link::open(config, cluster)) {
+        Ok(link) => link,
+        Err(error) => return Ok(Err(error)),
+    };
+    let (free, (queues, warnings)) = (Arc::new(Semaphore::new(slots)), Default::default());
+    let worker = Arc::new(Worker { link, engine, host, info, free, queues, warnings, stop });
+    runtime.block_on(worker.run()).map(Ok).map_err(io::Error::other)
 }
 
 impl Worker {
-    /// Answers the questions that senders ask about this problem.
-    async fn announce(self: Arc<Self>, solver: Arc<dyn Solver>) {
-        let subscribed = self.link.client.subscribe(wire::workers(solver.name()));
-        let Ok(mut questions) = subscribed.await else { return };
-        tokio::spawn(async move {
-            while let Some(message) = questions.next().await {
-                match Question::of(&message.payload) {
-                    Question::Presence => self.link.answer(message, &"").await,
-                    Question::Checker => self.link.answer(message, &solver.checker()).await,
-                    Question::Version => {
-                        let solver = Arc::clone(&solver);
-                        let version = spawn_blocking(move || solver.version()).await;
-                        self.link.answer(message, &version.unwrap_or_default()).await;
-                    }
-                }
+    async fn run(self: Arc<Self>) -> Result<(), Error> {
+        let (link, WorkerInfo { id, name, slots, .. }) = (&self.link, self.info.lock().clone());
+        let adverts = link.client.subscribe(wire::WANTED).await?;
+        let mut questions = link.client.subscribe(wire::worker(id)).await?;
+        link.wait_briefly().await;
+        let _ = self.announce().await;
+        if self.host.is_some() {
+            info!("running solutions; this machine has {}", self.info.lock().shown_languages());
+        }
+        info!(
+            "ready, with {slots} slots as {name}, for {} from {}",
+            self.engine.known_names(),
+            link.servers
+        );
+        let answer = async {
+            while let Some(question) = questions.next().await {
+                link.answer(question, &self.describe().await?).await;
             }
-        });
+            Ok(())
+        };
+        let ended = tokio::select! {
+            () = Arc::clone(&self).follow(adverts) => Ok(()),
+            never = self.keep_announcing() => never,
+            ended = answer => ended,
+            ended = other_release::listen(link, &name, |words| self.warnings.warn(words)) => ended,
+        };
+        let leave =
+            link.with_streams(async |streams| Ok(streams.workers.delete(id.to_string()).await?));
+        let _ = timeout(MOMENT, leave).await;
+        ended
     }
 
-    async fn take_jobs(self: Arc<Self>, solver: Arc<dyn Solver>) {
-        let (mut consumer, mut jobs) = (None, JoinSet::new());
+    async fn keep_announcing(self: &Arc<Self>) -> ! {
+        let mut is_failing = false;
+        loop {
+            sleep(if is_failing { HEARTBEAT / 4 } else { HEARTBEAT }).await;
+            let announced = self.announce().await;
+            match &announced {
+                Err(error) if !is_failing => {
+                    warn!("{}; trying again until it works", self.link.explain(error))
+                }
+                Ok(()) if is_failing => info!("the server is back"),
+                _ => {}
+            }
+            is_failing = announced.is_err();
+        }
+    }
+
+    async fn announce(self: &Arc<Self>) -> Result<(), Error> {
+        let info = self.describe().await?;
+        let (key, entry) = (info.id.to_string(), serde_json::to_vec(&info)?);
+        self.link
+            .with_streams(async |streams| {
+                Ok(streams.workers.put(key, entry.into()).await.map(drop)?)
+            })
+            .await
+    }
+
+    /// Looks at its programs again, since they may be replaced while it runs.
+    async fn describe(self: &Arc<Self>) -> Result<WorkerInfo, Error> {
+        let worker = Arc::clone(self);
+        let described = spawn_blocking(move || {
+            let problems = worker.engine.solvers().iter().map(|solver| {
+                (
+                    solver.name().to_lowercase(),
+                    ProblemInfo { version: solver.version(), checker: solver.checker() },
+                )
+            });
+            let problems = problems.collect();
+            let info = WorkerInfo { problems, ..worker.info.lock().clone() };
+            let info = worker.host.iter().fold(info, |info, host| host.complete(info));
+            worker.info.lock().clone_from(&info);
+            info
+        });
+        Ok(described.await?)
+    }
+
+    /// Pulls from each queue that is advertised and whose needs it meets, until the stop.
+    async fn follow(self: Arc<Self>, mut adverts: Subscriber) {
+        let mut pulling = JoinSet::new();
         while !self.stop.is_raised() {
+            while pulling.try_join_next().is_some() {}
+            let Ok(Some(advert)) = timeout(MOMENT / 4, adverts.next()).await else { continue };
+            if let Some(words) = other_release::in_words("sender", &advert.payload) {
+                self.warnings.warn(words);
+            } else if let Ok(needs) = serde_json::from_slice::<Needs>(&advert.payload)
+                && needs.are_met_by(&self.info.lock())
+                && self.queues.lock().insert(needs.queue(), Instant::now()).is_none()
+            {
+                pulling.spawn(Arc::clone(&self).take_jobs(needs.into()));
+            }
+        }
+        pulling.join_all().await;
+    }
+
+    async fn take_jobs(self: Arc<Self>, needs: Arc<Needs>) {
+        let (queue, mut consumer, mut jobs) = (needs.queue(), None, JoinSet::new());
+        while let Ok(slot) = Arc::clone(&self.free).acquire_owned().await
+            && self.is_still_wanted(&queue)
+        {
             while jobs.try_join_next().is_some() {}
-            // Another problem may take the slot before a job comes. That one job then waits here.
-            drop(self.free.acquire().await);
-            match self.pull(&mut consumer, solver.name()).await {
+            match self.pull(&mut consumer, &queue, slot).await {
                 Ok(None) => {}
-                Ok(Some(message)) => {
-                    let (has_slot, slot_taken) = oneshot::channel();
-                    jobs.spawn(Arc::clone(&self).keep_alive(
-                        message,
-                        Arc::clone(&solver),
-                        has_slot,
-                    ));
-                    let _ = slot_taken.await;
+                Ok(Some((job, slot))) => {
+                    drop(jobs.spawn(Arc::clone(&self).keep_alive(job, Arc::clone(&needs), slot)))
                 }
                 Err(error) => {
-                    if !self.is_failing.swap(true, Ordering::Relaxed) {
-                        warn!("{}; trying again until it works", self.link.explain(&error));
+                    if self.link.session().is_ok() {
+                        self.warnings.warn(self.link.explain(&error));
                     }
                     sleep(MOMENT / 4).await;
                 }
@@ -135,185 +204,188 @@ impl Worker {
         jobs.join_all().await;
     }
 
-    /// Asks for one job. A consumer that the server has lost gives no error, only no jobs, so it is
-    /// looked up again whenever none came.
+    fn is_still_wanted(&self, queue: &str) -> bool {
+        let mut queues = self.queues.lock();
+        let is_wanted = !self.stop.is_raised()
+            && queues.get(queue).is_some_and(|time| time.elapsed() < INTEREST);
+        if !is_wanted {
+            queues.remove(queue);
+        }
+        is_wanted
+    }
+
+    /// Asks for one job. If none is waiting, `slot` is left to the other queues until one comes.
+    ///
+    /// A consumer that the server has lost gives no error, only no jobs, so it is looked up again
+    /// whenever none came.
     async fn pull(
         &self,
         kept: &mut Option<PullConsumer>,
-        problem: &str,
-    ) -> Result<Option<Message>, Error> {
+        queue: &str,
+        slot: OwnedSemaphorePermit,
+    ) -> Result<Option<(Message, OwnedSemaphorePermit)>, Error> {
         self.link.session()?;
         let consumer = match kept.take() {
             Some(consumer) => consumer,
-            None => self.consumer(problem).await?,
+            None => self.consumer(queue).await?,
         };
-        if self.is_failing.swap(false, Ordering::Relaxed) {
-            info!("the server is back");
-        } else if self.stop.is_raised() {
-            return Ok(None);
+        // A request that does not wait at all has no timeout, and NATS 2.9 may never answer it.
+        let next = async |patience| {
+            let mut batch = consumer.batch().max_messages(1).expires(patience).messages().await?;
+            batch.next().await.transpose()
+        };
+        if let Some(job) = next(GLANCE).await? {
+            *kept = Some(consumer);
+            return Ok(Some((job, slot)));
         }
-        let mut batch = consumer.batch().max_messages(1).expires(MOMENT).messages().await?;
-        let message = batch.next().await.transpose()?;
-        *kept = message.is_some().then_some(consumer);
-        Ok(message)
+        drop(slot);
+        let Some(job) = next(MOMENT).await? else { return Ok(None) };
+        *kept = Some(consumer);
+        match timeout(SLOT_WAIT, Arc::clone(&self.free).acquire_owned()).await {
+            Ok(slot) => Ok(Some((job, slot?))),
+            Err(_) => job.ack_with(AckKind::Nak(None)).await.map(|()| None),
+        }
     }
 
-    async fn consumer(&self, problem: &str) -> Result<PullConsumer, Error> {
-        self.link.create_streams().await?;
-        let name = wire::token(problem);
+    async fn consumer(&self, queue: &str) -> Result<PullConsumer, Error> {
         let config = pull::Config {
-            durable_name: Some(name.clone()),
-            filter_subject: wire::jobs(problem),
-            ack_wait: wire::ACK_WAIT,
+            durable_name: Some(queue.to_owned()),
+            filter_subject: format!("{}.{queue}.>", wire::JOBS),
+            ack_wait: wire::SILENCE,
+            inactive_threshold: CONSUMER_EXPIRES,
             max_ack_pending: -1,
             max_waiting: 1 << 16,
             ..Default::default()
         };
-        Ok(self.link.stream(wire::JOBS).await?.get_or_create_consumer(&name, config).await?)
+        self.link
+            .with_streams(async |streams| {
+                Ok(streams.jobs.get_or_create_consumer(queue, config).await?)
+            })
+            .await
     }
 
     /// Handles a job while it tells the server that it is at it, and acknowledges the job last.
     async fn keep_alive(
         self: Arc<Self>,
-        message: Message,
-        solver: Arc<dyn Solver>,
-        has_slot: oneshot::Sender<()>,
+        job: Message,
+        needs: Arc<Needs>,
+        slot: OwnedSemaphorePermit,
     ) {
         let heartbeat = async {
             loop {
-                sleep(wire::ACK_WAIT / 5).await;
-                let _ = message.ack_with(AckKind::Progress).await;
+                sleep(HEARTBEAT).await;
+                let _ = job.ack_with(AckKind::Progress).await;
             }
         };
         let handled = tokio::select! {
-            handled = self.handle(&message.payload, solver, has_slot) => handled,
+            handled = self.handle(&job, needs, slot) => handled,
             never = heartbeat => never,
         };
         // Without an acknowledgement the job comes again, which is harmless.
         let _ = match handled {
-            Ok(()) => message.double_ack().await,
+            Ok(()) => job.double_ack().await,
+            Err(_) if self.stop.is_raised() => job.ack_with(AckKind::Nak(None)).await,
             Err(error) => {
-                warn!("giving a job back: {}", self.link.explain(&error));
-                message.ack_with(AckKind::Nak(Some(MOMENT))).await
+                self.warnings.warn(format!("giving a job back: {}", self.link.explain(&error)));
+                job.ack_with(AckKind::Nak(Some(MOMENT))).await
             }
         };
     }
 
-    /// Succeeds when the job's result is stored, or when nobody wants one.
+    /// Succeeds when the job's sender has its reply, or when nobody wants one.
     async fn handle(
-        &self,
-        message: &[u8],
-        solver: Arc<dyn Solver>,
-        has_slot: oneshot::Sender<()>,
+        self: &Arc<Self>,
+        job: &Message,
+        needs: Arc<Needs>,
+        slot: OwnedSemaphorePermit,
     ) -> Result<(), Error> {
-        let Ok((order, inline)) = Parcel::<Order>::open(message) else {
-            warn!("dropping a message that is no job");
-            return Ok(());
-        };
-        let id = &order.head.id;
-        let Some(slot) = self.take_slots(id).await? else { return self.link.purge(id).await };
-        drop(has_slot);
-        let answered = self.answer(&order, inline, solver).await;
-        if let Err(error) = &answered {
+        let Some(id) = JobId::of(&job.subject) else { return Ok(()) };
+        let Some(_slots) = self.ask_to_begin(id, slot).await? else { return Ok(()) };
+        let unable = |error: Error| Declined::Unable(self.link.explain(&error));
+        let result = self.perform(job, needs).await.unwrap_or_else(|error| Err(unable(error)));
+        let mut has_failed = matches!(result, Err(Declined::Unable(_)));
+        let packed = self.pack(result)?;
+        let reply = match self
+            .link
+            .with_streams(async |streams| parcel::wrap(packed, &streams.files).await)
+            .await
+        {
+            Ok(reply) => reply,
             // Without a reply, the sender would count the job's next start as the death of a worker.
-            Parcel::publish(&self.link, id.data("result"), Reply::Unable(self.link.explain(error)))
-                .await?;
-        }
-        drop(slot);
-        answered
-    }
-
-    async fn answer(
-        &self,
-        order: &Parcel<Order>,
-        inline: &[u8],
-        solver: Arc<dyn Solver>,
-    ) -> Result<(), Error> {
-        let Order { id, work, version } = &order.head;
-        let largest = order.lengths().iter().copied().max().unwrap_or(0);
-        let trace = Trace { worker: Some(self.name.clone()), ..Trace::default() };
-        let (reply, answer) = match self.engine.admit(largest as u64) {
-            Err(refusal) => (Reply::Refused(trace, refusal), Vec::new()),
-            Ok(()) => {
-                let (work, parts) = (*work, order.parts(&self.link, id, inline).await?);
-                let version = version.clone();
-                spawn_blocking(move || perform(&*solver, work, version, &parts, trace)).await?
+            Err(error) => {
+                has_failed = true;
+                self.pack(Err(unable(error)))?
             }
         };
-        let is_unable = matches!(reply, Reply::Unable(_));
-        Parcel::send(&self.link, id, id.data("result"), reply, &[&answer]).await?;
-        if is_unable {
+        match self.link.client.request(id.reply(), reply).await {
+            Err(error) if error.kind() != RequestErrorKind::NoResponders => {
+                return Err(error.into());
+            }
             // A worker that fails at once would take the jobs from those that work.
-            sleep(MOMENT).await;
+            _ if has_failed => sleep(MOMENT).await,
+            _ => {}
         }
         Ok(())
     }
 
-    /// Takes a slot, or all of them if the job's sender says so. `None` if the job is not wanted.
-    async fn take_slots(&self, job: &wire::JobId) -> Result<Option<OwnedSemaphorePermit>, Error> {
-        for slots in [1, self.slots] {
-            let taken = Arc::clone(&self.free).acquire_many_owned(slots).await?;
-            let start = Start { number: job.number, is_alone: slots == self.slots };
+    /// Keeps `slot`, or takes all of them if the job's sender says so. `None` if the job is not wanted.
+    async fn ask_to_begin(
+        &self,
+        job: JobId,
+        mut slot: OwnedSemaphorePermit,
+    ) -> Result<Option<OwnedSemaphorePermit>, Error> {
+        let all = self.info.lock().slots;
+        while !self.stop.is_raised() {
+            let start = Start { number: job.number, is_alone: slot.num_permits() == all };
             match self.link.ask(wire::start(job.sender), &start).await? {
-                Some(Permission::Go) => return Ok(Some(taken)),
-                Some(Permission::OnlyAlone) => {}
-                Some(Permission::Unwanted) | None => break,
+                Some(Permission::Go) => return Ok(Some(slot)),
+                Some(Permission::OnlyAlone) if !start.is_alone => drop(slot),
+                _ => return Ok(None),
             }
+            slot = Arc::clone(&self.free).acquire_many_owned(all as u32).await?;
         }
-        Ok(None)
+        Err("it is stopping".into())
     }
-}
 
-/// The reply to a job, with its one part.
-fn perform(
-    solver: &dyn Solver,
-    work: Work,
-    required_version: Option<String>,
-    parts: &[Vec<u8>],
-    mut trace: Trace,
-) -> (Reply, Vec<u8>) {
-    let (stop, name) = (Stop::default(), printable(solver.name().as_bytes()));
-    let unable = |trace: &Trace, reason: String| {
-        warn!("{name}: {reason}");
-        Reply::Unable(format!("worker {}: {reason}", trace.worker.as_deref().unwrap_or_default()))
-    };
-    let reply = match (work, parts) {
-        _ if required_version.is_some_and(|version| version != solver.version()) => {
-            unable(&trace, format!("declined a job, since its {name} is not the sender's version"))
-        }
-        (Work::Solve, [input]) => match solve(solver, input, &mut trace, &stop) {
-            Ok(Ok(answer)) => {
-                info!("{name}: solved {} bytes in {}", input.len(), brief(trace.total_time()));
-                return (Reply::Solved(trace), answer);
-            }
-            Ok(Err(refusal)) => {
-                info!("{name}: no answer: {}", refusal.diagnostic);
-                Reply::Refused(trace, refusal)
-            }
-            Err(machine_error) => unable(&trace, machine_error.to_string()),
-        },
-        (Work::Compare, [input, ours, expected]) => {
-            match engine::compare(solver, input, ours, expected, &stop) {
-                Ok(comparison) => {
-                    let (summary, message) = wire::split_message(comparison);
-                    return (Reply::Compared(summary), message);
+    async fn perform(
+        self: &Arc<Self>,
+        job: &Message,
+        needs: Arc<Needs>,
+    ) -> Result<Performed, Error> {
+        let parcel = self
+            .link
+            .with_streams(async |streams| Parcel::unwrap(&job.payload, &streams.files).await);
+        let Some(Parcel { head: work, parts }) = parcel.await? else {
+            return Ok(Err(Declined::MissingFile));
+        };
+        let (worker, runtime) = (Arc::clone(self), Handle::current());
+        let performed = spawn_blocking(move || {
+            let Worker { link, engine, host, stop, .. } = &*worker;
+            let fetch = |file: &FileId| {
+                let fetched = runtime
+                    .block_on(link.with_streams(async |streams| streams.files.get(file).await));
+                fetched.map_err(|error| io::Error::other(link.explain(&error)))
+            };
+            match (&work, &needs.ability, host) {
+                (Work::Judge(order), _, Some(host)) => host.perform(order, parts, &fetch, stop),
+                (_, Ability::Problem { name, version }, _) => {
+                    let own_name = worker.info.lock().name.clone();
+                    solving::perform((engine, &own_name), (name, version.as_deref()), &work, &parts)
                 }
-                Err(machine_error) => unable(&trace, machine_error.to_string()),
+                _ => Err(Declined::Unable("a job is in the wrong queue".to_owned())),
             }
-        }
-        _ => unable(&trace, "a job has the wrong number of parts".to_owned()),
-    };
-    (reply, Vec::new())
-}
+        });
+        Ok(performed.await?)
+    }
 
-/// Solves, and records the version of a built-in problem too.
-fn solve(
-    solver: &dyn Solver,
-    input: &[u8],
-    trace: &mut Trace,
-    stop: &Stop,
-) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
-    let solved = engine::solve(solver, input, trace, stop);
-    trace.version.get_or_insert_with(|| solver.version());
-    solved
+    fn pack(&self, performed: Performed) -> Result<Bytes, Error> {
+        if let Err(Declined::Unable(why)) = &performed {
+            warn!("giving a job back: {}", printable(why.as_bytes()));
+        }
+        let (result, parts) = match performed {
+            Ok((done, parts)) => (Ok(done), parts),
+            Err(declined) => (Err(declined), Vec::new()),
+        };
+        Ok(parcel::pack(&Reply { worker: self.info.lock().clone(), result }, &parts)?)
+    }
 }

@@ -11,7 +11,7 @@ use crate::cpu_slots::{CpuShare, CpuSlot};
 use crate::engine::Engine;
 use crate::fault::MachineError;
 use crate::judge::JuryCache;
-use crate::judge::remote::Pool;
+use crate::judge::Remote;
 use crate::report::set::SetReport;
 use crate::spool::{InHand, Intake};
 use crate::stop::Stop;
@@ -23,7 +23,7 @@ pub(crate) struct Setup {
     pub(crate) engine: Engine,
     pub(crate) juries: JuryCache,
     /// The workers that judge solutions, if there is a cluster.
-    pub(crate) cluster: Option<Arc<Pool>>,
+    pub(crate) cluster: Option<Arc<dyn Remote>>,
     pub(crate) solve_set: Box<dyn Fn(SetJob) -> Result<SetReport, SetError> + Send + Sync>,
     pub(crate) hooks: Hooks,
     pub(crate) folders: Folders,

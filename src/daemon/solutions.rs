@@ -8,7 +8,6 @@ use super::setup::Setup;
 use super::task::{Decision, HoldKind, Product, TaskEnd};
 use crate::cpu_slots::CpuShare;
 use crate::job::{Cause, Choice, ChosenBy, Outcome, Refusal, Trace};
-use crate::judge::record::speed_difference;
 use crate::judge::{self, Context, Judged, JuryCache, Progress};
 use crate::package::Verdict;
 use crate::report::journal::Score;
@@ -46,9 +45,6 @@ pub(super) fn judge(
     }
     let mut trace = Trace::default();
     let judged = trace.time("judge", || setup.juries.judge(name, source, context));
-    if let Some(pool) = cluster {
-        speed_difference(&pool.records()).into_iter().for_each(|warning| pool.warn(warning));
-    }
     let (mut product, mut score) = (Product::Answer, None);
     let result = match judged {
         // A new config may have other limits, or keep more tests secret.

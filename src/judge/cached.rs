@@ -10,17 +10,18 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::executor::{Executor, Performed, Session};
+use super::executor::{Executor, Performed, Session, Slice};
+use super::scheduler::Allowance;
 use super::task::{Failure, Outcome, OwnTask, Setup};
 use super::test_run::THIS_PROCESS;
 use crate::stop::Stop;
 use crate::toolchain::{Key, Kind, Log, Program, Toolchain};
 
 /// It changes with the format of a line, and with any rule by which an outcome is reached.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
-pub(super) struct Cached<E> {
-    pub(super) executor: E,
+pub(super) struct Cached {
+    pub(super) executor: Box<dyn Executor>,
     /// Whether to pass over what earlier commands have found.
     pub(super) force: bool,
 }
@@ -43,7 +44,7 @@ struct Line {
     bytes: Option<String>,
 }
 
-impl<E: Executor> Executor for Cached<E> {
+impl Executor for Cached {
     fn open(&self, setup: &Setup) -> Result<Box<dyn Session>, Failure> {
         let (session, toolchain) = (self.executor.open(setup)?, Arc::clone(self.toolchain()));
         let facts = (VERSION, env!("CARGO_PKG_VERSION"), session.identity());
@@ -69,16 +70,32 @@ impl<E: Executor> Executor for Cached<E> {
 }
 
 impl Session for CachedSession {
-    fn perform(&self, task: &OwnTask) -> Result<Performed, Failure> {
-        let key = key_of(task)?;
-        if let Some(performed) = self.look_up(&key) {
-            return Ok(performed);
+    fn perform_some(&self, slice: &Slice) -> Result<Vec<Option<Performed>>, Failure> {
+        let (mut all, mut unknown, mut tasks) = (Vec::new(), Vec::new(), Vec::new());
+        for task in slice.tasks {
+            let key = key_of(task)?;
+            let known = self.look_up(&key);
+            let is_failure = known.as_ref().is_some_and(|known| known.outcome.is_failure());
+            if known.is_none() {
+                unknown.push((all.len(), key));
+                tasks.push(task.clone());
+            }
+            all.push(known);
+            if is_failure && slice.ends_at_failure {
+                break;
+            }
         }
-        let mut performed = self.session.perform(task)?;
-        if performed.outcome.is_repeatable() {
-            self.store(key, &mut performed);
+        if tasks.is_empty() {
+            return Ok(all);
         }
-        Ok(performed)
+        let fresh = self.session.perform_some(&Slice { tasks: &tasks, ..*slice })?;
+        for ((index, key), performed) in unknown.into_iter().zip(fresh) {
+            all[index] = performed;
+            if let Some(performed) = all[index].as_mut().filter(|new| new.outcome.is_repeatable()) {
+                self.store(key, performed);
+            }
+        }
+        Ok(all)
     }
 
     fn identity(&self) -> serde_json::Value {
@@ -97,8 +114,8 @@ impl Session for CachedSession {
         self.look_up(&key_of(task).ok()?).map(|performed| performed.outcome)
     }
 
-    fn concurrency(&self, left: usize) -> usize {
-        self.session.concurrency(left)
+    fn allowance(&self, tests: usize, solutions: usize) -> Allowance {
+        self.session.allowance(tests, solutions)
     }
 }
 

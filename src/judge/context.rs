@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::cached::Cached;
-use super::executor::Executor;
+use super::executor::{Executor, Remote};
 use super::local::Local;
 use super::record::WorkerRecord;
-use super::remote::{Cluster, Pool};
 use super::task::Failure;
 use crate::cpu_slots::CpuShare;
 use crate::parallel;
@@ -18,7 +17,7 @@ pub(crate) struct Context<'a> {
     /// How many threads work, or wait for the cluster.
     pub(crate) workers: usize,
     /// With a cluster, no solution and none of a package's programs is built or run here.
-    pub(crate) cluster: Option<&'a Arc<Pool>>,
+    pub(crate) cluster: Option<&'a Arc<dyn Remote>>,
     /// The share of this machine's CPUs, where several jobs take turns on them.
     pub(crate) cpus: Option<&'a CpuShare>,
     /// Whether to build and run again what earlier commands have.
@@ -48,18 +47,16 @@ impl<'a> Context<'a> {
             toolchain.cache.forget();
         }
         let local = Local::new(Arc::clone(toolchain));
-        match self.cluster.cloned() {
-            None => Arc::new(Cached { executor: local, force }),
-            Some(pool) => Arc::new(Cached {
-                executor: Cluster { pool, local, stop: stop.clone(), force },
-                force,
-            }),
-        }
+        let executor = match self.cluster.cloned() {
+            None => Box::new(local),
+            Some(cluster) => cluster.executor(local, stop, force),
+        };
+        Arc::new(Cached { executor, force })
     }
 
     /// The workers of the cluster, if there is one.
     pub(crate) fn worker_records(self) -> Option<Vec<WorkerRecord>> {
-        self.cluster.map(|pool| pool.records())
+        self.cluster.map(|cluster| cluster.records())
     }
 
     /// Does one task's worth of `work`, once it is this job's turn on a CPU.

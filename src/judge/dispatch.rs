@@ -94,7 +94,11 @@ impl Dispatcher<'_> {
             let (Step::Begin { solution } | Step::Run { solution, .. }) = step;
             let taken = self.context.in_turn(|| match step {
                 Step::Begin { solution } => self.begin(*own.insert(solution)),
-                Step::Run { solution, test } => self.run(solution, test),
+                Step::Run { solution, tests, ends_at_failure } => {
+                    let ran = self.run(solution, &tests, ends_at_failure);
+                    self.state.lock().scheduler.give_back(solution, &tests);
+                    ran
+                }
             });
             self.settle(solution, taken.err());
         }
@@ -103,7 +107,10 @@ impl Dispatcher<'_> {
     /// Waits for a step. A further thread is started only when there is a step for it too.
     fn next_step<'s>(&'s self, own: Option<usize>, scope: &'s Scope<'s, '_>) -> Option<Step> {
         let mut state = self.state.lock();
-        while !state.is_ending && !state.scheduler.is_done() && !self.context.stop.is_raised() {
+        while !state.is_ending
+            && state.scheduler.solutions_left() > 0
+            && !self.context.stop.is_raised()
+        {
             let Some(step) = state.scheduler.next(own) else {
                 state.idle_threads += 1;
                 self.changed.wait(&mut state);
@@ -139,10 +146,14 @@ impl Dispatcher<'_> {
         Ok(())
     }
 
-    fn run(&self, index: usize, test: usize) -> Result<(), Failure> {
+    fn run(&self, index: usize, tests: &[usize], ends_at_failure: bool) -> Result<(), Failure> {
         let Submission { package, harness, time, .. } = &self.submissions[index];
         let Some(session) = self.state.lock().sessions[index].clone() else { return Ok(()) };
-        session.run(&harness.test(package, test), *time).map(|run| self.record(index, test, run))
+        let runs = session.run_some(&harness.tests(package, tests), *time, ends_at_failure)?;
+        for (&test, run) in tests.iter().zip(runs) {
+            run.into_iter().for_each(|run| self.record(index, test, run));
+        }
+        Ok(())
     }
 
     fn record(&self, index: usize, test: usize, run: TestRun) {
@@ -150,14 +161,15 @@ impl Dispatcher<'_> {
         self.context.progress.advance(1);
     }
 
-    /// After a step, either ends the solution or asks its session how many tests may run at once.
+    /// After a step, either ends the solution or asks its session how to hand out its tests.
     fn settle(&self, index: usize, failure: Option<Failure>) {
         let mut state = self.state.lock();
         let State { scheduler, sessions, .. } = &mut *state;
         let ended =
             if failure.is_some() { scheduler.abandon(index) } else { scheduler.finish(index) };
         if let Some(session) = &sessions[index] {
-            scheduler.allow(index, session.concurrency(scheduler.tests_left(index)));
+            let (tests, solutions) = (scheduler.tests_left(index), scheduler.solutions_left());
+            scheduler.allow(index, session.allowance(tests, solutions));
         }
         let Some(tests) = ended else { return };
         let session = sessions[index].take();

@@ -1,7 +1,7 @@
 //! The one way to have programs built and run, whether here or on a cluster.
 //!
-//! There are three executors: [`Local`](super::local::Local), [`Cluster`](super::remote::Cluster),
-//! and [`Cached`](super::cached::Cached) around either. Nothing else in the judge knows which it has.
+//! There are three executors: [`Local`], the one that a [`Remote`] gives, and
+//! [`Cached`](super::cached::Cached) around either. Nothing else in the judge knows which it has.
 
 use std::io;
 use std::sync::Arc;
@@ -9,15 +9,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::local::Local;
 use super::open_test::TestHandle;
+use super::record::WorkerRecord;
+use super::scheduler::Allowance;
 use super::task::{Failure, Outcome, OwnTask, Setup, Task};
 use super::test_run::{Decided, TestRun};
 use crate::sandbox::Blob;
 use crate::stop::Stop;
 use crate::toolchain::{Program, Toolchain};
-
-/// A run may go on for this many times its limit, which shows whether it was a close call.
-pub(super) const GRACE: f64 = 1.2;
 
 pub(crate) trait Executor: Send + Sync {
     /// Gets the programs of `setup` ready for tasks. One that does not compile fails either this or
@@ -35,11 +35,24 @@ pub(crate) trait Executor: Send + Sync {
     fn sandbox(&self) -> io::Result<Vec<String>>;
 }
 
+/// Other machines that do tasks.
+pub(crate) trait Remote: Send + Sync {
+    /// `local` runs what only this machine has. With `force`, the workers build everything again.
+    fn executor(self: Arc<Self>, local: Local, stop: &Stop, force: bool) -> Box<dyn Executor>;
+
+    /// The workers that a report names.
+    fn records(&self) -> Vec<WorkerRecord>;
+
+    /// A line for each worker with its languages, or why there is none.
+    fn describe(&self) -> Result<Vec<String>, String>;
+}
+
 /// The programs of one [`Setup`], ready for any number of tasks at once.
 pub(crate) trait Session: Send + Sync {
-    fn perform(&self, task: &OwnTask) -> Result<Performed, Failure>;
+    /// Does at least one of the tasks. The outcomes are in their order, and may end early.
+    fn perform_some(&self, slice: &Slice) -> Result<Vec<Option<Performed>>, Failure>;
 
-    /// All that decides the outcome of a task, apart from the task itself and from its [`Performer`].
+    /// All that decides the outcome of a task, apart from the task itself and from a worker's tools.
     fn identity(&self) -> serde_json::Value;
 
     /// The language of its own program.
@@ -55,32 +68,32 @@ pub(crate) trait Session: Send + Sync {
         true
     }
 
-    /// How many tasks are worth having under way at once, when this many are `left` to begin. A
-    /// caller that asks must ask again after each task, and with 0 when it has no more.
-    fn concurrency(&self, _left: usize) -> usize {
-        usize::MAX
+    /// How to hand out a solution's `tests` that have no result, while this many `solutions` are
+    /// unfinished. It must not block.
+    fn allowance(&self, _tests: usize, _solutions: usize) -> Allowance {
+        Allowance { slices: usize::MAX, tests: 1 }
     }
 }
 
-/// An outcome, and the worker that it comes from if there was one.
+/// Tasks that are handed over together, since they need the same programs. There is at least one.
+pub(crate) struct Slice<'a, 't> {
+    pub(crate) tasks: &'a [OwnTask<'a, 't>],
+    /// Whether a failure may make the tasks after it needless.
+    pub(crate) ends_at_failure: bool,
+}
+
+/// An outcome, and what it came from if that was a worker.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Performed {
     pub(crate) outcome: Outcome,
+    /// It is the same for workers that build and run the programs in the same way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) by: Option<Performer>,
-}
-
-/// What tells one worker's outcomes from another's.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Performer {
-    pub(super) tools: String,
-    /// A cached `TLE` stays valid for workers up to this speed.
-    pub(super) speed: f64,
+    pub(crate) tools: Option<String>,
 }
 
 impl From<Outcome> for Performed {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, by: None }
+        Self { outcome, tools: None }
     }
 }
 
@@ -88,17 +101,41 @@ impl From<Outcome> for Performed {
 pub(crate) type Made = Result<Vec<u8>, String>;
 
 impl dyn Session {
+    pub(crate) fn perform(&self, task: &OwnTask) -> Result<Outcome, Failure> {
+        let slice = Slice { tasks: std::slice::from_ref(task), ends_at_failure: false };
+        let performed = self.perform_some(&slice)?.pop().flatten();
+        Ok(performed.ok_or_else(Failure::mismatch)?.outcome)
+    }
+
     /// Runs the solution on `test` with this much CPU time, and judges it.
     pub(crate) fn run(&self, test: &TestHandle, time: Duration) -> Result<TestRun, Failure> {
-        self.judge(&Task::Run { test, time, grace: GRACE })
+        self.judge(&Task::Run { test, time })
+    }
+
+    /// Does what [`Self::run`] does for at least one of `tests`.
+    pub(super) fn run_some(
+        &self,
+        tests: &[TestHandle],
+        time: Duration,
+        ends_at_failure: bool,
+    ) -> Result<Vec<Option<TestRun>>, Failure> {
+        if tests.len() > 1 {
+            let tasks: Vec<_> = tests.iter().map(|test| Task::Run { test, time }).collect();
+            let as_run = |performed: Performed| performed.outcome.into_run();
+            match self.perform_some(&Slice { tasks: &tasks, ends_at_failure }) {
+                // Taken one at a time, they show which of them is bad.
+                Err(Failure::BadTest(_)) => {}
+                performed => {
+                    return performed?.into_iter().map(|one| one.map(as_run).transpose()).collect();
+                }
+            }
+        }
+        Ok(vec![Some(self.run(&tests[0], time)?)])
     }
 
     /// What [`Self::run`] would give, if that is known.
     pub(super) fn recall_run(&self, test: &TestHandle, time: Duration) -> Option<TestRun> {
-        match self.recall(&Task::Run { test, time, grace: GRACE })? {
-            Outcome::Ran(run) => Some(run),
-            _ => None,
-        }
+        self.recall(&Task::Run { test, time })?.into_run().ok()
     }
 
     /// Has the checker judge an `output` that no solution wrote.
@@ -108,7 +145,7 @@ impl dyn Session {
 
     /// Performs a task that gives no verdict.
     pub(crate) fn make(&self, task: &OwnTask) -> Result<Made, Failure> {
-        match self.perform(task).map(|performed| performed.outcome) {
+        match self.perform(task) {
             Ok(Outcome::Done(bytes)) => Ok(Ok(bytes)),
             Ok(Outcome::Refused { why, .. }) | Err(Failure::BadTest(why)) => Ok(Err(why)),
             Ok(_) => Err(Failure::mismatch()),
@@ -117,9 +154,8 @@ impl dyn Session {
     }
 
     fn judge(&self, task: &OwnTask) -> Result<TestRun, Failure> {
-        match self.perform(task).map(|performed| performed.outcome) {
-            Ok(Outcome::Ran(run)) => Ok(run),
-            Ok(_) => Err(Failure::mismatch()),
+        match self.perform(task) {
+            Ok(outcome) => outcome.into_run(),
             Err(Failure::BadTest(why)) => Ok(TestRun::new(Decided::jury_error(why), None)),
             Err(failure) => Err(failure),
         }

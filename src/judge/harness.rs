@@ -3,6 +3,8 @@
 use std::io;
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
+
 use super::code_page::has_legacy_tests;
 use super::executor::{Executor, Session};
 use super::open_test::{TestDigest, TestHandle};
@@ -19,6 +21,7 @@ pub(crate) struct Harness {
     has_legacy_tests: OnceLock<bool>,
     /// One for each test, once it has been read.
     digests: Vec<OnceLock<TestDigest>>,
+    hashing: Mutex<()>,
 }
 
 impl Harness {
@@ -26,7 +29,13 @@ impl Harness {
     pub(crate) fn new(package: &Package, executor: Arc<dyn Executor>) -> io::Result<Self> {
         let (rules, digests) =
             (Arc::new(Rules::of(package)), vec![OnceLock::new(); package.tests.len()]);
-        let plain = Self { executor, rules, has_legacy_tests: OnceLock::new(), digests };
+        let plain = Self {
+            executor,
+            rules,
+            has_legacy_tests: OnceLock::new(),
+            digests,
+            hashing: Mutex::default(),
+        };
         let rules = plain.rules.map(|program| plain.for_tests(package, program))?;
         Ok(Self { rules: Arc::new(rules), ..plain })
     }
@@ -38,6 +47,21 @@ impl Harness {
     /// The test with this index. Its input and its answer must have been made.
     pub(crate) fn test<'a>(&'a self, package: &'a Package, index: usize) -> TestHandle<'a> {
         TestHandle::sharing(&package.tests[index], &self.digests[index])
+    }
+
+    /// The tests with these indices. Several are hashed first, so that they are not all open at
+    /// once, and by one thread, since all the solutions want the same tests at the same time.
+    pub(super) fn tests<'a>(
+        &'a self,
+        package: &'a Package,
+        indices: &[usize],
+    ) -> Vec<TestHandle<'a>> {
+        if indices.len() > 1 {
+            let _alone = self.hashing.lock();
+            // A test that cannot be read fails again when it is used.
+            indices.iter().for_each(|&index| drop(self.test(package, index).digest()));
+        }
+        indices.iter().map(|&index| self.test(package, index)).collect()
     }
 
     /// Opens a solution, together with the code that the package includes in each.

@@ -7,10 +7,10 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::json;
 
-use super::executor::{Executor, Performed, Session};
+use super::executor::{Executor, Performed, Session, Slice};
 use super::open_test::{OpenTest, files_below};
 use super::referee::{Referee, Solution};
-use super::task::{Failure, Outcome, OwnTask, Rules, Setup, Task};
+use super::task::{Failure, Outcome, Rules, Setup, Task};
 use crate::checking::{JuryExecutable, Sample, Validator, Validity};
 use crate::parallel;
 use crate::sandbox::{Blob, Limits, Scratch, Streams};
@@ -115,15 +115,16 @@ impl Executor for Local {
 }
 
 impl Session for LocalSession {
-    fn perform(&self, task: &OwnTask) -> Result<Performed, Failure> {
-        let task = task.map(|test| test.open(), |file| Ok(*file))?;
+    /// Nothing is gained here by doing more than one task at a time.
+    fn perform_some(&self, slice: &Slice) -> Result<Vec<Option<Performed>>, Failure> {
+        let task = slice.tasks[0].map(|test| test.open(), |file| Ok(*file))?;
         let stamps = || task.files().0.map(|test| test.stamps());
         let before = stamps();
         let outcome = self.outcome(&task);
         if stamps() != before {
             return Err(Failure::BadTest("the test changed while it was in use".to_owned()));
         }
-        Ok(outcome?.into())
+        Ok(vec![Some(outcome?.into())])
     }
 
     fn identity(&self) -> serde_json::Value {
@@ -150,8 +151,8 @@ impl LocalSession {
     fn outcome(&self, task: &Task<&OpenTest, &Blob>) -> Result<Outcome, Failure> {
         Ok(match (&self.programs, task) {
             (_, Task::Build) => Outcome::DONE,
-            (Programs::Solution(referee, solution), &Task::Run { test, time, grace }) => {
-                referee.run(solution, test, time, grace)?
+            (Programs::Solution(referee, solution), &Task::Run { test, time }) => {
+                referee.run(solution, test, time)?
             }
             (Programs::Solution(referee, solution), &Task::Answer { test, time }) => {
                 referee.answer(solution, test, time)?

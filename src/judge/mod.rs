@@ -35,9 +35,7 @@ mod protocol_trial;
 mod quota;
 pub(crate) mod record;
 mod referee;
-#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
-pub(crate) mod remote;
-mod scheduler;
+pub(crate) mod scheduler;
 mod snapshot;
 pub(crate) mod task;
 pub(crate) mod test_run;
@@ -47,7 +45,7 @@ use std::io;
 
 pub(crate) use class::{Class, Request};
 pub(crate) use context::{Context, Progress};
-pub(crate) use executor::Session;
+pub(crate) use executor::{Remote, Session};
 pub(crate) use extent::Extent;
 pub(crate) use harness::Harness;
 pub(crate) use jury::{Jury, Purpose};

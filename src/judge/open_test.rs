@@ -1,6 +1,5 @@
 //! Reads a test's files as late as it can, and leaves the large ones on disk.
 
-use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -19,7 +18,7 @@ use crate::text::{may_need_cleaning, unix_text};
 use crate::toolchain::pack;
 
 /// The size of one input or answer.
-pub(super) const LARGEST_TEST: u64 = 2 << 30;
+pub(crate) const LARGEST_TEST: u64 = 2 << 30;
 
 /// A test for the length of one task. It is opened at most once, and only if that is needed.
 pub(crate) struct TestHandle<'t> {
@@ -44,14 +43,14 @@ pub(crate) struct TestDigest {
     pub(crate) answer: Option<FileId>,
     /// An archive of the files that are copied to where the solution runs.
     pub(crate) files: Option<FileId>,
-    pub(super) is_loose: bool,
-    pub(super) tokens: Option<Tokens>,
-    pub(super) checker_args: Vec<String>,
+    pub(crate) is_loose: bool,
+    pub(crate) tokens: Option<Tokens>,
+    pub(crate) checker_args: Vec<String>,
     pub(crate) args: Vec<String>,
 }
 
 /// A file that is named by its content.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct FileId {
     pub(crate) hash: String,
     pub(crate) size: u64,
@@ -89,7 +88,7 @@ impl<'t> TestHandle<'t> {
     }
 
     /// A test that many tasks use is hashed once, and `digest` keeps that.
-    pub(super) fn sharing(test: &'t Test, digest: &'t OnceLock<TestDigest>) -> Self {
+    pub(crate) fn sharing(test: &'t Test, digest: &'t OnceLock<TestDigest>) -> Self {
         Self { kept_digest: Some(digest), ..Self::new(test) }
     }
 
@@ -119,19 +118,12 @@ impl<'t> TestHandle<'t> {
         Ok(place.get_or_init(|| digest))
     }
 
-    /// The bytes of that one of its files which has this `hash`, if any has.
-    pub(super) fn file(&self, hash: &str) -> Result<Option<Cow<'_, [u8]>>, TestError> {
-        let TestDigest { input, answer, files, .. } = self.digest()?;
-        let has_hash = |file: &Option<FileId>| file.as_ref().is_some_and(|file| file.hash == hash);
-        Ok(if input.hash == hash {
-            Some(self.open()?.input.whole()?)
-        } else if has_hash(answer) {
-            self.open()?.answer.as_ref().map(Blob::whole).transpose()?
-        } else if has_hash(files) {
-            self.packed_files()?.map(Cow::Owned)
-        } else {
-            None
-        })
+    /// Reads the files of its digest anew, in the order of [`TestDigest::files`]. It keeps none open.
+    #[cfg(feature = "cluster")]
+    pub(crate) fn read_files(&self) -> Result<Vec<Vec<u8>>, TestError> {
+        let OpenTest { input, answer, .. } = retry_alone(|| OpenTest::open(self.test))?;
+        let texts = [input].into_iter().chain(answer).map(|blob| Ok(blob.into_vec()?));
+        texts.chain(self.packed_files().transpose()).collect()
     }
 
     fn packed_files(&self) -> Result<Option<Vec<u8>>, TestError> {
@@ -160,7 +152,7 @@ impl<'t> OpenTest<'t> {
     }
 
     /// A large file is read more than once. These tell whether somebody wrote to it in between.
-    pub(super) fn stamps(&self) -> Vec<Stamp> {
+    pub(crate) fn stamps(&self) -> Vec<Stamp> {
         let stamp = |blob: &Blob| match blob {
             Blob::Memory(_) => None,
             Blob::File { file, .. } => file.metadata().ok().as_ref().map(Stamp::from),
@@ -169,17 +161,24 @@ impl<'t> OpenTest<'t> {
     }
 
     /// The input, and the answer if there is one.
-    pub(super) fn blobs(&self) -> impl Iterator<Item = &Blob<'t>> {
+    pub(crate) fn blobs(&self) -> impl Iterator<Item = &Blob<'t>> {
         [&self.input].into_iter().chain(&self.answer)
     }
 }
 
+#[cfg(feature = "cluster")]
+impl TestDigest {
+    pub(crate) fn files(&self) -> impl Iterator<Item = &FileId> {
+        [&self.input].into_iter().chain(&self.answer).chain(&self.files)
+    }
+}
+
 impl FileId {
-    pub(super) fn of(bytes: &[u8]) -> Self {
+    pub(crate) fn of(bytes: &[u8]) -> Self {
         Self { hash: blake3::hash(bytes).to_string(), size: bytes.len() as u64 }
     }
 
-    pub(super) fn of_blob(blob: &Blob) -> io::Result<Self> {
+    pub(crate) fn of_blob(blob: &Blob) -> io::Result<Self> {
         match blob {
             Blob::Memory(bytes) => Ok(Self::of(bytes)),
             &Blob::File { ref file, length: size } => {

@@ -15,7 +15,7 @@ use crate::testset::ShardRecord;
 pub(crate) const VERSION: u32 = 1;
 
 /// Up to this ratio, a difference between two workers' speeds may come from measuring them.
-pub(super) const SAME_SPEED: f64 = 1.25;
+const SAME_SPEED: f64 = 1.25;
 
 /// The whole of one run of `judge` or `verify`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -246,7 +246,7 @@ pub(crate) fn speed_difference(workers: &[WorkerRecord]) -> Option<String> {
     (ratio > SAME_SPEED).then(|| {
         format!(
             "The workers differ in speed: {fastest} is {ratio:.1} times as fast as {slowest}. \
-             Close calls on time are run again on the fastest."
+             A solution near its time limit may pass on one and fail on another."
         )
     })
 }

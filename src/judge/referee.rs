@@ -16,6 +16,9 @@ use crate::protocol::{NEXT_PASS, OUTPUT};
 use crate::sandbox::{Blob, Finished, Limits, Scratch};
 use crate::toolchain::{Executable, Toolchain};
 
+/// A run may go on for this many times its limit, which shows whether it was a close call.
+const GRACE: f64 = 1.2;
+
 /// How often a close call is run, at most. The fastest run counts.
 const TRIES: usize = 3;
 
@@ -62,22 +65,21 @@ impl Referee {
         serde_json::json!(self.rules.map(|_| built.next().ok_or(())).ok())
     }
 
-    /// Runs `solution` on `test` with this much CPU time, and `grace` times that to show a close call.
+    /// Runs `solution` on `test` with this much CPU time.
     pub(super) fn run(
         &self,
         solution: &Solution,
         test: &OpenTest,
         time: Duration,
-        grace: f64,
     ) -> io::Result<Outcome> {
         let conversion =
             Conversion::between(&solution.executable, solution.has_legacy_tests, test)?;
-        let first = Pass { grace, ..self.first_pass(solution, test, time) };
+        let first = Pass { grace: GRACE, ..self.first_pass(solution, test, time) };
         let run =
             || self.with_intact(Some(solution), || self.run_passes(first, conversion.as_ref()));
         let mut fastest = run()?;
         for _ in 1..TRIES {
-            if time < fastest.0.cpu_time() && fastest.0.cpu_time() <= time.mul_f64(grace) {
+            if time < fastest.0.cpu_time() && fastest.0.cpu_time() <= time.mul_f64(GRACE) {
                 fastest = std::cmp::min_by_key(fastest, run()?, |(run, _)| run.cpu_time());
             }
         }

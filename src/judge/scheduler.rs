@@ -2,8 +2,11 @@
 //!
 //! A worker builds a solution and goes through its tests in order, so that it runs none which a
 //! failure has made needless. Only when no solution is left to begin does it help with another's.
+//! Tests are handed out in slices: of one test on this machine, and of many on a cluster.
 
-use super::test_run::TestRun;
+use std::collections::BTreeSet;
+
+use super::test_run::{Decided, TestRun};
 use crate::package::Verdict;
 
 /// For each test, whether it is worth running, given the results so far. It is asked again after a
@@ -11,16 +14,19 @@ use crate::package::Verdict;
 pub(crate) type Needed<'a> = dyn Fn(&[Option<TestRun>]) -> Vec<bool> + Sync + 'a;
 
 /// A piece of work for one worker. Solutions and tests go by their indices.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Step {
     /// Build the solution, [`Scheduler::record`] what the cache knows, and [`Scheduler::allow`] runs.
-    Begin {
-        solution: usize,
-    },
-    Run {
-        solution: usize,
-        test: usize,
-    },
+    Begin { solution: usize },
+    /// Run some of these tests, record their results, and [`Scheduler::give_back`] the slice.
+    Run { solution: usize, tests: Vec<usize>, ends_at_failure: bool },
+}
+
+/// How many slices one solution may have in hand, and how many tests each may hold.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Allowance {
+    pub(crate) slices: usize,
+    pub(crate) tests: usize,
 }
 
 pub(super) struct Scheduler<'a> {
@@ -38,9 +44,10 @@ struct SolutionProgress<'a> {
     runs: Vec<Option<TestRun>>,
     /// The needed tests that have no result and are not in hand, the next one last.
     due: Vec<usize>,
-    in_hand: Vec<usize>,
-    /// The most tests that may be in hand. It is 0 while the solution is being built.
-    concurrency: usize,
+    in_hand: BTreeSet<usize>,
+    slices_in_hand: usize,
+    /// It allows nothing while the solution is being built.
+    allowance: Allowance,
     /// The failures since the rule was last asked.
     failures: usize,
 }
@@ -60,9 +67,8 @@ impl<'a> Scheduler<'a> {
             None => self.unfinished.iter().copied().find(ready)?,
         };
         let progress = &mut self.solutions[solution];
-        let test = progress.due.pop()?;
-        progress.in_hand.push(test);
-        Some(Step::Run { solution, test })
+        let tests = progress.take_slice();
+        Some(Step::Run { solution, ends_at_failure: progress.can_fall_short(&tests), tests })
     }
 
     /// Whether [`Self::next`] would give a step.
@@ -71,9 +77,9 @@ impl<'a> Scheduler<'a> {
             || self.unfinished.iter().any(|&index| self.solutions[index].can_run())
     }
 
-    /// Whether no step is left, and none that is in hand can lead to another.
-    pub(super) fn is_done(&self) -> bool {
-        self.waiting.is_empty() && self.unfinished.is_empty()
+    /// No step is left when this is 0, and none that is in hand can lead to another.
+    pub(super) fn solutions_left(&self) -> usize {
+        self.waiting.len() + self.unfinished.len()
     }
 
     /// The test that `solution` would run next.
@@ -81,14 +87,16 @@ impl<'a> Scheduler<'a> {
         self.solutions[solution].due.last().copied()
     }
 
-    /// How many needed tests of `solution` have not been handed out.
+    /// How many needed tests of `solution` have no result.
     pub(super) fn tests_left(&self, solution: usize) -> usize {
-        self.solutions[solution].due.len()
+        let SolutionProgress { due, in_hand, .. } = &self.solutions[solution];
+        due.len() + in_hand.len()
     }
 
-    /// Lets `solution` have this many tests in hand, and always one.
-    pub(super) fn allow(&mut self, solution: usize, concurrency: usize) {
-        self.solutions[solution].concurrency = concurrency.max(1);
+    /// One slice of one test is allowed in any case.
+    pub(super) fn allow(&mut self, solution: usize, Allowance { slices, tests }: Allowance) {
+        self.solutions[solution].allowance =
+            Allowance { slices: slices.max(1), tests: tests.max(1) };
     }
 
     /// Takes the result of a test that is in hand, or of the [`Self::next_test`].
@@ -98,11 +106,19 @@ impl<'a> Scheduler<'a> {
         }
     }
 
+    /// Ends the slice of these `tests`. Those without a result are due again if they are needed.
+    pub(super) fn give_back(&mut self, solution: usize, tests: &[usize]) {
+        let progress = &mut self.solutions[solution];
+        progress.slices_in_hand -= 1;
+        let left_out = tests.iter().filter(|test| progress.in_hand.remove(test)).count();
+        if left_out > 0 && self.unfinished.contains(&solution) {
+            progress.ask_rule();
+        }
+    }
+
     /// The results of `solution`, if it needs no more. They are given only once.
     pub(super) fn finish(&mut self, solution: usize) -> Option<Vec<Option<TestRun>>> {
-        let progress = &self.solutions[solution];
-        let is_complete = progress.due.is_empty() && progress.in_hand.is_empty();
-        if is_complete { self.abandon(solution) } else { None }
+        if self.tests_left(solution) == 0 { self.abandon(solution) } else { None }
     }
 
     /// Runs no more tests of `solution`. Returns its results so far, unless it was finished.
@@ -115,9 +131,10 @@ impl<'a> Scheduler<'a> {
 
     fn begin(&mut self) -> Option<Step> {
         let ((tests, rule), solution) = (self.waiting.pop()?, self.solutions.len());
-        let (runs, due, in_hand) = (vec![None; tests], Vec::new(), Vec::new());
+        let (due, in_hand, slices_in_hand, allowance, failures) = Default::default();
+        let runs = vec![None; tests];
         let mut progress =
-            SolutionProgress { rule, runs, due, in_hand, concurrency: 0, failures: 0 };
+            SolutionProgress { rule, runs, due, in_hand, slices_in_hand, allowance, failures };
         progress.ask_rule();
         self.solutions.push(progress);
         self.unfinished.push(solution);
@@ -127,11 +144,32 @@ impl<'a> Scheduler<'a> {
 
 impl SolutionProgress<'_> {
     fn can_run(&self) -> bool {
-        !self.due.is_empty() && self.in_hand.len() < self.concurrency
+        !self.due.is_empty() && self.slices_in_hand < self.allowance.slices
+    }
+
+    fn take_slice(&mut self) -> Vec<usize> {
+        let rest = self.due.len().saturating_sub(self.allowance.tests);
+        let tests: Vec<_> = self.due.drain(rest..).rev().collect();
+        self.in_hand.extend(&tests);
+        self.slices_in_hand += 1;
+        tests
+    }
+
+    /// Whether failures among `tests` would make others of them needless. It asks the rule what
+    /// would be needed if every second one failed. A wrong guess costs only time.
+    fn can_fall_short(&mut self, tests: &[usize]) -> bool {
+        if tests.len() == 1 {
+            return false;
+        }
+        let failure = TestRun::new(Decided::wrong(String::new()), None);
+        tests.iter().step_by(2).for_each(|&test| self.runs[test] = Some(failure.clone()));
+        let needed = (self.rule)(&self.runs);
+        tests.iter().for_each(|&test| self.runs[test] = None);
+        tests.iter().skip(1).step_by(2).any(|&test| !needed[test])
     }
 
     fn record(&mut self, test: usize, run: TestRun) {
-        self.in_hand.retain(|&held| held != test);
+        self.in_hand.remove(&test);
         self.due.pop_if(|next| *next == test);
         self.failures += usize::from(run.verdict != Verdict::Accepted);
         self.runs[test] = Some(run);
@@ -157,7 +195,6 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::judge::test_run::Decided;
 
     fn run(passes: bool) -> TestRun {
         TestRun::new(if passes { Decided::ACCEPTED } else { Decided::wrong(String::new()) }, None)
@@ -176,32 +213,48 @@ mod tests {
         Scheduler::new(tests.map(|count| (count, &up_to_first_failure as &Needed)))
     }
 
+    fn slice(solution: usize, tests: &[usize], ends_at_failure: bool) -> Option<Step> {
+        Some(Step::Run { solution, tests: tests.to_vec(), ends_at_failure })
+    }
+
     #[test]
     fn a_worker_keeps_to_its_solution_then_begins_another_and_helps_last() {
         let mut scheduler = scheduler([3, 1].into_iter());
         assert_eq!(scheduler.next(None), Some(Step::Begin { solution: 0 }));
-        scheduler.allow(0, 2);
-        assert_eq!(scheduler.next(Some(0)), Some(Step::Run { solution: 0, test: 0 }));
+        scheduler.allow(0, Allowance { slices: 2, tests: 1 });
+        assert_eq!(scheduler.next(Some(0)), slice(0, &[0], false));
         assert_eq!(scheduler.next(None), Some(Step::Begin { solution: 1 }));
-        assert_eq!(scheduler.next(None), Some(Step::Run { solution: 0, test: 1 }));
-        // The first has all the tests in hand that it may have, and the second is being built.
+        assert_eq!(scheduler.next(None), slice(0, &[1], false));
+        // The first has all the slices in hand that it may have, and the second is being built.
         assert_eq!(scheduler.next(None), None);
-        assert!(!scheduler.has_step() && !scheduler.is_done());
+        assert!(!scheduler.has_step() && scheduler.solutions_left() == 2);
+    }
+
+    #[test]
+    fn a_slice_ends_at_a_failure_only_if_that_could_spare_a_test() {
+        let every_test = |runs: &[Option<TestRun>]| vec![true; runs.len()];
+        for (rule, ends) in [(&up_to_first_failure as &Needed, true), (&every_test, false)] {
+            let mut scheduler = Scheduler::new([(5, rule)].into_iter());
+            scheduler.next(None);
+            scheduler.allow(0, Allowance { slices: 1, tests: 3 });
+            assert_eq!(scheduler.next(Some(0)), slice(0, &[0, 1, 2], ends));
+            scheduler.record(0, 0, run(true));
+            scheduler.give_back(0, &[0, 1, 2]);
+            assert_eq!(scheduler.next(Some(0)), slice(0, &[1, 2, 3], ends));
+        }
     }
 
     #[test]
     fn a_result_that_comes_after_its_solution_was_abandoned_is_dropped() {
         let mut scheduler = scheduler([2].into_iter());
         scheduler.next(None);
-        scheduler.allow(0, 1);
+        scheduler.allow(0, Allowance::default());
         scheduler.next(Some(0));
         assert!(scheduler.abandon(0).is_some());
         scheduler.record(0, 0, run(false));
-        assert!(
-            scheduler.is_done()
-                && scheduler.finish(0).is_none()
-                && scheduler.next(Some(0)).is_none()
-        );
+        scheduler.give_back(0, &[0]);
+        assert_eq!((scheduler.solutions_left(), scheduler.next(Some(0))), (0, None));
+        assert!(scheduler.finish(0).is_none());
     }
 
     proptest! {
@@ -212,43 +265,52 @@ mod tests {
             ..ProptestConfig::default()
         })]
 
-        /// Each event has one worker end its step, or take one if it has none.
+        /// Each event has one worker end its step, or take one if it has none. The fake executor
+        /// does as much of a slice, and allows as much next, as the event says.
         #[test]
         fn in_any_order_of_events_each_needed_test_is_run_once(
             passes in prop::collection::vec(prop::collection::vec(prop::bool::weighted(0.8), 0..8), 0..5),
             workers in 1..5_usize,
-            events in prop::collection::vec((any::<Index>(), 0..4_usize), 60),
+            events in prop::collection::vec((any::<Index>(), 0..4_usize, 0..5_usize, 1..5_usize), 60),
         ) {
             let mut scheduler = scheduler(passes.iter().map(Vec::len));
             let (mut own, mut steps) = (vec![None; workers], vec![None; workers]);
-            let (mut handed_out, mut results) = (Vec::new(), vec![None; passes.len()]);
-            let chosen = events.iter().map(|(worker, allowed)| (worker.index(workers), *allowed));
-            let in_turn = (0..500).map(|turn| (turn % workers, 1));
-            for (worker, allowed) in chosen.chain(in_turn) {
+            let (mut were_run, mut results) = (BTreeSet::new(), vec![None; passes.len()]);
+            let chosen = events.iter().map(|&(worker, slices, tests, done)| {
+                (worker.index(workers), Allowance { slices, tests }, done)
+            });
+            let in_turn = (0..500).map(|turn| (turn % workers, Allowance::default(), 1));
+            for (worker, allowance, done) in chosen.chain(in_turn) {
                 let solution = match steps[worker].take() {
                     Some(Step::Begin { solution }) => *own[worker].insert(solution),
-                    Some(Step::Run { solution, test }) => {
-                        scheduler.record(solution, test, run(passes[solution][test]));
+                    Some(Step::Run { solution, tests, ends_at_failure }) => {
+                        for &test in tests.iter().take(done) {
+                            prop_assert!(were_run.insert((solution, test)));
+                            scheduler.record(solution, test, run(passes[solution][test]));
+                            if ends_at_failure && !passes[solution][test] {
+                                break;
+                            }
+                        }
+                        scheduler.give_back(solution, &tests);
                         solution
                     }
                     None => {
                         let has_step = scheduler.has_step();
                         steps[worker] = scheduler.next(own[worker]);
                         prop_assert_eq!(has_step, steps[worker].is_some());
-                        if let Some(step @ Step::Run { solution, test }) = steps[worker] {
-                            prop_assert!(!handed_out.contains(&step));
-                            prop_assert!(!scheduler.solutions[solution].runs[..test].iter().any(fails));
-                            handed_out.push(step);
+                        if let Some(Step::Run { solution, tests, .. }) = &steps[worker] {
+                            let before = &scheduler.solutions[*solution].runs[..tests[tests.len() - 1]];
+                            prop_assert!(!before.iter().any(fails));
                         }
                         continue;
                     }
                 };
-                scheduler.allow(solution, allowed);
+                scheduler.allow(solution, allowance);
                 if let Some(runs) = scheduler.finish(solution) {
                     prop_assert!(results[solution].replace(runs).is_none());
                 }
             }
-            prop_assert!(scheduler.is_done());
+            prop_assert_eq!(scheduler.solutions_left(), 0);
             for (passes, runs) in passes.iter().zip(results) {
                 let needed = passes.iter().position(|passes| !passes).map_or(passes.len(), |last| last + 1);
                 let runs = runs.unwrap();

@@ -39,15 +39,15 @@ pub(crate) enum Setup<P = JuryProgram> {
 pub(crate) struct Rules<P = JuryProgram> {
     /// With none, outputs come back [`Outcome::Unchecked`].
     pub(crate) checker: Option<Checker<P>>,
-    pub(super) interactor: Option<P>,
-    pub(super) passes: u32,
-    pub(super) full_points: Option<f64>,
-    pub(super) input_file: Option<String>,
-    pub(super) output_file: Option<String>,
-    pub(super) memory_bytes: u64,
-    pub(super) output_bytes: u64,
+    pub(crate) interactor: Option<P>,
+    pub(crate) passes: u32,
+    pub(crate) full_points: Option<f64>,
+    pub(crate) input_file: Option<String>,
+    pub(crate) output_file: Option<String>,
+    pub(crate) memory_bytes: u64,
+    pub(crate) output_bytes: u64,
     /// Those of the checker and the interactor.
-    pub(super) jury_limits: Limits,
+    pub(crate) jury_limits: Limits,
 }
 
 /// One run of the programs of a [`Setup`]. `T` is a test, and `F` any other file.
@@ -55,9 +55,8 @@ pub(crate) struct Rules<P = JuryProgram> {
 pub(crate) enum Task<T, F> {
     /// Runs nothing, and so shows that the programs can be built.
     Build,
-    /// Runs the solution with this much CPU time, and judges it. It may go on for `grace` times as
-    /// long, which shows whether it was a close call.
-    Run { test: T, time: Duration, grace: f64 },
+    /// Runs the solution with this much CPU time, and judges it.
+    Run { test: T, time: Duration },
     /// Runs a trusted solution for its answer.
     Answer { test: T, time: Duration },
     /// Has the checker judge an output that no solution wrote.
@@ -112,7 +111,7 @@ pub(crate) enum Failure {
 
 impl<P> Setup<P> {
     /// The same setup, with each program named in another way.
-    pub(super) fn map<Q, E>(
+    pub(crate) fn map<Q, E>(
         &self,
         mut name: impl FnMut(&P) -> Result<Q, E>,
     ) -> Result<Setup<Q>, E> {
@@ -130,7 +129,7 @@ impl<P> Setup<P> {
     }
 
     /// The program that is not the checker or the interactor.
-    pub(super) fn own_program(&self) -> Option<&P> {
+    pub(crate) fn own_program(&self) -> Option<&P> {
         match self {
             Self::Solution { program, .. }
             | Self::Tool { program, .. }
@@ -139,7 +138,7 @@ impl<P> Setup<P> {
         }
     }
 
-    pub(super) fn rules(&self) -> Option<&Arc<Rules<P>>> {
+    pub(crate) fn rules(&self) -> Option<&Arc<Rules<P>>> {
         match self {
             Self::Solution { rules, .. } | Self::Checker(rules) => Some(rules),
             Self::Tool { .. } | Self::Validator(_) => None,
@@ -148,7 +147,7 @@ impl<P> Setup<P> {
 }
 
 impl Rules {
-    pub(super) fn of(package: &Package) -> Self {
+    pub(crate) fn of(package: &Package) -> Self {
         Self {
             checker: Some(package.checker.clone()),
             interactor: package.interactor.clone(),
@@ -164,7 +163,7 @@ impl Rules {
 }
 
 impl<P> Rules<P> {
-    pub(super) fn map<Q, E>(
+    pub(crate) fn map<Q, E>(
         &self,
         mut name: impl FnMut(&P) -> Result<Q, E>,
     ) -> Result<Rules<Q>, E> {
@@ -184,16 +183,14 @@ impl<P> Rules<P> {
 
 impl<T, F> Task<T, F> {
     /// The same task, with its files named in another way.
-    pub(super) fn map<'a, U, G, E>(
+    pub(crate) fn map<'a, U, G, E>(
         &'a self,
         name_test: impl FnOnce(&'a T) -> Result<U, E>,
         name_file: impl FnOnce(&'a F) -> Result<G, E>,
     ) -> Result<Task<U, G>, E> {
         Ok(match self {
             Self::Build => Task::Build,
-            &Self::Run { ref test, time, grace } => {
-                Task::Run { test: name_test(test)?, time, grace }
-            }
+            &Self::Run { ref test, time } => Task::Run { test: name_test(test)?, time },
             &Self::Answer { ref test, time } => Task::Answer { test: name_test(test)?, time },
             Self::Check { test, output } => {
                 Task::Check { test: name_test(test)?, output: name_file(output)? }
@@ -221,16 +218,16 @@ impl<T, F> Task<T, F> {
 }
 
 impl OwnTask<'_, '_> {
-    pub(super) fn hashed(&self) -> Result<HashedTask, Failure> {
+    pub(crate) fn hashed(&self) -> Result<HashedTask, Failure> {
         self.map(|test| Ok(test.digest()?.clone()), |file| Ok(FileId::of_blob(file)?))
     }
 }
 
 impl Outcome {
-    pub(super) const DONE: Self = Self::Done(Vec::new());
+    pub(crate) const DONE: Self = Self::Done(Vec::new());
 
     /// Whether the same task would surely come to the same again.
-    pub(super) fn is_repeatable(&self) -> bool {
+    pub(crate) fn is_repeatable(&self) -> bool {
         match self {
             Self::Ran(run) => run.verdict != Verdict::JuryError && !run.is_flaky,
             Self::Unchecked(..) => false,
@@ -239,7 +236,16 @@ impl Outcome {
         }
     }
 
-    pub(super) fn bytes_mut(&mut self) -> Option<&mut Vec<u8>> {
+    /// Whether a solution has run, and has not earned the test's full marks.
+    pub(crate) fn is_failure(&self) -> bool {
+        matches!(self, Self::Ran(run) if run.verdict != Verdict::Accepted)
+    }
+
+    pub(super) fn into_run(self) -> Result<TestRun, Failure> {
+        if let Self::Ran(run) = self { Ok(run) } else { Err(Failure::mismatch()) }
+    }
+
+    pub(crate) fn bytes_mut(&mut self) -> Option<&mut Vec<u8>> {
         match self {
             Self::Unchecked(_, bytes) | Self::Done(bytes) => Some(bytes),
             Self::Ran(_) | Self::Refused { .. } => None,
@@ -249,7 +255,7 @@ impl Outcome {
 
 impl Failure {
     /// The same failure, where it is that of the checker or the interactor called `name`.
-    pub(super) fn of_jury(self, name: &str) -> Self {
+    pub(crate) fn of_jury(self, name: &str) -> Self {
         match self {
             Self::Rejected { .. } => Self::Jury(Finding::error(name, self.to_string())),
             other => other,
@@ -257,7 +263,7 @@ impl Failure {
     }
 
     /// A setup was given a task that is not for it, or a worker's reply does not fit its task.
-    pub(super) fn mismatch() -> Self {
+    pub(crate) fn mismatch() -> Self {
         io::Error::other("a task does not fit its programs or its outcome").into()
     }
 }

@@ -22,7 +22,7 @@ const EXCERPT_CHARACTERS: usize = 400;
 const EXCERPT_BYTES: u64 = 4096;
 
 /// Tells the results that this process has stored from those of earlier ones.
-pub(super) static THIS_PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0));
+pub(crate) static THIS_PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0));
 
 /// How a solution did on one test. The cache stores these fields under their names.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -57,8 +57,7 @@ impl Validators {
             // A validator is given the bytes that would be printed, whatever their line ends.
             let test = Test { is_loose: false, ..candidate.as_test(None) };
             let args = args.cloned().unwrap_or_default();
-            match session.perform(&Task::Validate { test: &TestHandle::new(&test), args })?.outcome
-            {
+            match session.perform(&Task::Validate { test: &TestHandle::new(&test), args })? {
                 Outcome::Refused { why, is_flaky: true } => return Err(Fault::on(candidate, why)),
                 Outcome::Refused { why, .. } => return Ok(Some(why)),
                 _ => {}

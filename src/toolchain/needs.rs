@@ -35,12 +35,13 @@ pub(crate) struct Installed {
 }
 
 /// A language that a program needs.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Need {
     pub(crate) name: String,
     /// The commands that it must have, where this machine's config has changed them.
     commands: Option<String>,
     /// Whether the program only has a file in this language, which its scripts may not use.
+    #[serde(skip)]
     pub(crate) is_guess: bool,
 }
 

@@ -80,30 +80,30 @@ fn a_checker_of_the_senders_config_runs_on_the_sender() {
 
 #[test]
 #[ignore = "needs nats-server"]
-fn a_test_crosses_to_a_worker_once_and_its_cache_keeps_its_size() {
+fn a_test_leaves_the_sender_once_and_reaches_a_worker_once_if_its_cache_has_room() {
     const SIZE: u64 = 3 << 20;
     let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
-    let teacher = Teacher::with_tests(&server, 3);
-    for test in 1..=3 {
-        teacher.0.write(format!("sum/{test}.in"), format!("{test} 1\n{:1$}", "", 65535).repeat(48));
-    }
+    let teacher = Teacher::with_tests(&server, 0);
+    teacher.add_padded_tests(3, SIZE as usize);
     (0..4)
         .for_each(|pupil| _ = teacher.hand_in(&format!("{pupil}.sh"), &format!("{ADD} #{pupil}")));
-    let bytes_for_a_run = || {
-        let before = server.bytes_sent();
+    // The server sends chunks in base 64.
+    let uploads_and_downloads = || {
+        let before = server.traffic();
         assert!(verdicts(&teacher.judge(&["--force"])).iter().all(|it| it.ends_with("AC")));
-        (server.bytes_sent() - before) / SIZE
+        let [received, sent] = server.traffic();
+        [(received - before[0]) / SIZE, (sent - before[1]) / (SIZE / 3 * 4)]
     };
 
     let roomy = judging_machine(&server, "");
     let mut first = worker(&roomy, "4");
-    assert_eq!([bytes_for_a_run(), bytes_for_a_run()], [3, 0]);
+    assert_eq!([uploads_and_downloads(), uploads_and_downloads()], [[3, 3], [0, 0]]);
     first.stop();
 
     let cramped = judging_machine(&server, "[judge]\ncache_size = '4 MiB'");
     let _second = worker(&cramped, "1");
-    assert!(bytes_for_a_run() > 3);
+    assert!(matches!(uploads_and_downloads(), [0, (4..)]));
     let size = |name| cramped.path(format!(".cache/{name}")).metadata().unwrap().len();
     assert!(cramped.files(".cache").into_iter().map(size).sum::<u64>() < 2 * SIZE);
 }
@@ -177,34 +177,33 @@ fn only_a_worker_that_opts_in_runs_solutions_and_only_in_the_sandbox() {
 }
 
 #[test]
-#[ignore = "needs nats-server, gcc and python3"]
-fn a_close_call_on_a_slow_worker_is_decided_on_the_fastest() {
+#[ignore = "needs nats-server"]
+fn the_report_says_when_workers_differ_in_speed() {
     let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
-    let teacher = Teacher::with_tests(&server, 1);
-    // The slow machine's compiler makes the same source take longer.
-    let source = format!("#include <time.h>\n{ADD_IN_C}\n")
-        + "__attribute__((constructor)) void spin() { while (clock() < WORK * 1000); }";
-    teacher.hand_in("close.c", &source);
-    let machine = |work: u32| {
-        let compile = format!("['gcc', '-DWORK={work}', '-o', '{{program}}', '{{source}}']");
-        judging_machine(&server, &format!("[languages.c]\ncompile = {compile}"))
-    };
-    let (slow, fast) = (machine(750), machine(300));
-    // With more free slots, the slow one gets the solution.
-    let mut command = slow.command(&["worker", "--config", "config.toml", "--workers", "2"]);
-    let _slow = Daemon::start_with(&slow, command.env("FAILPOINTS", "worker-speed=return(100)"));
-
-    let mut equal = worker_of_speed(&fast, 100);
-    assert_eq!(verdicts(&teacher.judge(&["--time", "0.5s"])), ["close.c TLE"]);
+    let (teacher, machine) = (Teacher::with_tests(&server, 1), judging_machine(&server, ""));
+    let _like = [100, 110].map(|speed| worker_of_speed(&machine, speed));
+    teacher.hand_in("add.sh", ADD).judge(&[]);
     assert!(!teacher.0.read("solverd-judged/report.html").contains("differ in speed"));
-    equal.stop();
 
-    let fast = worker_of_speed(&fast, 250);
-    let report = teacher.judge(&["--time", "0.5s"]);
-    assert_eq!(verdicts(&report), ["close.c AC"]);
-    assert_eq!(workers_of(&report["solutions"][0]), [fast.pid()].into());
+    let _fast = worker_of_speed(&machine, 250);
+    let report = teacher.judge(&[]);
+    assert!(all(&report, "workers").iter().any(|worker| worker["speed"] == 250.0));
     assert_contains(&teacher.0.read("solverd-judged/report.html"), "is 2.5 times as fast as");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_worker_runs_no_test_past_a_failure_that_ends_the_judging() {
+    let home = Workdir::new();
+    let server = Server::start(&home, "-1", &[]);
+    let (teacher, machine) = (Teacher::with_tests(&server, 40), judging_machine(&server, ""));
+    let _worker = worker(&machine, "1");
+    teacher.hand_in("wrong.sh", "read a b; echo $((a + b + (a == 3)))");
+    assert_eq!(verdicts(&teacher.judge(&["--first-failure"])), ["wrong.sh WA"]);
+    assert_eq!(teacher.results_so_far(), 3);
+    teacher.judge(&[]);
+    assert_eq!(teacher.results_so_far(), 40);
 }
 
 #[test]

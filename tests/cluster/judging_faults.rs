@@ -4,7 +4,7 @@ use rustix::process::Signal;
 
 use super::common::*;
 use super::school::*;
-use super::server::{Server, worker};
+use super::server::{FILES, JOBS, Server, worker};
 
 const NAP: &str = "sleep 0.2; read a b; echo $((a + b))";
 
@@ -65,22 +65,24 @@ fn a_sender_waits_for_its_only_worker_to_come_back_and_can_be_interrupted() {
 
 #[test]
 #[ignore = "needs nats-server"]
-fn a_worker_that_fails_gives_its_errands_to_another() {
+fn a_worker_that_fails_gives_its_jobs_to_another() {
     let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
     let machines = [(); 2].map(|()| judging_machine(&server, ""));
     let scratch = machines[0].path("scratch");
     std::fs::create_dir(&scratch).unwrap();
     let mut command = machines[0].command(&["worker", "--config", "config.toml"]);
-    // With more free slots, the broken one is asked first.
-    command.args(["--workers", "2"]);
-    let _sound = worker(&machines[1], "1");
+    command.args(["--workers", "1"]);
+    let sound = worker(&machines[1], "1");
+    // So the broken one gets the job.
+    sound.signal(Signal::STOP);
     let _broken = daemon::Daemon::start_with(&machines[0], command.env("TMPDIR", &scratch));
     std::fs::remove_dir_all(&scratch).unwrap();
 
     let teacher = Teacher::with_tests(&server, 3);
     let mut sender = teacher.hand_in("add.sh", ADD).begin(&[]);
     sender.wait_for_log("says: cannot write a scratch folder");
+    sound.signal(Signal::CONT);
     assert_eq!(sender.wait(), Some(0));
 
     // No file system takes this name, so no worker ever will.
@@ -144,7 +146,8 @@ fn a_worker_that_has_left_does_not_keep_alive_the_hope_of_a_missing_tool() {
 fn a_damaged_file_in_a_workers_cache_is_fetched_again() {
     let home = Workdir::new();
     let server = Server::start(&home, "-1", &[]);
-    let (teacher, machine) = (Teacher::with_tests(&server, 1), judging_machine(&server, ""));
+    let (teacher, machine) = (Teacher::with_tests(&server, 0), judging_machine(&server, ""));
+    teacher.add_padded_tests(1, 1000);
     let _worker = worker(&machine, "1");
     assert_eq!(verdicts(&teacher.hand_in("add.sh", ADD).judge(&[])), ["add.sh AC"]);
 
@@ -172,4 +175,38 @@ fn the_first_worker_to_connect_does_not_speak_for_all() {
     sender.wait_until("the script is judged", || teacher.results_so_far() > 0);
     late.signal(Signal::CONT);
     assert_eq!(sender.wait(), Some(0));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn files_and_jobs_that_the_server_has_lost_are_sent_again() {
+    let home = Workdir::new();
+    let server = Server::start(&home, "-1", &[]);
+    let (teacher, machine) = (Teacher::with_tests(&server, 0), judging_machine(&server, ""));
+    teacher.add_padded_tests(40, 1000);
+    let _worker = worker(&machine, "1");
+    let mut sender = teacher.hand_in("a.sh", NAP).hand_in("b.sh", "sleep 0.1; echo 2").begin(&[]);
+    sender.wait_until("a result is in", || teacher.results_so_far() > 0);
+    for stream in [FILES, JOBS] {
+        let reply = server.request(&format!("$JS.API.STREAM.PURGE.{stream}"), "");
+        assert_contains(&reply, r#""success":true"#);
+    }
+    assert!(teacher.results_so_far() < 40);
+    assert_eq!(sender.wait(), Some(1));
+    assert_eq!(verdicts(&teacher.last_report()), ["a.sh AC", "b.sh WA"]);
+    assert_eq!(teacher.results_so_far(), 80);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_job_that_many_workers_decline_has_killed_none() {
+    let home = Workdir::new();
+    let server = Server::start(&home, "-1", &[]);
+    let (teacher, machine) = (Teacher::with_tests(&server, 1), judging_machine(&server, ""));
+    let _workers = [(); 6].map(|()| worker(&machine, "1"));
+    let report = teacher.hand_in("a.x", "#!/usr/bin/env no-such-tool").judge(&[]);
+    assert_contains(
+        report["solutions"][0]["reason"].as_str().unwrap(),
+        "no-such-tool is not installed",
+    );
 }

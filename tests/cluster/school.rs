@@ -26,6 +26,14 @@ impl Teacher {
         Self(machine)
     }
 
+    /// Tests like the usual ones, whose inputs go on with this many spaces.
+    pub(crate) fn add_padded_tests(&self, count: u32, padding: usize) {
+        for test in 1..=count {
+            self.0.write(format!("sum/{test}.in"), format!("{test} 1\n{}", " ".repeat(padding)));
+            self.0.write(format!("sum/{test}.ans"), format!("{}\n", test + 1));
+        }
+    }
+
     pub(crate) fn hand_in(&self, name: &str, source: &str) -> &Self {
         let first_line = if name.ends_with(".sh") { "#!/bin/sh\n" } else { "" };
         self.0.write(format!("class/{name}"), format!("{first_line}{source}\n"));
@@ -58,7 +66,8 @@ impl Teacher {
 
     /// How many results its cache holds.
     pub(crate) fn results_so_far(&self) -> usize {
-        let logs = self.0.files(".cache").into_iter().map(|it| self.0.read(format!(".cache/{it}")));
+        let logs = self.0.files(".cache").into_iter().filter(|name| name.ends_with(".jsonl"));
+        let logs = logs.map(|it| self.0.read(format!(".cache/{it}")));
         logs.map(|log| log.matches("\"verdict\"").count()).sum()
     }
 

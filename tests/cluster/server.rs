@@ -1,12 +1,16 @@
 //! A real nats-server on loopback, and the machines that use it.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
 
 use serde_json::Value;
 
 use super::common::daemon::Daemon;
 use super::common::*;
+
+pub(crate) const JOBS: &str = "SOLVERD_JOBS";
+pub(crate) const FILES: &str = "OBJ_SOLVERD_FILES";
 
 pub(crate) struct Server<'a> {
     _process: Daemon<'a>,
@@ -32,6 +36,30 @@ impl<'a> Server<'a> {
         }
     }
 
+    /// Three servers of one NATS cluster, and the keys of `[cluster]` that use them all.
+    pub(crate) fn three(homes: &'a [Workdir; 3]) -> (Vec<Self>, String) {
+        let routes = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let routes = routes.map(|port| format!("nats://{}", port.local_addr().unwrap()));
+        let start = |n: usize| {
+            let (name, all) = (format!("s{n}"), routes.join(","));
+            let flags =
+                ["-n", &name, "--cluster_name", "c", "--cluster", &routes[n], "--routes", &all];
+            Self::start(&homes[n], "-1", &flags)
+        };
+        let servers: Vec<_> = (0..3).map(start).collect();
+        let urls: Vec<_> =
+            servers.iter().map(|one| format!("nats://127.0.0.1:{}", one.port)).collect();
+        (servers, format!("url = {urls:?}\nreplicas = 3"))
+    }
+
+    /// Kills that one of [`Self::three`] which leads the work queue.
+    pub(crate) fn kill_the_leader(servers: &mut Vec<Self>) {
+        let leads = |(n, server): (usize, &Self)| {
+            server.streams()[JOBS]["cluster"]["leader"] == format!("s{n}")
+        };
+        drop(servers.remove(servers.iter().enumerate().position(leads).unwrap()));
+    }
+
     /// A machine that has the problem `p`, if it has a `script` for it.
     pub(crate) fn machine(&self, script: Option<&str>, keys: &str) -> Workdir {
         let workdir = Workdir::new();
@@ -47,13 +75,36 @@ impl<'a> Server<'a> {
         workdir
     }
 
-    pub(crate) fn streams(&self) -> Value {
-        self.page("jsz?consumers=1&config=1")
+    /// What it knows of each stream, by the streams' names.
+    pub(crate) fn streams(&self) -> BTreeMap<String, Value> {
+        let state = self.page("jsz?consumers=1&config=1");
+        let accounts = state["account_details"].as_array().into_iter().flatten();
+        let streams = accounts.filter_map(|account| account["stream_detail"].as_array()).flatten();
+        streams
+            .map(|stream| (stream["name"].as_str().unwrap().to_owned(), stream.clone()))
+            .collect()
     }
 
-    /// How many bytes it has passed on to its clients.
-    pub(crate) fn bytes_sent(&self) -> u64 {
-        self.page("varz")["out_bytes"].as_u64().unwrap()
+    /// How many bytes it has had from its clients, and how many it has sent to them.
+    pub(crate) fn traffic(&self) -> [u64; 2] {
+        let counters = self.page("varz");
+        ["in_bytes", "out_bytes"].map(|key| counters[key].as_u64().unwrap())
+    }
+
+    /// Publishes as any client could, and returns the first line of the reply if the subject has one.
+    pub(crate) fn request(&self, subject: &str, payload: &str) -> String {
+        let mut nats = TcpStream::connect(format!("127.0.0.1:{}", self.port)).unwrap();
+        let greeting = r#"CONNECT {"verbose":false,"headers":true,"no_responders":true}"#;
+        write!(
+            nats,
+            "{greeting}\r\nSUB me 1\r\nPUB {subject} me {}\r\n{payload}\r\nPING\r\n",
+            payload.len()
+        )
+        .unwrap();
+        let has_reply = !subject.starts_with("solverd.wanted");
+        let mut lines = BufReader::new(nats).lines().map(Result::unwrap);
+        lines.find(|line| line.contains(if has_reply { "MSG me" } else { "PONG" }));
+        if has_reply { lines.next().unwrap() } else { String::new() }
     }
 
     fn page(&self, path: &str) -> Value {
@@ -65,9 +116,10 @@ impl<'a> Server<'a> {
     }
 
     #[track_caller]
-    pub(crate) fn wait_until_empty(&self) {
-        let is_empty = |state: Value| state["messages"] == 0 && state["storage"] == 0;
-        assert!(eventually(|| is_empty(self.streams())), "{}", self.streams());
+    pub(crate) fn wait_until_the_queue_is_empty(&self) {
+        let is_empty =
+            || self.streams().get(JOBS).is_some_and(|queue| queue["state"]["messages"] == 0);
+        assert!(eventually(is_empty), "{:?}", self.streams());
     }
 }
 

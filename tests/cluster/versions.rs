@@ -86,3 +86,26 @@ fn the_senders_tolerance_applies_unless_the_worker_has_a_checker() {
     assert_eq!(test["reason"], "the checker rejected the program's answer: one two");
     assert_contains(test["excerpt"].as_str().unwrap(), "one\n  two");
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_sender_and_a_worker_each_say_that_they_have_met_another_release() {
+    let home = Workdir::new();
+    let server = Server::start(&home, "-1", &[]);
+    let (front, back) = (server.machine(None, ""), server.machine(None, ""));
+    let mut ours = worker(&back, "1");
+    server.request("solverd.wanted", r#"{"release": "9.0.0", "ability": "new"}"#);
+    ours.wait_for_log("a sender is solverd 9.0.0, and cannot work with this");
+    // These are what a sender of the first release asks.
+    server.request("$JS.API.STREAM.INFO.SOLVERD_V1_JOBS", "");
+    ours.wait_for_log("is solverd 0.1.0, and cannot work with this");
+    assert_contains(&server.request("solverd.v1.judges", ""), r#""versions":[0]"#);
+    ours.stop();
+
+    let daemon = Daemon::start(&front);
+    daemon.move_in("clubs.in", CLUBS);
+    daemon.wait_until("it names the other worker", || {
+        server.request("$KV.SOLVERD_WORKERS.7", r#"{"release": "9.0.0", "name": "far:7"}"#);
+        daemon.log().contains("the worker far:7 is solverd 9.0.0")
+    });
+}

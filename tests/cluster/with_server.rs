@@ -4,7 +4,7 @@ use rustix::process::Signal;
 
 use super::common::daemon::Daemon;
 use super::common::*;
-use super::server::{Server, worker};
+use super::server::{JOBS, Server, worker};
 
 #[test]
 #[ignore = "needs nats-server"]
@@ -32,7 +32,7 @@ fn files_wait_for_the_server_and_a_worker_and_then_end_as_they_would_here() {
     daemon.wait_until_waiting("p.in", "no worker for p");
     let mut second = worker(&special, "1");
     assert_eq!(daemon.answer("p.out"), "1 2\n");
-    server.wait_until_empty();
+    server.wait_until_the_queue_is_empty();
     second.stop();
 }
 
@@ -67,7 +67,13 @@ fn every_input_ends_with_one_answer_whatever_is_killed() {
         ["inbox", "outbox", "archive"].map(|it| front.files(format!("spool/{it}")).len()),
         [0, 90, 90]
     );
-    server.wait_until_empty();
+    // A killed NATS 2.9 brings back jobs that were acknowledged. No worker gets them, and they expire.
+    let queue = || server.streams().remove(JOBS).unwrap();
+    let is_done = |consumer: &serde_json::Value| {
+        consumer["num_pending"] == 0 && consumer["num_ack_pending"] == 0
+    };
+    wait_until("no job is left to do", || is_done(&queue()["consumer_detail"][0]));
+    assert!(server.streams().values().all(|stream| stream["config"]["max_age"].as_u64() > Some(0)));
 }
 
 #[test]
@@ -89,7 +95,7 @@ fn a_long_job_runs_once_and_a_late_result_is_harmless() {
     assert_eq!(daemon.answer("p-2.out"), "quick\n");
     frozen.signal(Signal::CONT);
     frozen.wait_until("it has finished too", || frozen.log().matches("solved").count() == 2);
-    server.wait_until_empty();
+    server.wait_until_the_queue_is_empty();
     assert_eq!(front.read("spool/outbox/p-2.out"), "quick\n");
 }
 
@@ -123,7 +129,7 @@ fn a_server_with_no_room_for_an_answer_is_not_the_fault_of_the_file() {
         (server.machine(None, ""), server.machine(Some("head -c 4000000 /dev/zero"), ""));
     let (worker, daemon) = (worker(&back, "1"), Daemon::start(&front));
     daemon.move_in("p.in", "1\n");
-    daemon.wait_until_waiting("p.in", "insufficient resources");
+    daemon.wait_until_waiting("p.in", "no room for a file");
     worker.wait_until("it has tried six times", || worker.log().matches("solved").count() >= 6);
     back.script("p", "echo small");
     assert_eq!(daemon.answer("p.out"), "small\n");

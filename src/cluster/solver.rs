@@ -1,17 +1,21 @@
 //! Presents the cluster as a [`Solver`] for each problem, so that no driver knows of it.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use log::warn;
 use parking_lot::Mutex;
 
-use super::Sender;
-use super::sender::Request;
-use super::wire::{self, Reply, Work};
+use super::jobs::FATAL_DEATHS;
+use super::needs::{Ability, Needs};
+use super::parcel;
+use super::sender::{Answered, GivenUp, Job, Sender};
+use super::wire::{Declined, Done, Work};
 use crate::config::{Config, ConfigError, NamedProgram};
 use crate::engine::{Engine, compare_tokens, configured_solver};
 use crate::fault::MachineError;
 use crate::job::{Cause, Checker, Comparison, Refusal, Solver, Trace, unique_version};
+use crate::judge::Failure;
 use crate::protocol::Tokens;
 use crate::stop::Stop;
 use crate::text::printable;
@@ -68,9 +72,10 @@ impl Solver for RemoteBuiltIn {
         trace: &mut Trace,
         stop: &Stop,
     ) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
-        let request =
-            Request { problem: self.name(), work: Work::Solve, parts: &[input], version: None };
-        solved(self.sender.send(request, stop)?, trace)
+        solved(
+            send(&self.sender, &Needs::problem(self.name(), None), Work::Solve, &[input], stop)?,
+            trace,
+        )
     }
 
     fn compare(
@@ -113,12 +118,19 @@ impl RemoteProgram {
         if let Some(version) = self.workers_version.get() {
             return Some(version.clone());
         }
-        let mut versions = self.sender.versions(&self.name).into_iter();
+        let workers = self.sender.ask_workers(&Needs::problem(&self.name, None));
+        let versions =
+            workers.iter().filter_map(|worker| Some(worker.problem(&self.name)?.version.clone()));
+        let mut versions = versions.collect::<BTreeSet<_>>().into_iter();
         let version = match (versions.next()?, versions.len()) {
             (only, 0) => only,
             _ => unique_version(),
         };
         Some(self.workers_version.get_or_init(|| version).clone())
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::problem(&self.name, self.reference.as_ref().map(|solver| solver.version()))
     }
 
     /// `version`, together with the way to compare that this machine adds to the workers'.
@@ -172,7 +184,16 @@ impl Solver for RemoteProgram {
     }
 
     fn checker(&self) -> Checker {
-        let known = self.workers_checker.get().copied().or_else(|| self.sender.checker(&self.name));
+        let of_a_worker = || {
+            Some(
+                self.sender
+                    .roster()
+                    .present()
+                    .find_map(|worker| worker.problem(&self.name))?
+                    .checker,
+            )
+        };
+        let known = self.workers_checker.get().copied().or_else(of_a_worker);
         known.map_or(Checker::None, |checker| *self.workers_checker.get_or_init(|| checker))
     }
 
@@ -182,25 +203,11 @@ impl Solver for RemoteProgram {
         trace: &mut Trace,
         stop: &Stop,
     ) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
-        let required = self.reference.as_ref().map(|solver| solver.version());
-        let request = Request {
-            problem: &self.name,
-            work: Work::Solve,
-            parts: &[input],
-            version: required.as_deref(),
+        let result =
+            solved(send(&self.sender, &self.needs(), Work::Solve, &[input], stop)?, trace)?;
+        let Some((worker, ran)) = trace.worker.clone().zip(trace.version.take()) else {
+            return Ok(result);
         };
-        let result = solved(self.sender.send(request, stop)?, trace)?;
-        let Some(worker) = trace.worker.clone() else { return Ok(result) };
-        // A worker of the first release neither declines a job nor says which version it ran.
-        let ran = trace.version.take().or_else(|| self.common_version());
-        let has_run = result.as_ref().err().is_none_or(|refusal| refusal.cause != Cause::TooLarge);
-        if has_run && required.is_some() && ran != required {
-            let (worker, name) = (printable(worker.as_bytes()), printable(self.name.as_bytes()));
-            return Err(MachineError::Unavailable(format!(
-                "worker {worker}: it ran another version of {name}"
-            )));
-        }
-        let ran = ran.unwrap_or_else(unique_version);
         trace.notes.extend(self.note_version(&ran, &worker));
         trace.version = Some(self.with_tokens(ran));
         Ok(result)
@@ -216,40 +223,69 @@ impl Solver for RemoteProgram {
         if self.tokens != Tokens::default() && self.checker() == Checker::None {
             return Ok(compare_tokens(&self.tokens, ours, expected));
         }
-        let required = self.reference.as_ref().map(|solver| solver.version());
-        let parts = &[input, ours, expected];
-        let request = Request {
-            problem: &self.name,
-            work: Work::Compare,
-            parts,
-            version: required.as_deref(),
-        };
-        match self.sender.send(request, stop)? {
-            (Reply::Compared(comparison), message) => Ok(wire::join_message(comparison, &message)),
-            (Reply::Refused(_, refusal), _) => {
-                Ok(Comparison::Failed(refusal.diagnostic.to_string()))
-            }
-            (other, _) => Err(machine_error(other)),
+        match send(&self.sender, &self.needs(), Work::Compare, &[input, ours, expected], stop)?.0 {
+            Done::Compared(comparison) => Ok(comparison),
+            Done::Refused(_, refusal) => Ok(Comparison::Failed(refusal.diagnostic.to_string())),
+            _ => Err(misfit()),
         }
     }
 }
 
+/// What a worker has done, with the one part of its reply. After an error the driver keeps its file,
+/// says why, and asks again.
+fn send(
+    sender: &Sender,
+    needs: &Needs,
+    work: Work,
+    parts: &[&[u8]],
+    stop: &Stop,
+) -> Result<(Done, Vec<u8>), MachineError> {
+    let packed = parcel::pack(&work, parts).map_err(std::io::Error::from)?;
+    let job = Job { needs, packed, files: &[], read: &|_| Err(Failure::mismatch()) };
+    let why = match sender.send(&job, stop) {
+        Ok(Answered { result: Ok(done), mut parts, .. }) => {
+            return Ok((done, parts.pop().unwrap_or_default()));
+        }
+        Ok(Answered {
+            result: Err(Declined::Lacks(why) | Declined::Unable(why)), worker, ..
+        }) => printable(format!("worker {}: {why}", worker.name).as_bytes()),
+        Err(GivenUp::Fatal) => {
+            let message = format!("{FATAL_DEATHS} workers died with this job in hand");
+            return Ok((
+                Done::Refused(Trace::default(), Refusal::new(Cause::Crashed, message)),
+                Vec::new(),
+            ));
+        }
+        Err(GivenUp::Stopped) => return Err(MachineError::Stopped),
+        Err(GivenUp::NoWorker) => why_nobody(sender, needs),
+        Err(GivenUp::Server(why) | GivenUp::NoRoom(why) | GivenUp::TooLarge(why)) => why,
+        Ok(_) | Err(GivenUp::Unreadable(_)) => return Err(misfit()),
+    };
+    Err(MachineError::Unavailable(why))
+}
+
+fn why_nobody(sender: &Sender, needs: &Needs) -> String {
+    let Ability::Problem { name, .. } = &needs.ability else { return String::new() };
+    let other =
+        sender.last_roster().present().find(|worker| worker.problem(name).is_some()).cloned();
+    let advice =
+        other.map(|worker| format!("that of {} is not the sender's version", worker.shown_name()));
+    sender.nobody(&format!("for {}", printable(name.as_bytes())), advice)
+}
+
 fn solved(
-    (reply, answer): (Reply, Vec<u8>),
+    (done, answer): (Done, Vec<u8>),
     trace: &mut Trace,
 ) -> Result<Result<Vec<u8>, Refusal>, MachineError> {
     let result;
-    (*trace, result) = match reply {
-        Reply::Solved(trace) => (trace, Ok(answer)),
-        Reply::Refused(trace, refusal) => (trace, Err(refusal)),
-        other => return Err(machine_error(other)),
+    (*trace, result) = match done {
+        Done::Solved(trace) => (trace, Ok(answer)),
+        Done::Refused(trace, refusal) => (trace, Err(refusal)),
+        _ => return Err(misfit()),
     };
     Ok(result)
 }
 
-fn machine_error(reply: Reply) -> MachineError {
-    MachineError::Unavailable(match reply {
-        Reply::Unable(reason) => printable(reason.as_bytes()),
-        _ => "a worker's reply does not fit its job".to_owned(),
-    })
+fn misfit() -> MachineError {
+    MachineError::Unavailable("a worker's reply does not fit its job".to_owned())
 }

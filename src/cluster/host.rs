@@ -1,6 +1,7 @@
 //! Does a sender's orders on a worker, with the executor that would do the same work for a local run.
 
-use std::collections::HashSet;
+use std::cell::Cell;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Component, Path};
 use std::sync::Arc;
@@ -8,25 +9,28 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::order::{Bundle, Order, Refusal, Reply};
+use super::needs::WorkerInfo;
 use super::speed;
-use super::worker_info::{VERSION, WorkerInfo};
+use super::wire::{Bundle, Declined, Done, Judged, Order};
 use crate::config::{Config, SandboxMode};
-use crate::judge::Error;
 use crate::judge::executor::{Executor, Session};
-use crate::judge::local::Local;
 use crate::judge::open_test::{FileId, LARGEST_TEST, TestDigest, TestHandle};
-use crate::judge::task::{Failure, Outcome};
+use crate::judge::task::HashedTask;
+use crate::judge::{Error, Failure, Local, Outcome};
 use crate::named_locks::NamedLocks;
 use crate::package::{Data, JuryProgram, Test};
 use crate::sandbox::{Blob, Scratch};
+use crate::stop::Stop;
 use crate::toolchain::{Program, Toolchain, blame_odd_names, unpack};
 
-/// How often the speed is measured again while senders ask. A worker may start in a busy spell.
+/// How often the speed is measured again while there are orders. A worker may start in a busy spell.
 const REMEASURE: Duration = Duration::from_secs(10);
 
-/// Gets a file from the sender.
-type Fetch<'a> = &'a dyn Fn(&FileId) -> io::Result<Vec<u8>>;
+/// A turn also ends once its outputs have this many bytes.
+const REPLY_BYTES: usize = 1 << 20;
+
+/// Gets a file from the server, if that has it.
+type Fetch<'a> = &'a dyn Fn(&FileId) -> io::Result<Option<Vec<u8>>>;
 
 /// The part of a worker that runs strangers' code.
 pub(crate) struct Host {
@@ -61,77 +65,117 @@ impl Host {
     }
 
     /// Adds what it can do to `info`.
-    pub(crate) fn complete(&self, info: WorkerInfo) -> WorkerInfo {
+    pub(super) fn complete(&self, info: WorkerInfo) -> WorkerInfo {
         let (languages, sandbox) = (self.local.toolchain().installed(), self.sandbox.clone());
-        WorkerInfo {
-            versions: vec![VERSION],
-            languages,
-            sandbox,
-            speed: self.speed.lock().0,
-            ..info
-        }
+        WorkerInfo { languages, sandbox, speed: self.speed.lock().0, ..info }
     }
 
-    /// Measures its speed again, if that is due. It takes a moment.
-    pub(crate) fn remeasure(&self) {
-        let mut speed = self.speed.lock();
-        if speed.1.elapsed() > REMEASURE {
-            speed.1 = Instant::now();
-            drop(speed);
-            let measured = speed::measure();
-            let mut speed = self.speed.lock();
-            speed.0 = speed.0.max(measured);
-        }
-    }
-
-    /// Returns the reply with its bytes. `fetch` gives the files that the cache lacks.
-    pub(crate) fn perform(&self, order: &Order, fetch: Fetch) -> (Reply, Vec<u8>) {
+    /// Returns the parts of the reply with it. `small_files` came with the order, and `fetch` gives
+    /// the others that the cache lacks.
+    pub(super) fn perform(
+        &self,
+        order: &Order,
+        small_files: Vec<Vec<u8>>,
+        fetch: Fetch,
+        stop: &Stop,
+    ) -> Result<(Done, Vec<Vec<u8>>), Declined> {
+        self.remeasure();
         if let Some(command) = order.forced_by
             && let mut forced_by = self.forced_by.lock()
             && forced_by.insert(command)
         {
             self.local.toolchain().cache.forget();
         }
-        let (folders, build_time, language) = Default::default();
-        let mut job = Job { host: self, fetch, folders, build_time, language };
-        let mut outcome = job.perform(order).map_err(|failure| match failure {
-            Failure::Rejected { errors, .. } => Refusal::Rejected(errors),
-            Failure::Jury(finding) => Refusal::Jury(finding),
-            Failure::NotInstalled(why) => Refusal::Lacks(why),
-            other => Refusal::Unable(other.to_string()),
-        });
-        let bytes = outcome.as_mut().ok().and_then(Outcome::bytes_mut).map(std::mem::take);
+        let small_files =
+            small_files.into_iter().map(|bytes| (FileId::of(&bytes), bytes)).collect();
+        let (folders, language, lacks_a_file) = Default::default();
+        let mut job = Job { host: self, small_files, fetch, folders, language, lacks_a_file };
+        let judged = job.take_turn(order, stop);
         let compiler =
             job.language.and_then(|name| self.local.toolchain().compiler_in_words(&name));
-        (Reply { outcome, compiler, build_time: job.build_time }, bytes.unwrap_or_default())
+        match judged {
+            Ok(mut judged) => {
+                let take = |outcome: &mut Outcome| {
+                    outcome.bytes_mut().map(std::mem::take).unwrap_or_default()
+                };
+                let parts = judged.outcomes.iter_mut().map(take).collect();
+                Ok((Done::Judged(Judged { compiler, ..judged }), parts))
+            }
+            Err(_) if stop.is_raised() => Err(Declined::Unable("it is stopping".to_owned())),
+            Err(_) if job.lacks_a_file.get() => Err(Declined::MissingFile),
+            Err(Failure::Rejected { errors, .. }) => {
+                Ok((Done::Rejected { errors, compiler }, Vec::new()))
+            }
+            Err(Failure::Jury(finding)) => Ok((Done::JuryRejected(finding), Vec::new())),
+            Err(Failure::NotInstalled(why)) => Err(Declined::Lacks(why)),
+            Err(other) => Err(Declined::Unable(other.to_string())),
+        }
+    }
+
+    fn remeasure(&self) {
+        if let Some(mut speed) = self.speed.try_lock().filter(|speed| speed.1.elapsed() > REMEASURE)
+        {
+            *speed = (speed.0.max(speed::measure()), Instant::now());
+        }
     }
 }
 
 /// One order while it is done. What it lays out on disk lasts as long as it does.
 struct Job<'a> {
     host: &'a Host,
+    small_files: HashMap<FileId, Vec<u8>>,
     fetch: Fetch<'a>,
     folders: Vec<Scratch>,
-    build_time: Duration,
     /// That of the setup's own program.
     language: Option<String>,
+    /// Whether the server no longer has a file that was needed.
+    lacks_a_file: Cell<bool>,
 }
 
 impl Job<'_> {
-    fn perform(&mut self, order: &Order) -> Result<Outcome, Failure> {
-        if order.version != VERSION {
-            return Err(Failure::NotInstalled("it is of another release".to_owned()));
-        }
+    /// Does the first task, and those after it for as long as the turn lasts.
+    fn take_turn(&mut self, order: &Order, stop: &Stop) -> Result<Judged, Failure> {
+        let start = Instant::now();
         let session = self.open(order)?;
-        let (test, other) = order.task.files();
+        let (build_time, start) = (start.elapsed(), Instant::now());
+        let (mut outcomes, mut bytes) = (Vec::new(), 0);
+        for task in &order.tasks {
+            let outcome = self.perform(&*session, task);
+            // The signal that stops a service reaches the solution too, and is not its fault.
+            let outcome = outcome.and_then(|outcome| {
+                if stop.is_raised() { Err(Failure::Stopped) } else { Ok(outcome) }
+            });
+            // The next job begins with this task, and will meet its failure again.
+            let mut outcome = match outcome {
+                Err(_) if !outcomes.is_empty() => break,
+                outcome => outcome?,
+            };
+            bytes += outcome.bytes_mut().map_or(0, |bytes| bytes.len());
+            let ends = order.ends_at_failure && outcome.is_failure();
+            outcomes.push(outcome);
+            if ends
+                || bytes > REPLY_BYTES
+                || start.elapsed() >= Order::turn(order.is_probe, build_time)
+            {
+                break;
+            }
+        }
+        Ok(Judged { outcomes, compiler: None, build_time, task_time: start.elapsed() })
+    }
+
+    fn perform(
+        &mut self,
+        session: &(dyn Session + 'static),
+        task: &HashedTask,
+    ) -> Result<Outcome, Failure> {
+        let (test, other) = task.files();
         let test = test.map(|digest| self.test(digest)).transpose()?;
         let other = other.map(|file| self.bytes(file)).transpose()?.map(Blob::from);
         let handle = test.as_ref().map(TestHandle::new);
-        let task = order.task.map(
+        session.perform(&task.map(
             |_| handle.as_ref().ok_or_else(Failure::mismatch),
             |_| other.as_ref().ok_or_else(Failure::mismatch),
-        )?;
-        Ok(session.perform(&task)?.outcome)
+        )?)
     }
 
     /// Two slots that need the same programs build them once, and the second finds them in the cache.
@@ -146,15 +190,14 @@ impl Job<'_> {
         }
         self.language =
             setup.own_program().and_then(|own| host.local.toolchain().language_of(&own.source));
-        let (name, start) = (serde_json::json!(order.setup).to_string(), Instant::now());
-        let session = host.locks.with(&name, || host.local.open(&setup));
-        self.build_time = start.elapsed();
-        session
+        host.locks.with(&serde_json::json!(order.setup).to_string(), || host.local.open(&setup))
     }
 
     /// A file is fetched once and then kept in the cache, which checks its hash at each use.
     fn bytes(&self, file: &FileId) -> io::Result<Vec<u8>> {
-        if file.size > LARGEST_TEST {
+        if let Some(bytes) = self.small_files.get(file) {
+            return Ok(bytes.clone());
+        } else if file.size > LARGEST_TEST {
             return Err(io::Error::other("a file of the order is too large"));
         }
         let cache = &self.host.local.toolchain().cache;
@@ -162,11 +205,11 @@ impl Job<'_> {
             if let Some(bytes) = cache.bytes(&file.hash) {
                 return Ok(bytes);
             }
-            let bytes = (self.fetch)(file)?;
-            let is_intact = cache.put_bytes(&bytes) == file.hash;
-            is_intact
-                .then_some(bytes)
-                .ok_or_else(|| io::Error::other("a file of the order does not have its hash"))
+            let fetched = (self.fetch)(file)?;
+            self.lacks_a_file.set(fetched.is_none());
+            let bytes = fetched.ok_or(io::ErrorKind::NotFound)?;
+            cache.put_bytes(&bytes);
+            Ok(bytes)
         })
     }
 
