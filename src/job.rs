@@ -216,7 +216,7 @@ pub(crate) enum Comparison {
 
 /// Whether a user's checker compares a problem's answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Checker {
+pub(crate) enum CheckerUse {
     None,
     /// It cannot be run on a test that has no answer, and the user must be told of that.
     NeedsAnswer,
@@ -224,7 +224,7 @@ pub(crate) enum Checker {
     NeedsNoAnswer,
 }
 
-impl Checker {
+impl CheckerUse {
     /// `needs_answer` is `None` where there is no checker.
     pub(crate) fn new(needs_answer: Option<bool>) -> Self {
         needs_answer
@@ -250,8 +250,8 @@ pub(crate) trait Solver: Send + Sync {
     /// The limits of the statement that a thorough test set reaches, such as `n = 100000`.
     fn bounds(&self) -> Vec<String>;
 
-    fn checker(&self) -> Checker {
-        Checker::None
+    fn checker(&self) -> CheckerUse {
+        CheckerUse::None
     }
 
     fn solve(

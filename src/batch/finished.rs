@@ -5,7 +5,7 @@ use std::path::Path;
 use super::naming::PlannedTest;
 use super::resume::{Record, Work};
 use crate::engine::Engine;
-use crate::job::{Checker, Choice, ChosenBy, Job, Outcome};
+use crate::job::{CheckerUse, Choice, ChosenBy, Job, Outcome};
 use crate::report::set::{TestResult, Verdict};
 use crate::testset::{Source, Test, relative};
 use crate::text::{excerpt, printable_path};
@@ -18,7 +18,7 @@ pub(super) struct FinishedTest {
     pub(super) result: TestResult,
     /// The version of the solver that ran, where it is known.
     pub(super) version: Option<String>,
-    pub(super) checker: Checker,
+    pub(super) checker: CheckerUse,
     /// Whether nothing but its content said which problem it is.
     pub(super) is_guessed: bool,
     /// Says that its name and its folder name different problems.
@@ -38,7 +38,13 @@ impl FinishedTest {
             expected_link: test.answer.as_ref().and_then(|answer| link(&answer.source)),
             ..TestResult::default()
         };
-        Self { result, version: None, checker: Checker::None, is_guessed: false, naming_note: None }
+        Self {
+            result,
+            version: None,
+            checker: CheckerUse::None,
+            is_guessed: false,
+            naming_note: None,
+        }
     }
 
     pub(super) fn set_choice(&mut self, engine: &Engine, job: &Job, choice: &Choice) {
@@ -64,7 +70,7 @@ impl FinishedTest {
         &mut self,
         planned: &PlannedTest,
         record: &Record,
-        checker: Checker,
+        checker: CheckerUse,
         is_reused: bool,
     ) {
         self.set_work(record.work.clone());
@@ -86,7 +92,7 @@ impl FinishedTest {
 
     /// Whether it was answered, and the configured checker could not be asked.
     pub(super) fn is_unchecked(&self) -> bool {
-        self.checker == Checker::NeedsAnswer
+        self.checker == CheckerUse::NeedsAnswer
             && self.result.output.is_some()
             && self.result.expected.is_none()
     }

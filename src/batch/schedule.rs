@@ -51,21 +51,21 @@ pub(super) fn run_all(
 }
 
 /// One attempt at a test.
-struct Task {
+struct TestJob {
     index: usize,
     /// The bytes to wait for, which an earlier attempt could not have at once.
     memory: u64,
     /// Takes the task to the back of the queue.
-    put_back: Sender<Task>,
+    put_back: Sender<TestJob>,
 }
 
 fn start_workers(
     shared: Arc<Shared>,
     tests: Arc<[PlannedTest]>,
     events: Sender<Event>,
-) -> Result<Pool<Task>, Error> {
+) -> Result<Pool<TestJob>, Error> {
     let workers = shared.options.workers.min(tests.len());
-    let pool = Pool::start(workers, tests.len(), move |task: Task, _| {
+    let pool = Pool::start(workers, tests.len(), move |task: TestJob, _| {
         let Shared { options, stop, .. } = &*shared;
         if stop.is_raised() {
             return;
@@ -82,7 +82,7 @@ fn start_workers(
         match (TestRun { shared: &shared, planned: &tests[task.index], waiting }).run(&mut permit) {
             Ok(done) => tell(Event::Done(task.index, Box::new(done))),
             Err(Halt::NeedsMemory(memory)) => {
-                drop(task.put_back.clone().send(Task { memory, ..task }));
+                drop(task.put_back.clone().send(TestJob { memory, ..task }));
             }
             Err(Halt::Failed(error)) => tell(Event::Failed(error)),
             Err(Halt::Stopped) => {}
@@ -93,10 +93,10 @@ fn start_workers(
 
 /// Queues every test, and then again those that found no room in the budget. So no test waits
 /// behind one that waits for memory.
-fn hand_out(pool: Pool<Task>, tests: usize) {
+fn hand_out(pool: Pool<TestJob>, tests: usize) {
     let (put_back, returned) = crossbeam_channel::unbounded();
     for index in 0..tests {
-        drop(pool.submit(Task { index, memory: 0, put_back: put_back.clone() }));
+        drop(pool.submit(TestJob { index, memory: 0, put_back: put_back.clone() }));
     }
     // The channel closes when the last task is dropped.
     drop(put_back);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::finished::FinishedTest;
 use super::options::Options;
-use crate::job::Checker;
+use crate::job::CheckerUse;
 
 pub(super) fn about(tests: &[&FinishedTest], options: &Options) -> Vec<String> {
     let problems_where = |is_so: fn(&FinishedTest) -> bool| -> BTreeSet<_> {
@@ -27,7 +27,7 @@ pub(super) fn about(tests: &[&FinishedTest], options: &Options) -> Vec<String> {
              without one, set `needs_answer = false` in its table"
         ));
     }
-    let with_checkers = problems_where(|finished| finished.checker != Checker::None);
+    let with_checkers = problems_where(|finished| finished.checker != CheckerUse::None);
     for problem in problems_where(|_| true) {
         let has_checker = with_checkers.contains(problem) || !options.tokens.contains_key(problem);
         if options.has_token_flags && has_checker {

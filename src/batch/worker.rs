@@ -15,7 +15,7 @@ use super::resume::{Compared, Conditions, Record, Records, Work};
 use crate::budget::Permit;
 use crate::engine::{self, Engine};
 use crate::fault::MachineError;
-use crate::job::{Cause, Checker, Choice, Comparison, Job, Outcome, Refusal, Solver};
+use crate::job::{Cause, CheckerUse, Choice, Comparison, Job, Outcome, Refusal, Solver};
 use crate::report::attempt::Attempt;
 use crate::report::set::Difference;
 use crate::report::{OutFolder, Staged};
@@ -234,7 +234,7 @@ impl<'a> TestRun<'a> {
         answered: Answered,
     ) -> Result<Done, Halt> {
         let Self { shared, planned, .. } = *self;
-        let no_answer = (answered.solver.checker() == Checker::NeedsNoAnswer).then_some(&[][..]);
+        let no_answer = (answered.solver.checker() == CheckerUse::NeedsNoAnswer).then_some(&[][..]);
         let compare = |expected| self.compare(&answered, job.bytes, expected);
         let compared = expected.or(no_answer).map(compare).transpose()?;
 

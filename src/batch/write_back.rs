@@ -13,7 +13,7 @@ use super::naming::PlannedTest;
 use super::options::{Error, WriteAnswers};
 use super::warnings::first_and_count;
 use crate::atomic_file::Draft;
-use crate::job::Checker;
+use crate::job::CheckerUse;
 use crate::report::OutFolder;
 use crate::report::set::Verdict;
 use crate::sys::durable;
@@ -112,7 +112,7 @@ fn want<'a>(
     let test = &planned.test;
     // Without a checker, a mismatch says only that the set's answer is not the program's.
     let is_disputed =
-        finished.result.verdict == Verdict::Mismatch && finished.checker == Checker::None;
+        finished.result.verdict == Verdict::Mismatch && finished.checker == CheckerUse::None;
     if finished.result.output.is_none() || (finished.is_rejected() && !is_disputed) {
         return None;
     }

@@ -19,4 +19,4 @@ pub(crate) use grammar::is_grammar;
 pub(crate) use points::FullMarks;
 pub(crate) use program::JuryExecutable;
 pub(crate) use question::Question;
-pub(crate) use validator::{Sample, Validator, Validity};
+pub(crate) use validator::{Validator, ValidatorInput, Validity};

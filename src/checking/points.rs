@@ -31,11 +31,18 @@ impl FullMarks {
         let full = match self {
             Self::Unscaled => return Ok(Assessment::Ruled(ruling)),
             Self::Points(full) => full,
-            Self::OfAnswer => match on_answer()?.map(|ruling| (ruling.decision, ruling.score)) {
-                Some((Decision::Accepted | Decision::Partial, Some(Score::Points(full)))) => full,
+            Self::OfAnswer => match on_answer()? {
+                Some(failed @ Ruling { decision: Decision::JuryFailure(_), .. }) => {
+                    return Ok(Assessment::Ruled(failed));
+                }
+                Some(Ruling {
+                    decision: Decision::Accepted | Decision::Partial,
+                    score: Some(Score::Points(full)),
+                    ..
+                }) => full,
                 _ if points < 1.0 => 1.0,
                 // The checker accepts a perfect output without points, so these are a percentage.
-                Some((Decision::Accepted, _)) => 100.0,
+                Some(Ruling { decision: Decision::Accepted, .. }) => 100.0,
                 _ if points > 1.0 => 100.0,
                 _ => return Ok(Assessment::Undecided(TestFault::UnknownScale)),
             },

@@ -30,7 +30,7 @@ pub(crate) enum Validator {
 
 /// A text to validate, with all that its test gives a validator.
 #[derive(Clone, Copy)]
-pub(crate) struct Sample<'a> {
+pub(crate) struct ValidatorInput<'a> {
     pub(crate) text: &'a Blob<'a>,
     /// The input, where `text` is an answer to it.
     pub(crate) input: Option<&'a Blob<'a>>,
@@ -58,7 +58,7 @@ pub(crate) enum Objection {
     Ended { how: String, stdout: Vec<String>, stderr: Vec<String> },
 }
 
-impl<'a> Sample<'a> {
+impl<'a> ValidatorInput<'a> {
     /// An input whose test has no settings of its own.
     pub(crate) fn new(text: &'a Blob) -> Self {
         Self { text, input: None, args: &[], files: &[] }
@@ -95,7 +95,7 @@ impl Validator {
         }
     }
 
-    pub(crate) fn validate(&self, sample: Sample) -> io::Result<Validity> {
+    pub(crate) fn validate(&self, sample: ValidatorInput) -> io::Result<Validity> {
         let text = sample.text.whole()?;
         let scratch = || {
             let scratch = Scratch::new()?;
@@ -185,7 +185,7 @@ impl std::fmt::Display for Objection {
 /// In every protocol, a validator reads its text on standard input.
 fn run(
     program: &JuryExecutable,
-    sample: Sample,
+    sample: ValidatorInput,
     text: &[u8],
     scratch: &Scratch,
 ) -> io::Result<Finished> {

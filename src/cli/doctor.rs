@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use super::judgement::classify;
+use super::judgement::with_exit_code;
 use super::setup::Engines;
 use super::{Exit, Global, describe, print, status};
 use crate::config::Config;
@@ -34,7 +34,7 @@ pub(super) fn run(global: &Global, Args { root }: Args) -> anyhow::Result<ExitCo
     line("config", shown)?;
 
     let tests_work =
-        show_tests(&JuryCache::new(&config, &folders).map_err(|it| classify(global, it))?)?;
+        show_tests(&JuryCache::new(&config, &folders).map_err(|it| with_exit_code(global, it))?)?;
     let diagnoses = Spool::new(folders).diagnose();
     if diagnoses.is_empty() {
         line("folders", "all can be used")?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::Global;
-use super::judgement::{Judging, RunArgs, classify};
+use super::judgement::{Judging, RunArgs, with_exit_code};
 use super::overrides::OverrideArgs;
 use crate::config::Feedback;
 use crate::judge::{Class, Extent, Request};
@@ -46,12 +46,12 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let Args { solutions, problem, tests, overrides, run, .. } = args;
     let (overrides, out) = (overrides.into(), run.out.clone());
     let request = Request { solutions, problem, tests, overrides, extent, out };
-    let class = Class::gather(&config, request).map_err(|error| classify(global, error))?;
+    let class = Class::gather(&config, request).map_err(|error| with_exit_code(global, error))?;
 
     let judging = Judging::begin(&config, run)?;
     let shard = judging.shard(|| class.fingerprint());
     let judged = class.judge(|name| judging.holds(name), judging.context());
-    let mut judgement = judged.map_err(|error| classify(global, error))?;
+    let mut judgement = judged.map_err(|error| with_exit_code(global, error))?;
     judgement.shard = shard;
     let has_samples = judgement.problems.iter().flat_map(|it| &it.excerpts).any(|it| it.sample);
     let failures = judgement.solutions.iter().filter(|it| it.failing_test.is_some()).count();

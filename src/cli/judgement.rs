@@ -122,7 +122,7 @@ pub(super) fn present(judgement: &Judgement, page: &Path, json: bool) -> anyhow:
 }
 
 /// Wraps an error so that it leads to the right exit code.
-pub(super) fn classify(global: &Global, error: judge::Error) -> anyhow::Error {
+pub(super) fn with_exit_code(global: &Global, error: judge::Error) -> anyhow::Error {
     match error {
         judge::Error::UnknownProblem(why) => global.unknown_problem(why).into(),
         judge::Error::Usage(why) => UsageError(why).into(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::judgement::classify;
+use super::judgement::with_exit_code;
 use super::{Exit, Global, UsageError, print, say};
 use crate::judge::JuryCache;
 use crate::spool::{Intake, Requeued};
@@ -28,7 +28,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
         return Err(UsageError(why.to_owned()).into());
     }
     let juries =
-        JuryCache::new(&config, spool.folders()).map_err(|error| classify(global, error))?;
+        JuryCache::new(&config, spool.folders()).map_err(|error| with_exit_code(global, error))?;
     let problem = args.problem.map(|name| juries.problem_called(&name));
     let problem = problem.transpose().map_err(UsageError)?;
 

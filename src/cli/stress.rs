@@ -10,15 +10,16 @@ use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use parking_lot::Mutex;
 
-use super::judgement::classify;
+use super::judgement::with_exit_code;
 use super::overrides::OverrideArgs;
 use super::{Exit, Global, describe, print, say};
 use crate::config::{Config, parse_duration};
 use crate::judge::{self, Jury, Overrides, Purpose};
 use crate::protocol::Protocol;
 use crate::stress::{
-    self, Failure, Fault, Found, Options, Outcome, Programs, Progress, Sources, account,
+    self, Counterexample, Fault, Found, Options, Programs, Progress, SearchResult, Sources, account,
 };
+use crate::testset;
 use crate::text::{printable_path, shell_word};
 use crate::toolchain::Toolchain;
 
@@ -92,7 +93,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let is_interrupted = options.stop.is_raised();
     let exit = match outcome {
         Ok(outcome) => present(&outcome, is_interrupted, &repeat, out.as_deref())?,
-        Err(Fault::Setup(error)) => return Err(classify(global, error)),
+        Err(Fault::Setup(error)) => return Err(with_exit_code(global, error)),
         Err(Fault::Stopped) => Exit::Interrupted,
         Err(fault) => {
             say(&account::of_fault(&fault));
@@ -107,7 +108,7 @@ fn build(config: &Config, args: Args, options: &Options) -> Result<Programs, Fau
     let Args { solution, problem, tests, generator, validator, overrides, from, out, .. } = args;
     let overrides = Overrides::from(overrides);
     let named = [&tests, &generator, &validator, &from, &out].into_iter().flatten();
-    let secret = named.chain(overrides.programs()).cloned().collect();
+    let secret = named.chain(overrides.programs()).flat_map(|path| testset::places(path)).collect();
     let toolchain = Arc::new(Toolchain::new(config, secret)?);
     toolchain.sandbox_layers()?;
 
@@ -130,7 +131,7 @@ fn build(config: &Config, args: Args, options: &Options) -> Result<Programs, Fau
 }
 
 fn present(
-    outcome: &Outcome,
+    outcome: &SearchResult,
     is_interrupted: bool,
     repeat: &str,
     out: Option<&Path>,
@@ -160,7 +161,7 @@ fn present_found(
 }
 
 /// Prints the best input so far and exits, unless the search ends by itself soon.
-fn give_up_waiting(best: &Mutex<Option<Failure>>, repeat: &str, out: Option<&Path>) {
+fn give_up_waiting(best: &Mutex<Option<Counterexample>>, repeat: &str, out: Option<&Path>) {
     std::thread::sleep(GRACE);
     // The lock is held to the end, so that the other thread prints nothing.
     let mut best = best.lock();
@@ -188,7 +189,7 @@ fn repeat_command(seed: Option<u64>) -> String {
 /// Progress on standard error. It draws itself only on a terminal.
 struct Status {
     bar: ProgressBar,
-    best: Arc<Mutex<Option<Failure>>>,
+    best: Arc<Mutex<Option<Counterexample>>>,
 }
 
 impl Status {
@@ -209,7 +210,7 @@ impl Progress for Status {
         self.bar.suspend(|| say(&format!("note: {note}\n")));
     }
 
-    fn found(&self, failure: &Failure) {
+    fn found(&self, failure: &Counterexample) {
         *self.best.lock() = Some(failure.clone());
         let size = ByteSize(failure.candidate.input.len() as u64);
         if self.bar.message().is_empty() {

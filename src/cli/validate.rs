@@ -11,7 +11,7 @@ use anyhow::anyhow;
 use super::batch::{SetArgs, classify};
 use super::input::{self, Input};
 use super::{Exit, Global, UsageError, print, say, setup};
-use crate::checking::{JuryExecutable, Sample, Validator, Validity};
+use crate::checking::{JuryExecutable, Validator, ValidatorInput, Validity};
 use crate::config::Config;
 use crate::engine::Engine;
 use crate::job::{Cause, Job, Refusal};
@@ -157,7 +157,7 @@ impl Validation<'_> {
             let help = "give its table in the config a `validator`";
             return Ok(Err(Finding::Undecided(why.with_help(help))));
         };
-        let validity = validator.validate(Sample::new(&bytes.into()));
+        let validity = validator.validate(ValidatorInput::new(&bytes.into()));
         Ok(match validity.map_err(|why| anyhow!("cannot validate {}: {why}", input.shown))? {
             Validity::Valid => Ok(problem),
             Validity::Refused(objection) => Err(Finding::Invalid(objection.into_diagnostic())),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::judgement::{Judging, RunArgs, classify};
+use super::judgement::{Judging, RunArgs, with_exit_code};
 use super::{Global, UsageError};
 use crate::judge::Error;
 use crate::verify::Contest;
@@ -21,7 +21,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let config = global.config()?;
     let contest = Contest::gather(&config, &args.packages).map_err(|error| match error {
         Error::Usage(why) => UsageError(why).into(),
-        other => classify(global, other),
+        other => with_exit_code(global, other),
     })?;
 
     let judging = Judging::begin(&config, args.run)?;

@@ -27,7 +27,7 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     };
     let engine = setup::local_engine(&config)?;
     let host = cluster.solutions.then(|| crate::cluster::Host::new(&config)).transpose();
-    let host = host.map_err(|error| super::judgement::classify(global, error))?;
+    let host = host.map_err(|error| super::judgement::with_exit_code(global, error))?;
     let stop =
         super::stop_on_signal(0, || log::info!("stopping once the jobs in hand are finished"))?;
     crate::cluster::serve(&config, cluster, engine, host, config.workers(args.workers), stop)??;

@@ -41,7 +41,7 @@ const SHORTEST_BUILD: Duration = Duration::from_millis(100);
 /// A job is given up when every able worker has failed it this often.
 const FATAL_FAILURES: usize = 3;
 
-struct Cluster {
+struct ClusterExecutor {
     judges: Arc<Judges>,
     /// It runs a checker that is a command of this machine's config, which no worker has.
     local: Local,
@@ -61,12 +61,12 @@ struct ClusterSession {
     language: Option<String>,
     /// The checker, if only this machine has it.
     own_checker: Option<Box<dyn Session>>,
-    learnt: Mutex<Learnt>,
+    stats: Mutex<SessionStats>,
 }
 
 /// What the replies so far have shown.
 #[derive(Clone)]
-struct Learnt {
+struct SessionStats {
     needs: Needs,
     /// Why the last worker was ruled out.
     lack: Option<String>,
@@ -79,7 +79,7 @@ struct Learnt {
 
 impl Remote for Judges {
     fn executor(self: Arc<Self>, local: Local, stop: &Stop, force: bool) -> Box<dyn Executor> {
-        Box::new(Cluster { judges: self, local, stop: stop.clone(), force })
+        Box::new(ClusterExecutor { judges: self, local, stop: stop.clone(), force })
     }
 
     fn records(&self) -> Vec<WorkerRecord> {
@@ -94,7 +94,7 @@ impl Remote for Judges {
     }
 }
 
-impl Executor for Cluster {
+impl Executor for ClusterExecutor {
     fn open(&self, setup: &Setup) -> Result<Box<dyn Session>, Failure> {
         let (setup, own_checker) = self.keep_back_configured_checker(setup)?;
         let (mut archives, mut requirements) = (HashMap::new(), Vec::new());
@@ -108,18 +108,18 @@ impl Executor for Cluster {
             Ok::<_, Failure>(bundle)
         })?;
         let languages = requirements.iter().flat_map(|program| &program.needs);
+        if languages.clone().any(|need| need.is_guess) {
+            self.judges.wait_for_worker(&Needs::languages(Vec::new()), &self.stop)?;
+        }
         let languages = languages.filter(|need| !need.is_guess || self.judges.offers(need));
         let needs = Needs::languages(languages.cloned().collect());
         // What is cached counts only if a worker has the same tools, so one has to be here.
-        let mut wait = self.judges.wait(&self.stop);
-        while !archives.is_empty()
-            && let Some(obstacle) = self.judges.obstacle(&needs, None, true)
-        {
-            wait.bear(obstacle)?;
+        if !archives.is_empty() {
+            self.judges.wait_for_worker(&needs, &self.stop)?;
         }
         self.judges.mention_speeds();
         let (lack, tasks_done, task_time, has_idle_workers) = Default::default();
-        let learnt = Learnt {
+        let stats = SessionStats {
             needs,
             lack,
             build_time: SHORTEST_BUILD,
@@ -137,7 +137,7 @@ impl Executor for Cluster {
             setup: bundled,
             archives,
             own_checker,
-            learnt: Mutex::new(learnt),
+            stats: Mutex::new(stats),
         }))
     }
 
@@ -151,7 +151,7 @@ impl Executor for Cluster {
     }
 }
 
-impl Cluster {
+impl ClusterExecutor {
     /// `setup` without a checker that is a configured command, and a session for that checker.
     fn keep_back_configured_checker(
         &self,
@@ -225,11 +225,11 @@ impl Session for ClusterSession {
             Ok(Done::JuryRejected(finding)) => return Err(Failure::Jury(finding)),
             _ => return Err(Failure::mismatch()),
         };
-        let mut learnt = self.learnt.lock();
-        learnt.build_time = learnt.build_time.max(build_time);
-        learnt.tasks_done += outcomes.len() as u32;
-        learnt.task_time += task_time;
-        drop(learnt);
+        let mut stats = self.stats.lock();
+        stats.build_time = stats.build_time.max(build_time);
+        stats.tasks_done += outcomes.len() as u32;
+        stats.task_time += task_time;
+        drop(stats);
 
         let (origin, tools) = (origin(compiler), Some(self.tools_on(&worker)));
         let complete = |((outcome, bytes), task)| {
@@ -249,22 +249,22 @@ impl Session for ClusterSession {
 
     /// An outcome holds while some worker has the tools that gave it.
     fn would_repeat(&self, Performed { tools, .. }: &Performed) -> bool {
-        let able = self.judges.able(&self.learnt.lock().needs);
+        let able = self.judges.able(&self.stats.lock().needs);
         tools.as_ref().is_none_or(|tools| able.iter().any(|worker| self.tools_on(worker) == *tools))
     }
 
     fn allowance(&self, tests: usize, solutions: usize) -> Allowance {
-        let mut learnt = self.learnt.lock();
-        let slots: usize = self.judges.able(&learnt.needs).iter().map(|worker| worker.slots).sum();
+        let mut stats = self.stats.lock();
+        let slots: usize = self.judges.able(&stats.needs).iter().map(|worker| worker.slots).sum();
         let share = slots.div_ceil(solutions.max(1)).max(1);
-        learnt.has_idle_workers = share > 1;
-        let Some(test_time) = learnt.task_time.checked_div(learnt.tasks_done) else {
+        stats.has_idle_workers = share > 1;
+        let Some(test_time) = stats.task_time.checked_div(stats.tasks_done) else {
             return Allowance { slices: 1, tests: SLICE_TESTS };
         };
         let tests_in = |time: Duration| time.div_duration_f64(test_time).ceil() as usize;
-        let slices = (tests / tests_in(learnt.build_time).max(1)).clamp(1, share);
+        let slices = (tests / tests_in(stats.build_time).max(1)).clamp(1, share);
         // A worker would not get to the rest, and sending them costs time.
-        let most = tests_in(2 * Order::turn(false, learnt.build_time)).min(SLICE_TESTS);
+        let most = tests_in(2 * Order::turn(false, stats.build_time)).min(SLICE_TESTS);
         Allowance { slices, tests: tests.div_ceil(slices).min(most) }
     }
 }
@@ -276,19 +276,25 @@ impl ClusterSession {
         let read = |file: &FileId| self.read(file, slice.tasks.iter().zip(&tasks));
         let (small, files): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| file.size <= SMALL_FILE);
-        let packed =
-            self.pack(slice, tasks.clone(), small.iter().map(read).collect::<Result<_, _>>()?)?;
+        let packed = self.pack(
+            slice,
+            tasks.clone(),
+            small
+                .iter()
+                .map(|file| self.judges.small_file(file, read))
+                .collect::<Result<_, _>>()?,
+        )?;
 
         let (sender, mut wait) = (&self.judges.sender, self.judges.wait(&self.stop));
         // The workers that this one job avoids, for as long as there are others.
         let mut avoided = BTreeSet::new();
         let (mut failed_rounds, mut rejection) = (0, None::<Answered>);
         loop {
-            let Learnt { needs: all, lack, tasks_done, .. } = self.learnt.lock().clone();
+            let SessionStats { needs: all, lack, tasks_done, .. } = self.stats.lock().clone();
             if let Some(obstacle) =
                 self.judges.obstacle(&all, lack.as_deref(), tasks_done > 0 || lack.is_none())
             {
-                wait.bear(obstacle)?;
+                wait.pause_or_fail(obstacle)?;
                 continue;
             }
             let has_others = |avoided: &BTreeSet<u64>| {
@@ -300,13 +306,19 @@ impl ClusterSession {
             let mut needs = all.clone();
             needs.except.extend(&avoided);
             let answered = match sender.send(
-                &Job { needs: &needs, packed: packed.clone(), files: &files, read: &read },
+                &Job {
+                    needs: &needs,
+                    packed: packed.clone(),
+                    files: &files,
+                    read: &read,
+                    outlasts_stop: false,
+                },
                 &self.stop,
             ) {
                 Ok(answered) => answered,
                 Err(GivenUp::NoWorker) => continue,
                 Err(GivenUp::Server(why) | GivenUp::NoRoom(why)) => {
-                    wait.bear(Obstacle::Passing(why))?;
+                    wait.pause_or_fail(Obstacle::Temporary(why))?;
                     continue;
                 }
                 Err(GivenUp::TooLarge(why)) => return Err(io::Error::other(why).into()),
@@ -320,23 +332,20 @@ impl ClusterSession {
             };
             wait = self.judges.wait(&self.stop);
             let worker = Arc::clone(&answered.worker);
-            let said = |why: &str| {
-                format!("the worker {} says: {}", worker.shown_name(), printable(why.as_bytes()))
-            };
             match &answered.result {
-                Err(Declined::Lacks(why)) => self.rule_out(&[worker.id], said(why)),
-                Err(Declined::Unable(why)) => {
-                    sender.warnings.warn(said(why));
+                Err(Declined::MissingTool(why)) => self.rule_out(&[worker.id], worker.says(why)),
+                Err(Declined::Failed(why)) => {
+                    sender.warnings.warn(worker.says(why));
                     avoided.insert(worker.id);
                     failed_rounds += usize::from(!has_others(&avoided));
                     if failed_rounds == FATAL_FAILURES {
-                        return Err(io::Error::other(said(why)).into());
+                        return Err(io::Error::other(worker.says(why)).into());
                     }
                 }
                 // A compiler may be too old. So a program is rejected only if no worker has built it,
                 // and one with other tools agrees.
                 Ok(Done::Rejected { .. } | Done::JuryRejected(_)) if tasks_done > 0 => {
-                    self.distrust(&worker)
+                    self.distrust(&worker, &[worker.id])
                 }
                 Ok(Done::Rejected { .. } | Done::JuryRejected(_)) => {
                     avoided.extend(self.alike(&worker));
@@ -346,7 +355,9 @@ impl ClusterSession {
                     rejection = Some(answered);
                 }
                 _ => {
-                    rejection.iter().for_each(|rejection| self.distrust(&rejection.worker));
+                    rejection.iter().for_each(|Answered { worker, .. }| {
+                        self.distrust(worker, &self.alike(worker))
+                    });
                     sender.last_roster().note_work(&worker);
                     return Ok(answered);
                 }
@@ -379,7 +390,7 @@ impl ClusterSession {
         tasks: Vec<HashedTask>,
         small_files: Vec<Vec<u8>>,
     ) -> io::Result<bytes::Bytes> {
-        let Learnt { tasks_done, has_idle_workers, .. } = *self.learnt.lock();
+        let SessionStats { tasks_done, has_idle_workers, .. } = *self.stats.lock();
         let order = Order {
             setup: self.setup.clone(),
             tasks,
@@ -413,7 +424,7 @@ impl ClusterSession {
             .ok_or_else(changed)
     }
 
-    /// A worker's `outcome` with its `bytes`, once a checker that only this machine has is heard too.
+    /// Puts a worker's `outcome` together with its `bytes`, and runs a checker that only this machine has.
     fn complete(
         &self,
         outcome: Outcome,
@@ -435,7 +446,7 @@ impl ClusterSession {
 
     /// The same on two workers that would build and run the programs in the same way.
     fn tools_on(&self, worker: &WorkerInfo) -> String {
-        let needs = self.learnt.lock().needs.clone();
+        let needs = self.stats.lock().needs.clone();
         let is_used =
             |language: &&_| needs.needed_languages().iter().any(|need| need.is_met_by(language));
         let tools = worker.languages.iter().filter(is_used).map(|language| language.tools.clone());
@@ -446,25 +457,26 @@ impl ClusterSession {
     /// The ids of `worker` and of all that have the same tools.
     fn alike(&self, worker: &WorkerInfo) -> Vec<u64> {
         let tools = self.tools_on(worker);
-        let needs = self.learnt.lock().needs.clone();
+        let needs = self.stats.lock().needs.clone();
         let others =
             self.judges.able(&needs).into_iter().filter(|other| self.tools_on(other) == tools);
         others.map(|other| other.id).chain([worker.id]).collect()
     }
 
-    fn distrust(&self, worker: &WorkerInfo) {
+    /// Rules out the workers with these `ids`, since `worker` has rejected what another has built.
+    fn distrust(&self, worker: &WorkerInfo, ids: &[u64]) {
         let why = format!(
             "the worker {} fails with a program that works on another",
             worker.shown_name()
         );
         self.judges.sender.warnings.warn(why.clone());
-        self.rule_out(&self.alike(worker), why);
+        self.rule_out(ids, why);
     }
 
     fn rule_out(&self, workers: &[u64], why: String) {
-        let mut learnt = self.learnt.lock();
-        learnt.needs.except.extend(workers);
-        learnt.lack = Some(why);
+        let mut stats = self.stats.lock();
+        stats.needs.except.extend(workers);
+        stats.lack = Some(why);
     }
 }
 

@@ -13,9 +13,9 @@ pub(super) const BUCKET: &str = "SOLVERD_FILES";
 
 const LARGEST_MESSAGE: usize = 256 << 10;
 
-/// A file that the bucket could not hold even if it were empty.
+/// Files that the bucket could not hold even if it were empty.
 #[derive(Debug, thiserror::Error)]
-#[error("it has no room for a file of {}; raise `cluster.max_bytes`", ByteSize(*.0))]
+#[error("it has no room for the {} of one job; raise `cluster.max_bytes`", ByteSize(*.0))]
 pub(super) struct TooLarge(u64);
 
 pub(super) struct Files {
@@ -36,6 +36,10 @@ impl Files {
         u64::try_from(self.stream.cached_info().config.max_bytes).unwrap_or(u64::MAX) / 10 * 9
     }
 
+    pub(super) fn require_room(&self, bytes: u64) -> Result<(), Error> {
+        if bytes > self.capacity() { Err(TooLarge(bytes).into()) } else { Ok(()) }
+    }
+
     /// Whether the server has all of `file`.
     pub(super) async fn has(&self, file: &FileId) -> Result<bool, Error> {
         let Some(object) = self.object(file).await? else { return Ok(false) };
@@ -44,9 +48,7 @@ impl Files {
     }
 
     pub(super) async fn put(&self, file: &FileId, mut bytes: &[u8]) -> Result<(), Error> {
-        if file.size > self.capacity() {
-            return Err(TooLarge(file.size).into());
-        }
+        self.require_room(file.size)?;
         let (name, chunk_size) = (file.hash.clone(), Some(self.message_size));
         self.store
             .put(ObjectMetadata { name, chunk_size, ..Default::default() }, &mut bytes)

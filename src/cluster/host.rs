@@ -29,8 +29,8 @@ const REMEASURE: Duration = Duration::from_secs(10);
 /// A turn also ends once its outputs have this many bytes.
 const REPLY_BYTES: usize = 1 << 20;
 
-/// Gets a file from the server, if that has it.
-type Fetch<'a> = &'a dyn Fn(&FileId) -> io::Result<Option<Vec<u8>>>;
+/// Gets a file from the server.
+type Fetch<'a> = &'a dyn Fn(&FileId) -> Result<Vec<u8>, Declined>;
 
 /// The part of a worker that runs strangers' code.
 pub(crate) struct Host {
@@ -88,11 +88,11 @@ impl Host {
         }
         let small_files =
             small_files.into_iter().map(|bytes| (FileId::of(&bytes), bytes)).collect();
-        let (folders, language, lacks_a_file) = Default::default();
-        let mut job = Job { host: self, small_files, fetch, folders, language, lacks_a_file };
-        let judged = job.take_turn(order, stop);
+        let (folders, language, unfetched) = Default::default();
+        let mut turn = Turn { host: self, small_files, fetch, folders, language, unfetched };
+        let judged = turn.take(order, stop);
         let compiler =
-            job.language.and_then(|name| self.local.toolchain().compiler_in_words(&name));
+            turn.language.and_then(|name| self.local.toolchain().compiler_in_words(&name));
         match judged {
             Ok(mut judged) => {
                 let take = |outcome: &mut Outcome| {
@@ -101,14 +101,15 @@ impl Host {
                 let parts = judged.outcomes.iter_mut().map(take).collect();
                 Ok((Done::Judged(Judged { compiler, ..judged }), parts))
             }
-            Err(_) if stop.is_raised() => Err(Declined::Unable("it is stopping".to_owned())),
-            Err(_) if job.lacks_a_file.get() => Err(Declined::MissingFile),
+            Err(_) if stop.is_raised() => Err(Declined::Retry("it is stopping".to_owned())),
             Err(Failure::Rejected { errors, .. }) => {
                 Ok((Done::Rejected { errors, compiler }, Vec::new()))
             }
             Err(Failure::Jury(finding)) => Ok((Done::JuryRejected(finding), Vec::new())),
-            Err(Failure::NotInstalled(why)) => Err(Declined::Lacks(why)),
-            Err(other) => Err(Declined::Unable(other.to_string())),
+            Err(Failure::NotInstalled(why)) => Err(Declined::MissingTool(why)),
+            Err(other) => {
+                Err(turn.unfetched.take().unwrap_or_else(|| Declined::Failed(other.to_string())))
+            }
         }
     }
 
@@ -121,20 +122,20 @@ impl Host {
 }
 
 /// One order while it is done. What it lays out on disk lasts as long as it does.
-struct Job<'a> {
+struct Turn<'a> {
     host: &'a Host,
     small_files: HashMap<FileId, Vec<u8>>,
     fetch: Fetch<'a>,
     folders: Vec<Scratch>,
     /// That of the setup's own program.
     language: Option<String>,
-    /// Whether the server no longer has a file that was needed.
-    lacks_a_file: Cell<bool>,
+    /// Why a file could not be had from the server.
+    unfetched: Cell<Option<Declined>>,
 }
 
-impl Job<'_> {
+impl Turn<'_> {
     /// Does the first task, and those after it for as long as the turn lasts.
-    fn take_turn(&mut self, order: &Order, stop: &Stop) -> Result<Judged, Failure> {
+    fn take(&mut self, order: &Order, stop: &Stop) -> Result<Judged, Failure> {
         let start = Instant::now();
         let session = self.open(order)?;
         let (build_time, start) = (start.elapsed(), Instant::now());
@@ -205,9 +206,10 @@ impl Job<'_> {
             if let Some(bytes) = cache.bytes(&file.hash) {
                 return Ok(bytes);
             }
-            let fetched = (self.fetch)(file)?;
-            self.lacks_a_file.set(fetched.is_none());
-            let bytes = fetched.ok_or(io::ErrorKind::NotFound)?;
+            let bytes = (self.fetch)(file).map_err(|declined| {
+                self.unfetched.set(Some(declined));
+                io::ErrorKind::NotFound
+            })?;
             cache.put_bytes(&bytes);
             Ok(bytes)
         })

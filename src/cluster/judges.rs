@@ -1,12 +1,16 @@
 //! Waits for a worker that can run some programs, or else says why none can.
 
+use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::needs::{Needs, WorkerInfo};
-use super::sender::Sender;
+use super::sender::{REMEMBERED_FILES, Sender};
 use crate::judge::Failure;
+use crate::judge::open_test::FileId;
 use crate::judge::record::speed_difference;
 use crate::stop::Stop;
 use crate::toolchain::Need;
@@ -23,29 +27,55 @@ pub(crate) struct Judges {
     pub(super) sender: Arc<Sender>,
     /// Whether to warn and wait while no worker can take a job, and not to fail.
     pub(super) waits: bool,
+    small_files: Mutex<HashMap<FileId, Vec<u8>>>,
 }
 
 /// Why no worker will take a job as things stand.
 pub(super) enum Obstacle {
-    Passing(String),
-    Lasting(String),
+    Temporary(String),
+    Permanent(String),
 }
 
 /// One job's wait, however its obstacle changes.
 pub(super) struct Wait<'a> {
     judges: &'a Judges,
     stop: &'a Stop,
-    /// Whether the obstacle is a lasting one, and since when.
+    /// Whether the obstacle is a permanent one, and since when.
     blocked: Option<(bool, Instant)>,
 }
 
 impl Judges {
     pub(crate) fn new(sender: Arc<Sender>, waits: bool) -> Self {
-        Self { sender, waits }
+        Self { sender, waits, small_files: Mutex::default() }
     }
 
     pub(super) fn wait<'a>(&'a self, stop: &'a Stop) -> Wait<'a> {
         Wait { judges: self, stop, blocked: None }
+    }
+
+    pub(super) fn wait_for_worker(&self, needs: &Needs, stop: &Stop) -> Result<(), Failure> {
+        let mut wait = self.wait(stop);
+        while let Some(obstacle) = self.obstacle(needs, None, true) {
+            wait.pause_or_fail(obstacle)?;
+        }
+        Ok(())
+    }
+
+    /// The bytes of a `file` that travels in each job. They are kept, since to `read` them may take
+    /// the whole of a large test.
+    pub(super) fn small_file(
+        &self,
+        file: &FileId,
+        read: impl FnOnce(&FileId) -> Result<Vec<u8>, Failure>,
+    ) -> Result<Vec<u8>, Failure> {
+        let mut kept = self.small_files.lock();
+        if kept.len() == REMEMBERED_FILES {
+            kept.clear();
+        }
+        if !kept.contains_key(file) {
+            kept.insert(file.clone(), read(file)?);
+        }
+        Ok(kept[file].clone())
     }
 
     /// The workers that are here, or why none of them runs solutions.
@@ -89,17 +119,17 @@ impl Judges {
             .for_each(|words| self.sender.warnings.warn(words));
     }
 
-    /// `lack` is why workers were ruled out. `has_hope` tells whether one that has left might do.
+    /// `lack` is why workers were ruled out. `may_return` tells whether one that has left might do.
     pub(super) fn obstacle(
         &self,
         needs: &Needs,
         lack: Option<&str>,
-        has_hope: bool,
+        may_return: bool,
     ) -> Option<Obstacle> {
         let workers = match self.present() {
             Ok(workers) if workers.iter().any(|worker| needs.are_met_by(worker)) => return None,
             Ok(workers) => workers,
-            Err(why) => return Some(Obstacle::Passing(why)),
+            Err(why) => return Some(Obstacle::Temporary(why)),
         };
         let languages = needs.needed_languages();
         let missing = languages.iter().find(|need| !workers.iter().any(|worker| worker.has(need)));
@@ -112,28 +142,28 @@ impl Judges {
             }
         };
         let roster = self.sender.last_roster();
-        Some(match roster.ever_seen().find(|worker| has_hope && needs.are_met_by(worker)) {
+        Some(match roster.ever_seen().find(|worker| may_return && needs.are_met_by(worker)) {
             // It may only be restarting, and that must not cost a solution its verdict.
-            Some(gone) => Obstacle::Passing(format!("{} has left, and {why}", gone.shown_name())),
-            None => Obstacle::Lasting(why),
+            Some(gone) => Obstacle::Temporary(format!("{} has left, and {why}", gone.shown_name())),
+            None => Obstacle::Permanent(why),
         })
     }
 }
 
 impl Wait<'_> {
     /// Pauses before the next try, unless it is time to give up.
-    pub(super) fn bear(&mut self, obstacle: Obstacle) -> Result<(), Failure> {
-        let is_lasting = matches!(obstacle, Obstacle::Lasting(_));
-        self.blocked.take_if(|(was_lasting, _)| *was_lasting != is_lasting);
-        let time = self.blocked.get_or_insert((is_lasting, Instant::now())).1.elapsed();
+    pub(super) fn pause_or_fail(&mut self, obstacle: Obstacle) -> Result<(), Failure> {
+        let is_permanent = matches!(obstacle, Obstacle::Permanent(_));
+        self.blocked.take_if(|(was_permanent, _)| *was_permanent != is_permanent);
+        let time = self.blocked.get_or_insert((is_permanent, Instant::now())).1.elapsed();
         match obstacle {
-            Obstacle::Lasting(why) if time >= LAST_CHANCE => {
+            Obstacle::Permanent(why) if time >= LAST_CHANCE => {
                 return Err(Failure::NotInstalled(why));
             }
-            Obstacle::Passing(why) if time >= SHORT_WAIT && self.judges.waits => {
+            Obstacle::Temporary(why) if time >= SHORT_WAIT && self.judges.waits => {
                 self.judges.sender.warnings.warn(format!("waiting: {why}"));
             }
-            Obstacle::Passing(why) if time >= SHORT_WAIT => {
+            Obstacle::Temporary(why) if time >= SHORT_WAIT => {
                 return Err(io::Error::other(why).into());
             }
             _ => {}

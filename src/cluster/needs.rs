@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::job::Checker;
+use crate::job::CheckerUse;
 use crate::text::printable;
 use crate::toolchain::{Installed, Need};
 
@@ -33,7 +33,7 @@ pub(super) struct WorkerInfo {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct ProblemInfo {
     pub(super) version: String,
-    pub(super) checker: Checker,
+    pub(super) checker: CheckerUse,
 }
 
 /// Jobs with equal needs share a queue, from which every worker that meets them pulls.
@@ -72,6 +72,10 @@ impl WorkerInfo {
     pub(super) fn shown_languages(&self) -> String {
         let names: Vec<_> = self.languages.iter().map(|language| &*language.name).collect();
         printable(names.join(", ").as_bytes())
+    }
+
+    pub(super) fn says(&self, words: &str) -> String {
+        printable(format!("the worker {} says: {words}", self.name).as_bytes())
     }
 
     pub(super) fn shown_name(&self) -> String {

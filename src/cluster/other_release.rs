@@ -38,7 +38,8 @@ pub(super) async fn first_worker(link: &Link) -> Option<String> {
     Some(mismatch("a worker", "0.1.0"))
 }
 
-/// Has `met` told of each sign of release 0.1.0, and tells its senders of the worker called `name`.
+/// Calls `met` at each sign of release 0.1.0. It also answers that release's senders as the worker
+/// called `name`, so that they can say what they have met.
 pub(super) async fn listen(link: &Link, name: &str, met: impl Fn(String)) -> Result<(), Error> {
     let mut calls = link.client.subscribe(FIRST_ROLL_CALL).await?;
     let mut inquiries = link.client.subscribe(FIRST_INQUIRY).await?;

@@ -19,7 +19,7 @@ pub(super) struct Roster {
     /// Why the bucket could not be read the last time.
     pub(super) outage: Option<String>,
     /// Words about a worker of another release.
-    pub(super) stranger: Option<String>,
+    pub(super) mismatch: Option<String>,
 }
 
 struct Member {
@@ -38,11 +38,11 @@ pub(super) async fn read(streams: &Streams) -> Result<Vec<bytes::Bytes>, Error> 
 
 impl Roster {
     pub(super) fn update(&mut self, entries: &[bytes::Bytes]) {
-        (self.outage, self.stranger) = (None, None);
+        (self.outage, self.mismatch) = (None, None);
         self.members.values_mut().for_each(|member| member.is_present = false);
         for entry in entries {
             if let Some(words) = other_release::in_words("worker", entry) {
-                self.stranger = Some(words);
+                self.mismatch = Some(words);
             } else if let Ok(info) = serde_json::from_slice::<WorkerInfo>(entry) {
                 let has_worked = self.members.get(&info.id).is_some_and(|member| member.has_worked);
                 self.members
@@ -58,6 +58,10 @@ impl Roster {
 
     pub(super) fn present(&self) -> impl Iterator<Item = &Arc<WorkerInfo>> {
         self.members.values().filter(|member| member.is_present).map(|member| &member.info)
+    }
+
+    pub(super) fn is_present(&self, id: u64) -> bool {
+        self.members.get(&id).is_some_and(|member| member.is_present)
     }
 
     pub(super) fn ever_seen(&self) -> impl Iterator<Item = &Arc<WorkerInfo>> {

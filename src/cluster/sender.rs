@@ -44,8 +44,8 @@ const LONG_WAIT: Duration = Duration::from_secs(10);
 /// How often a job is sent beside others, and then in all, while the server has no room for it.
 const SHARED_TRIES: usize = 2;
 const TRIES: usize = 5;
-/// The most files that a sender remembers having uploaded.
-const REMEMBERED_FILES: usize = 100_000;
+/// The most files that a sender remembers.
+pub(super) const REMEMBERED_FILES: usize = 100_000;
 
 pub(crate) struct Sender {
     id: u64,
@@ -59,7 +59,7 @@ pub(crate) struct Sender {
     /// The files that the server is believed to have.
     uploaded: Mutex<HashSet<FileId>>,
     uploading: NamedLocks,
-    /// A job that has found no room on the server writes, and all others read.
+    /// Jobs share it, but one that has found no room on the server takes it alone.
     room: RwLock<()>,
     pub(super) warnings: Warnings,
     runtime: Runtime,
@@ -73,6 +73,8 @@ pub(super) struct Job<'a> {
     /// The files that the worker may want from the server.
     pub(super) files: &'a [FileId],
     pub(super) read: &'a dyn Fn(&FileId) -> Result<Vec<u8>, Failure>,
+    /// Whether it is waited for after a stop, once a worker has begun it.
+    pub(super) outlasts_stop: bool,
 }
 
 pub(super) struct Answered {
@@ -151,6 +153,7 @@ impl Sender {
                 Err(error) => self.roster.lock().outage = Some(self.link.explain(&error)),
             }
             *time = Some(Instant::now());
+            self.roster.lock().mismatch.iter().for_each(|words| self.warnings.warn(words.clone()));
         }
         self.roster.lock()
     }
@@ -179,10 +182,10 @@ impl Sender {
 
     /// Says that no worker for `what` is here, and names one of another release if there is any.
     pub(super) fn nobody(&self, what: &str, advice: Option<String>) -> String {
-        let stranger = self.last_roster().stranger.clone();
-        let stranger =
-            stranger.or_else(|| self.runtime.block_on(other_release::first_worker(&self.link)));
-        let why = stranger.or(advice).map(|why| format!("; {why}")).unwrap_or_default();
+        let mismatch = self.last_roster().mismatch.clone();
+        let mismatch =
+            mismatch.or_else(|| self.runtime.block_on(other_release::first_worker(&self.link)));
+        let why = mismatch.or(advice).map(|why| format!("; {why}")).unwrap_or_default();
         format!("no worker {what} is connected to {}{why}", self.link.servers)
     }
 
@@ -200,10 +203,14 @@ impl Sender {
         } else if !self.has_worker(job.needs).map_err(GivenUp::Server)? {
             return Err(GivenUp::NoWorker);
         }
+        // Otherwise each of its files could push another out of the store, for ever.
+        self.call(async |streams| {
+            streams.files.require_room(job.files.iter().map(|file| file.size).sum())
+        })?;
         job.files.iter().try_for_each(|file| self.upload(file, job))?;
         let (number, replies) = self.jobs.lock().open(content);
         let waited = self.post(job, number).and_then(|posted| {
-            let waited = self.wait(job.needs, &posted, (content, &replies), stop);
+            let waited = self.wait(job, &posted, (content, &replies), stop);
             if waited.is_err() {
                 // If this fails, the worker that gets the job hears that nobody wants it.
                 let _ = self
@@ -218,6 +225,9 @@ impl Sender {
             None | Some(Parcel { head: Reply { result: Err(Declined::MissingFile), .. }, .. }) => {
                 let why = "it has no room for the files of a job; raise `cluster.max_bytes`";
                 Err(GivenUp::NoRoom(self.link.explain(&why.into())))
+            }
+            Some(Parcel { head: Reply { worker, result: Err(Declined::Retry(why)) }, .. }) => {
+                Err(GivenUp::Server(worker.says(&why)))
             }
             Some(Parcel { head: Reply { worker, result }, parts }) => {
                 Ok(Answered { worker: worker.into(), result, parts })
@@ -253,10 +263,9 @@ impl Sender {
         })
     }
 
-    /// A stop ends the wait only if no worker has begun the job.
     fn wait(
         &self,
-        needs: &Needs,
+        &Job { needs, outlasts_stop, .. }: &Job,
         &Posted { number, sequence, session }: &Posted,
         (content, replies): (blake3::Hash, &Receiver<Bytes>),
         stop: &Stop,
@@ -265,9 +274,11 @@ impl Sender {
         loop {
             if let Ok(reply) = replies.recv_timeout(TICK) {
                 return Ok(reply);
-            } else if self.jobs.lock().take_if_fatal(content) {
+            }
+            let running = self.running();
+            if self.jobs.lock().take_if_fatal(content) {
                 return Err(GivenUp::Fatal);
-            } else if stop.is_raised() && !self.jobs.lock().is_started(number) {
+            } else if stop.is_raised() && !(outlasts_stop && running.contains(&number)) {
                 return Err(GivenUp::Stopped);
             } else if self.link.session().ok() != Some(session) {
                 return Err(GivenUp::Server(self.link.explain(&"the connection broke".into())));
@@ -282,14 +293,14 @@ impl Sender {
                     self.warnings.warn(format!("waiting: {outage}"));
                 }
             }
-            if self.jobs.lock().is_any_started() {
+            if !running.is_empty() {
                 progress_seen = Instant::now();
             } else if progress_seen.elapsed() > LONG_WAIT {
                 self.warnings.warn(
                     "waiting: every worker that could do this is busy with other work".to_owned(),
                 );
             }
-            if audited.elapsed() > AUDIT {
+            if audited.elapsed() > AUDIT && !running.contains(&number) {
                 audited = Instant::now();
                 if self.has_left_the_queue(sequence) {
                     // A worker acknowledges a job only after its reply has arrived.
@@ -298,6 +309,16 @@ impl Sender {
                 }
             }
         }
+    }
+
+    /// The numbers of the jobs that some worker has begun, which is still here.
+    fn running(&self) -> Vec<u64> {
+        let (begun, roster) = (self.jobs.lock().begun(), self.last_roster());
+        begun
+            .into_iter()
+            .filter(|&(_, worker)| roster.is_present(worker))
+            .map(|(number, _)| number)
+            .collect()
     }
 
     fn has_worker(&self, needs: &Needs) -> Result<bool, String> {
@@ -350,7 +371,7 @@ struct Posted {
 /// Subscribes to all that workers have to say to the sender with this `id`.
 async fn listen(link: Link, id: u64, jobs: Arc<Mutex<Jobs>>) -> Result<(), Error> {
     let mut replies = link.client.subscribe(wire::replies(id)).await?;
-    let mut starts = link.client.subscribe(wire::start(id)).await?;
+    let mut notes = link.client.subscribe(wire::notes(id)).await?;
     tokio::spawn(async move {
         loop {
             tokio::select! {
@@ -360,9 +381,9 @@ async fn listen(link: Link, id: u64, jobs: Arc<Mutex<Jobs>>) -> Result<(), Error
                     }
                     link.answer(reply, &()).await;
                 }
-                Some(question) = starts.next() => {
+                Some(question) = notes.next() => {
                     let permission = serde_json::from_slice(&question.payload)
-                        .map_or(Permission::Unwanted, |start| jobs.lock().permit(&start));
+                        .map_or(Permission::Unwanted, |note| jobs.lock().answer(&note));
                     link.answer(question, &permission).await;
                 }
                 else => return,

@@ -14,7 +14,7 @@ use super::wire::{Declined, Done, Work};
 use crate::config::{Config, ConfigError, NamedProgram};
 use crate::engine::{Engine, compare_tokens, configured_solver};
 use crate::fault::MachineError;
-use crate::job::{Cause, Checker, Comparison, Refusal, Solver, Trace, unique_version};
+use crate::job::{Cause, CheckerUse, Comparison, Refusal, Solver, Trace, unique_version};
 use crate::judge::Failure;
 use crate::protocol::Tokens;
 use crate::stop::Stop;
@@ -44,7 +44,7 @@ struct RemoteProgram {
     /// What this machine's table and flags say of comparing.
     tokens: Tokens,
     workers_version: OnceLock<String>,
-    workers_checker: OnceLock<Checker>,
+    workers_checker: OnceLock<CheckerUse>,
     /// Each version that has answered, with the worker that last ran it.
     seen: Mutex<Vec<(String, String)>>,
 }
@@ -183,7 +183,7 @@ impl Solver for RemoteProgram {
         Vec::new()
     }
 
-    fn checker(&self) -> Checker {
+    fn checker(&self) -> CheckerUse {
         let of_a_worker = || {
             Some(
                 self.sender
@@ -194,7 +194,7 @@ impl Solver for RemoteProgram {
             )
         };
         let known = self.workers_checker.get().copied().or_else(of_a_worker);
-        known.map_or(Checker::None, |checker| *self.workers_checker.get_or_init(|| checker))
+        known.map_or(CheckerUse::None, |checker| *self.workers_checker.get_or_init(|| checker))
     }
 
     fn solve(
@@ -220,7 +220,7 @@ impl Solver for RemoteProgram {
         expected: &[u8],
         stop: &Stop,
     ) -> Result<Comparison, MachineError> {
-        if self.tokens != Tokens::default() && self.checker() == Checker::None {
+        if self.tokens != Tokens::default() && self.checker() == CheckerUse::None {
             return Ok(compare_tokens(&self.tokens, ours, expected));
         }
         match send(&self.sender, &self.needs(), Work::Compare, &[input, ours, expected], stop)?.0 {
@@ -241,14 +241,17 @@ fn send(
     stop: &Stop,
 ) -> Result<(Done, Vec<u8>), MachineError> {
     let packed = parcel::pack(&work, parts).map_err(std::io::Error::from)?;
-    let job = Job { needs, packed, files: &[], read: &|_| Err(Failure::mismatch()) };
+    let job =
+        Job { needs, packed, files: &[], read: &|_| Err(Failure::mismatch()), outlasts_stop: true };
     let why = match sender.send(&job, stop) {
         Ok(Answered { result: Ok(done), mut parts, .. }) => {
             return Ok((done, parts.pop().unwrap_or_default()));
         }
         Ok(Answered {
-            result: Err(Declined::Lacks(why) | Declined::Unable(why)), worker, ..
-        }) => printable(format!("worker {}: {why}", worker.name).as_bytes()),
+            result: Err(Declined::MissingTool(why) | Declined::Failed(why)),
+            worker,
+            ..
+        }) => worker.says(&why),
         Err(GivenUp::Fatal) => {
             let message = format!("{FATAL_DEATHS} workers died with this job in hand");
             return Ok((

@@ -18,15 +18,15 @@ pub(super) fn perform(
     work: &Work,
     parts: &[Vec<u8>],
 ) -> Result<(Done, Vec<Vec<u8>>), Declined> {
-    let solver = engine.solver(problem).map_err(Declined::Lacks)?;
+    let solver = engine.solver(problem).map_err(Declined::MissingTool)?;
     let (name, stop) = (printable(solver.name().as_bytes()), Stop::default());
     let require = |own: &str| match version {
         Some(version) if version != own => {
-            Err(Declined::Lacks(format!("its {name} is not the sender's version")))
+            Err(Declined::MissingTool(format!("its {name} is not the sender's version")))
         }
         _ => Ok(()),
     };
-    let unable = |error: MachineError| Declined::Unable(error.to_string());
+    let unable = |error: MachineError| Declined::Failed(error.to_string());
     let mut trace = Trace { worker: Some(worker.to_owned()), ..Trace::default() };
     if let Err(refusal) = parts.iter().try_for_each(|part| engine.admit(part.len() as u64)) {
         return Ok((Done::Refused(trace, refusal), Vec::new()));
@@ -53,6 +53,6 @@ pub(super) fn perform(
                 engine::compare(solver, input, ours, expected, &stop).map_err(unable)?;
             Ok((Done::Compared(comparison), Vec::new()))
         }
-        _ => Err(Declined::Unable("a job has the wrong number of parts".to_owned())),
+        _ => Err(Declined::Failed("a job has the wrong number of parts".to_owned())),
     }
 }

@@ -12,9 +12,8 @@ use crate::config::Cluster;
 const JOBS: &str = "SOLVERD_JOBS";
 const WORKERS: &str = "SOLVERD_WORKERS";
 
-/// A job that nobody has taken after this long has most likely lost its sender.
-const JOBS_EXPIRE: Duration = Duration::from_secs(24 * 3600);
-const FILES_EXPIRE: Duration = Duration::from_secs(3600);
+/// Jobs and files are dropped after this long. A sender that still wants them sends them again.
+const EXPIRY: Duration = Duration::from_secs(3600);
 
 /// Where the config names no size, a stream gets three quarters of what the server grants of this.
 const JOBS_SIZE: i64 = 256 << 20;
@@ -42,7 +41,7 @@ impl Streams {
         let files = Config {
             name: format!("OBJ_{}", files::BUCKET),
             subjects: ["C", "M"].map(|kind| format!("$O.{}.{kind}.>", files::BUCKET)).into(),
-            max_age: FILES_EXPIRE,
+            max_age: EXPIRY,
             max_bytes: FILES_SIZE,
             // It is a cache, so it is never full, and nothing has to be deleted from it.
             discard: DiscardPolicy::Old,
@@ -52,7 +51,7 @@ impl Streams {
         let jobs = Config {
             name: JOBS.to_owned(),
             subjects: vec![format!("{}.>", wire::JOBS)],
-            max_age: JOBS_EXPIRE,
+            max_age: EXPIRY,
             max_bytes: JOBS_SIZE,
             retention: RetentionPolicy::WorkQueue,
             discard: DiscardPolicy::New,

@@ -107,19 +107,23 @@ pub(super) enum Declined {
     /// The server no longer has one of the job's files.
     MissingFile,
     /// This worker lacks a tool, which another may have.
-    Lacks(String),
+    MissingTool(String),
     /// This worker has failed.
-    Unable(String),
+    Failed(String),
+    /// The worker is stopping, or the server has failed it. Sending the job again is enough.
+    Retry(String),
 }
 
-/// A worker's question to a job's sender, just before it begins.
+/// What a worker tells a job's sender, apart from its reply.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Start {
-    pub(super) number: u64,
-    pub(super) is_alone: bool,
+pub(super) enum Note {
+    /// It asks whether it may begin.
+    Begin { number: u64, worker: u64, is_alone: bool },
+    /// It has put the job back in the queue, whatever it was told.
+    HandBack { number: u64, worker: u64 },
 }
 
-/// The sender's answer to a [`Start`].
+/// The sender's answer to a [`Note`].
 #[derive(Serialize, Deserialize)]
 pub(super) enum Permission {
     Go,
@@ -130,13 +134,15 @@ pub(super) enum Permission {
 
 impl Order {
     /// How long a worker goes on with the tasks, once it has built the programs in `build_time`.
-    /// The rest go back to the queue, where another worker may have to build them again. A turn of
-    /// four builds holds that waste to a fifth.
+    /// The rest go back to the queue, where another worker may have to build them again. So a turn
+    /// is as long as twenty builds, or as four if that is long enough to hold up the end of a run.
     pub(super) fn turn(is_probe: bool, build_time: Duration) -> Duration {
         if is_probe {
             build_time.max(Duration::from_millis(100))
         } else {
-            (4 * build_time).max(Duration::from_secs(1))
+            (20 * build_time)
+                .clamp(Duration::from_secs(1), Duration::from_secs(5))
+                .max(4 * build_time)
         }
     }
 }
@@ -164,9 +170,9 @@ pub(super) fn replies(sender: u64) -> String {
     format!("solverd.reply.{sender}.*")
 }
 
-/// Where a sender answers a [`Start`].
-pub(super) fn start(sender: u64) -> String {
-    format!("solverd.start.{sender}")
+/// Where a sender answers a [`Note`].
+pub(super) fn notes(sender: u64) -> String {
+    format!("solverd.note.{sender}")
 }
 
 /// Where a worker answers with its [`WorkerInfo`] as it is at this moment.

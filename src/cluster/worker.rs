@@ -18,12 +18,14 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::{sleep, timeout};
 
+use super::files::TooLarge;
 use super::host::Host;
 use super::link::{self, Link};
 use super::needs::{Ability, Needs, ProblemInfo, RELEASE, WorkerInfo};
 use super::parcel::{self, Parcel};
+use super::streams::Streams;
 use super::warnings::Warnings;
-use super::wire::{self, Declined, Done, HEARTBEAT, JobId, Permission, Reply, Start, Work};
+use super::wire::{self, Declined, Done, HEARTBEAT, JobId, Note, Permission, Reply, Work};
 use super::{Error, other_release, solving};
 use crate::config::{Cluster, Config, ConfigError};
 use crate::engine::Engine;
@@ -31,10 +33,12 @@ use crate::judge::open_test::FileId;
 use crate::stop::Stop;
 use crate::text::printable;
 
-/// The length of a request for a job, and of the pause after a failure.
-const MOMENT: Duration = Duration::from_secs(1);
+/// The pause after a failure.
+const PAUSE: Duration = Duration::from_secs(1);
+/// The length of a request for a job.
+const LONG_POLL: Duration = Duration::from_secs(1);
 /// For how long a queue may hold a slot while it has no job for it.
-const GLANCE: Duration = Duration::from_millis(2);
+const SHORT_POLL: Duration = Duration::from_millis(2);
 /// How long a job may wait here for a slot, before it goes back to the queue.
 const SLOT_WAIT: Duration = Duration::from_millis(50);
 /// For how long a worker pulls from a queue after a sender has last advertised it.
@@ -43,9 +47,10 @@ const INTEREST: Duration = Duration::from_secs(10);
 const CONSUMER_EXPIRES: Duration = Duration::from_secs(600);
 
 /// What was done, with the parts of the reply.
-type Performed = Result<(Done, Vec<Vec<u8>>), Declined>;
+type JobResult = Result<(Done, Vec<Vec<u8>>), Declined>;
 
 struct Worker {
+    id: u64,
     link: Link,
     engine: Engine,
     host: Option<Host>,
@@ -82,7 +87,7 @@ pub(crate) fn serve(
         Err(error) => return Ok(Err(error)),
     };
     let (free, (queues, warnings)) = (Arc::new(Semaphore::new(slots)), Default::default());
-    let worker = Arc::new(Worker { link, engine, host, info, free, queues, warnings, stop });
+    let worker = Arc::new(Worker { id, link, engine, host, info, free, queues, warnings, stop });
     runtime.block_on(worker.run()).map(Ok).map_err(io::Error::other)
 }
 
@@ -115,7 +120,7 @@ impl Worker {
         };
         let leave =
             link.with_streams(async |streams| Ok(streams.workers.delete(id.to_string()).await?));
-        let _ = timeout(MOMENT, leave).await;
+        let _ = timeout(PAUSE, leave).await;
         ended
     }
 
@@ -169,7 +174,7 @@ impl Worker {
         let mut pulling = JoinSet::new();
         while !self.stop.is_raised() {
             while pulling.try_join_next().is_some() {}
-            let Ok(Some(advert)) = timeout(MOMENT / 4, adverts.next()).await else { continue };
+            let Ok(Some(advert)) = timeout(PAUSE / 4, adverts.next()).await else { continue };
             if let Some(words) = other_release::in_words("sender", &advert.payload) {
                 self.warnings.warn(words);
             } else if let Ok(needs) = serde_json::from_slice::<Needs>(&advert.payload)
@@ -197,7 +202,7 @@ impl Worker {
                     if self.link.session().is_ok() {
                         self.warnings.warn(self.link.explain(&error));
                     }
-                    sleep(MOMENT / 4).await;
+                    sleep(PAUSE / 4).await;
                 }
             }
         }
@@ -234,12 +239,12 @@ impl Worker {
             let mut batch = consumer.batch().max_messages(1).expires(patience).messages().await?;
             batch.next().await.transpose()
         };
-        if let Some(job) = next(GLANCE).await? {
+        if let Some(job) = next(SHORT_POLL).await? {
             *kept = Some(consumer);
             return Ok(Some((job, slot)));
         }
         drop(slot);
-        let Some(job) = next(MOMENT).await? else { return Ok(None) };
+        let Some(job) = next(LONG_POLL).await? else { return Ok(None) };
         *kept = Some(consumer);
         match timeout(SLOT_WAIT, Arc::clone(&self.free).acquire_owned()).await {
             Ok(slot) => Ok(Some((job, slot?))),
@@ -277,52 +282,49 @@ impl Worker {
                 let _ = job.ack_with(AckKind::Progress).await;
             }
         };
+        let Some(id) = JobId::of(&job.subject) else { return drop(job.ack().await) };
         let handled = tokio::select! {
-            handled = self.handle(&job, needs, slot) => handled,
+            handled = self.handle(&job, id, needs, slot) => handled,
             never = heartbeat => never,
         };
         // Without an acknowledgement the job comes again, which is harmless.
-        let _ = match handled {
-            Ok(()) => job.double_ack().await,
-            Err(_) if self.stop.is_raised() => job.ack_with(AckKind::Nak(None)).await,
-            Err(error) => {
-                self.warnings.warn(format!("giving a job back: {}", self.link.explain(&error)));
-                job.ack_with(AckKind::Nak(Some(MOMENT))).await
-            }
-        };
+        let Err(error) = handled else { return drop(job.double_ack().await) };
+        let note = serde_json::json!(Note::HandBack { number: id.number, worker: self.id });
+        let _ = self.link.client.publish(wire::notes(id.sender), note.to_string().into()).await;
+        let delay = (!self.stop.is_raised()).then(|| {
+            self.warnings.warn(format!("giving a job back: {}", self.link.explain(&error)));
+            PAUSE
+        });
+        let _ = job.ack_with(AckKind::Nak(delay)).await;
     }
 
     /// Succeeds when the job's sender has its reply, or when nobody wants one.
     async fn handle(
         self: &Arc<Self>,
         job: &Message,
+        id: JobId,
         needs: Arc<Needs>,
         slot: OwnedSemaphorePermit,
     ) -> Result<(), Error> {
-        let Some(id) = JobId::of(&job.subject) else { return Ok(()) };
         let Some(_slots) = self.ask_to_begin(id, slot).await? else { return Ok(()) };
-        let unable = |error: Error| Declined::Unable(self.link.explain(&error));
-        let result = self.perform(job, needs).await.unwrap_or_else(|error| Err(unable(error)));
-        let mut has_failed = matches!(result, Err(Declined::Unable(_)));
-        let packed = self.pack(result)?;
-        let reply = match self
-            .link
-            .with_streams(async |streams| parcel::wrap(packed, &streams.files).await)
-            .await
-        {
-            Ok(reply) => reply,
-            // Without a reply, the sender would count the job's next start as the death of a worker.
-            Err(error) => {
-                has_failed = true;
-                self.pack(Err(unable(error)))?
-            }
+        let decline = |error: Error| {
+            let why = self.link.explain(&error);
+            Err(if error.is::<TooLarge>() { Declined::Failed(why) } else { Declined::Retry(why) })
         };
+        let result = self.perform(job, needs).await.unwrap_or_else(decline);
+        let mut has_failed = matches!(result, Err(Declined::Failed(_)));
+        let packed = self.pack(result)?;
+        let wrap = async |streams: &Streams| parcel::wrap(packed, &streams.files).await;
+        let reply = self.link.with_streams(wrap).await.or_else(|error| {
+            has_failed = true;
+            self.pack(decline(error))
+        })?;
         match self.link.client.request(id.reply(), reply).await {
             Err(error) if error.kind() != RequestErrorKind::NoResponders => {
                 return Err(error.into());
             }
             // A worker that fails at once would take the jobs from those that work.
-            _ if has_failed => sleep(MOMENT).await,
+            _ if has_failed => sleep(PAUSE).await,
             _ => {}
         }
         Ok(())
@@ -336,10 +338,11 @@ impl Worker {
     ) -> Result<Option<OwnedSemaphorePermit>, Error> {
         let all = self.info.lock().slots;
         while !self.stop.is_raised() {
-            let start = Start { number: job.number, is_alone: slot.num_permits() == all };
-            match self.link.ask(wire::start(job.sender), &start).await? {
+            let is_alone = slot.num_permits() == all;
+            let note = Note::Begin { number: job.number, worker: self.id, is_alone };
+            match self.link.ask(wire::notes(job.sender), &note).await? {
                 Some(Permission::Go) => return Ok(Some(slot)),
-                Some(Permission::OnlyAlone) if !start.is_alone => drop(slot),
+                Some(Permission::OnlyAlone) if !is_alone => drop(slot),
                 _ => return Ok(None),
             }
             slot = Arc::clone(&self.free).acquire_many_owned(all as u32).await?;
@@ -351,7 +354,7 @@ impl Worker {
         self: &Arc<Self>,
         job: &Message,
         needs: Arc<Needs>,
-    ) -> Result<Performed, Error> {
+    ) -> Result<JobResult, Error> {
         let parcel = self
             .link
             .with_streams(async |streams| Parcel::unwrap(&job.payload, &streams.files).await);
@@ -362,9 +365,11 @@ impl Worker {
         let performed = spawn_blocking(move || {
             let Worker { link, engine, host, stop, .. } = &*worker;
             let fetch = |file: &FileId| {
-                let fetched = runtime
-                    .block_on(link.with_streams(async |streams| streams.files.get(file).await));
-                fetched.map_err(|error| io::Error::other(link.explain(&error)))
+                let get = async |streams: &Streams| streams.files.get(file).await;
+                let fetched = runtime.block_on(link.with_streams(get));
+                fetched
+                    .map_err(|error| Declined::Retry(link.explain(&error)))?
+                    .ok_or(Declined::MissingFile)
             };
             match (&work, &needs.ability, host) {
                 (Work::Judge(order), _, Some(host)) => host.perform(order, parts, &fetch, stop),
@@ -372,14 +377,14 @@ impl Worker {
                     let own_name = worker.info.lock().name.clone();
                     solving::perform((engine, &own_name), (name, version.as_deref()), &work, &parts)
                 }
-                _ => Err(Declined::Unable("a job is in the wrong queue".to_owned())),
+                _ => Err(Declined::Failed("a job is in the wrong queue".to_owned())),
             }
         });
-        Ok(performed.await?)
+        Ok(performed.await.unwrap_or_else(|panic| Err(Declined::Failed(panic.to_string()))))
     }
 
-    fn pack(&self, performed: Performed) -> Result<Bytes, Error> {
-        if let Err(Declined::Unable(why)) = &performed {
+    fn pack(&self, performed: JobResult) -> Result<Bytes, Error> {
+        if let Err(Declined::Failed(why)) = &performed {
             warn!("giving a job back: {}", printable(why.as_bytes()));
         }
         let (result, parts) = match performed {

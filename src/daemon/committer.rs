@@ -10,14 +10,14 @@ use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
 use super::queue::WINDOW;
-use super::task::{TaskEnd, TaskResult};
+use super::queued_job::{JobEnd, JobResult};
 use crate::fault::MachineError;
 use crate::spool::{CommitError, Spelling, Spool, StagedResult};
 
 /// While one thread waits for the disk, the other moves files.
 const THREADS: usize = 2;
 
-/// With this many tasks queued behind it, a result waits for others to share its sync.
+/// With this many jobs queued behind it, a result waits for others to share its sync.
 const LONG_BACKLOG: usize = 8;
 
 /// The longest that a result waits for others.
@@ -27,17 +27,17 @@ const GATHER_TIMEOUT: Duration = Duration::from_millis(100);
 pub(super) struct Uncommitted {
     pub(super) prepared: StagedResult,
     pub(super) spelling: Spelling,
-    /// The task's result if the commit succeeds.
-    pub(super) result: TaskResult,
+    /// The job's result if the commit succeeds.
+    pub(super) result: JobResult,
     pub(super) sync: bool,
-    /// How many tasks waited for a worker when this one began.
+    /// How many jobs waited for a worker when this one began.
     pub(super) backlog: usize,
 }
 
 pub(super) fn start(
     spool: &Spool,
     to_commit: &Receiver<Uncommitted>,
-    results: &Sender<Vec<TaskResult>>,
+    results: &Sender<Vec<JobResult>>,
 ) -> io::Result<Vec<JoinHandle<()>>> {
     // One thread gathers at a time, or they would split each group between them.
     let to_commit = Arc::new(Mutex::new(to_commit.clone()));
@@ -52,7 +52,7 @@ pub(super) fn start(
     (0..THREADS).map(spawn).collect()
 }
 
-/// Waits for a result, and adds those that are ready, or that a crowd of tasks will soon bring.
+/// Waits for a result, and adds those that are ready, or that a crowd of jobs will soon bring.
 fn next_group(to_commit: &Mutex<Receiver<Uncommitted>>) -> Option<Vec<Uncommitted>> {
     let to_commit = to_commit.lock();
     let first = to_commit.recv().ok()?;
@@ -85,19 +85,19 @@ pub(super) fn commit(
     spool: &Spool,
     group: Vec<Uncommitted>,
     derive: impl FnOnce() -> Result<(), MachineError>,
-) -> Vec<TaskResult> {
+) -> Vec<JobResult> {
     let sync = group.iter().any(|file| file.sync);
     let (prepared, results): (Vec<_>, Vec<_>) =
         group.into_iter().map(|file| (file.prepared, (file.spelling, file.result))).unzip();
-    let conclude = |(committed, (spelling, result)): (_, (Spelling, TaskResult))| match committed {
-        Ok(()) => TaskResult { left: result.left.without(spelling), ..result },
+    let conclude = |(committed, (spelling, result)): (_, (Spelling, JobResult))| match committed {
+        Ok(()) => JobResult { left: result.left.without(spelling), ..result },
         Err(error) => {
             let end = match error {
-                CommitError::Changed => TaskEnd::HasWriter,
-                CommitError::NameTaken => TaskEnd::Undecided,
+                CommitError::Changed => JobEnd::HasWriter,
+                CommitError::NameTaken => JobEnd::Undecided,
                 CommitError::Machine(error) => error.into(),
             };
-            TaskResult { left: result.left.with(spelling.claimed_or_not()), end, ..result }
+            JobResult { left: result.left.with(spelling.claimed_or_not()), end, ..result }
         }
     };
     spool.commit(prepared, sync, derive).into_iter().zip(results).map(conclude).collect()

@@ -12,11 +12,11 @@ use super::finder::Finder;
 use super::hooks::HookRunner;
 use super::housekeeping::Housekeeping;
 use super::queue::Queue;
+use super::queued_job::{JobResult, QueuedJob};
 use super::reporter::{Reporter, Totals, log_hold_change};
 use super::service;
 use super::settling::Clock;
 use super::setup::{Options, Setup};
-use super::task::{Task, TaskResult};
 use super::worker::Worker;
 use crate::parallel::Pool;
 use crate::report::metrics::Gauges;
@@ -37,9 +37,9 @@ pub(super) struct Parts {
     pub(super) hooks: HookRunner,
     pub(super) suspects: Arc<Suspects>,
     pub(super) clock: Clock,
-    pub(super) pool: Pool<(Task, Arc<Setup>)>,
+    pub(super) pool: Pool<(QueuedJob, Arc<Setup>)>,
     pub(super) worker: Arc<Worker>,
-    pub(super) results: Receiver<Vec<TaskResult>>,
+    pub(super) results: Receiver<Vec<JobResult>>,
     pub(super) reloads: Receiver<()>,
     pub(super) stop: Stop,
 }
@@ -84,7 +84,7 @@ impl Dispatcher {
         let (no_hints, no_stop) = (never(), never());
         while !self.is_done()? {
             if is_broken() || self.parts.pool.is_broken() {
-                // A task of the dead thread may never end, so there is no waiting for the pool.
+                // A job of the dead thread may never end, so there is no waiting for the pool.
                 std::mem::forget(self.parts.pool);
                 return Err(FatalError::Broken);
             }
@@ -143,11 +143,11 @@ impl Dispatcher {
             self.parts.finder.scan(&mut self.queue)?;
         }
         self.queue.wake(now);
-        while let Some(task) = self.queue.next_task() {
+        while let Some(queued) = self.queue.next_job() {
             let setup = Arc::clone(&self.setup);
-            match task.seat {
-                Some(_) => self.parts.worker.start_long_job(task, setup),
-                None => self.parts.pool.submit((task, setup)).map_err(|_| FatalError::Broken)?,
+            match queued.seat {
+                Some(_) => self.parts.worker.start_long_job(queued, setup),
+                None => self.parts.pool.submit((queued, setup)).map_err(|_| FatalError::Broken)?,
             }
         }
         let timed = self.parts.finder.next_scan(rescan).min(self.next_chores());
@@ -155,7 +155,7 @@ impl Dispatcher {
         Ok([self.queue.next_wake(), next_look].into_iter().flatten().fold(timed, Instant::min))
     }
 
-    fn conclude(&mut self, results: Vec<TaskResult>) {
+    fn conclude(&mut self, results: Vec<JobResult>) {
         let now = Instant::now();
         let records: Vec<_> =
             results.into_iter().filter_map(|result| self.queue.conclude(result, now)).collect();

@@ -8,7 +8,7 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use super::cost::Cost;
-use super::task::{Hold, HoldKind};
+use super::queued_job::{Hold, HoldKind};
 use crate::spool::Name;
 
 const FIRST_DELAY: Duration = Duration::from_millis(100);

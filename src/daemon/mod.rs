@@ -19,6 +19,7 @@ mod holds;
 mod hooks;
 mod housekeeping;
 mod queue;
+mod queued_job;
 mod reporter;
 mod retention;
 mod service;
@@ -27,7 +28,6 @@ mod settling;
 mod setup;
 mod solutions;
 mod standings;
-mod task;
 mod watcher;
 mod worker;
 
@@ -111,8 +111,8 @@ pub(crate) fn run(setup: Setup, options: Options) -> Result<Totals, FatalError> 
     });
     let pooled = Arc::clone(&worker);
     let pool =
-        Pool::start(setup.workers, WINDOW, move |(task, setup): (_, Arc<Setup>), backlog| {
-            pooled.work(task, &setup, backlog);
+        Pool::start(setup.workers, WINDOW, move |(queued, setup): (_, Arc<Setup>), backlog| {
+            pooled.work(queued, &setup, backlog);
         })?;
 
     atomic_file::remove_drafts(&setup.folders[Folder::State]);

@@ -8,18 +8,18 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use super::holds::{HoldChange, Holds, Ticket};
+use super::queued_job::{Hold, JobEnd, JobResult, QueuedJob};
 use super::settling::Sighting;
-use super::task::{Hold, Task, TaskEnd, TaskResult};
 use crate::budget::{Budget, Permit};
 use crate::fair_queue::{FairQueue, Submitter};
 use crate::report::journal::Record;
 use crate::report::waiting::Waiting;
 use crate::spool::{Name, Spelling, Spellings};
 
-/// The most tasks that are out at once. Every channel has room for all of them.
+/// The most jobs that are out at once. Every channel has room for all of them.
 pub(super) const WINDOW: usize = 1024;
 
-/// The most tasks for held files that are out at once, so that few are ahead of a new drop.
+/// The most jobs for held files that are out at once, so that few are ahead of a new drop.
 const RETRY_WINDOW: usize = 64;
 
 /// The most long jobs that one group of submitters, and one submitter, may have in hand at once.
@@ -66,7 +66,7 @@ type Timer = (Instant, u64);
 
 struct QueuedName {
     state: State,
-    /// The files of this name. While a task is out, only those that were noticed since.
+    /// The files of this name. While a job is out, only those that were noticed since.
     spellings: Spellings,
     is_renamed: bool,
     found: Instant,
@@ -77,7 +77,7 @@ struct QueuedName {
 #[derive(Clone, Copy)]
 enum State {
     Ready,
-    /// A task is out. After an event, its result may be about an older state of the file.
+    /// A job is out. After an event, its result may be about an older state of the file.
     Busy {
         had_event: bool,
         is_retry: bool,
@@ -159,8 +159,8 @@ impl Queue {
         false
     }
 
-    /// The next task, if there is one and room for it. Held files come after all others.
-    pub(super) fn next_task(&mut self) -> Option<Task> {
+    /// The next job, if there is one and room for it. Held files come after all others.
+    pub(super) fn next_job(&mut self) -> Option<QueuedJob> {
         if self.busy >= WINDOW {
             return None;
         }
@@ -181,7 +181,7 @@ impl Queue {
         entry.state = State::Busy { had_event: false, is_retry };
         self.busy += 1;
         self.busy_retries += usize::from(is_retry);
-        Some(Task {
+        Some(QueuedJob {
             seat: self.seated.get(&name).copied(),
             name,
             spellings: mem::take(&mut entry.spellings),
@@ -205,9 +205,9 @@ impl Queue {
         Some(name)
     }
 
-    /// Takes in the result of a task, and returns the record of a file that was finished.
-    pub(super) fn conclude(&mut self, result: TaskResult, now: Instant) -> Option<Record> {
-        let TaskResult { name, left, took, end } = result;
+    /// Takes in the result of a job, and returns the record of a file that was finished.
+    pub(super) fn conclude(&mut self, result: JobResult, now: Instant) -> Option<Record> {
+        let JobResult { name, left, took, end } = result;
         let entry = self.entries.get_mut(&name)?;
         let State::Busy { had_event, is_retry } = entry.state else { return None };
         self.seated.remove(&name);
@@ -215,26 +215,26 @@ impl Queue {
         self.busy_retries -= usize::from(is_retry);
         entry.spellings = entry.spellings.with(left);
         let (reason, delay) = match end {
-            TaskEnd::Finished(record) => {
+            JobEnd::Finished(record) => {
                 entry.is_renamed &= had_event;
                 self.start_over(name, true, now);
                 return Some(*record);
             }
-            TaskEnd::Undecided => {
+            JobEnd::Undecided => {
                 self.start_over(name, false, now);
                 return None;
             }
-            TaskEnd::NeedsMemory(bytes) => {
+            JobEnd::NeedsMemory(bytes) => {
                 entry.state = State::AwaitingMemory;
                 self.awaiting_memory.push_back((name, bytes));
                 return None;
             }
-            TaskEnd::NeedsSeat(submitter) => {
+            JobEnd::NeedsSeat(submitter) => {
                 entry.state = State::AwaitingSeat;
                 self.awaiting_seat.push(submitter, name);
                 return None;
             }
-            TaskEnd::Held(hold) => {
+            JobEnd::Held(hold) => {
                 let earlier = entry.history.get_or_insert_default().hold.replace(hold.clone());
                 if earlier.as_ref() != Some(&hold) {
                     let extension = entry.spellings.iter().next().map_or("in", Spelling::extension);
@@ -248,13 +248,13 @@ impl Queue {
                 }
                 return None;
             }
-            TaskEnd::HasWriter => {
+            JobEnd::HasWriter => {
                 let history = entry.history.get_or_insert_default();
                 let delay = (FIRST_RECHECK * (1 << history.rechecks.min(12))).min(LONGEST_RECHECK);
                 history.rechecks += 1;
                 ("a writer has it open".to_owned(), delay)
             }
-            TaskEnd::Unsettled(unsettled) => {
+            JobEnd::Unsettled(unsettled) => {
                 entry.history.get_or_insert_default().sighting = unsettled.sighting;
                 // Where no events come, only another look shows that the file has been completed.
                 (unsettled.reason, unsettled.remaining.min(LONGEST_RECHECK.max(100 * took)))

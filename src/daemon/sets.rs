@@ -3,8 +3,8 @@
 
 use std::path::Path;
 
+use super::queued_job::{Decision, HoldKind, JobEnd, Product};
 use super::setup::{SetError, SetJob, Setup};
-use super::task::{Decision, HoldKind, Product, TaskEnd};
 use crate::job::{Cause, Outcome, Refusal, Trace};
 use crate::spool::StagedFolder;
 use crate::text::printable_path;
@@ -15,7 +15,7 @@ pub(super) fn solve(
     job: SetJob,
     out: StagedFolder,
     setup: &Setup,
-) -> Result<Decision, TaskEnd> {
+) -> Result<Decision, JobEnd> {
     let (archive, mut trace) = (printable_path(&job.archive), Trace::default());
     let solved = trace.time("solve", || (setup.solve_set)(job));
     // The temporary paths mean nothing to the user, and differ at each attempt.
@@ -24,7 +24,7 @@ pub(super) fn solve(
         why.replace(&archive, &printable_path(name))
     };
     let result = match solved {
-        Ok(report) if !report.is_complete() => return Err(TaskEnd::Undecided),
+        Ok(report) if !report.is_complete() => return Err(JobEnd::Undecided),
         Ok(report) => {
             trace.notes.extend(report.to_string().lines().take(2).map(String::from));
             match report.why_unopened() {
@@ -33,7 +33,7 @@ pub(super) fn solve(
             }
         }
         Err(SetError::Machine(error)) => {
-            return Err(TaskEnd::held(HoldKind::Machine, with_plain_paths(error.to_string())));
+            return Err(JobEnd::held(HoldKind::Machine, with_plain_paths(error.to_string())));
         }
         Err(SetError::Unusable(why)) => {
             Err(Refusal::new(Cause::Malformed, with_plain_paths(why.trim_end().replace('\n', " "))))

@@ -4,8 +4,8 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
+use super::queued_job::{Decision, HoldKind, JobEnd, Product};
 use super::setup::Setup;
-use super::task::{Decision, HoldKind, Product, TaskEnd};
 use crate::cpu_slots::CpuShare;
 use crate::job::{Cause, Choice, ChosenBy, Outcome, Refusal, Trace};
 use crate::judge::{self, Context, Judged, JuryCache, Progress};
@@ -33,7 +33,7 @@ pub(super) fn judge(
     setup: &Setup,
     (cpus, in_hand): (&CpuShare, &InHand),
     stop: &Stop,
-) -> Result<Decision, TaskEnd> {
+) -> Result<Decision, JobEnd> {
     let cluster = setup.cluster.as_ref();
     // A solution that waits for workers needs no turn on this machine's CPUs.
     let cpus = cluster.is_none().then_some(cpus);
@@ -48,18 +48,18 @@ pub(super) fn judge(
     let (mut product, mut score) = (Product::Answer, None);
     let result = match judged {
         // A new config may have other limits, or keep more tests secret.
-        _ if setup.is_replaced.load(Ordering::Relaxed) => return Err(TaskEnd::Undecided),
-        Ok(None) if stop.is_raised() => return Err(TaskEnd::Undecided),
+        _ if setup.is_replaced.load(Ordering::Relaxed) => return Err(JobEnd::Undecided),
+        Ok(None) if stop.is_raised() => return Err(JobEnd::Undecided),
         Ok(None) => {
             let why = "a problem's tests changed while a solution was judged".to_owned();
-            return Err(TaskEnd::held(HoldKind::Temporary, why));
+            return Err(JobEnd::held(HoldKind::Temporary, why));
         }
         Err(judge::Error::Machine(why)) if why.kind() == ErrorKind::ResourceBusy => {
-            return Err(TaskEnd::held(HoldKind::Temporary, why.to_string()));
+            return Err(JobEnd::held(HoldKind::Temporary, why.to_string()));
         }
         Err(judge::Error::Machine(why)) => {
             let why = why.to_string().replace('\n', "; ");
-            return Err(TaskEnd::held(HoldKind::Machine, format!("cannot judge: {why}")));
+            return Err(JobEnd::held(HoldKind::Machine, format!("cannot judge: {why}")));
         }
         Err(mistake) => {
             let what = "the problem's `tests` or `package` cannot be used";

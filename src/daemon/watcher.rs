@@ -64,7 +64,7 @@ struct Handler {
     inbox: PathBuf,
     hints: Sender<Hint>,
     overflowed: Arc<AtomicBool>,
-    /// The kernel's number for the last rename of a claimed file, which is our own doing.
+    /// The kernel's rename cookie for the last rename of a claimed file, which is our own doing.
     put_back: Option<usize>,
 }
 

@@ -7,10 +7,10 @@ use std::time::Instant;
 use crossbeam_channel::Sender;
 
 use super::committer::{self, Uncommitted};
+use super::queued_job::{Decision, HoldKind, JobEnd, JobResult, QueuedJob};
 use super::settling::{Clock, Evidence, Settling};
 use super::setup::{SetJob, Setup};
 use super::standings::Scoreboard;
-use super::task::{Decision, HoldKind, Task, TaskEnd, TaskResult};
 use super::{sets, solutions};
 use crate::budget::Budget;
 use crate::cpu_slots::{CpuShare, CpuSlots};
@@ -33,7 +33,7 @@ pub(super) struct Worker {
     pub(super) clock: Clock,
     pub(super) stop: Stop,
     pub(super) to_commit: Sender<Uncommitted>,
-    pub(super) results: Sender<Vec<TaskResult>>,
+    pub(super) results: Sender<Vec<JobResult>>,
     pub(super) budget: Budget,
     pub(super) cpu_slots: CpuSlots,
     pub(super) scoreboard: Arc<Scoreboard>,
@@ -55,20 +55,20 @@ struct LongJob<'a> {
 }
 
 impl Worker {
-    /// `backlog` is the number of tasks that wait for a worker.
-    pub(super) fn work(&self, mut task: Task, setup: &Setup, backlog: usize) {
+    /// `backlog` is the number of jobs that wait for a worker.
+    pub(super) fn work(&self, mut queued: QueuedJob, setup: &Setup, backlog: usize) {
         let start = Instant::now();
-        let attempt = self.attempt(&mut task, setup);
-        let Task { name, spellings: left, permit, .. } = task;
-        // The dispatcher looks for free memory when it gets this task's result.
+        let attempt = self.attempt(&mut queued, setup);
+        let QueuedJob { name, spellings: left, permit, .. } = queued;
+        // The dispatcher looks for free memory when it gets this job's result.
         drop(permit);
-        let result = |end| TaskResult { name, left, took: start.elapsed(), end };
+        let result = |end| JobResult { name, left, took: start.elapsed(), end };
         // A send fails only while the daemon is going down.
         let Written { prepared, spelling, kind, record } = match attempt {
             Ok(written) => written,
             Err(end) => return drop(self.results.send(vec![result(end)])),
         };
-        let (result, sync) = (result(TaskEnd::Finished(Box::new(record))), setup.config.work.sync);
+        let (result, sync) = (result(JobEnd::Finished(Box::new(record))), setup.config.work.sync);
         let uncommitted = Uncommitted { prepared, spelling, result, sync, backlog };
         let derive = || match kind {
             JobKind::Solution => self.scoreboard.update(&self.spool, setup),
@@ -83,19 +83,19 @@ impl Worker {
         }
     }
 
-    /// Works on a task that has a seat, on a new thread.
-    pub(super) fn start_long_job(self: &Arc<Self>, task: Task, setup: Arc<Setup>) {
-        let (name, left) = (task.name.clone(), task.spellings);
+    /// Works on a job that has a seat, on a new thread.
+    pub(super) fn start_long_job(self: &Arc<Self>, queued: QueuedJob, setup: Arc<Setup>) {
+        let (name, left) = (queued.name.clone(), queued.spellings);
         let give_back = {
             let results = self.results.clone();
             move |why: String| {
-                let (took, end) = (Default::default(), TaskEnd::held(HoldKind::Machine, why));
-                drop(results.send(vec![TaskResult { name, left, took, end }]));
+                let (took, end) = (Default::default(), JobEnd::held(HoldKind::Machine, why));
+                drop(results.send(vec![JobResult { name, left, took, end }]));
             }
         };
         let (worker, on_panic) = (Arc::clone(self), give_back.clone());
         let started = thread::Builder::new().name("long-job".into()).spawn(move || {
-            if let Err(bug) = contain(|| worker.work(task, &setup, 0)) {
+            if let Err(bug) = contain(|| worker.work(queued, &setup, 0)) {
                 on_panic(bug.diagnostic.to_string());
             }
         });
@@ -104,62 +104,63 @@ impl Worker {
         }
     }
 
-    fn attempt(&self, task: &mut Task, setup: &Setup) -> Result<Written, TaskEnd> {
+    fn attempt(&self, queued: &mut QueuedJob, setup: &Setup) -> Result<Written, JobEnd> {
         if self.stop.is_raised() {
-            return Err(TaskEnd::Undecided);
+            return Err(JobEnd::Undecided);
         }
-        let opened = self.spool.open_input(&task.name, &mut task.spellings);
+        let opened = self.spool.open_input(&queued.name, &mut queued.spellings);
         let opened =
-            opened.map_err(|error| TaskEnd::held(HoldKind::Unreadable, error.to_string()))?;
-        let mut input = opened.ok_or(TaskEnd::Undecided)?;
+            opened.map_err(|error| JobEnd::held(HoldKind::Unreadable, error.to_string()))?;
+        let mut input = opened.ok_or(JobEnd::Undecided)?;
         if input.has_writer() {
-            return Err(TaskEnd::HasWriter);
+            return Err(JobEnd::HasWriter);
         }
         let spelling = input.spelling();
-        let kind = setup.intake.kind(&task.name.path(spelling));
+        let kind = setup.intake.kind(&queued.name.path(spelling));
         // A claimed file is hidden, so it must be finished even if its kind is no longer taken.
         let Some(kind) = kind.or(spelling.is_claimed().then_some(JobKind::Input)) else {
             // A reload has turned its kind off.
-            task.spellings = task.spellings.without(spelling);
-            return Err(TaskEnd::Undecided);
+            queued.spellings = queued.spellings.without(spelling);
+            return Err(JobEnd::Undecided);
         };
-        let decision = self.decide(task, kind, setup, &mut input)?;
-        let (prepared, record) = decision.prepare(&self.spool, &task.name, kind, input)?;
+        let decision = self.decide(queued, kind, setup, &mut input)?;
+        let (prepared, record) = decision.prepare(&self.spool, &queued.name, kind, input)?;
         Ok(Written { prepared, spelling, kind, record })
     }
 
     /// Refuses what need not be read, and has the rest solved or judged.
     fn decide(
         &self,
-        task: &mut Task,
+        queued: &mut QueuedJob,
         kind: JobKind,
         setup: &Setup,
         input: &mut Input,
-    ) -> Result<Decision, TaskEnd> {
+    ) -> Result<Decision, JobEnd> {
         let (stamp, age) = (input.stamp(), input.known_age());
-        let evidence = Evidence { stamp, age, is_renamed: task.is_renamed, earlier: task.sighting };
+        let evidence =
+            Evidence { stamp, age, is_renamed: queued.is_renamed, earlier: queued.sighting };
         let settling = Settling::new(evidence, setup.config.watch.settle, self.clock.read());
-        if let Some(refusal) = self.reason_to_refuse(&task.name, kind, setup, input)? {
+        if let Some(refusal) = self.reason_to_refuse(&queued.name, kind, setup, input)? {
             settling.allow_refusing(refusal.diagnostic.message())?;
             return Ok(Decision::unread(refusal));
         }
         if kind != JobKind::Input {
             settling.allow_long_job()?;
-            let name = task.name.path(input.spelling());
+            let name = queued.name.path(input.spelling());
             let submitter = || Submitter::of(&setup.juries.author_of(&name));
-            let seat = task.seat.ok_or_else(|| TaskEnd::NeedsSeat(submitter()))?;
+            let seat = queued.seat.ok_or_else(|| JobEnd::NeedsSeat(submitter()))?;
             return self.track(stamp, kind, |in_hand| {
                 let job = LongJob { kind, cpu_share: self.cpu_slots.share(seat), in_hand };
-                let done = contain(|| self.do_long_job(&task.name, job, setup, input, &settling));
+                let done = contain(|| self.do_long_job(&queued.name, job, setup, input, &settling));
                 done.unwrap_or_else(|panic| Ok(Decision::unread(panic)))
             });
-        } else if task.seat.is_some() {
+        } else if queued.seat.is_some() {
             // An input has come in the place of the long job, and belongs in the pool.
-            return Err(TaskEnd::Undecided);
+            return Err(JobEnd::Undecided);
         }
-        self.reserve(task, stamp.size())?;
+        self.reserve(queued, stamp.size())?;
 
-        let mut solve = || self.solve(task, setup, input, &settling);
+        let mut solve = || self.solve(queued, setup, input, &settling);
         // A file that another machine solves cannot crash this daemon.
         if setup.config.cluster.is_some() {
             return solve();
@@ -172,8 +173,8 @@ impl Worker {
         &self,
         stamp: Stamp,
         kind: JobKind,
-        work: impl FnOnce(&Arc<InHand>) -> Result<Decision, TaskEnd>,
-    ) -> Result<Decision, TaskEnd> {
+        work: impl FnOnce(&Arc<InHand>) -> Result<Decision, JobEnd>,
+    ) -> Result<Decision, JobEnd> {
         self.suspects.run_tracked(stamp, kind, &self.stop, work).unwrap_or_else(|| {
             let message = format!("solverd died {FATAL_CRASHES} times with only this file in hand");
             Ok(Decision::unread(Refusal::new(Cause::Crashed, message)))
@@ -205,7 +206,7 @@ impl Worker {
         setup: &Setup,
         input: &mut Input,
         settling: &Settling,
-    ) -> Result<Decision, TaskEnd> {
+    ) -> Result<Decision, JobEnd> {
         let name = queued.path(input.spelling());
         // A cluster's work is done by other machines, and needs no CPU here.
         let is_local = setup.config.cluster.is_none();
@@ -215,7 +216,7 @@ impl Worker {
         // The work is done on a copy, which no writer can change or replace with a link.
         let scratch = Scratch::new().map_err(MachineError::from)?;
         let copy = scratch.path().join(name.file_name().unwrap_or_default());
-        let hash = self.spool.read_into(input, &copy)?.ok_or(TaskEnd::HasWriter)?;
+        let hash = self.spool.read_into(input, &copy)?.ok_or(JobEnd::HasWriter)?;
         let decision = if kind == JobKind::Set {
             let out = self.spool.stage_folder(queued)?;
             let job = SetJob {
@@ -237,23 +238,23 @@ impl Worker {
         Ok(Decision { hash: Some(hash), ..decision })
     }
 
-    /// Has the task hold `bytes` of the budget, or else sends it back to wait for them.
-    fn reserve(&self, task: &mut Task, bytes: u64) -> Result<(), TaskEnd> {
-        let permit = task.permit.get_or_insert_with(|| self.budget.small_permit());
-        permit.try_grow(bytes).then_some(()).ok_or(TaskEnd::NeedsMemory(bytes))
+    /// Has the job hold `bytes` of the budget, or else sends it back to wait for them.
+    fn reserve(&self, queued: &mut QueuedJob, bytes: u64) -> Result<(), JobEnd> {
+        let permit = queued.permit.get_or_insert_with(|| self.budget.small_permit());
+        permit.try_grow(bytes).then_some(()).ok_or(JobEnd::NeedsMemory(bytes))
     }
 
     fn solve(
         &self,
-        task: &mut Task,
+        queued: &mut QueuedJob,
         setup: &Setup,
         input: &mut Input,
         settling: &Settling,
-    ) -> Result<Decision, TaskEnd> {
-        let (bytes, hash) = self.spool.read(input)?.ok_or(TaskEnd::HasWriter)?;
-        let name = task.name.path(input.spelling());
+    ) -> Result<Decision, JobEnd> {
+        let (bytes, hash) = self.spool.read(input)?.ok_or(JobEnd::HasWriter)?;
+        let name = queued.name.path(input.spelling());
         let job = Job { name: &name, bytes: &bytes, problem: None };
-        self.reserve(task, setup.engine.memory_needed(&job))?;
+        self.reserve(queued, setup.engine.memory_needed(&job))?;
         let outcome = match setup.engine.classify_to_solve(&job) {
             Ok(classified) => {
                 settling.allow_solving(classified.solver.has_grammar(), &bytes)?;

@@ -4,7 +4,9 @@ use std::io;
 use std::sync::Arc;
 
 use super::comparison;
-use crate::checking::{Checker, FullMarks, JuryExecutable, Question, Sample, Validator, Validity};
+use crate::checking::{
+    Checker, FullMarks, JuryExecutable, Question, Validator, ValidatorInput, Validity,
+};
 use crate::config::{self, Config, ConfigError, NamedProgram};
 use crate::fault::MachineError;
 use crate::job::{self, Cause, Comparison, Refusal, Solver, Trace, unique_version};
@@ -99,7 +101,9 @@ impl Configured {
         trace: &mut Trace,
     ) -> io::Result<Result<Vec<u8>, Refusal>> {
         if let Some(validator) = &self.validator {
-            match trace.time(Trace::VALIDATE, || validator.validate(Sample::new(&input.into())))? {
+            match trace
+                .time(Trace::VALIDATE, || validator.validate(ValidatorInput::new(&input.into())))?
+            {
                 Validity::Valid => {}
                 Validity::Refused(objection) => return Ok(Err(objection.into_diagnostic().into())),
                 // The cause of a limit would say that the program had passed it.
@@ -154,8 +158,8 @@ impl Solver for Configured {
         Vec::new()
     }
 
-    fn checker(&self) -> job::Checker {
-        job::Checker::new(self.checker.program().map(|program| program.spec.needs_answer))
+    fn checker(&self) -> job::CheckerUse {
+        job::CheckerUse::new(self.checker.program().map(|program| program.spec.needs_answer))
     }
 
     fn solve(
@@ -179,7 +183,7 @@ impl Solver for Configured {
         _stop: &Stop,
     ) -> Result<Comparison, MachineError> {
         // An empty file stands in for the answer that a test lacks.
-        let has_answer = !expected.is_empty() || self.checker() != job::Checker::NeedsNoAnswer;
+        let has_answer = !expected.is_empty() || self.checker() != job::CheckerUse::NeedsNoAnswer;
         let [input, output, answer] = &[input, ours, expected].map(Blob::from);
         let question = Question::new(input, output, has_answer.then_some(answer));
         let assessment =

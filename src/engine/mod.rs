@@ -51,7 +51,8 @@ pub(crate) struct Classified<'e> {
     pub(crate) choice: Choice,
     /// Says that the names of the file and of its folder disagree.
     note: Option<String>,
-    /// The engine to ask again after a refusal, if the choice rests on the solver's own parse.
+    /// Set if the problem was chosen only because the input starts like one of its inputs. If the
+    /// solver then refuses it, this engine is asked to choose again.
     unconfirmed_by: Option<&'e Engine>,
 }
 

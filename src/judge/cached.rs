@@ -106,6 +106,10 @@ impl Session for CachedSession {
         self.session.language()
     }
 
+    fn with_own_names(&self, text: String) -> String {
+        self.session.with_own_names(text)
+    }
+
     fn recall(&self, task: &OwnTask) -> Option<Outcome> {
         // Working out the key may read a large test.
         if self.known.lock().is_empty() {

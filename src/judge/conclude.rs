@@ -29,7 +29,7 @@ pub(crate) fn conclude(
     extent: Extent,
 ) -> io::Result<SolutionRecord> {
     let Runs { language, not_run, origin, tests: mut runs, .. } = runs;
-    let end = extent.end(&runs);
+    let end = extent.end(package, &runs);
     runs[end..].fill(None);
     let card = score(package, grader, &runs)?;
     let shown = runs

@@ -60,7 +60,7 @@ impl<'a> Context<'a> {
     }
 
     /// Does one task's worth of `work`, once it is this job's turn on a CPU.
-    pub(super) fn in_turn<T>(self, work: impl FnOnce() -> T) -> T {
+    pub(super) fn with_cpu_slot<T>(self, work: impl FnOnce() -> T) -> T {
         let _slot = self.cpus.map(CpuShare::acquire);
         work()
     }
@@ -72,7 +72,7 @@ impl<'a> Context<'a> {
         work: impl Fn(&'i I) -> Result<T, E> + Sync,
     ) -> Result<Vec<T>, E> {
         self.progress.expect(items.len());
-        let step = |item| self.in_turn(|| work(item)).inspect(|_| self.progress.advance(1));
+        let step = |item| self.with_cpu_slot(|| work(item)).inspect(|_| self.progress.advance(1));
         let done = parallel::map(self.workers, self.stop, items, step)?;
         if done.len() == items.len() { Ok(done) } else { Err(Failure::Stopped.into()) }
     }

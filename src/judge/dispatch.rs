@@ -92,7 +92,7 @@ impl Dispatcher<'_> {
         let (_ending, mut own) = (EndsTheOthers(self), None);
         while let Some(step) = self.next_step(own, scope) {
             let (Step::Begin { solution } | Step::Run { solution, .. }) = step;
-            let taken = self.context.in_turn(|| match step {
+            let taken = self.context.with_cpu_slot(|| match step {
                 Step::Begin { solution } => self.begin(*own.insert(solution)),
                 Step::Run { solution, tests, ends_at_failure } => {
                     let ran = self.run(solution, &tests, ends_at_failure);

@@ -15,6 +15,7 @@ use super::record::WorkerRecord;
 use super::scheduler::Allowance;
 use super::task::{Failure, Outcome, OwnTask, Setup, Task};
 use super::test_run::{Decided, TestRun};
+use crate::package::Verdict;
 use crate::sandbox::Blob;
 use crate::stop::Stop;
 use crate::toolchain::{Program, Toolchain};
@@ -58,6 +59,12 @@ pub(crate) trait Session: Send + Sync {
     /// The language of its own program.
     fn language(&self) -> Option<&str>;
 
+    /// `text`, with the solution's file called as its author calls it. Outcomes are cached without
+    /// that name, since two authors may hand in the same source.
+    fn with_own_names(&self, text: String) -> String {
+        text
+    }
+
     /// The outcome of `task`, if that is known without running anything.
     fn recall(&self, _task: &OwnTask) -> Option<Outcome> {
         None
@@ -86,7 +93,7 @@ pub(crate) struct Slice<'a, 't> {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Performed {
     pub(crate) outcome: Outcome,
-    /// It is the same for workers that build and run the programs in the same way.
+    /// A fingerprint of the worker's compilers and interpreters for these programs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) tools: Option<String>,
 }
@@ -104,7 +111,7 @@ impl dyn Session {
     pub(crate) fn perform(&self, task: &OwnTask) -> Result<Outcome, Failure> {
         let slice = Slice { tasks: std::slice::from_ref(task), ends_at_failure: false };
         let performed = self.perform_some(&slice)?.pop().flatten();
-        Ok(performed.ok_or_else(Failure::mismatch)?.outcome)
+        Ok(self.for_author(performed.ok_or_else(Failure::mismatch)?.outcome))
     }
 
     /// Runs the solution on `test` with this much CPU time, and judges it.
@@ -121,7 +128,7 @@ impl dyn Session {
     ) -> Result<Vec<Option<TestRun>>, Failure> {
         if tests.len() > 1 {
             let tasks: Vec<_> = tests.iter().map(|test| Task::Run { test, time }).collect();
-            let as_run = |performed: Performed| performed.outcome.into_run();
+            let as_run = |performed: Performed| self.for_author(performed.outcome).into_run();
             match self.perform_some(&Slice { tasks: &tasks, ends_at_failure }) {
                 // Taken one at a time, they show which of them is bad.
                 Err(Failure::BadTest(_)) => {}
@@ -135,7 +142,7 @@ impl dyn Session {
 
     /// What [`Self::run`] would give, if that is known.
     pub(super) fn recall_run(&self, test: &TestHandle, time: Duration) -> Option<TestRun> {
-        self.recall(&Task::Run { test, time })?.into_run().ok()
+        self.for_author(self.recall(&Task::Run { test, time })?).into_run().ok()
     }
 
     /// Has the checker judge an `output` that no solution wrote.
@@ -150,6 +157,19 @@ impl dyn Session {
             Ok(Outcome::Refused { why, .. }) | Err(Failure::BadTest(why)) => Ok(Err(why)),
             Ok(_) => Err(Failure::mismatch()),
             Err(failure) => Err(failure),
+        }
+    }
+
+    fn for_author(&self, outcome: Outcome) -> Outcome {
+        match outcome {
+            Outcome::Ran(run) if run.verdict == Verdict::RuntimeError => Outcome::Ran(TestRun {
+                reason: run.reason.map(|why| self.with_own_names(why)),
+                ..run
+            }),
+            Outcome::Refused { why, is_flaky } => {
+                Outcome::Refused { why: self.with_own_names(why), is_flaky }
+            }
+            other => other,
         }
     }
 

@@ -19,21 +19,27 @@ impl Extent {
             Self::All => vec![true; runs.len()],
             _ => package.needed(&outcomes(runs)),
         };
-        needed[self.end(runs)..].fill(false);
+        needed[self.end(package, runs)..].fill(false);
         needed
     }
 
     /// The number of tests up to and including one that ends the judging.
-    pub(super) fn end(self, runs: &[Option<TestRun>]) -> usize {
-        let is_last = |run: &TestRun| match self {
-            Self::All => false,
-            Self::FirstFailure => !matches!(run.verdict, Verdict::Accepted),
-            // A checker that hangs on one test would most likely hang on each.
-            Self::Needed => run.verdict == Verdict::JuryError && run.is_flaky,
+    pub(super) fn end(self, package: &Package, runs: &[Option<TestRun>]) -> usize {
+        // A test may have been in hand already when an earlier failure made it needless.
+        let counts = |test: usize| {
+            let mut others = outcomes(runs);
+            others[test] = None;
+            package.needed(&others)[test]
         };
-        runs.iter()
-            .position(|run| run.as_ref().is_some_and(is_last))
-            .map_or(runs.len(), |last| last + 1)
+        let is_last = |(test, run): (usize, &Option<TestRun>)| match (self, run) {
+            (Self::All, _) | (_, None) => false,
+            (Self::FirstFailure, Some(run)) => run.verdict != Verdict::Accepted,
+            // A checker that hangs on one test would most likely hang on each.
+            (Self::Needed, Some(run)) => {
+                run.verdict == Verdict::JuryError && run.is_flaky && counts(test)
+            }
+        };
+        runs.iter().enumerate().position(is_last).map_or(runs.len(), |last| last + 1)
     }
 }
 

@@ -71,7 +71,7 @@ impl Harness {
         solution: &Program,
     ) -> Result<Box<dyn Session>, Failure> {
         let source = with_included(self.toolchain(), package, solution);
-        // Without a name, the results of a solution outlast its file's name.
+        // The name is left out, so that renaming a file keeps its cached results.
         let program =
             self.for_tests(package, &JuryProgram::new(String::new(), source, Protocol::Testlib))?;
         self.executor.open(&Setup::Solution { program, rules: Arc::clone(&self.rules) })

@@ -53,7 +53,8 @@ impl Jury {
                 return Err(JuryFault::Stopped);
             }
             let harness = Harness::new(&package, Arc::clone(executor))?;
-            let (checker, grader) = context.in_turn(|| build_own_programs(&package, &harness))?;
+            let (checker, grader) =
+                context.with_cpu_slot(|| build_own_programs(&package, &harness))?;
             make_tests::make_inputs(&mut package, &harness, context)?;
             if purpose != Purpose::Searching {
                 make_tests::make_answers(&mut package, &harness, context)?;

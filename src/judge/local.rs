@@ -11,7 +11,7 @@ use super::executor::{Executor, Performed, Session, Slice};
 use super::open_test::{OpenTest, files_below};
 use super::referee::{Referee, Solution};
 use super::task::{Failure, Outcome, Rules, Setup, Task};
-use crate::checking::{JuryExecutable, Sample, Validator, Validity};
+use crate::checking::{JuryExecutable, Validator, ValidatorInput, Validity};
 use crate::parallel;
 use crate::sandbox::{Blob, Limits, Scratch, Streams};
 use crate::stop::Stop;
@@ -43,6 +43,15 @@ enum Programs {
     Checker(Arc<Referee>),
     Tool(Box<JuryExecutable>, Limits),
     Validator(Validator),
+}
+
+impl Programs {
+    fn referee(&self) -> Option<&Referee> {
+        match self {
+            Self::Solution(referee, _) | Self::Checker(referee) => Some(referee),
+            Self::Tool(..) | Self::Validator(_) => None,
+        }
+    }
 }
 
 impl Local {
@@ -121,8 +130,11 @@ impl Session for LocalSession {
         let stamps = || task.files().0.map(|test| test.stamps());
         let before = stamps();
         let outcome = self.outcome(&task);
-        if stamps() != before {
+        let have_files_changed = slice.tasks[0].files().0.map(|test| test.have_files_changed());
+        if stamps() != before || have_files_changed.transpose()? == Some(true) {
             return Err(Failure::BadTest("the test changed while it was in use".to_owned()));
+        } else if self.programs.referee().is_some_and(Referee::has_changed) {
+            return Err(Failure::BadTest("the checker changed while it was in use".to_owned()));
         }
         Ok(vec![Some(outcome?.into())])
     }
@@ -137,6 +149,13 @@ impl Session for LocalSession {
             Programs::Validator(validator) => json!({"validator": validator.id().to_string()}),
         };
         json!([programs, self.toolchain.is_confining()])
+    }
+
+    fn with_own_names(&self, text: String) -> String {
+        match &self.programs {
+            Programs::Solution(_, solution) => solution.executable.with_own_names(&text),
+            _ => text,
+        }
     }
 
     fn language(&self) -> Option<&str> {
@@ -215,7 +234,7 @@ impl LocalSession {
         let files = &files.collect::<io::Result<Vec<_>>>()?;
         let (text, input) =
             test.answer.as_ref().map_or((&test.input, None), |answer| (answer, Some(&test.input)));
-        let validate = || validator.validate(Sample { text, input, args, files });
+        let validate = || validator.validate(ValidatorInput { text, input, args, files });
         Ok(match self.toolchain.with_intact(validator.executable().as_slice(), validate)? {
             Validity::Valid => Outcome::DONE,
             Validity::Refused(objection) => {

@@ -60,7 +60,8 @@ pub(super) fn make_answers(
     let Some(main) = package.main_solution.filter(|_| !wanted.is_empty()) else { return Ok(()) };
     let (main, limit) = (package.solutions[main].clone(), package.limits.time());
     let blame = |failure| JuryFault::of(&main.path, failure);
-    let session = context.in_turn(|| harness.solution(package, &main.source)).map_err(blame)?;
+    let session =
+        context.with_cpu_slot(|| harness.solution(package, &main.source)).map_err(blame)?;
     let made = make_all(package, context, &wanted, |test, ()| {
         let fault = |why| Finding::error(&main.path, format!("on the test {}, {why}", test.name));
         trusted_answer(&*session, test, limit)

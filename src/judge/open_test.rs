@@ -126,6 +126,14 @@ impl<'t> TestHandle<'t> {
         texts.chain(self.packed_files().transpose()).collect()
     }
 
+    /// Whether its further files are no longer those that were hashed. They are read for each run.
+    pub(super) fn have_files_changed(&self) -> Result<bool, TestError> {
+        let Some(digest) = self.kept_digest.unwrap_or(&self.own_digest).get() else {
+            return Ok(false);
+        };
+        Ok(self.packed_files()?.as_deref().map(FileId::of) != digest.files)
+    }
+
     fn packed_files(&self) -> Result<Option<Vec<u8>>, TestError> {
         let packed = |folder: &PathBuf| pack(files_below(folder).collect::<io::Result<Vec<_>>>()?);
         self.test.files.as_ref().map(packed).transpose().map_err(|why| {
@@ -231,9 +239,16 @@ fn as_a_file(source: &Source) -> io::Result<File> {
 
 /// The relative path and the content of each file. The package's reader has checked its links.
 pub(super) fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<(PathBuf, Vec<u8>)>> {
-    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().flatten();
-    entries.filter(|entry| entry.file_type().is_file()).map(move |entry| {
-        let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
-        Ok((name, fs::read(entry.path())?))
-    })
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let read = move |entry: Result<walkdir::DirEntry, walkdir::Error>| match entry
+        .map_err(io::Error::from)
+    {
+        Ok(entry) if entry.file_type().is_file() => {
+            let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
+            Some(fs::read(entry.path()).map(|bytes| (name, bytes)))
+        }
+        Err(error) if is_machine_fault(&error) => Some(Err(error)),
+        _ => None,
+    };
+    entries.filter_map(read)
 }

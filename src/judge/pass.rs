@@ -73,8 +73,8 @@ impl Pass<'_> {
         if output.len() > self.limits.output {
             finished.ending = Ending::OverOutput;
         }
-        // An unconfined program has more ways to change a folder than are looked for. And the
-        // folder's age would let one pass tell the next how long it slept.
+        // An unconfined program has more ways to change a folder than are looked for. And one pass
+        // could signal to the next through the time at which their folder was made.
         if command.access.is_some() && self.rules.passes == 1 {
             self.solution.folders.give_back(folder);
         }
@@ -121,7 +121,7 @@ impl Pass<'_> {
             reason.extend(finished.stderr_tail().iter().flat_map(|line| ["\n", line]));
             reason.extend(self.solution.explain(finished).map(|cause| format!("\nhelp: {cause}")));
         }
-        let reason = Some(self.solution.with_own_names(&reason));
+        let reason = Some(reason);
         // The kernel sends this signal when the whole machine is short of memory.
         let is_flaky =
             matches!(ending, Ending::OverTime | Ending::FilledDisk | Ending::Signal(libc::SIGKILL));

@@ -48,7 +48,8 @@ pub(crate) fn try_protocol(
     for &other in Protocol::value_variants().iter().filter(|&&other| other != assumed && !hangs) {
         let speaks_it = match (conduct_in(other, &tests[..1])?, &conduct) {
             (Conduct::Fits, _) => true,
-            // It gives a verdict there, and none here. The answer need not be a right output.
+            // In the other protocol it rejects things, and in the assumed one nothing. It may reject
+            // the answer too, since that need not be a right output.
             (Conduct::AcceptsNothing(run), Conduct::AcceptsAnything) => {
                 run.verdict != Verdict::JuryError
             }

@@ -14,7 +14,7 @@ use crate::checking::{Checker, FullMarks, JuryExecutable, Question};
 use crate::package::{JuryProgram, Verdict};
 use crate::protocol::{NEXT_PASS, OUTPUT};
 use crate::sandbox::{Blob, Finished, Limits, Scratch};
-use crate::toolchain::{Executable, Toolchain};
+use crate::toolchain::{Executable, Revision, Toolchain};
 
 /// A run may go on for this many times its limit, which shows whether it was a close call.
 const GRACE: f64 = 1.2;
@@ -28,6 +28,8 @@ pub(super) struct Referee {
     rules: Rules,
     checker: Option<Checker>,
     interactor: Option<JuryExecutable>,
+    /// Those of the checker and the interactor when they were built.
+    revisions: Vec<Revision>,
 }
 
 /// A solution that is built.
@@ -37,8 +39,9 @@ pub(super) struct Solution {
     pub(super) has_legacy_tests: bool,
 }
 
-/// A run, and its output if there was no checker to judge that.
-type Judged = (TestRun, Option<Vec<u8>>);
+/// A run, with its output if that is still to be checked. A cluster's worker leaves this to a sender
+/// whose checker is a command of its config.
+type RunAndOutput = (TestRun, Option<Vec<u8>>);
 
 impl Referee {
     pub(super) fn build(rules: &Rules, toolchain: &Arc<Toolchain>) -> Result<Self, Failure> {
@@ -51,12 +54,23 @@ impl Referee {
             Checker::build(checker, toolchain, rules.jury_limits)
                 .map_err(|error| Failure::from(error).of_jury(name))
         });
-        Ok(Self {
+        let referee = Self {
+            revisions: Vec::new(),
             checker: checker.transpose()?,
             interactor: rules.interactor.as_ref().map(build).transpose()?,
             rules: rules.clone(),
             toolchain: Arc::clone(toolchain),
-        })
+        };
+        Ok(Self { revisions: referee.revisions().collect(), ..referee })
+    }
+
+    /// A checker of the config runs where its owner keeps it, so it can be edited during a run.
+    pub(super) fn has_changed(&self) -> bool {
+        self.revisions().ne(self.revisions.iter().copied())
+    }
+
+    fn revisions(&self) -> impl Iterator<Item = Revision> {
+        self.programs().map(|program| program.executable.revision())
     }
 
     /// All of it that decides a result.
@@ -149,7 +163,7 @@ impl Referee {
         }
     }
 
-    fn run_passes(&self, first: Pass, conversion: Option<&Conversion>) -> io::Result<Judged> {
+    fn run_passes(&self, first: Pass, conversion: Option<&Conversion>) -> io::Result<RunAndOutput> {
         // The jury's program keeps its folder from pass to pass, and the solution does not.
         let mut scratch = self.programs().next().map(|_| Scratch::new()).transpose()?;
         let (mut next_input, mut cost) = (None::<Blob>, Cost::default());
@@ -185,7 +199,7 @@ impl Referee {
         pass: Pass,
         conversion: Option<&Conversion>,
         scratch: Option<&Scratch>,
-    ) -> io::Result<Judged> {
+    ) -> io::Result<RunAndOutput> {
         let (finished, output, converted) = run_converted(pass, conversion)?;
         let (run, unchecked) = match pass.failure(&finished) {
             Some(failure) => (TestRun::new(failure, None), None),
@@ -206,7 +220,7 @@ impl Referee {
         pass: Pass,
         interactor: &JuryExecutable,
         scratch: &mut Scratch,
-    ) -> io::Result<Judged> {
+    ) -> io::Result<RunAndOutput> {
         let (decided, cost) = interact(pass, interactor, self.full_marks(pass.test), scratch)?;
         // An interactor that gives points has had the last word.
         if decided.verdict == Verdict::Accepted
@@ -231,7 +245,7 @@ impl Referee {
         input: &Blob,
         output: &Blob,
         scratch: Option<&Scratch>,
-    ) -> io::Result<Judged> {
+    ) -> io::Result<RunAndOutput> {
         let Some(checker) = &self.checker else {
             return Ok((TestRun::new(Decided::ACCEPTED, None), Some(output.whole()?.into_owned())));
         };

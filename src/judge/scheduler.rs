@@ -68,7 +68,11 @@ impl<'a> Scheduler<'a> {
         };
         let progress = &mut self.solutions[solution];
         let tests = progress.take_slice();
-        Some(Step::Run { solution, ends_at_failure: progress.can_fall_short(&tests), tests })
+        Some(Step::Run {
+            solution,
+            ends_at_failure: progress.failure_can_skip_tests(&tests),
+            tests,
+        })
     }
 
     /// Whether [`Self::next`] would give a step.
@@ -157,7 +161,7 @@ impl SolutionProgress<'_> {
 
     /// Whether failures among `tests` would make others of them needless. It asks the rule what
     /// would be needed if every second one failed. A wrong guess costs only time.
-    fn can_fall_short(&mut self, tests: &[usize]) -> bool {
+    fn failure_can_skip_tests(&mut self, tests: &[usize]) -> bool {
         if tests.len() == 1 {
             return false;
         }

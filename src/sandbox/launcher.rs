@@ -21,7 +21,7 @@ use super::idle::Idle;
 use super::layers::Layers;
 use super::rlimits::{Inherited, explain, is_shortage, shortage};
 use super::scratch::{self, Scratch};
-use super::wire::{self, Reply, Request, Setup, Task};
+use super::wire::{self, Launch, Reply, Request, SupervisorSetup};
 use super::{cgroup, disk, tree};
 use crate::sys::files;
 
@@ -143,7 +143,7 @@ struct Supervisor {
     socket: UnixStream,
     layers: Option<Layers>,
     /// What it has been told to run last.
-    last: Option<Task>,
+    last: Option<Launch>,
     /// The file to which it copies standard output. It serves the next run too, unless a large
     /// output stays in it.
     capture: Option<File>,
@@ -166,7 +166,11 @@ impl Supervisor {
             .stderr(Stdio::null())
             .spawn()?;
         let mut supervisor = Self { process, socket, layers, last: None, capture: None };
-        wire::send(&supervisor.socket, &Setup { layers, cgroup: cgroup.map(OsString::from) }, &[])?;
+        wire::send(
+            &supervisor.socket,
+            &SupervisorSetup { layers, cgroup: cgroup.map(OsString::from) },
+            &[],
+        )?;
         match supervisor.reply()? {
             Reply::Ready(layers) => supervisor.layers = layers,
             _ => return Err(io::ErrorKind::InvalidData.into()),
@@ -189,9 +193,9 @@ impl Supervisor {
         };
         let is_new = self.last_command_in(scratch) != Some(command);
         if is_new {
-            self.last = Some(Task { command: command.clone(), scratch: scratch.path().into() });
+            self.last = Some(Launch { command: command.clone(), scratch: scratch.path().into() });
         }
-        let request = Request::Run { task: self.last.as_ref().filter(|_| is_new), captures };
+        let request = Request::Run { launch: self.last.as_ref().filter(|_| is_new), captures };
         let descriptors: Vec<_> =
             [stdin.as_fd(), stdout.as_fd()].into_iter().chain(cancel).collect();
         wire::send(&self.socket, &request, &descriptors)?;
@@ -248,7 +252,7 @@ impl Supervisor {
 
 impl Drop for Supervisor {
     fn drop(&mut self) {
-        let _ = wire::send(&self.socket, &Request::<Task>::End, &[]);
+        let _ = wire::send(&self.socket, &Request::<Launch>::End, &[]);
         let _ = self.socket.shutdown(Shutdown::Both);
         let _ = self.process.wait();
         cgroup::remove(self.process.id());

@@ -13,7 +13,7 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 use super::access::Grant;
 use super::command::{Command, Limits, search_path};
 use super::confine::{Confinement, FileRules};
-use super::wire::Task;
+use super::wire::Launch;
 use crate::sys::exec::{Exec, Memory};
 
 /// LeakSanitizer must trace its program, which the sandbox forbids, and a leak is no wrong answer.
@@ -29,7 +29,7 @@ pub(super) struct Prepared {
 }
 
 impl Prepared {
-    pub(super) fn new(Task { command, scratch }: &Task) -> io::Result<Self> {
+    pub(super) fn new(Launch { command, scratch }: &Launch) -> io::Result<Self> {
         let (first, arguments) = command.argv.split_first().ok_or(Errno::INVAL)?;
         let program = Path::new(scratch).join(first).into();
         let argv = [program].into_iter().chain(arguments.iter().cloned());
@@ -40,11 +40,15 @@ impl Prepared {
         Ok(Self { exec: Exec::new(argv, variables)?, names, rules: None })
     }
 
-    /// Brings its rules up to date, before each run of the `task` that it was made from.
-    pub(super) fn confine(&mut self, task: &Task, confinement: &mut Confinement) -> io::Result<()> {
-        let access = task.command.access.as_ref().ok_or(Errno::INVAL)?;
+    /// Brings its rules up to date, before each run of the `launch` that it was made from.
+    pub(super) fn confine(
+        &mut self,
+        launch: &Launch,
+        confinement: &mut Confinement,
+    ) -> io::Result<()> {
+        let access = launch.command.access.as_ref().ok_or(Errno::INVAL)?;
         self.rules =
-            Some(confinement.rules(self.rules.take(), access, &self.names, task.scratch())?);
+            Some(confinement.rules(self.rules.take(), access, &self.names, launch.scratch())?);
         Ok(())
     }
 
@@ -56,14 +60,14 @@ impl Prepared {
         self.rules.as_ref().map(|rules| &rules.grant)
     }
 
-    /// Starts the `task` that it was made from.
+    /// Starts the `launch` that it was made from.
     pub(super) fn spawn(
         &mut self,
-        task: &Task,
+        launch: &Launch,
         confinement: Option<&Confinement>,
         streams: [BorrowedFd; 3],
     ) -> io::Result<Pid> {
-        let limits = task.command.limits;
+        let limits = launch.command.limits;
         let confined = match confinement {
             Some(confinement) => Some((confinement, self.rules.as_ref().ok_or(Errno::INVAL)?)),
             None => None,
@@ -71,7 +75,7 @@ impl Prepared {
         // Only a tracer can tell a small program's own peak from one that it has inherited.
         let is_traced = confined.is_some_and(|(confinement, _)| confinement.layers.tracer);
         let memory = if is_traced { Memory::Shared } else { Memory::Copied };
-        let folder = std::ffi::CString::new(task.scratch.as_encoded_bytes())?;
+        let folder = std::ffi::CString::new(launch.scratch.as_encoded_bytes())?;
         self.exec.spawn(memory, streams, &|| {
             rustix::process::chdir(&*folder)?;
             set_apart(limits)?;

@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGTERM, SIGXFSZ};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -27,7 +27,7 @@ use super::meter::Meter;
 use super::output::{Stderr, Stdout};
 use super::prepared::Prepared;
 use super::tracer::Tracer;
-use super::wire::{self, Reply, Task};
+use super::wire::{self, Launch, Reply};
 use super::{disk, tree, view};
 use crate::sys::signals;
 use crate::sys::spawn::{self, Change};
@@ -46,10 +46,15 @@ const SAMPLES_PER_DISK_CHECK: u32 = 5;
 /// is merely ending is gone sooner.
 const SAMPLES_TO_BE_CLOSED: u32 = 5;
 
+const FRESH_COUNTERS: Duration = Duration::from_millis(100);
+
 /// What a supervisor keeps from one run to the next.
 pub(super) struct Runner {
     confinement: Option<Confinement>,
     watcher: Watcher,
+    /// As they were a moment ago, unless a program has failed since. Reading them takes a good part
+    /// of a small run.
+    counters: Option<(Instant, Counters)>,
 }
 
 struct Watcher {
@@ -68,14 +73,14 @@ pub(super) struct Given {
 }
 
 /// A program under way. Dropping it kills the program and all that it has started.
-struct Run<'a, 'task> {
+struct Run<'a, 'launch> {
     root: Pid,
     scratch: &'a Path,
     /// The most that the scratch folder may hold, for a confined program.
     disk_limit: Option<u64>,
     has_shared_memory: bool,
     meter: Meter,
-    faults: &'a mut Faults<'task>,
+    faults: &'a mut Faults<'launch>,
     samples: u32,
     tracer: Option<Tracer<'a>>,
     /// For a confined program without a tracer. The filter keeps it from sending `SIGKILL`.
@@ -107,7 +112,7 @@ impl Runner {
     pub(super) fn new(confinement: Option<Confinement>) -> io::Result<Self> {
         signals::set_blocked(&[&SHUTDOWN[..], &[SIGCHLD, SIGPIPE, SIGXFSZ]].concat());
         let watcher = Watcher { children: signals::file_for(SIGCHLD)?, buffer: vec![0; 1 << 16] };
-        Ok(Self { confinement, watcher })
+        Ok(Self { confinement, watcher, counters: None })
     }
 
     pub(super) fn layers(&self) -> Option<Layers> {
@@ -118,45 +123,62 @@ impl Runner {
     pub(super) fn run(
         &mut self,
         solverd: &UnixStream,
-        task: &Task,
+        launch: &Launch,
         prepared: &mut Prepared,
         given: Given,
     ) -> io::Result<Finished> {
         let is_traced = self.layers().is_some_and(|layers| layers.tracer);
-        let faults = Faults::new(&task.command, task.scratch(), (!is_traced).then(Counters::now));
+        let recent = self.counters.take().filter(|(time, _)| time.elapsed() < FRESH_COUNTERS);
+        let counters =
+            (!is_traced).then(|| recent.unwrap_or_else(|| (Instant::now(), Counters::now())));
+        let faults =
+            Faults::new(&launch.command, launch.scratch(), counters.map(|(_, counters)| counters));
+        let finished = self.run_with(solverd, launch, prepared, given, faults)?;
+        self.counters = counters.filter(|_| finished.ending == Ending::Exit(0));
+        Ok(finished)
+    }
+
+    fn run_with(
+        &mut self,
+        solverd: &UnixStream,
+        launch: &Launch,
+        prepared: &mut Prepared,
+        given: Given,
+        faults: Faults,
+    ) -> io::Result<Finished> {
         let Some(confinement) = &mut self.confinement else {
             return self
                 .watcher
-                .run(solverd, task, prepared, None, given, faults)?
-                .judge(task, false);
+                .run(solverd, launch, prepared, None, given, faults)?
+                .judge(launch, false);
         };
-        prepared.confine(task, confinement)?;
+        prepared.confine(launch, confinement)?;
         confinement
             .cgroup
             .iter_mut()
-            .try_for_each(|cgroup| cgroup.set_ceiling(task.command.limits))?;
+            .try_for_each(|cgroup| cgroup.set_ceiling(launch.command.limits))?;
         let overflows =
             |confinement: &Confinement| confinement.cgroup.as_ref().map(Cgroup::overflows);
         let overflows_before = overflows(confinement);
         let outcome = confinement.in_the_view(|| {
-            self.watcher.run(solverd, task, prepared, Some(confinement), given, faults)
+            self.watcher.run(solverd, launch, prepared, Some(confinement), given, faults)
         });
         if !confinement.clean_up()? {
             prepared.forget_rules();
         }
-        outcome?.judge(task, overflows(confinement) > overflows_before)
+        outcome?.judge(launch, overflows(confinement) > overflows_before)
     }
 }
 
 impl Outcome<'_> {
     /// A limit on what the program holds is its own fault whatever else has happened. Any other end
     /// counts only if the machine cannot have brought it about.
-    fn judge(self, task: &Task, has_met_the_ceiling: bool) -> io::Result<Finished> {
+    fn judge(self, launch: &Launch, has_met_the_ceiling: bool) -> io::Result<Finished> {
         let Self { finished, passed, is_cancelled, asked_for_too_much, faults } = self;
         let ending = passed.unwrap_or(finished.ending);
         let has_failed = matches!(ending, Ending::Exit(1..) | Ending::Signal(_)) && !is_cancelled;
         let says_so =
-            || task.command.out_of_memory.iter().any(|phrase| finished.stderr_has(phrase));
+            || launch.command.out_of_memory.iter().any(|phrase| finished.stderr_has(phrase));
         let lacked_memory = has_failed && (asked_for_too_much || says_so());
         let end = End { ending, has_failed, lacked_memory };
         let ending = match ending {
@@ -182,13 +204,13 @@ impl Watcher {
     fn run<'a>(
         &mut self,
         solverd: &UnixStream,
-        task: &'a Task,
+        launch: &'a Launch,
         prepared: &mut Prepared,
         confinement: Option<&Confinement>,
         Given { stdin, output, captures, cancel }: Given,
         mut faults: Faults<'a>,
     ) -> io::Result<Outcome<'a>> {
-        let (limits, scratch) = (task.command.limits, task.scratch());
+        let (limits, scratch) = (launch.command.limits, launch.scratch());
         let layers = confinement.map(|confinement| confinement.layers);
         let has_namespaces = layers.is_some_and(|layers| layers.namespaces);
         let stderr = Stderr::new()?;
@@ -201,10 +223,11 @@ impl Watcher {
         let captured = stdout.as_ref().map(|stdout| stdout.pipe.writer.as_fd());
         let output = captured.or(held_output.as_ref().map(AsFd::as_fd)).ok_or(Errno::BADF)?;
         let streams = [stdin.as_fd(), output, stderr.pipe.writer.as_fd()];
-        let root = match prepared.spawn(task, confinement, streams) {
+        let root = match prepared.spawn(launch, confinement, streams) {
             Ok(root) => root,
             Err(error) => {
-                let is_own_fault = |code: &i32| task.command.may_not_start && UNFIT.contains(code);
+                let is_own_fault =
+                    |code: &i32| launch.command.may_not_start && UNFIT.contains(code);
                 let code = error.raw_os_error().filter(is_own_fault).ok_or(error)?;
                 let finished = Finished::not_started(code, now());
                 let (passed, is_cancelled, asked_for_too_much) = Default::default();

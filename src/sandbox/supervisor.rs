@@ -15,7 +15,7 @@ use super::layers::Layers;
 use super::prepared::Prepared;
 use super::rlimits::{FEWEST_OPEN_FILES, Inherited};
 use super::run::{Given, Runner};
-use super::wire::{self, Reply, Request, Setup, Task};
+use super::wire::{self, Launch, Reply, Request, SupervisorSetup};
 use super::{cgroup, namespaces, scratch};
 use crate::fault::is_machine_fault;
 use crate::sys::{signals, spawn};
@@ -40,25 +40,25 @@ fn serve(socket: &UnixStream) -> io::Result<()> {
     wire::send(socket, &Reply::Ready(runner.layers()), &[])?;
     let mut last = None;
     loop {
-        let (request, mut descriptors) = match wire::receive::<Request<Task>>(socket) {
+        let (request, mut descriptors) = match wire::receive::<Request<Launch>>(socket) {
             Ok(received) => received,
             Err(error) if is_machine_fault(&error) => return Err(error),
             Err(_) => break,
         };
-        let Request::Run { task, captures } = request else { return Ok(()) };
-        if let Some(task) = task {
-            last = Some((Prepared::new(&task)?, task));
+        let Request::Run { launch, captures } = request else { return Ok(()) };
+        if let Some(launch) = launch {
+            last = Some((Prepared::new(&launch)?, launch));
         }
-        let (prepared, task) = last.as_mut().ok_or(Errno::INVAL)?;
+        let (prepared, launch) = last.as_mut().ok_or(Errno::INVAL)?;
         let cancel = (descriptors.len() > 2).then(|| descriptors.remove(2));
         let [stdin, output] = descriptors.try_into().map_err(|_| Errno::INVAL)?;
         let given = Given { stdin, output, captures, cancel };
-        let reply = match runner.run(socket, task, prepared, given) {
+        let reply = match runner.run(socket, launch, prepared, given) {
             Ok(finished) => Reply::Finished(finished),
             Err(error) => Reply::failed(error),
         };
         if wire::send(socket, &reply, &[]).is_err() {
-            scratch::remove(task.scratch());
+            scratch::remove(launch.scratch());
         }
     }
     thread::sleep(UNTIL_LOCKS_ARE_GONE);
@@ -66,7 +66,7 @@ fn serve(socket: &UnixStream) -> io::Result<()> {
     Ok(())
 }
 
-fn set_up(Setup { layers, cgroup: parent }: Setup) -> io::Result<Runner> {
+fn set_up(SupervisorSetup { layers, cgroup: parent }: SupervisorSetup) -> io::Result<Runner> {
     if Inherited::OpenFiles.hard().is_some_and(|hard| hard < FEWEST_OPEN_FILES) {
         return Err(Errno::MFILE.into());
     }

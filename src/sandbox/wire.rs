@@ -28,7 +28,7 @@ pub(super) const SUPERVISOR: &str = "__supervisor";
 
 /// The first message to a supervisor. It answers with [`Reply::Ready`].
 #[derive(Serialize, Deserialize)]
-pub(super) struct Setup {
+pub(super) struct SupervisorSetup {
     /// `None` for a supervisor of unconfined programs.
     pub(super) layers: Option<Layers>,
     /// The cgroup below which it may make its own.
@@ -41,7 +41,7 @@ pub(super) enum Request<T> {
     /// run.
     Run {
         /// `None` is the last one again.
-        task: Option<T>,
+        launch: Option<T>,
         /// Whether the second descriptor is a file for the supervisor to copy the output to.
         captures: bool,
     },
@@ -51,12 +51,12 @@ pub(super) enum Request<T> {
 
 /// What to run, and where.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Task {
+pub(super) struct Launch {
     pub(super) command: Command,
     pub(super) scratch: OsString,
 }
 
-impl Task {
+impl Launch {
     pub(super) fn scratch(&self) -> &Path {
         self.scratch.as_ref()
     }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use bytesize::ByteSize;
 
-use super::outcome::{Caveat, Fault, Found, Outcome, Passed};
+use super::outcome::{Caveat, Fault, Found, Passed, SearchResult};
 use crate::package::Package;
 use crate::text::excerpt;
 
@@ -20,7 +20,7 @@ pub(crate) fn heading(package: &Package) -> String {
     format!("{name}: compared by {checker}, within {time:?} and {memory}\n")
 }
 
-pub(crate) fn of_nothing(outcome: &Outcome) -> String {
+pub(crate) fn of_nothing(outcome: &SearchResult) -> String {
     let Passed { count, bytes, sizes } = &outcome.passed;
     let advice = match outcome.is_exhausted {
         true => "These were all the tests; a --generator would make more inputs.",

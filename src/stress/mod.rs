@@ -20,7 +20,7 @@ mod text;
 mod validators;
 
 pub(crate) use options::{Options, Progress};
-pub(crate) use outcome::{Failure, Fault, Found, Outcome};
+pub(crate) use outcome::{Counterexample, Fault, Found, SearchResult};
 pub(crate) use programs::{Programs, Sources};
 pub(crate) use save::save;
 pub(crate) use search::search;

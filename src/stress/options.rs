@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::outcome::Failure;
+use super::outcome::Counterexample;
 use crate::stop::Stop;
 
 pub(crate) struct Options {
@@ -24,5 +24,5 @@ pub(crate) trait Progress: Sync {
     fn note(&self, note: &str);
 
     /// This is the smallest failure so far.
-    fn found(&self, failure: &Failure);
+    fn found(&self, failure: &Counterexample);
 }

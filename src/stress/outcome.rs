@@ -8,7 +8,7 @@ use crate::config::ConfigError;
 use crate::judge::{self, JuryFault};
 use crate::package::{Finding, Verdict};
 
-pub(crate) struct Outcome {
+pub(crate) struct SearchResult {
     /// The inputs on which the solution passed before any failure was found.
     pub(crate) passed: Passed,
     /// Whether every input that there is was tried.
@@ -39,14 +39,14 @@ impl Passed {
 
 pub(crate) struct Found {
     /// The smallest.
-    pub(crate) failure: Failure,
+    pub(crate) failure: Counterexample,
     /// What the reader should know about how far the result can be trusted.
     pub(crate) caveats: Vec<Caveat>,
 }
 
 /// An input on which the solution fails.
 #[derive(Clone)]
-pub(crate) struct Failure {
+pub(crate) struct Counterexample {
     pub(crate) candidate: Candidate,
     pub(crate) verdict: Verdict,
     /// Printable lines.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::candidate::Candidate;
-use super::outcome::{Failure, Fault};
+use super::outcome::{Counterexample, Fault};
 use super::reference::{Reference, right_solution};
 use super::validators::Validators;
 use crate::config::Config;
@@ -140,8 +140,8 @@ impl Programs {
     }
 
     /// Fails if the reference, asked again, gives an answer that its first one rules out.
-    pub(super) fn confirm_answer(&self, failure: &Failure) -> Result<(), Fault> {
-        let Failure { candidate, answer, .. } = failure;
+    pub(super) fn confirm_answer(&self, failure: &Counterexample) -> Result<(), Fault> {
+        let Counterexample { candidate, answer, .. } = failure;
         let again = self.answer(candidate)?;
         let Some(again) = again.filter(|again| Some(again) != answer.as_ref()) else {
             return Ok(());
@@ -172,7 +172,11 @@ impl Programs {
     }
 
     /// Runs the solution on a legal input, with `slack` times the time limit.
-    pub(super) fn run(&self, candidate: &Candidate, slack: f64) -> Result<Option<Failure>, Fault> {
+    pub(super) fn run(
+        &self,
+        candidate: &Candidate,
+        slack: f64,
+    ) -> Result<Option<Counterexample>, Fault> {
         // A built-in checker needs no answer, so one is worked out only when it will be shown.
         let can_wait = matches!(self.package.checker, Checker::BuiltIn(_))
             && matches!(self.reference, Some(Reference::BuiltIn(_)));
@@ -188,7 +192,7 @@ impl Programs {
         if run.verdict == Verdict::JuryError {
             return Err(Fault::on(candidate, reason));
         }
-        Ok(Some(Failure {
+        Ok(Some(Counterexample {
             candidate: candidate.clone(),
             verdict: run.verdict,
             reason,

@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::outcome::Failure;
+use super::outcome::Counterexample;
 use crate::sys::durable;
 
 /// Writes `stress-N.in` and its answer in `folder`, with the first N that is free.
-pub(crate) fn save(folder: &Path, failure: &Failure) -> io::Result<PathBuf> {
+pub(crate) fn save(folder: &Path, failure: &Counterexample) -> io::Result<PathBuf> {
     fs::create_dir_all(folder)?;
     let mut number = 0;
     loop {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::candidate::Candidate;
 use super::inputs::{Drawn, Inputs};
 use super::options::{Options, Progress};
-use super::outcome::{Caveat, Failure, Fault, Found, Outcome, Passed};
+use super::outcome::{Caveat, Counterexample, Fault, Found, Passed, SearchResult};
 use super::programs::Programs;
 use super::shrink::{self, Shrinking, is_simpler};
 use super::{race, schedule, text};
@@ -37,7 +37,7 @@ pub(crate) fn search(
     programs: &Programs,
     options: &Options,
     progress: &dyn Progress,
-) -> Result<Outcome, Fault> {
+) -> Result<SearchResult, Fault> {
     programs.warnings().for_each(|warning| progress.note(warning));
     let search = Search {
         programs,
@@ -57,7 +57,7 @@ pub(crate) fn search(
             "no input was tried\nhelp: give a longer --for, or a --generator",
         ));
     }
-    Ok(Outcome { is_exhausted: passed.count >= search.inputs.count(), passed, found })
+    Ok(SearchResult { is_exhausted: passed.count >= search.inputs.count(), passed, found })
 }
 
 struct Search<'a> {
@@ -72,7 +72,7 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// The first failure, and the number of the first input after it.
-    fn first_failure(&self) -> Result<Option<(Failure, usize)>, Fault> {
+    fn first_failure(&self) -> Result<Option<(Counterexample, usize)>, Fault> {
         if let Some(path) = &self.options.from {
             let drawn = self.inputs.named(path)?;
             let note = format!("the solution passes {}, so the search goes on", drawn.name);
@@ -90,7 +90,7 @@ impl Search<'_> {
         found.map(|(number, failure)| Ok((failure?, number + 1))).transpose()
     }
 
-    fn try_drawn(&self, Drawn { candidate, name }: Drawn) -> Result<Option<Failure>, Fault> {
+    fn try_drawn(&self, Drawn { candidate, name }: Drawn) -> Result<Option<Counterexample>, Fault> {
         let (input, hash) = (&candidate.input, candidate.fingerprint());
         if self.settled.lock().contains(&hash) {
             return Ok(None);
@@ -107,7 +107,7 @@ impl Search<'_> {
         Ok(failure)
     }
 
-    fn shrink(&self, failure: Failure, next: usize) -> Result<Found, Fault> {
+    fn shrink(&self, failure: Counterexample, next: usize) -> Result<Found, Fault> {
         self.progress.found(&failure);
         let no_edits = match self.programs {
             it if !it.can_judge_new_inputs() => Some(Caveat::NoReference),
@@ -147,7 +147,11 @@ impl Search<'_> {
     }
 
     /// Runs a candidate that may be illegal, to see whether it is simpler than `best` and fails alike.
-    fn try_instead(&self, candidate: &Candidate, best: &Failure) -> Result<Option<Failure>, Fault> {
+    fn try_instead(
+        &self,
+        candidate: &Candidate,
+        best: &Counterexample,
+    ) -> Result<Option<Counterexample>, Fault> {
         let hash = candidate.fingerprint();
         if !is_simpler(&candidate.input, &best.candidate.input)
             || self.settled.lock().contains(&hash)
@@ -166,7 +170,7 @@ impl Search<'_> {
     }
 
     /// Runs the solution on the same input again, and says if it does something else.
-    fn confirm(&self, failure: &mut Failure) -> Result<Option<Caveat>, Fault> {
+    fn confirm(&self, failure: &mut Counterexample) -> Result<Option<Caveat>, Fault> {
         self.programs.confirm_answer(failure)?;
         let answered = Candidate { answer: failure.answer.clone(), ..failure.candidate.clone() };
         // What a solution wrote before it was stopped differs from run to run.
@@ -196,7 +200,7 @@ impl Search<'_> {
         self.programs.validators.objection(candidate)
     }
 
-    fn run(&self, candidate: &Candidate, slack: f64) -> Result<Option<Failure>, Fault> {
+    fn run(&self, candidate: &Candidate, slack: f64) -> Result<Option<Counterexample>, Fault> {
         self.programs.run(candidate, slack).inspect(|_| self.progress.ran())
     }
 
@@ -214,7 +218,7 @@ impl Search<'_> {
 
 struct Shrinker<'a> {
     search: &'a Search<'a>,
-    best: Failure,
+    best: Counterexample,
     /// The number of the next input to draw.
     next: usize,
     is_over: &'a (dyn Fn() -> bool + Sync),

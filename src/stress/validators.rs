@@ -2,7 +2,7 @@
 
 use super::candidate::Candidate;
 use super::outcome::Fault;
-use crate::checking::{Sample, Validator, Validity, is_grammar};
+use crate::checking::{Validator, ValidatorInput, Validity, is_grammar};
 use crate::config::Config;
 use crate::judge::{Harness, JuryFault, Outcome, Session, Task, TestHandle};
 use crate::package::{JuryProgram, Package, Test};
@@ -48,7 +48,7 @@ impl Validators {
     pub(super) fn objection(&self, candidate: &Candidate) -> Result<Option<String>, Fault> {
         if let Some(built_in) = &self.built_in
             && let Validity::Refused(objection) =
-                built_in.validate(Sample::new(&candidate.input.as_slice().into()))?
+                built_in.validate(ValidatorInput::new(&candidate.input.as_slice().into()))?
         {
             return Ok(Some(objection.to_string()));
         }

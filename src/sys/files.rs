@@ -63,17 +63,25 @@ pub(crate) enum Writers {
 ///
 /// It answers only the file's owner and holders of `CAP_LEASE`. Call [`ignore_file_signals`] first.
 pub(crate) fn writers(file: impl AsFd) -> Writers {
+    interpret_lease(try_lease(&file), FileSystem::of(&file))
+}
+
+/// Whether its [`writers`] are present. This is quicker to tell than whether they are absent.
+pub(crate) fn has_writer(file: impl AsFd) -> bool {
+    try_lease(&file).is_err() && writers(file) == Writers::Present
+}
+
+fn try_lease(file: impl AsFd) -> Result<(), Option<i32>> {
     // SAFETY: the descriptor is open, and this command takes a plain integer.
     let lease =
         |kind: i32| unsafe { libc::fcntl(file.as_fd().as_raw_fd(), libc::F_SETLEASE, kind) };
-    let answer = if lease(libc::F_RDLCK) == 0 {
+    if lease(libc::F_RDLCK) == 0 {
         // A writer that comes now is blocked until we let go.
         lease(libc::F_UNLCK);
         Ok(())
     } else {
         Err(std::io::Error::last_os_error().raw_os_error())
-    };
-    interpret_lease(answer, FileSystem::of(&file))
+    }
 }
 
 fn interpret_lease(answer: Result<(), Option<i32>>, system: FileSystem) -> Writers {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use walkdir::WalkDir;
 
 use crate::fault::is_machine_fault;
-use crate::sys::files::{self, Writers};
+use crate::sys::files;
 use crate::text::printable_path;
 
 /// Long enough for an editor to save a file, or for `cp` to finish one.
@@ -21,7 +21,7 @@ pub(super) fn wait_until_closed(file: &File) -> bool {
     static SIGNALS: Once = Once::new();
     SIGNALS.call_once(files::ignore_file_signals);
     let start = Instant::now();
-    while files::writers(file) == Writers::Present {
+    while files::has_writer(file) {
         if start.elapsed() > PATIENCE {
             return false;
         }

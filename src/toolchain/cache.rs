@@ -24,7 +24,7 @@ use super::listing::Listing;
 use crate::fault::is_machine_fault;
 use crate::text::printable_path;
 
-/// The version of the layout and of every entry's format. Other versions are only ever evicted.
+/// The version of the layout of the folder. Other versions are only ever evicted.
 const VERSION: &str = "v2";
 
 /// The two parts of an entry that is a folder.

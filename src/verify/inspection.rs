@@ -14,7 +14,7 @@ use crate::judge::harness::Harness;
 use crate::judge::junk;
 use crate::judge::jury::Jury;
 use crate::judge::open_test::{OpenTest, TestHandle, blob_of};
-use crate::judge::task::{Failure, Task};
+use crate::judge::task::{Failure, Outcome, Task};
 use crate::package::{Assertion, Data, Finding, JuryProgram, Level, Package, Probe, Test, Verdict};
 use crate::sandbox::Blob;
 
@@ -72,6 +72,19 @@ struct Validators<'a> {
     sessions: Vec<(usize, Box<dyn Session>)>,
 }
 
+/// Why a text is not known to be valid, in words that follow its path.
+enum Objection {
+    Rejected(String),
+    /// The validator crashed or passed a limit, which says nothing about the text.
+    Failed(String),
+}
+
+impl From<Objection> for String {
+    fn from((Objection::Rejected(words) | Objection::Failed(words)): Objection) -> Self {
+        words
+    }
+}
+
 impl<'a> Validators<'a> {
     fn build(
         package: &Package,
@@ -104,31 +117,39 @@ impl<'a> Validators<'a> {
         self.sessions.len() == self.programs.len()
     }
 
-    fn objection_to_input(&self, test: &Test) -> Result<Option<String>, Failure> {
+    fn objection_to_input(&self, test: &Test) -> Result<Option<Objection>, Failure> {
         self.objection(&Test { answer: None, ..test.clone() })
     }
 
-    fn objection_to_answer(&self, test: &Test) -> Result<Option<String>, Failure> {
+    fn objection_to_answer(&self, test: &Test) -> Result<Option<Objection>, Failure> {
         let answer = test.answer.clone().or(Some(Data::Bytes([].into())));
         self.objection(&Test { answer, validator_args: Vec::new(), ..test.clone() })
     }
 
     /// The first objection to the answer of `test`, or to its input if it has no answer.
-    fn objection(&self, test: &Test) -> Result<Option<String>, Failure> {
+    fn objection(&self, test: &Test) -> Result<Option<Objection>, Failure> {
         let handle = &TestHandle::new(test);
         for (index, validator) in &self.sessions {
             let args = test.validator_args.get(*index).cloned().unwrap_or_default();
-            if let Err(why) = validator.make(&Task::Validate { test: handle, args })? {
-                let OpenTest { input, answer, .. } = handle.open()?;
-                let start = answer.as_ref().unwrap_or(input).read(0..Blob::SMALL)?;
-                let is_from_windows = memchr::memmem::find(&start, b"\r\n").is_some();
-                let hint =
-                    if is_from_windows { "\nhelp: it has the line breaks of Windows" } else { "" };
-                return Ok(Some(format!(
-                    "is rejected by {}: {why}{hint}",
-                    self.programs[*index].name
-                )));
-            }
+            let name = &self.programs[*index].name;
+            let why = match validator.perform(&Task::Validate { test: handle, args }) {
+                Ok(Outcome::Refused { why, is_flaky: true }) => {
+                    return Ok(Some(Objection::Failed(format!(
+                        "cannot be validated by {name}: {why}"
+                    ))));
+                }
+                Ok(Outcome::Refused { why, .. }) | Err(Failure::BadTest(why)) => why,
+                other => {
+                    other?;
+                    continue;
+                }
+            };
+            let OpenTest { input, answer, .. } = handle.open()?;
+            let start = answer.as_ref().unwrap_or(input).read(0..Blob::SMALL)?;
+            let is_from_windows = memchr::memmem::find(&start, b"\r\n").is_some();
+            let hint =
+                if is_from_windows { "\nhelp: it has the line breaks of Windows" } else { "" };
+            return Ok(Some(Objection::Rejected(format!("is rejected by {name}: {why}{hint}"))));
         }
         Ok(None)
     }
@@ -202,17 +223,21 @@ impl Inspection<'_> {
         let (OpenTest { test, answer, .. }, checker) = (handle.open()?, &self.jury.checker);
         let missed = "should be invalid, but no validator rejects it";
         Ok(match assertion {
-            Assertion::ValidInput => self.inputs.objection_to_input(test)?,
-            Assertion::InvalidInput => {
-                let is_accepted = self.inputs.objection_to_input(test)?.is_none();
-                (is_accepted && self.inputs.are_all_built()).then(|| missed.to_owned())
-            }
-            Assertion::InvalidAnswer => {
-                let is_accepted = self.answers.objection_to_answer(test)?.is_none()
-                    && checker.check(handle, answer.as_ref().unwrap_or(&Blob::EMPTY))?.verdict
-                        == Verdict::Accepted;
-                (is_accepted && self.answers.are_all_built()).then(|| missed.to_owned())
-            }
+            Assertion::ValidInput => self.inputs.objection_to_input(test)?.map(String::from),
+            Assertion::InvalidInput => match self.inputs.objection_to_input(test)? {
+                Some(Objection::Rejected(_)) => None,
+                Some(Objection::Failed(words)) => Some(words),
+                None => self.inputs.are_all_built().then(|| missed.to_owned()),
+            },
+            Assertion::InvalidAnswer => match self.answers.objection_to_answer(test)? {
+                Some(Objection::Rejected(_)) => None,
+                Some(Objection::Failed(words)) => Some(words),
+                None => {
+                    let run = checker.check(handle, answer.as_ref().unwrap_or(&Blob::EMPTY))?;
+                    (run.verdict == Verdict::Accepted && self.answers.are_all_built())
+                        .then(|| missed.to_owned())
+                }
+            },
             Assertion::Output { output, verdict } => {
                 let output = Test::new("", String::new(), output.clone(), None);
                 let run = checker.check(handle, &OpenTest::open(&output)?.input)?;

@@ -86,8 +86,10 @@ fn tests_that_are_larger_than_the_server_pass_through_it() {
     teacher.hand_in("a.sh", ADD).hand_in("b.sh", "echo 2");
     assert_eq!(verdicts(&teacher.judge(&[])), ["a.sh AC", "b.sh WA"]);
 
-    teacher.add_padded_tests(1, 5 << 20);
-    finish(&mut teacher.command(&[]), b"").fails(3, "no room for a file of 5.0 MiB");
+    // Each of these would fit by itself.
+    teacher.add_padded_tests(1, 2 << 20);
+    teacher.0.write("sum/1.ans", format!("2{}", " ".repeat(2 << 20)));
+    finish(&mut teacher.command(&[]), b"").fails(3, "no room for the 4.0 MiB");
 }
 
 #[test]

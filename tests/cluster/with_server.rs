@@ -129,7 +129,7 @@ fn a_server_with_no_room_for_an_answer_is_not_the_fault_of_the_file() {
         (server.machine(None, ""), server.machine(Some("head -c 4000000 /dev/zero"), ""));
     let (worker, daemon) = (worker(&back, "1"), Daemon::start(&front));
     daemon.move_in("p.in", "1\n");
-    daemon.wait_until_waiting("p.in", "no room for a file");
+    daemon.wait_until_waiting("p.in", "no room for the 3.8 MiB");
     worker.wait_until("it has tried six times", || worker.log().matches("solved").count() >= 6);
     back.script("p", "echo small");
     assert_eq!(daemon.answer("p.out"), "small\n");

@@ -183,3 +183,24 @@ fn a_cache_of_another_users_is_left_alone() {
     judge(&workdir, "a.sh b.sh --tests sum --time 3s", 0);
     assert_eq!(workdir.files(".cache"), before);
 }
+
+#[test]
+fn a_cached_crash_names_each_authors_own_file() {
+    let source = "#!/bin/sh\nno-such-command";
+    let workdir = with_sum(&[("class/anna.sh", source), ("class/ben.sh", source)]);
+    let judgement = judge(&workdir, "class --tests sum --workers 1", 1);
+    assert_contains(reason(&judgement, "anna.sh"), "anna.sh");
+    assert_contains(reason(&judgement, "ben.sh"), "ben.sh");
+}
+
+#[test]
+fn nothing_is_cached_of_a_checker_that_is_edited_during_a_run() {
+    let config = "problems.sum.checker = { command = ['./check'], protocol = 'testlib' }";
+    let workdir = with_sum(&[("a.sh", RIGHT), ("c.toml", config), ("edit", "")]);
+    let check = r#"cd "$HERE"; [ -e edit ] || exit 0; rm edit; echo >>check; exit 1"#;
+    let args = "a.sh --tests sum --config c.toml --workers 1";
+    workdir.script("check", check);
+    assert_contains(reason(&judge(&workdir, args, 1), "a.sh"), "the checker changed");
+    workdir.script("check", check);
+    judge(&workdir, args, 0);
+}

@@ -225,3 +225,11 @@ fn the_configs_way_to_compare_holds_for_a_package() {
         judge(&workdir, "a.sh --problem p --config c.toml", code);
     }
 }
+
+#[test]
+fn points_are_not_guessed_at_if_the_checker_fails_on_the_answer() {
+    let check = "#!/bin/sh\ncmp -s $2 $3 && exit 3\necho points 20 >&2; exit 7";
+    let workdir = with_sum(&[("a.sh", "#!/bin/sh\necho other"), ("check.sh", check)]);
+    let judgement = judge(&workdir, "a.sh --tests sum --checker check.sh --protocol testlib", 1);
+    assert_eq!(verdicts(&judgement), ["a.sh JE"]);
+}

@@ -119,3 +119,14 @@ fn sizes_are_held_to_the_limits() {
     setter.file("data/secret/1.ans", &format!("7{}", "\n".repeat(1 << 20)));
     setter.verify().finds(&["error submissions/accepted/long.sh: ", "error data/secret/1.ans: "]);
 }
+
+#[test]
+fn a_validator_that_crashes_has_not_rejected_an_invalid_input() {
+    let setter = Setter::with_tests(CURRENT);
+    let validator = "read a b; [ $a = one ] && kill -SEGV $$; exit 42";
+    setter
+        .script("input_validators/valid.sh", validator)
+        .file("data/invalid_input/word.in", "one\n");
+    let findings = setter.verify().findings().concat();
+    assert_contains(&findings, "error data/invalid_input/word.in: cannot be validated by");
+}

@@ -7,8 +7,8 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::*;
 use crate::daemon::capacity::MOST_SEATS as SEATS;
+use crate::daemon::queued_job::HoldKind;
 use crate::daemon::settling::Unsettled;
-use crate::daemon::task::HoldKind;
 use crate::job::{Cause, Outcome, Refusal};
 
 const LARGE: u64 = 8 << 20;
@@ -36,20 +36,20 @@ impl Bench {
         self.queue.notice(name, spelling, how, self.now);
     }
 
-    fn end(&mut self, task: Task, end: TaskEnd) {
-        let is_gone = matches!(end, TaskEnd::Finished(_) | TaskEnd::Undecided);
-        let left = if is_gone { Spellings::default() } else { task.spellings };
+    fn end(&mut self, queued: QueuedJob, end: JobEnd) {
+        let is_gone = matches!(end, JobEnd::Finished(_) | JobEnd::Undecided);
+        let left = if is_gone { Spellings::default() } else { queued.spellings };
         let took = Duration::from_micros(50);
-        self.queue.conclude(TaskResult { name: task.name, left, took, end }, self.now);
+        self.queue.conclude(JobResult { name: queued.name, left, took, end }, self.now);
     }
 
-    /// Ends every task that can be had now, and returns their files.
-    fn end_all(&mut self, end: impl Fn(usize) -> TaskEnd) -> Vec<usize> {
+    /// Ends every job that can be had now, and returns their files.
+    fn end_all(&mut self, end: impl Fn(usize) -> JobEnd) -> Vec<usize> {
         let mut files = Vec::new();
-        while let Some(task) = self.queue.next_task() {
-            let file = number(&task);
+        while let Some(queued) = self.queue.next_job() {
+            let file = number(&queued);
             files.push(file);
-            self.end(task, end(file));
+            self.end(queued, end(file));
         }
         files
     }
@@ -61,17 +61,17 @@ impl Bench {
     }
 }
 
-fn number(task: &Task) -> usize {
-    task.name.shown_as("in").trim_end_matches(".in").parse().unwrap()
+fn number(queued: &QueuedJob) -> usize {
+    queued.name.shown_as("in").trim_end_matches(".in").parse().unwrap()
 }
 
-fn held(kind: HoldKind) -> TaskEnd {
-    TaskEnd::held(kind, format!("{kind:?}"))
+fn held(kind: HoldKind) -> JobEnd {
+    JobEnd::held(kind, format!("{kind:?}"))
 }
 
-fn finished() -> TaskEnd {
+fn finished() -> JobEnd {
     let outcome = Outcome::refused(Refusal::new(Cause::Malformed, ""));
-    TaskEnd::Finished(Box::new(Record::new(String::new(), 0, &outcome)))
+    JobEnd::Finished(Box::new(Record::new(String::new(), 0, &outcome)))
 }
 
 #[test]
@@ -79,8 +79,8 @@ fn no_sequence_of_events_loses_a_drop_or_hands_a_name_out_twice() {
     for seed in 0..300 {
         let (mut bench, mut random) = (Bench::new(), ChaCha8Rng::seed_from_u64(seed));
         let mut below = |bound: usize| random.next_u32() as usize % bound;
-        // The number of the newest drop of each file in the inbox, and the drop that each task saw.
-        let (mut inbox, mut out) = (BTreeMap::new(), Vec::<(Task, usize)>::new());
+        // The number of the newest drop of each file in the inbox, and the drop that each job saw.
+        let (mut inbox, mut out) = (BTreeMap::new(), Vec::<(QueuedJob, usize)>::new());
         let mut open_holds = BTreeSet::new();
         for step in 0..400 {
             match below(5) {
@@ -97,31 +97,32 @@ fn no_sequence_of_events_loses_a_drop_or_hands_a_name_out_twice() {
                     bench.queue.wake(bench.now);
                 }
                 2 | 3 if !out.is_empty() => {
-                    let (task, drop) = out.swap_remove(below(out.len()));
+                    let (queued, drop) = out.swap_remove(below(out.len()));
                     let remaining = Duration::from_millis(below(3000) as u64);
                     let end = match below(8) {
                         0 => finished(),
-                        1 => TaskEnd::Undecided,
-                        2 => TaskEnd::HasWriter,
+                        1 => JobEnd::Undecided,
+                        2 => JobEnd::HasWriter,
                         3 => {
                             Box::new(Unsettled { reason: String::new(), sighting: None, remaining })
                                 .into()
                         }
-                        4 => TaskEnd::NeedsMemory(LARGE),
+                        4 => JobEnd::NeedsMemory(LARGE),
                         n => held(
                             [HoldKind::Unreadable, HoldKind::Machine, HoldKind::Temporary][n - 5],
                         ),
                     };
-                    if matches!(end, TaskEnd::Finished(_) | TaskEnd::Undecided) {
-                        inbox.retain(|&file, &mut newest| (file, newest) != (number(&task), drop));
+                    if matches!(end, JobEnd::Finished(_) | JobEnd::Undecided) {
+                        inbox
+                            .retain(|&file, &mut newest| (file, newest) != (number(&queued), drop));
                     }
-                    bench.end(task, end);
+                    bench.end(queued, end);
                 }
                 _ => {
-                    let Some(task) = bench.queue.next_task() else { continue };
-                    assert!(out.iter().all(|(other, _)| other.name != task.name), "seed {seed}");
-                    let drop = inbox[&number(&task)];
-                    out.push((task, drop));
+                    let Some(queued) = bench.queue.next_job() else { continue };
+                    assert!(out.iter().all(|(other, _)| other.name != queued.name), "seed {seed}");
+                    let drop = inbox[&number(&queued)];
+                    out.push((queued, drop));
                 }
             }
             for change in bench.queue.take_hold_changes() {
@@ -137,14 +138,14 @@ fn no_sequence_of_events_loses_a_drop_or_hands_a_name_out_twice() {
             );
             assert!(bench.queue.held() <= inbox.len(), "seed {seed}");
             assert!(
-                out.iter().filter(|(task, _)| task.permit.is_some()).count() <= 1,
+                out.iter().filter(|(queued, _)| queued.permit.is_some()).count() <= 1,
                 "seed {seed}"
             );
             assert_eq!(bench.queue.waiting().problems.len(), open_holds.len(), "seed {seed}");
         }
 
         // Once all is well, each file is finished with no further event.
-        out.into_iter().for_each(|(task, _)| bench.end(task, TaskEnd::HasWriter));
+        out.into_iter().for_each(|(queued, _)| bench.end(queued, JobEnd::HasWriter));
         let mut done = bench.end_all(|_| finished());
         while bench.queue.len() > 0 {
             bench.sleep();
@@ -168,13 +169,13 @@ fn a_new_drop_of_a_held_name_is_tried_at_once() {
 fn ready_files_go_ahead_of_held_ones() {
     let mut bench = Bench::with_held(2000, HoldKind::Machine);
     bench.sleep();
-    let first = bench.queue.next_task().unwrap();
+    let first = bench.queue.next_job().unwrap();
     bench.end(first, finished());
-    let retries: Vec<_> = std::iter::from_fn(|| bench.queue.next_task()).collect();
+    let retries: Vec<_> = std::iter::from_fn(|| bench.queue.next_job()).collect();
     assert_eq!(retries.len(), RETRY_WINDOW);
 
     bench.notice(5000, Notice::Scanned);
-    retries.into_iter().for_each(|task| bench.end(task, finished()));
+    retries.into_iter().for_each(|queued| bench.end(queued, finished()));
     let rest = bench.end_all(|_| finished());
     assert_eq!((rest[0], bench.queue.len()), (5000, 0));
 }

@@ -1,5 +1,5 @@
 //! What the dispatcher asks for, what a worker decides about the file, and what the dispatcher hears
-//! back. Each task gets exactly one result.
+//! back. Each job gets exactly one result.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +18,7 @@ use crate::spool::{
 };
 
 /// One attempt at the oldest file of one name.
-pub(super) struct Task {
+pub(super) struct QueuedJob {
     pub(super) name: Name,
     pub(super) spellings: Spellings,
     /// Whether the file's last event was that it was moved into place.
@@ -26,21 +26,21 @@ pub(super) struct Task {
     pub(super) sighting: Option<Sighting>,
     /// The share of `limits.in_flight` that the file has waited for, or that its worker has taken.
     pub(super) permit: Option<Permit>,
-    /// Only so many long jobs are in hand at once, and each has a *seat*. This is set if the task has
+    /// Only so many long jobs are in hand at once, and each has a *seat*. This is set if the job has
     /// one, and so a thread of its own.
     pub(super) seat: Option<Submitter>,
 }
 
-pub(super) struct TaskResult {
+pub(super) struct JobResult {
     pub(super) name: Name,
     /// The files of that name that may still be in the inbox.
     pub(super) left: Spellings,
     /// How long the worker was busy with it.
     pub(super) took: Duration,
-    pub(super) end: TaskEnd,
+    pub(super) end: JobEnd,
 }
 
-pub(super) enum TaskEnd {
+pub(super) enum JobEnd {
     /// The file is archived or quarantined.
     Finished(Box<Record>),
     /// The file is gone or must be tried afresh, or the daemon is stopping.
@@ -71,13 +71,13 @@ pub(super) enum HoldKind {
     Temporary,
 }
 
-impl TaskEnd {
+impl JobEnd {
     pub(super) fn held(kind: HoldKind, reason: String) -> Self {
         Self::Held(Hold { reason: reason.into(), kind })
     }
 }
 
-impl From<MachineError> for TaskEnd {
+impl From<MachineError> for JobEnd {
     fn from(machine_error: MachineError) -> Self {
         match machine_error {
             MachineError::Machine(why) => Self::held(HoldKind::Machine, why),
@@ -87,7 +87,7 @@ impl From<MachineError> for TaskEnd {
     }
 }
 
-impl From<Box<Unsettled>> for TaskEnd {
+impl From<Box<Unsettled>> for JobEnd {
     fn from(unsettled: Box<Unsettled>) -> Self {
         Self::Unsettled(unsettled)
     }
@@ -95,7 +95,7 @@ impl From<Box<Unsettled>> for TaskEnd {
 
 /// The answer, verdict or refusal that a complete file gets.
 pub(super) struct Decision {
-    /// Its answer is a solution's text, or a set's report.
+    /// For a solution, its answer is the text for the author. For a set, it is the report.
     pub(super) outcome: Outcome,
     /// `None` if the file was not read.
     pub(super) hash: Option<blake3::Hash>,
@@ -127,7 +127,7 @@ impl Decision {
         name: &Name,
         kind: JobKind,
         input: Input,
-    ) -> Result<(StagedResult, Record), TaskEnd> {
+    ) -> Result<(StagedResult, Record), JobEnd> {
         let Self { outcome, hash, product, score } = self;
         let (file, size) = (name.shown_as(input.spelling().extension()), input.stamp().size());
         let time = Timestamp::now();
