@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cached::Cached;
-use super::executor::{Executor, Remote};
+use super::executor::Executor;
 use super::local::Local;
 use super::record::WorkerRecord;
 use super::task::Failure;
@@ -24,6 +24,18 @@ pub(crate) struct Context<'a> {
     pub(crate) force: bool,
     pub(crate) stop: &'a Stop,
     pub(crate) progress: &'a dyn Progress,
+}
+
+/// Other machines that do tasks.
+pub(crate) trait Remote: Send + Sync {
+    /// `local` runs what only this machine has. With `force`, the workers build everything again.
+    fn executor(self: Arc<Self>, local: Local, stop: &Stop, force: bool) -> Box<dyn Executor>;
+
+    /// The workers that a report names.
+    fn records(&self) -> Vec<WorkerRecord>;
+
+    /// A line for each worker with its languages, or why there is none.
+    fn describe(&self) -> Result<Vec<String>, String>;
 }
 
 /// Hears of the work as it goes, from any thread.

@@ -1,6 +1,6 @@
 //! The one way to have programs built and run, whether here or on a cluster.
 //!
-//! There are three executors: [`Local`], the one that a [`Remote`] gives, and
+//! There are three executors: [`Local`](super::local::Local), the cluster's, and
 //! [`Cached`](super::cached::Cached) around either. Nothing else in the judge knows which it has.
 
 use std::io;
@@ -9,9 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::local::Local;
 use super::open_test::TestHandle;
-use super::record::WorkerRecord;
 use super::scheduler::Allowance;
 use super::task::{Failure, Outcome, OwnTask, Setup, Task};
 use super::test_run::{Decided, TestRun};
@@ -34,18 +32,6 @@ pub(crate) trait Executor: Send + Sync {
 
     /// The layers of the sandbox that programs run in. The error says why nothing can be run.
     fn sandbox(&self) -> io::Result<Vec<String>>;
-}
-
-/// Other machines that do tasks.
-pub(crate) trait Remote: Send + Sync {
-    /// `local` runs what only this machine has. With `force`, the workers build everything again.
-    fn executor(self: Arc<Self>, local: Local, stop: &Stop, force: bool) -> Box<dyn Executor>;
-
-    /// The workers that a report names.
-    fn records(&self) -> Vec<WorkerRecord>;
-
-    /// A line for each worker with its languages, or why there is none.
-    fn describe(&self) -> Result<Vec<String>, String>;
 }
 
 /// The programs of one [`Setup`], ready for any number of tasks at once.

@@ -44,8 +44,8 @@ pub(crate) mod time_limit;
 use std::io;
 
 pub(crate) use class::{Class, Request};
-pub(crate) use context::{Context, Progress};
-pub(crate) use executor::{Remote, Session};
+pub(crate) use context::{Context, Progress, Remote};
+pub(crate) use executor::Session;
 pub(crate) use extent::Extent;
 pub(crate) use harness::Harness;
 pub(crate) use jury::{Jury, Purpose};

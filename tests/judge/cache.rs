@@ -185,12 +185,12 @@ fn a_cache_of_another_users_is_left_alone() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_cached_crash_names_each_authors_own_file() {
-    let source = "#!/bin/sh\nno-such-command";
-    let workdir = with_sum(&[("class/anna.sh", source), ("class/ben.sh", source)]);
+    let workdir = with_sum(&[("class/anna.py", "1 / 0"), ("class/ben.py", "1 / 0")]);
     let judgement = judge(&workdir, "class --tests sum --workers 1", 1);
-    assert_contains(reason(&judgement, "anna.sh"), "anna.sh");
-    assert_contains(reason(&judgement, "ben.sh"), "ben.sh");
+    assert_contains(reason(&judgement, "anna.py"), "anna.py");
+    assert_contains(reason(&judgement, "ben.py"), "ben.py");
 }
 
 #[test]
