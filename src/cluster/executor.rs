@@ -22,7 +22,7 @@ use crate::checking::is_grammar;
 use crate::judge::executor::{Executor, Performed, Session, Slice};
 use crate::judge::open_test::FileId;
 use crate::judge::record::WorkerRecord;
-use crate::judge::scheduler::Allowance;
+use crate::judge::scheduler::{Allowance, Backlog};
 use crate::judge::task::{HashedTask, OwnTask, Rules, Setup};
 use crate::judge::test_run::{Origin, THIS_PROCESS, TestRun};
 use crate::judge::{Failure, Local, Outcome, Remote, Task, TestHandle};
@@ -253,7 +253,7 @@ impl Session for ClusterSession {
         tools.as_ref().is_none_or(|tools| able.iter().any(|worker| self.tools_on(worker) == *tools))
     }
 
-    fn allowance(&self, tests: usize, solutions: usize) -> Allowance {
+    fn allowance(&self, Backlog { tests, due, solutions }: Backlog) -> Allowance {
         let mut stats = self.stats.lock();
         let slots: usize = self.judges.able(&stats.needs).iter().map(|worker| worker.slots).sum();
         let share = slots.div_ceil(solutions.max(1)).max(1);
@@ -264,8 +264,9 @@ impl Session for ClusterSession {
         let tests_in = |time: Duration| time.div_duration_f64(test_time).ceil() as usize;
         let slices = (tests / tests_in(stats.build_time).max(1)).clamp(1, share);
         // A worker would not get to the rest, and sending them costs time.
-        let most = tests_in(2 * Order::turn(false, stats.build_time)).min(SLICE_TESTS);
-        Allowance { slices, tests: tests.div_ceil(slices).min(most) }
+        let most = tests_in(Order::turn(false, stats.build_time)).min(SLICE_TESTS);
+        // Slices shrink as the tests run out, so that all the workers end together.
+        Allowance { slices, tests: due.div_ceil(slices).min(most) }
     }
 }
 

@@ -19,6 +19,10 @@ pub(super) const SILENCE: Duration = Duration::from_secs(5);
 /// How often a worker announces itself, and says that it is still at a job.
 pub(super) const HEARTBEAT: Duration = Duration::from_secs(1);
 
+/// Most solutions get through all their tests in one such turn.
+const SHORTEST_TURN: Duration = Duration::from_secs(5);
+const SHORTEST_PROBE: Duration = Duration::from_millis(100);
+
 /// The start of every subject of the work queue.
 pub(super) const JOBS: &str = "solverd.jobs";
 /// Where senders name the [`Needs`](super::needs::Needs) for which they have jobs in the queue.
@@ -134,16 +138,11 @@ pub(super) enum Permission {
 
 impl Order {
     /// How long a worker goes on with the tasks, once it has built the programs in `build_time`.
-    /// The rest go back to the queue, where another worker may have to build them again. So a turn
-    /// is as long as twenty builds, or as four if that is long enough to hold up the end of a run.
+    /// The rest go back to the queue, where another worker may have to build them again. A turn of
+    /// four builds or more holds that waste to a fifth.
     pub(super) fn turn(is_probe: bool, build_time: Duration) -> Duration {
-        if is_probe {
-            build_time.max(Duration::from_millis(100))
-        } else {
-            (20 * build_time)
-                .clamp(Duration::from_secs(1), Duration::from_secs(5))
-                .max(4 * build_time)
-        }
+        fail::fail_point!("short-turns", !is_probe, |_| Duration::from_secs(1));
+        if is_probe { build_time.max(SHORTEST_PROBE) } else { (4 * build_time).max(SHORTEST_TURN) }
     }
 }
 

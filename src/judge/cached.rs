@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::executor::{Executor, Performed, Session, Slice};
-use super::scheduler::Allowance;
+use super::scheduler::{Allowance, Backlog};
 use super::task::{Failure, Outcome, OwnTask, Setup};
 use super::test_run::THIS_PROCESS;
 use crate::stop::Stop;
@@ -118,8 +118,8 @@ impl Session for CachedSession {
         self.look_up(&key_of(task).ok()?).map(|performed| performed.outcome)
     }
 
-    fn allowance(&self, tests: usize, solutions: usize) -> Allowance {
-        self.session.allowance(tests, solutions)
+    fn allowance(&self, backlog: Backlog) -> Allowance {
+        self.session.allowance(backlog)
     }
 }
 

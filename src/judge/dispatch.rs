@@ -168,8 +168,7 @@ impl Dispatcher<'_> {
         let ended =
             if failure.is_some() { scheduler.abandon(index) } else { scheduler.finish(index) };
         if let Some(session) = &sessions[index] {
-            let (tests, solutions) = (scheduler.tests_left(index), scheduler.solutions_left());
-            scheduler.allow(index, session.allowance(tests, solutions));
+            scheduler.allow(index, session.allowance(scheduler.backlog(index)));
         }
         let Some(tests) = ended else { return };
         let session = sessions[index].take();

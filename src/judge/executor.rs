@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::open_test::TestHandle;
-use super::scheduler::Allowance;
+use super::scheduler::{Allowance, Backlog};
 use super::task::{Failure, Outcome, OwnTask, Setup, Task};
 use super::test_run::{Decided, TestRun};
 use crate::package::Verdict;
@@ -61,9 +61,8 @@ pub(crate) trait Session: Send + Sync {
         true
     }
 
-    /// How to hand out a solution's `tests` that have no result, while this many `solutions` are
-    /// unfinished. It must not block.
-    fn allowance(&self, _tests: usize, _solutions: usize) -> Allowance {
+    /// How to hand out the tests of its solution. It must not block.
+    fn allowance(&self, _backlog: Backlog) -> Allowance {
         Allowance { slices: usize::MAX, tests: 1 }
     }
 }

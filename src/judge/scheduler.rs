@@ -29,6 +29,17 @@ pub(crate) struct Allowance {
     pub(crate) tests: usize,
 }
 
+/// The work that is left, as one solution sees it.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cluster"), expect(dead_code))]
+pub(crate) struct Backlog {
+    /// Its needed tests that have no result, and how many of them have not been handed out.
+    pub(crate) tests: usize,
+    pub(crate) due: usize,
+    /// All the solutions that are unfinished.
+    pub(crate) solutions: usize,
+}
+
 pub(super) struct Scheduler<'a> {
     /// The number of tests and the rule of each solution that has not begun, the next one last.
     waiting: Vec<(usize, &'a Needed<'a>)>,
@@ -91,10 +102,13 @@ impl<'a> Scheduler<'a> {
         self.solutions[solution].due.last().copied()
     }
 
-    /// How many needed tests of `solution` have no result.
-    pub(super) fn tests_left(&self, solution: usize) -> usize {
+    pub(super) fn backlog(&self, solution: usize) -> Backlog {
         let SolutionProgress { due, in_hand, .. } = &self.solutions[solution];
-        due.len() + in_hand.len()
+        Backlog {
+            tests: due.len() + in_hand.len(),
+            due: due.len(),
+            solutions: self.solutions_left(),
+        }
     }
 
     /// One slice of one test is allowed in any case.
@@ -122,7 +136,7 @@ impl<'a> Scheduler<'a> {
 
     /// The results of `solution`, if it needs no more. They are given only once.
     pub(super) fn finish(&mut self, solution: usize) -> Option<Vec<Option<TestRun>>> {
-        if self.tests_left(solution) == 0 { self.abandon(solution) } else { None }
+        if self.backlog(solution).tests == 0 { self.abandon(solution) } else { None }
     }
 
     /// Runs no more tests of `solution`. Returns its results so far, unless it was finished.

@@ -123,9 +123,8 @@ impl<'a> Server<'a> {
     }
 }
 
+/// Its turns are short, so that the results of a brief run come in bit by bit.
 pub(crate) fn worker<'a>(machine: &'a Workdir, slots: &str) -> Daemon<'a> {
-    Daemon::start_with(
-        machine,
-        &mut machine.command(&["worker", "--config", "config.toml", "--workers", slots]),
-    )
+    let mut command = machine.command(&["worker", "--config", "config.toml", "--workers", slots]);
+    Daemon::start_with(machine, command.env("FAILPOINTS", "short-turns=return"))
 }

@@ -95,7 +95,7 @@ fn points_are_measured_against_those_of_the_sets_answer() {
     let (_, tests) = batch(&workdir, &["12\n", "3\n", "2\n"]);
     assert_eq!(verdicts(&tests), ["mismatch", "match", "equivalent"]);
     assert_eq!(tests[0]["score"], 3.0);
-    assert_contains(&tests[0]["reason"].to_string(), "0.25 of 1: points 3 near");
+    assert_contains(&tests[0]["reason"].to_string(), "3 points: points 3 near");
 }
 
 #[test]
