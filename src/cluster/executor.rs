@@ -74,6 +74,8 @@ struct SessionStats {
     /// How many tasks have been done, and how long they took together.
     tasks_done: u32,
     task_time: Duration,
+    /// How many slices it may have under way.
+    slices: usize,
     has_idle_workers: bool,
 }
 
@@ -118,13 +120,14 @@ impl Executor for ClusterExecutor {
             self.judges.wait_for_worker(&needs, &self.stop)?;
         }
         self.judges.mention_speeds();
-        let (lack, tasks_done, task_time, has_idle_workers) = Default::default();
+        let (lack, tasks_done, task_time, slices, has_idle_workers) = Default::default();
         let stats = SessionStats {
             needs,
             lack,
             build_time: SHORTEST_BUILD,
             tasks_done,
             task_time,
+            slices,
             has_idle_workers,
         };
         Ok(Box::new(ClusterSession {
@@ -262,7 +265,9 @@ impl Session for ClusterSession {
             return Allowance { slices: 1, tests: SLICE_TESTS };
         };
         let tests_in = |time: Duration| time.div_duration_f64(test_time).ceil() as usize;
-        let slices = (tests / tests_in(stats.build_time).max(1)).clamp(1, share);
+        // The builds for slices that were worth it earlier have been paid for.
+        stats.slices = stats.slices.max(tests / tests_in(stats.build_time).max(1)).clamp(1, share);
+        let slices = stats.slices;
         // A worker would not get to the rest, and sending them costs time.
         let most = tests_in(Order::turn(false, stats.build_time)).min(SLICE_TESTS);
         // Slices shrink as the tests run out, so that all the workers end together.
