@@ -36,9 +36,9 @@ use crate::text::printable;
 /// The pause after a failure.
 const PAUSE: Duration = Duration::from_secs(1);
 /// The length of a request for a job.
-const LONG_POLL: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_secs(1);
 /// For how long a queue may hold a slot while it has no job for it.
-const SHORT_POLL: Duration = Duration::from_millis(2);
+const SLOT_HOLD: Duration = Duration::from_millis(10);
 /// How long a job may wait here for a slot, before it goes back to the queue.
 const SLOT_WAIT: Duration = Duration::from_millis(50);
 /// For how long a worker pulls from a queue after a sender has last advertised it.
@@ -234,17 +234,15 @@ impl Worker {
             Some(consumer) => consumer,
             None => self.consumer(queue).await?,
         };
-        // A request that does not wait at all has no timeout, and NATS 2.9 may never answer it.
-        let next = async |patience| {
-            let mut batch = consumer.batch().max_messages(1).expires(patience).messages().await?;
-            batch.next().await.transpose()
-        };
-        if let Some(job) = next(SHORT_POLL).await? {
+        // NATS 2.9 may leave a request unanswered, all the more often the sooner it expires.
+        let mut batch = consumer.batch().max_messages(1).expires(POLL).messages().await?;
+        if let Ok(job) = timeout(SLOT_HOLD, batch.next()).await {
             *kept = Some(consumer);
-            return Ok(Some((job, slot)));
+            return Ok(job.transpose()?.map(|job| (job, slot)));
         }
         drop(slot);
-        let Some(job) = next(LONG_POLL).await? else { return Ok(None) };
+        let Ok(Some(job)) = timeout(2 * POLL, batch.next()).await else { return Ok(None) };
+        let job = job?;
         *kept = Some(consumer);
         match timeout(SLOT_WAIT, Arc::clone(&self.free).acquire_owned()).await {
             Ok(slot) => Ok(Some((job, slot?))),
