@@ -16,11 +16,9 @@ pub(crate) enum MachineError {
     Machine(String),
     /// Something that the solver relies on is away and is expected back. Ask again later.
     #[error("{0}")]
-    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
     Unavailable(String),
     /// The stop was raised while the job waited.
     #[error("stopped")]
-    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
     Stopped,
 }
 

@@ -4,6 +4,9 @@
 //! solutions, from the command line or a hot folder. It exports the problems:
 //! [`keys`], [`bincoin`] and [`clubs`].
 
+// Some of the judge and the toolchain serves only the cluster. A build with it finds what is dead.
+#![cfg_attr(not(feature = "cluster"), allow(dead_code, unused_imports))]
+
 mod atomic_file;
 mod batch;
 mod budget;
@@ -22,7 +25,6 @@ mod fault;
 pub mod fuzz;
 mod job;
 mod judge;
-mod named_locks;
 mod package;
 mod parallel;
 mod problems;

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use super::named_locks::NamedLocks;
 use super::needs::WorkerInfo;
 use super::speed;
 use super::wire::{Bundle, Declined, Done, Judged, Order};
@@ -17,7 +18,6 @@ use crate::judge::executor::{Executor, Session};
 use crate::judge::open_test::{FileId, LARGEST_TEST, TestDigest, TestHandle};
 use crate::judge::task::HashedTask;
 use crate::judge::{Error, Failure, Local, Outcome};
-use crate::named_locks::NamedLocks;
 use crate::package::{Data, JuryProgram, Test};
 use crate::sandbox::{Blob, Scratch};
 use crate::stop::Stop;

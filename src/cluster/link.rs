@@ -24,10 +24,12 @@ pub(super) struct Link {
     /// The servers' hosts and ports, and no more of their URLs.
     pub(super) servers: Arc<str>,
     settings: Settings,
-    /// With the session in which they were seen to exist.
-    streams: Arc<tokio::sync::Mutex<Option<(u64, Arc<Streams>)>>>,
+    streams: Arc<tokio::sync::Mutex<Option<SeenStreams>>>,
     health: Arc<Health>,
 }
+
+/// The streams, after the session in which they were seen to exist.
+type SeenStreams = (u64, Arc<Streams>);
 
 /// What the client has reported of its connection.
 #[derive(Default)]

@@ -13,6 +13,7 @@ mod jobs;
 mod judges;
 mod link;
 mod login;
+mod named_locks;
 mod needs;
 mod other_release;
 mod parcel;

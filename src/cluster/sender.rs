@@ -19,6 +19,7 @@ use tokio::runtime::Runtime;
 use super::files::TooLarge;
 use super::jobs::Jobs;
 use super::link::{self, Link};
+use super::named_locks::NamedLocks;
 use super::needs::{Needs, WorkerInfo};
 use super::parcel::{self, Parcel};
 use super::roster::{self, Roster};
@@ -29,7 +30,6 @@ use super::{Error, other_release};
 use crate::config::{Cluster, Config, ConfigError};
 use crate::judge::Failure;
 use crate::judge::open_test::FileId;
-use crate::named_locks::NamedLocks;
 use crate::stop::Stop;
 
 const TICK: Duration = Duration::from_millis(250);

@@ -104,7 +104,7 @@ impl dyn Session {
         self.judge(&Task::Run { test, time })
     }
 
-    /// Does what [`Self::run`] does for at least one of `tests`.
+    /// Does what `run` does for at least one of `tests`.
     pub(super) fn run_some(
         &self,
         tests: &[TestHandle],
@@ -125,7 +125,7 @@ impl dyn Session {
         Ok(vec![Some(self.run(&tests[0], time)?)])
     }
 
-    /// What [`Self::run`] would give, if that is known.
+    /// What `run` would give, if that is known.
     pub(super) fn recall_run(&self, test: &TestHandle, time: Duration) -> Option<TestRun> {
         self.for_author(self.recall(&Task::Run { test, time })?).into_run().ok()
     }

@@ -119,7 +119,6 @@ impl<'t> TestHandle<'t> {
     }
 
     /// Reads the files of its digest anew, in the order of [`TestDigest::files`]. It keeps none open.
-    #[cfg(feature = "cluster")]
     pub(crate) fn read_files(&self) -> Result<Vec<Vec<u8>>, TestError> {
         let OpenTest { input, answer, .. } = retry_alone(|| OpenTest::open(self.test))?;
         let texts = [input].into_iter().chain(answer).map(|blob| Ok(blob.into_vec()?));
@@ -174,7 +173,6 @@ impl<'t> OpenTest<'t> {
     }
 }
 
-#[cfg(feature = "cluster")]
 impl TestDigest {
     pub(crate) fn files(&self) -> impl Iterator<Item = &FileId> {
         [&self.input].into_iter().chain(&self.answer).chain(&self.files)

@@ -31,7 +31,6 @@ pub(crate) struct Allowance {
 
 /// The work that is left, as one solution sees it.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "cluster"), expect(dead_code))]
 pub(crate) struct Backlog {
     /// Its needed tests that have no result, and how many of them have not been handed out.
     pub(crate) tests: usize,
