@@ -115,16 +115,19 @@ fn with_answer(
     if ![Verdict::Accepted, Verdict::PartialCredit].contains(&of_answer.verdict) {
         return Ok(Conduct::AcceptsNothing(of_answer));
     }
-    let accepts =
-        |output: Vec<u8>| check(&output.into()).map(|run| run.verdict == Verdict::Accepted);
-    // A checker that crashes on junk seems to reject it, so it also gets wrong numbers.
-    let accepts_anything = accepts(junk::random_text().bytes)?
-        || match junk::other_numbers(&answer.read(0..Blob::SMALL)?)
-            .filter(|_| answer.len() <= Blob::SMALL)
-        {
-            Some([digits_changed, enlarged]) => accepts(digits_changed)? && accepts(enlarged)?,
-            None => false,
-        };
+    if check(&junk::random_text().bytes.into())?.verdict == Verdict::Accepted {
+        return Ok(Conduct::AcceptsAnything);
+    }
+    // A checker that crashes on junk seems to reject it, so it also gets other numbers. Those may
+    // rightly earn points, but not a bare "accepted".
+    let is_bare = |run: TestRun| run.verdict == Verdict::Accepted && run.score.is_none();
+    let accepts = |output: Vec<u8>| check(&output.into()).map(is_bare);
+    let start = answer.read(0..Blob::SMALL)?;
+    let accepts_anything = match junk::other_numbers(&start).filter(|_| answer.len() <= Blob::SMALL)
+    {
+        Some([digits_changed, enlarged]) => accepts(digits_changed)? && accepts(enlarged)?,
+        None => false,
+    };
     Ok(if accepts_anything { Conduct::AcceptsAnything } else { Conduct::Fits })
 }
 

@@ -233,3 +233,13 @@ fn points_are_not_guessed_at_if_the_checker_fails_on_the_answer() {
     let judgement = judge(&workdir, "a.sh --tests sum --checker check.sh --protocol testlib", 1);
     assert_eq!(verdicts(&judgement), ["a.sh JE"]);
 }
+
+#[test]
+fn a_checker_may_give_larger_numbers_more_points_than_the_answer() {
+    let workdir =
+        with_checker("echo points $(head -1 $2) >&2; exit 7", &[("a.sh", "#!/bin/sh\necho 1")]);
+    assert_eq!(
+        verdicts(&judge(&workdir, "a.sh --tests sum/1.in --checker check.sh", 1)),
+        ["a.sh PC"]
+    );
+}
