@@ -152,7 +152,10 @@ impl Sender {
                 Ok(entries) => self.roster.lock().update(&entries),
                 Err(error) => self.roster.lock().outage = Some(self.link.explain(&error)),
             }
-            *time = Some(Instant::now());
+            if time.replace(Instant::now()).is_none() {
+                let first_release = self.runtime.block_on(other_release::first_worker(&self.link));
+                first_release.into_iter().for_each(|words| self.warnings.warn(words));
+            }
             self.roster.lock().mismatch.iter().for_each(|words| self.warnings.warn(words.clone()));
         }
         self.roster.lock()

@@ -39,6 +39,8 @@ const PAUSE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_secs(1);
 /// For how long a queue may hold a slot while it has no job for it.
 const SLOT_HOLD: Duration = Duration::from_millis(10);
+/// How long a sender has to answer.
+const ANSWER_TIME: Duration = Duration::from_secs(5);
 /// How long a job may wait here for a slot, before it goes back to the queue.
 const SLOT_WAIT: Duration = Duration::from_millis(50);
 /// For how long a worker pulls from a queue after a sender has last advertised it.
@@ -48,6 +50,10 @@ const CONSUMER_EXPIRES: Duration = Duration::from_secs(600);
 
 /// What was done, with the parts of the reply.
 type JobResult = Result<(Done, Vec<Vec<u8>>), Declined>;
+
+#[derive(Debug, thiserror::Error)]
+#[error("its sender does not answer, and may be suspended")]
+struct SilentSender;
 
 struct Worker {
     id: u64,
@@ -59,6 +65,8 @@ struct Worker {
     free: Arc<Semaphore>,
     /// When each queue that it pulls from was last advertised.
     queues: Mutex<HashMap<String, Instant>>,
+    /// The last sender that did not answer, and when.
+    silent_sender: Mutex<Option<(u64, Instant)>>,
     warnings: Warnings,
     stop: Stop,
 }
@@ -86,8 +94,20 @@ pub(crate) fn serve(
         Ok(link) => link,
         Err(error) => return Ok(Err(error)),
     };
-    let (free, (queues, warnings)) = (Arc::new(Semaphore::new(slots)), Default::default());
-    let worker = Arc::new(Worker { id, link, engine, host, info, free, queues, warnings, stop });
+    let (free, (queues, silent_sender, warnings)) =
+        (Arc::new(Semaphore::new(slots)), Default::default());
+    let worker = Arc::new(Worker {
+        id,
+        link,
+        engine,
+        host,
+        info,
+        free,
+        queues,
+        silent_sender,
+        warnings,
+        stop,
+    });
     runtime.block_on(worker.run()).map(Ok).map_err(io::Error::other)
 }
 
@@ -289,11 +309,36 @@ impl Worker {
         let Err(error) = handled else { return drop(job.double_ack().await) };
         let note = serde_json::json!(Note::HandBack { number: id.number, worker: self.id });
         let _ = self.link.client.publish(wire::notes(id.sender), note.to_string().into()).await;
-        let delay = (!self.stop.is_raised()).then(|| {
+        let ack = if self.stop.is_raised() {
+            AckKind::Nak(None)
+        } else if error.is::<SilentSender>() && self.link.session().is_ok() {
+            // Its jobs must not keep others' waiting. It sends them again when it finds them gone.
+            self.warnings.warn(format!("dropping a job: {error}"));
+            AckKind::Ack
+        } else {
             self.warnings.warn(format!("giving a job back: {}", self.link.explain(&error)));
-            PAUSE
-        });
-        let _ = job.ack_with(AckKind::Nak(delay)).await;
+            AckKind::Nak(Some(PAUSE))
+        };
+        let _ = job.ack_with(ack).await;
+    }
+
+    /// Waits for the answer of this `sender`, unless it has just failed to give one.
+    async fn hear_from<T>(
+        &self,
+        sender: u64,
+        answer: impl Future<Output = T>,
+    ) -> Result<T, SilentSender> {
+        if self
+            .silent_sender
+            .lock()
+            .is_some_and(|(id, since)| id == sender && since.elapsed() < PAUSE)
+        {
+            return Err(SilentSender);
+        }
+        timeout(ANSWER_TIME, answer).await.map_err(|_| {
+            *self.silent_sender.lock() = Some((sender, Instant::now()));
+            SilentSender
+        })
     }
 
     /// Succeeds when the job's sender has its reply, or when nobody wants one.
@@ -317,7 +362,7 @@ impl Worker {
             has_failed = true;
             self.pack(decline(error))
         })?;
-        match self.link.client.request(id.reply(), reply).await {
+        match self.hear_from(id.sender, self.link.client.request(id.reply(), reply)).await? {
             Err(error) if error.kind() != RequestErrorKind::NoResponders => {
                 return Err(error.into());
             }
@@ -338,7 +383,10 @@ impl Worker {
         while !self.stop.is_raised() {
             let is_alone = slot.num_permits() == all;
             let note = Note::Begin { number: job.number, worker: self.id, is_alone };
-            match self.link.ask(wire::notes(job.sender), &note).await? {
+            match self
+                .hear_from(job.sender, self.link.ask(wire::notes(job.sender), &note))
+                .await??
+            {
                 Some(Permission::Go) => return Ok(Some(slot)),
                 Some(Permission::OnlyAlone) if !is_alone => drop(slot),
                 _ => return Ok(None),

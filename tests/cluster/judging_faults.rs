@@ -210,3 +210,21 @@ fn a_job_that_many_workers_decline_has_killed_none() {
         "no-such-tool is not installed",
     );
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_suspended_sender_holds_up_no_other_and_loses_nothing() {
+    let home = Workdir::new();
+    let server = Server::start(&home, "-1", &[]);
+    let [first, second] = [(); 2].map(|()| Teacher::with_tests(&server, 2));
+    let machine = judging_machine(&server, "");
+    let _worker = worker(&machine, "1");
+    (0..20).for_each(|pupil| _ = first.hand_in(&format!("{pupil}.sh"), &format!("{NAP} #{pupil}")));
+    let mut suspended = first.begin(&[]);
+    suspended.wait_until("a result is in", || first.results_so_far() > 0);
+    suspended.signal(Signal::STOP);
+    assert_eq!(second.hand_in("add.sh", ADD).begin(&[]).wait(), Some(0));
+    assert!(first.results_so_far() < 40);
+    suspended.signal(Signal::CONT);
+    assert_eq!(suspended.wait(), Some(0));
+}
