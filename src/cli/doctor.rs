@@ -33,8 +33,9 @@ pub(super) fn run(global: &Global, Args { root }: Args) -> anyhow::Result<ExitCo
         path.map_or("none was found, so the defaults hold".into(), |path| printable_path(&path));
     line("config", shown)?;
 
-    let tests_work =
-        show_tests(&JuryCache::new(&config, &folders).map_err(|it| with_exit_code(global, it))?)?;
+    let tests_work = show_tests(
+        &JuryCache::new(&config, &folders).map_err(|error| with_exit_code(global, error))?,
+    )?;
     let diagnoses = Spool::new(folders).diagnose();
     if diagnoses.is_empty() {
         line("folders", "all can be used")?;
@@ -57,8 +58,10 @@ pub(super) fn run(global: &Global, Args { root }: Args) -> anyhow::Result<ExitCo
     show_limits()?;
     let has_sandbox = show_sandbox(&toolchain)?;
     let languages_work = !has_sandbox || show_languages(&toolchain)?;
-    let is_well =
-        tests_work && has_sandbox && languages_work && !diagnoses.iter().any(|it| it.is_error);
+    let is_well = tests_work
+        && has_sandbox
+        && languages_work
+        && !diagnoses.iter().any(|diagnosis| diagnosis.is_error);
     Ok(if is_well { Exit::Success } else { Exit::Machine }.into())
 }
 
@@ -68,7 +71,8 @@ fn show_tests(juries: &JuryCache) -> anyhow::Result<bool> {
     for problem in juries.configured_problems() {
         let checked = juries.check(problem);
         all_work &= checked.is_ok();
-        let state = checked.map_or_else(|why| format!("error: {why}"), |it| format!("{it} found"));
+        let state =
+            checked.map_or_else(|why| format!("error: {why}"), |tests| format!("{tests} found"));
         line("tests", format!("{}: {state}", printable(problem.as_bytes())))?;
     }
     Ok(all_work)
@@ -118,7 +122,7 @@ fn show_languages(toolchain: &Toolchain) -> anyhow::Result<bool> {
         match toolchain.try_out(language) {
             Ok(tools) => line(
                 &language.name,
-                tools.iter().map(|it| printable_path(it)).collect::<Vec<_>>().join(", "),
+                tools.iter().map(|tool| printable_path(tool)).collect::<Vec<_>>().join(", "),
             )?,
             Err(BuildError::NotInstalled(_)) => missing.push(language.name.as_str()),
             Err(error) => {

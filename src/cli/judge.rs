@@ -53,8 +53,9 @@ pub(super) fn run(global: &Global, args: Args) -> anyhow::Result<ExitCode> {
     let judged = class.judge(|name| judging.holds(name), judging.context());
     let mut judgement = judged.map_err(|error| with_exit_code(global, error))?;
     judgement.shard = shard;
-    let has_samples = judgement.problems.iter().flat_map(|it| &it.excerpts).any(|it| it.sample);
-    let failures = judgement.solutions.iter().filter(|it| it.failing_test.is_some()).count();
+    let has_samples =
+        judgement.problems.iter().flat_map(|problem| &problem.excerpts).any(|test| test.sample);
+    let failures = judgement.solutions.iter().filter(|row| row.failing_test.is_some()).count();
     let is_tight_lipped = config.judge.feedback == Feedback::Samples && !has_samples;
     let code = judging.end(&judgement)?;
     if is_tight_lipped && failures > 0 && judgement.solutions.len() > 1 {

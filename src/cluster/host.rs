@@ -223,7 +223,7 @@ impl Turn<'_> {
     }
 
     fn test(&mut self, digest: &TestDigest) -> io::Result<Test> {
-        let TestDigest { input, answer, files, is_loose, tokens, checker_args, args } =
+        let TestDigest { input, answer, files, is_loose, tokens, checker_args, args, .. } =
             digest.clone();
         let data = |file: FileId| Ok::<_, io::Error>(Data::Bytes(self.bytes(&file)?.into()));
         let mut test = Test::new("", String::new(), data(input)?, answer.map(data).transpose()?);

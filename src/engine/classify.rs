@@ -22,7 +22,8 @@ pub(super) fn by_naming(
     let labels = Labels::of(job.bytes);
     let placed = by_rule(engine, job.name).or_else(|| by_path(engine, job.name));
     // A line that only looks like a header is data, if something else names the problem.
-    let headers = labels.headers().filter(|it| placed.is_none() || may_name_a_problem(engine, it));
+    let headers =
+        labels.headers().filter(|header| placed.is_none() || may_name_a_problem(engine, header));
     if let Some(solver) = by_header(engine, &labels, headers)? {
         return Ok(Some((solver, ChosenBy::Header)));
     }
@@ -165,7 +166,8 @@ pub(super) fn by_content(engine: &Engine, job: &Job, text: &Text) -> Result<Solv
 
 /// The likely mistake in `text`, if just one problem would fit but for a mistake.
 fn nearest_miss(text: &Text) -> Option<Diagnostic> {
-    let mut misses = problems::all().filter_map(|it| Some((it.name(), it.likely_mistake(text)?)));
+    let mut misses =
+        problems::all().filter_map(|problem| Some((problem.name(), problem.likely_mistake(text)?)));
     let (name, mistake) = misses.next().filter(|_| misses.next().is_none())?;
     Some(
         mistake

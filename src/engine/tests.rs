@@ -25,7 +25,9 @@ fn an_unnamed_input_is_left_for_its_solver_to_parse() {
 fn leaving_the_parse_to_the_solver_changes_no_outcome() {
     let (engine, stop) = (Engine::new(&Config::default(), Vec::new()).unwrap(), Stop::default());
     let (mut answered, mut unclassified) = (0, 0);
-    for (seed, problem) in (0..500).flat_map(|seed| problems::all().map(move |it| (seed, it))) {
+    for (seed, problem) in
+        (0..500).flat_map(|seed| problems::all().map(move |problem| (seed, problem)))
+    {
         let mut random = Random::new(seed);
         let mut input = problem.explore(seed, 1 + random.below(4));
         for _ in 0..random.below(3) {
@@ -35,7 +37,8 @@ fn leaving_the_parse_to_the_solver_changes_no_outcome() {
         let job = unnamed(&input);
         let [confirmed, unconfirmed] =
             [engine.classify(&job), engine.classify_to_solve(&job)].map(|classified| {
-                classified.map_or_else(Outcome::refused, |it| it.solve(&job, &stop).unwrap())
+                classified
+                    .map_or_else(Outcome::refused, |chosen| chosen.solve(&job, &stop).unwrap())
             });
         assert_eq!(seen(&confirmed), seen(&unconfirmed), "{}", String::from_utf8_lossy(&input));
         answered += usize::from(confirmed.result.is_ok());

@@ -153,10 +153,7 @@ impl Class {
                 ..record
             });
         }
-        judgement.problems.extend(juries.values().map(|jury| match jury {
-            Ok(jury) => describe(&jury.package, None),
-            Err(Unprepared { package, fault }) => describe(package, Some(fault)),
-        }));
+        judgement.problems.extend(juries.values().map(describe));
         judgement.skipped = std::mem::take(&mut self.hand_ins.skipped);
         judgement.stopped = judgement.unfinished > 0;
         judgement.set_workers(context.worker_records());

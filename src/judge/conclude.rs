@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::dispatch::Runs;
 use super::executor::Session;
 use super::extent::Extent;
+use super::jury::{Jury, Unprepared};
 use super::jury_fault::JuryFault;
-use super::open_test::{OpenTest, blob_of};
+use super::open_test::{Excerpts, OpenTest, blob_of};
 use super::record::{
     GroupRecord, ProblemRecord, PublicExcerpt, SolutionRecord, TestExcerpt, TestRecord,
 };
@@ -88,7 +89,19 @@ pub(crate) fn conclude(
 }
 
 /// The record of a problem, with what was found while it was read and built.
-pub(crate) fn describe(package: &Package, fault: Option<&JuryFault>) -> ProblemRecord {
+pub(crate) fn describe(jury: &Result<Jury, Unprepared>) -> ProblemRecord {
+    match jury {
+        Ok(jury) => describe_package(&jury.package, None, |test| jury.harness.excerpts(test)),
+        Err(Unprepared { package, fault }) => describe_package(package, Some(fault), |_| None),
+    }
+}
+
+/// `known` gives the excerpts of each test that has been read.
+fn describe_package(
+    package: &Package,
+    fault: Option<&JuryFault>,
+    known: impl Fn(usize) -> Option<Excerpts>,
+) -> ProblemRecord {
     let fault =
         fault.and_then(JuryFault::finding).filter(|fault| !package.findings.contains(fault));
     ProblemRecord {
@@ -100,7 +113,12 @@ pub(crate) fn describe(package: &Package, fault: Option<&JuryFault>) -> ProblemR
         max_score: package.max_score.unwrap_or(f64::INFINITY),
         lowest_wins: package.lowest_wins,
         findings: package.findings.iter().chain(fault).cloned().collect(),
-        excerpts: package.tests.iter().map(|test| test_excerpt(package, test)).collect(),
+        excerpts: package
+            .tests
+            .iter()
+            .enumerate()
+            .map(|(index, test)| test_excerpt(package, test, known(index)))
+            .collect(),
     }
 }
 
@@ -147,13 +165,14 @@ fn test_record((test, run): (&Test, Option<TestRun>)) -> TestRecord {
     }
 }
 
-fn test_excerpt(package: &Package, test: &Test) -> TestExcerpt {
-    let opened = OpenTest::open(test).ok();
+fn test_excerpt(package: &Package, test: &Test, known: Option<Excerpts>) -> TestExcerpt {
+    let read = || OpenTest::open(test).map(|opened| opened.excerpts()).unwrap_or_default();
+    let Excerpts { input, answer } = known.unwrap_or_else(read);
     let mut excerpt = TestExcerpt {
         name: Arc::clone(&test.name),
         sample: test.is_sample,
-        input: opened.as_ref().map(|opened| excerpt_of(&opened.input)).unwrap_or_default(),
-        answer: opened.and_then(|opened| opened.answer).as_ref().map(excerpt_of),
+        input,
+        answer,
         full_feedback: test.disclosure.full_feedback,
         public: None,
     };

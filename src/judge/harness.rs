@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::code_page::has_legacy_tests;
 use super::executor::{Executor, Session};
-use super::open_test::{TestDigest, TestHandle};
+use super::open_test::{Excerpts, TestDigest, TestHandle};
 use super::task::{Failure, Rules, Setup, Task};
 use crate::package::{Checker, JuryProgram, Package};
 use crate::protocol::Protocol;
@@ -47,6 +47,11 @@ impl Harness {
     /// The test with this index. Its input and its answer must have been made.
     pub(crate) fn test<'a>(&'a self, package: &'a Package, index: usize) -> TestHandle<'a> {
         TestHandle::sharing(&package.tests[index], &self.digests[index])
+    }
+
+    /// Those of the test with this index, if it has been read.
+    pub(super) fn excerpts(&self, index: usize) -> Option<Excerpts> {
+        self.digests[index].get().map(|digest| Excerpts::clone(&digest.excerpts))
     }
 
     /// The tests with these indices. Several are hashed first, so that they are not all open at

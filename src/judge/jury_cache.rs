@@ -159,10 +159,7 @@ impl JuryCache {
             context.executor(&Arc::new(Toolchain::new(&self.config, self.spool.clone())?));
         announce(&package, &executor.sandbox()?, context);
         let jury = Jury::prepare(package, &executor, Purpose::Judging, context);
-        let record = Arc::new(match &jury {
-            Ok(jury) => describe(&jury.package, None),
-            Err(Unprepared { package, fault }) => describe(package, Some(fault)),
-        });
+        let record = Arc::new(describe(&jury));
         *kept = (!context.stop.is_raised())
             .then(|| Arc::new(CachedJury { jury, record, files, checker }));
         Ok(kept.clone())

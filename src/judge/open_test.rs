@@ -3,11 +3,12 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::test_run::excerpt_of;
 use crate::fault::{Fault, is_machine_fault, retry_alone};
 use crate::package::{Data, Test};
 use crate::protocol::Tokens;
@@ -47,6 +48,16 @@ pub(crate) struct TestDigest {
     pub(crate) tokens: Option<Tokens>,
     pub(crate) checker_args: Vec<String>,
     pub(crate) args: Vec<String>,
+    /// They decide nothing, but spare a report from reading every test again.
+    #[serde(skip)]
+    pub(super) excerpts: Arc<Excerpts>,
+}
+
+/// The start of a test's input and of its answer, as reports show them.
+#[derive(Clone, Default)]
+pub(super) struct Excerpts {
+    pub(super) input: String,
+    pub(super) answer: Option<String>,
 }
 
 /// A file that is named by its content.
@@ -105,7 +116,7 @@ impl<'t> TestHandle<'t> {
         if let Some(digest) = place.get() {
             return Ok(digest);
         }
-        let OpenTest { test, input, answer } = self.open()?;
+        let opened @ OpenTest { test, input, answer } = self.open()?;
         let digest = TestDigest {
             input: FileId::of_blob(input)?,
             answer: answer.as_ref().map(FileId::of_blob).transpose()?,
@@ -114,6 +125,7 @@ impl<'t> TestHandle<'t> {
             tokens: test.tokens.clone(),
             checker_args: test.checker_args.clone(),
             args: test.args.clone(),
+            excerpts: opened.excerpts().into(),
         };
         Ok(place.get_or_init(|| digest))
     }
@@ -156,6 +168,10 @@ impl<'t> OpenTest<'t> {
         let input = open("input", &test.input)?;
         let answer = test.answer.as_ref().map(|data| open("answer", data)).transpose()?;
         Ok(Self { test, input, answer })
+    }
+
+    pub(super) fn excerpts(&self) -> Excerpts {
+        Excerpts { input: excerpt_of(&self.input), answer: self.answer.as_ref().map(excerpt_of) }
     }
 
     /// A large file is read more than once. These tell whether somebody wrote to it in between.

@@ -235,7 +235,7 @@ impl Referee {
                 return Ok((TestRun { cost: Some(cost), ..run }, unchecked));
             }
         }
-        Ok((TestRun::new(decided, Some(cost)), None))
+        Ok((TestRun { is_interactors: true, ..TestRun::new(decided, Some(cost)) }, None))
     }
 
     /// A checker that is a program runs in `scratch`, or else in a new folder.

@@ -45,6 +45,9 @@ pub(crate) struct TestRun {
     /// could end otherwise.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_flaky: bool,
+    /// Whether the run ended with the interaction, so that no checker was asked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_interactors: bool,
     /// Whether an earlier command found this result.
     #[serde(skip)]
     pub(crate) is_reused: bool,
@@ -84,6 +87,7 @@ impl TestRun {
             output: None,
             origin: None,
             is_flaky,
+            is_interactors: false,
             is_reused: false,
         }
     }

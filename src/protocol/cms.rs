@@ -79,7 +79,7 @@ impl Convention for Cms {
         exists: &dyn Fn(&Path) -> bool,
     ) -> Result<Vec<PathBuf>, String> {
         let mut files = callee::files_among(arguments, &[])?;
-        let is_number = |word: &Path| word.to_str().is_some_and(|it| it.parse::<u32>().is_ok());
+        let is_number = |word: &Path| word.to_str().is_some_and(|text| text.parse::<u32>().is_ok());
         if matches!(&files[..], [_, subtask] if is_number(subtask) && !exists(subtask)) {
             files.pop();
         }

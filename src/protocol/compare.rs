@@ -71,9 +71,10 @@ impl Tokens {
                 if is_spacing || !self.are_equal(output.get(start..ends.0)?, expected) {
                     let place = place_of(&mut output, start)?;
                     let parts = (output.get(start..ends.0)?, expected);
-                    return Ok(Some(match is_spacing {
-                        true => Difference::in_spacing(place, parts),
-                        false => Difference::in_words(place, parts),
+                    return Ok(Some(if is_spacing {
+                        Difference::in_spacing(place, parts)
+                    } else {
+                        Difference::in_words(place, parts)
                     }));
                 }
             }

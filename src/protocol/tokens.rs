@@ -122,8 +122,8 @@ impl Tokens {
     /// A text that differs between any two ways to compare, and is the same in every release.
     pub(crate) fn fingerprint(&self) -> String {
         let Self { absolute, relative, ignores_case, is_space_sensitive, is_kattis } = self;
-        let [absolute, relative] =
-            [absolute, relative].map(|it| it.map(|it| format!("{it:e}")).unwrap_or_default());
+        let [absolute, relative] = [absolute, relative]
+            .map(|bound| bound.map(|bound| format!("{bound:e}")).unwrap_or_default());
         format!(
             "absolute={absolute} relative={relative} ignore_case={ignores_case} \
              space_sensitive={is_space_sensitive} kattis={is_kattis}"

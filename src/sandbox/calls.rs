@@ -169,7 +169,8 @@ pub(super) fn existing(layers: Layers) -> io::Result<BpfProgram> {
         F_SETLKW,
         F_GETPIPE_SZ,
     ];
-    let ioctls = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|it| it as c_int);
+    let ioctls =
+        [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|request| request as c_int);
     let mut ioctls = ioctls.to_vec();
     // With these, a supervisor that cannot trace sees how a grandchild has ended.
     if !layers.tracer {

@@ -111,7 +111,8 @@ impl Confinement {
     pub(super) fn enter(&self, rules: &FileRules, limits: Limits) -> io::Result<()> {
         // Only the child can name its own folder in `/proc`.
         let own = path_beneath_rules(["/proc/self"], AccessFs::from_read(self.abi()));
-        let status = rules.ruleset.try_clone()?.add_rules(own).and_then(|it| it.restrict_self());
+        let status =
+            rules.ruleset.try_clone()?.add_rules(own).and_then(|ruleset| ruleset.restrict_self());
         if !matches!(status, Ok(it) if it.ruleset != RulesetStatus::NotEnforced) {
             return Err(rustix::io::Errno::NOSYS.into());
         }

@@ -64,7 +64,8 @@ impl InputFolder {
     fn new(input: &Blob) -> io::Result<Self> {
         let scratch = Scratch::new()?;
         scratch.copy(INPUT_FILE, input)?;
-        let [name, capital] = [INPUT_FILE, CAPITAL_INPUT_FILE].map(|it| scratch.path().join(it));
+        let [name, capital] =
+            [INPUT_FILE, CAPITAL_INPUT_FILE].map(|name| scratch.path().join(name));
         let _ = fs::hard_link(name, capital);
         Ok(Self { as_made: Traces::of(&scratch).map_err(unwritable)?, scratch })
     }
@@ -88,7 +89,8 @@ impl Traces {
     fn of(scratch: &Scratch) -> io::Result<Self> {
         // A folder as it was made has four, with `.` and `..`.
         let entries = Dir::read_from(scratch.folder())?.take(5);
-        let entries = entries.map(|entry| entry.map(|it| (it.file_name().to_owned(), it.ino())));
+        let entries =
+            entries.map(|entry| entry.map(|entry| (entry.file_name().to_owned(), entry.ino())));
         let input = open_input(scratch, OFlags::RDONLY)?;
         Ok(Self {
             entries: entries.collect::<Result<_, _>>()?,

@@ -398,7 +398,9 @@ impl Run<'_, '_> {
 
     /// Lets the reader see the end of an output that the program has closed while it runs on.
     fn pass_on_a_closed_output(&mut self) {
-        let Some(held) = self.held_output.as_ref().and_then(|it| fstat(it).ok()) else { return };
+        let Some(held) = self.held_output.as_ref().and_then(|output| fstat(output).ok()) else {
+            return;
+        };
         let is_closed = match stat(format!("/proc/{}/fd/1", self.root)) {
             Ok(own) => (own.st_dev, own.st_ino) != (held.st_dev, held.st_ino),
             Err(error) => error == Errno::NOENT,

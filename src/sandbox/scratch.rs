@@ -123,13 +123,11 @@ impl Scratch {
 
 /// Refuses a name that could lead out of the folder. Names can come from a package.
 fn inside(name: &Path) -> io::Result<&Path> {
-    match name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
-        true => Ok(name),
-        false => {
-            let why = format!("{} is not in the scratch folder", printable_path(name));
-            Err(io::Error::new(io::ErrorKind::InvalidInput, why))
-        }
+    if name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        return Ok(name);
     }
+    let why = format!("{} is not in the scratch folder", printable_path(name));
+    Err(io::Error::new(io::ErrorKind::InvalidInput, why))
 }
 
 impl Drop for Scratch {

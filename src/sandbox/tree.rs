@@ -64,7 +64,7 @@ impl Member {
     /// The slow way, for a kernel that was built without those lists.
     fn searched_children(&self) -> Vec<Pid> {
         let is_child =
-            |&id: &Pid| stat(id, "stat", 4).and_then(|it| parse_id(&it)) == Some(self.id);
+            |&id: &Pid| stat(id, "stat", 4).and_then(|field| parse_id(&field)) == Some(self.id);
         ids_in("/proc").into_iter().filter(is_child).collect()
     }
 

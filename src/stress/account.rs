@@ -22,17 +22,20 @@ pub(crate) fn heading(package: &Package) -> String {
 
 pub(crate) fn of_nothing(outcome: &SearchResult) -> String {
     let Passed { count, bytes, sizes } = &outcome.passed;
-    let advice = match outcome.is_exhausted {
-        true => "These were all the tests; a --generator would make more inputs.",
-        false => "Try a longer --for, or another --seed.",
+    let advice = if outcome.is_exhausted {
+        "These were all the tests; a --generator would make more inputs."
+    } else {
+        "Try a longer --for, or another --seed."
     };
     let span = |range: &RangeInclusive<usize>| match (range.start(), range.end()) {
         (low, high) if low == high => low.to_string(),
         (low, high) => format!("{low} to {high}"),
     };
     let inputs = if *count == 1 { "input" } else { "different inputs" };
-    let bytes = bytes.as_ref().map(|it| format!(" of {} bytes", span(it))).unwrap_or_default();
-    let sizes = sizes.as_ref().map(|it| format!(", with n from {}", span(it))).unwrap_or_default();
+    let bytes =
+        bytes.as_ref().map(|range| format!(" of {} bytes", span(range))).unwrap_or_default();
+    let sizes =
+        sizes.as_ref().map(|range| format!(", with n from {}", span(range))).unwrap_or_default();
     format!(
         "No failing input was found among {count} {inputs}{bytes}{sizes}.\n\
          That does not show that the solution is right. {advice}\n"
@@ -59,7 +62,7 @@ pub(crate) fn after_input(Found { failure, caveats }: &Found, repeat: &str) -> S
 pub(crate) fn of_fault(fault: &Fault) -> String {
     let mut text = format!("error: {}\n", fault.to_string().replace('\n', "\n  "));
     if let Fault::Jury { input, .. } = fault {
-        text.extend(input.iter().map(|it| titled("input", &excerpt(it, LINES, CHARACTERS))));
+        text.extend(input.iter().map(|input| titled("input", &excerpt(input, LINES, CHARACTERS))));
         text += "This is not the solution's fault.\n";
     }
     text

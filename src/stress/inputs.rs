@@ -43,9 +43,10 @@ pub(super) struct Drawn {
 
 impl<'a> Inputs<'a> {
     pub(super) fn new(programs: &'a Programs, seed: u64) -> Self {
-        let source = match programs.has_generator() {
-            true => Some(Source::Generator),
-            false => programs.built_in.map(Source::BuiltIn),
+        let source = if programs.has_generator() {
+            Some(Source::Generator)
+        } else {
+            programs.built_in.map(Source::BuiltIn)
         };
         // The schedule of a built-in problem has its own places for the secret tests.
         let comes_first = |test: &&Test| match test.input {
@@ -93,7 +94,7 @@ impl<'a> Inputs<'a> {
     /// The test of the package that has this name, or else the file at this path.
     pub(super) fn named(&self, path: &Path) -> Result<Drawn, Fault> {
         let name = printable_path(path);
-        if let Some(test) = self.programs.package.tests.iter().find(|it| *it.name == name) {
+        if let Some(test) = self.programs.package.tests.iter().find(|test| *test.name == name) {
             return self.read(test);
         }
         let unknown = |error| Fault::usage(format!("{name} is neither a test nor a file: {error}"));
@@ -132,7 +133,7 @@ fn tidy(file: &[u8]) -> Vec<u8> {
     let mut tidy = Vec::new();
     for line in plain_bytes(file).split(|byte| matches!(byte, b'\n' | b'\r')) {
         let words: Vec<_> =
-            line.split(u8::is_ascii_whitespace).filter(|it| !it.is_empty()).collect();
+            line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
         if !words.is_empty() {
             tidy.extend(words.join(&b' '));
             tidy.push(b'\n');

@@ -84,7 +84,7 @@ impl Search<'_> {
         }
         let is_over = self.timer(self.options.search_time);
         let attempt = |number| {
-            self.unless_stopped(self.inputs.draw(number).and_then(|it| self.try_drawn(it)))
+            self.unless_stopped(self.inputs.draw(number).and_then(|drawn| self.try_drawn(drawn)))
         };
         let found = race::first(self.options.workers, self.inputs.count(), is_over, attempt);
         found.map(|(number, failure)| Ok((failure?, number + 1))).transpose()
@@ -132,9 +132,10 @@ impl Search<'_> {
             return Err(error.into());
         }
         let is_out_of_time = is_over() && !self.options.stop.is_raised();
-        let on_rerun = match self.options.stop.is_raised() {
-            true => None,
-            false => self.unless_stopped(self.confirm(&mut failure)).transpose()?,
+        let on_rerun = if self.options.stop.is_raised() {
+            None
+        } else {
+            self.unless_stopped(self.confirm(&mut failure)).transpose()?
         };
         let caveats = [
             on_rerun,
@@ -161,7 +162,7 @@ impl Search<'_> {
         let mut failure = None;
         if self.objection(candidate)?.is_none() {
             let slack = if best.verdict == Verdict::TimeLimit { CLEARLY_SLOW } else { PLAIN_LIMIT };
-            failure = self.run(candidate, slack)?.filter(|it| it.verdict == best.verdict);
+            failure = self.run(candidate, slack)?.filter(|found| found.verdict == best.verdict);
         }
         if failure.is_none() {
             self.settled.lock().insert(hash);
@@ -233,7 +234,8 @@ impl Shrinker<'_> {
         while self.next < end {
             let start = self.next;
             let rival = |number, best: &Candidate| inputs.rival(start + number, best);
-            self.next = self.first_better(end - start, rival).map_or(end, |it| start + it + 1);
+            self.next =
+                self.first_better(end - start, rival).map_or(end, |winner| start + winner + 1);
         }
     }
 
@@ -245,8 +247,8 @@ impl Shrinker<'_> {
     ) -> Option<usize> {
         let (search, best, faults) = (self.search, &self.best, Mutex::new(BTreeMap::new()));
         let attempt = |number| {
-            let tried =
-                candidate(number, &best.candidate).and_then(|it| search.try_instead(&it, best));
+            let tried = candidate(number, &best.candidate)
+                .and_then(|rival| search.try_instead(&rival, best));
             match search.unless_stopped(tried)? {
                 Ok(failure) => Some(failure),
                 Err(fault) => {

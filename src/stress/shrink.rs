@@ -81,7 +81,7 @@ fn climb(subject: &mut impl Shrinking, edits: &mut Vec<Edit>, kind: usize) {
             .take_while(move |&kept| kept < parts)
     };
     for is_fine in [false, true] {
-        let Some(edit) = edits.get(kind).filter(|it| it.takes_runs && it.parts >= MANY_PARTS)
+        let Some(edit) = edits.get(kind).filter(|edit| edit.takes_runs && edit.parts >= MANY_PARTS)
         else {
             return;
         };
@@ -89,9 +89,10 @@ fn climb(subject: &mut impl Shrinking, edits: &mut Vec<Edit>, kind: usize) {
         if subject.is_over() || 2 * edit.apply(1..parts).len() > subject.best().len() {
             return;
         }
-        let kept: Vec<_> = match is_fine {
-            false => doubling(parts).collect(),
-            true => FINE_STEPS.map(|percent| parts * percent / 100).into(),
+        let kept: Vec<_> = if is_fine {
+            FINE_STEPS.map(|percent| parts * percent / 100).into()
+        } else {
+            doubling(parts).collect()
         };
         let runs: Vec<_> = kept.iter().flat_map(|&kept| [kept..parts, 0..parts - kept]).collect();
         if subject.improve(runs.len(), &|number| edit.apply(runs[number].clone())).is_some() {

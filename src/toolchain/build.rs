@@ -148,7 +148,9 @@ impl Toolchain {
     fn as_user_of_header(&self, program: &Program) -> Option<Prepared> {
         // The language is asked first, since that seldom needs the files to be read.
         let name = self.language_of(program)?;
-        self.languages.iter().find(|it| it.name == name && cpp::has_plain_cpp_compiler(it))?;
+        self.languages
+            .iter()
+            .find(|known| known.name == name && cpp::has_plain_cpp_compiler(known))?;
         self.prepare(program).ok().filter(cpp::can_use_precompiled_header)
     }
 

@@ -38,7 +38,7 @@ fn opens_with_whole_library(source: &str) -> bool {
     let included = after_word(code, "#").and_then(|rest| after_word(rest, "include"));
     let spellings = [format!("<{WHOLE_LIBRARY}>"), format!("\"{WHOLE_LIBRARY}\"")];
     !has_joined_lines
-        && included.is_some_and(|name| spellings.iter().any(|it| name.starts_with(it)))
+        && included.is_some_and(|name| spellings.iter().any(|spelling| name.starts_with(spelling)))
 }
 
 fn after_comments(mut text: &str) -> &str {

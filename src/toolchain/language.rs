@@ -61,7 +61,7 @@ impl Language {
         };
         let argv = |words: &Vec<String>| words.iter().map(beside_config).collect();
         let bare =
-            |all: &Vec<String>| all.iter().map(|it| it.trim_start_matches('.').into()).collect();
+            |all: &Vec<String>| all.iter().map(|end| end.trim_start_matches('.').into()).collect();
         let language = Self {
             name: name.as_ref().clone(),
             extensions: table.extensions.as_ref().map_or(usual.extensions, bare),

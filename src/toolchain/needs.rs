@@ -85,7 +85,7 @@ impl Toolchain {
             extensions.any(|end| language.extensions.iter().any(|own| end == own.as_str()))
         };
         let needs = if is_scripted {
-            self.languages.iter().filter(has_file).map(|it| Need::of(it, true)).collect()
+            self.languages.iter().filter(has_file).map(|used| Need::of(used, true)).collect()
         } else if language.is_as_handed_in() {
             vec![Need { name: processor(), commands: None, is_guess: false }]
         } else {
@@ -110,10 +110,11 @@ impl Toolchain {
 
     /// The compiler and the interpreter of the language of this name, as they call themselves.
     pub(crate) fn compiler_in_words(&self, language: &str) -> Option<String> {
-        let language = self.languages.iter().find(|it| it.name == language)?;
+        let language = self.languages.iter().find(|known| known.name == language)?;
         let mut names: Vec<_> = language.compile.first().into_iter().collect();
         names.extend(language.run.first().filter(|name| !names.contains(name)));
-        let versions: Vec<_> = names.iter().filter_map(|it| self.version(language, it)).collect();
+        let versions: Vec<_> =
+            names.iter().filter_map(|tool| self.version(language, tool)).collect();
         Some(versions.join(", ")).filter(|words| !words.is_empty())
     }
 
@@ -123,7 +124,7 @@ impl Toolchain {
         let called = printable(tool.path.file_name()?.as_encoded_bytes());
         let ask = || {
             let flag =
-                VERSION_FLAGS.iter().find(|it| it.0 == called).map_or("--version", |it| it.1);
+                VERSION_FLAGS.iter().find(|row| row.0 == called).map_or("--version", |row| row.1);
             let (layout, memory) = (&Layout::default(), VERSION_LIMITS.memory);
             let template = Template { layout, folder: ".".as_ref(), memory };
             let tools = self.tools_of(language).unwrap_or_default();

@@ -41,7 +41,7 @@ impl Toolchain {
         }
         let mut start = [0; 4];
         let read = File::open(path).and_then(|mut file| file.read(&mut start).and(file.metadata()));
-        let is_executable = read.is_ok_and(|it| it.permissions().mode() & 0o111 != 0);
+        let is_executable = read.is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
         self.by_extension(path).is_some()
             || start.starts_with(b"#!")
             || (is_executable && start == *b"\x7fELF")
@@ -87,7 +87,7 @@ impl Toolchain {
     fn by_extension(&self, path: &Path) -> Option<&Language> {
         let extension = path.extension()?.to_str()?;
         let with = |extension: &str| {
-            self.languages.iter().find(|it| it.extensions.iter().any(|own| own == extension))
+            self.languages.iter().find(|known| known.extensions.iter().any(|own| own == extension))
         };
         with(extension).or_else(|| with(&extension.to_lowercase()))
     }
@@ -98,7 +98,7 @@ impl Toolchain {
         files: &Files,
     ) -> Result<Option<&Language>, BuildError> {
         let is_python_2 =
-            |file: &Vec<u8>| interpreter(file).iter().any(|it| it.contains("python2"));
+            |file: &Vec<u8>| interpreter(file).iter().any(|word| word.contains("python2"));
         let declared = files.0.values().any(is_python_2).then_some("python2");
         if let Some(name) = program.language.as_deref().or(declared) {
             let unknown = || {
@@ -107,7 +107,7 @@ impl Toolchain {
             return self
                 .languages
                 .iter()
-                .find(|it| it.answers_to(name))
+                .find(|known| known.answers_to(name))
                 .map(Some)
                 .ok_or_else(unknown);
         }

@@ -44,7 +44,7 @@ impl Template<'_> {
     pub(super) fn argv(&self, words: &[String]) -> Vec<OsString> {
         let expand = |word: &String| match word.as_str() {
             "{sources}" => {
-                self.layout.sources.iter().map(|it| self.folder.join(it).into()).collect()
+                self.layout.sources.iter().map(|source| self.folder.join(source).into()).collect()
             }
             word => vec![self.fill(word)],
         };

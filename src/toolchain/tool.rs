@@ -39,11 +39,12 @@ impl Tool {
             path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"py"))
         };
         let prefix = self.path.ancestors().nth(2).filter(|_| is_python(&self.path));
-        let libs = prefix.into_iter().flat_map(|it| [it.join("lib"), it.join("local/lib")]);
-        let versions = libs.flat_map(std::fs::read_dir).flatten().flatten().map(|it| it.path());
+        let libs = prefix.into_iter().flat_map(|top| [top.join("lib"), top.join("local/lib")]);
+        let versions =
+            libs.flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.path());
         let mut paths: Vec<_> = versions
             .filter(|version| is_python(version))
-            .flat_map(|version| ["site-packages", "dist-packages"].map(|it| version.join(it)))
+            .flat_map(|version| ["site-packages", "dist-packages"].map(|name| version.join(name)))
             .chain([self.path.clone()])
             .collect();
         paths.sort();
@@ -117,7 +118,8 @@ fn ask_manager(manager: &Path, name: &str) -> io::Result<Option<PathBuf>> {
 
 /// The folders that were installed along with `program`.
 fn installation(program: &Path) -> Vec<PathBuf> {
-    let Some(prefix) = program.parent().filter(|it| it.ends_with("bin")).and_then(Path::parent)
+    let Some(prefix) =
+        program.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent)
     else {
         return Vec::new();
     };

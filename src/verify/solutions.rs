@@ -120,9 +120,7 @@ impl<'a> LabelledSolution<'a> {
         let why = card.tests[test].checker_fault.as_ref().or(runs[test].as_ref()?.reason.as_ref());
         let why = why.map_or("", String::as_str);
         let path = match (&package.interactor, &package.checker) {
-            (_, Checker::Program(checker)) if !why.starts_with("the jury's interactor") => {
-                &checker.name
-            }
+            (_, Checker::Program(checker)) if !runs[test].as_ref()?.is_interactors => &checker.name,
             (Some(program), _) | (_, Checker::Program(program)) => &program.name,
             _ => &package.tests[test].path,
         };

@@ -125,7 +125,7 @@ impl Verification {
         }
         judgement.machine_failed |=
             matches!(fault, Some(JuryFault::NotInstalled(_) | JuryFault::Machine(_)));
-        let described = describe(package, fault);
+        let described = describe(&jury);
         let findings = [described.findings, findings].concat();
         judgement.problems.push(ProblemRecord { findings, ..described });
         Ok(())

@@ -131,7 +131,8 @@ fn a_permutation_stays_one() {
 fn a_square_stays_one() {
     let has_nine = |rows: &Rows| {
         let ([n], square) = (&rows.first()?[..], &rows[1..]) else { return None };
-        let is_legal = square.iter().map(Vec::len).chain([square.len()]).all(|it| it as i64 == *n);
+        let is_legal =
+            square.iter().map(Vec::len).chain([square.len()]).all(|side| side as i64 == *n);
         Some(is_legal && square.concat().contains(&9))
     };
     assert_eq!(as_text("3\n1 2 3\n4 9 6\n7 8 5\n", has_nine), "1\n9\n");
@@ -148,7 +149,8 @@ fn a_tree_stays_one() {
                 reached.push(if reached.contains(&a) { b } else { a });
             }
         }
-        let is_tree = edges.len() as i64 == n - 1 && (1..=n).all(|it| reached.contains(&it));
+        let is_tree =
+            edges.len() as i64 == n - 1 && (1..=n).all(|vertex| reached.contains(&vertex));
         let degree = |vertex| edges.iter().filter(|edge| edge.contains(&vertex)).count();
         Some(is_tree && (1..=n).any(|vertex| degree(vertex) >= 3))
     };

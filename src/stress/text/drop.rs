@@ -34,10 +34,10 @@ pub(super) fn edits(sheet: &Arc<Sheet>, counts: Vec<Count>) -> Vec<Edit> {
     for count in counts.into_iter().map(Arc::new) {
         for guess in guesses(&count) {
             let parts = if guess.list.is_empty() { count.value } else { guess.list.len() };
-            let apply = move |sheet: &Sheet, run| sheet.edited(|it| guess.drop(it, run));
+            let apply = move |sheet: &Sheet, run| sheet.edited(|copy| guess.drop(copy, run));
             edits.push(Edit::of_runs(sheet, parts, apply));
         }
-        let apply = move |sheet: &Sheet, _| sheet.edited(|it| drop_lone_vertices(it, &count));
+        let apply = move |sheet: &Sheet, _| sheet.edited(|copy| drop_lone_vertices(copy, &count));
         edits.push(Edit::of_each(sheet, 1, apply));
     }
     edits

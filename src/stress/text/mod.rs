@@ -28,7 +28,7 @@ pub(super) fn edits(input: &[u8]) -> Vec<Edit> {
 
     let mut edits = drop::edits(&sheet, counted::counts(&sheet));
     edits.extend([
-        Edit::of_runs(&sheet, lines, |sheet, run| sheet.edited(|it| it.drop_lines(run))),
+        Edit::of_runs(&sheet, lines, |sheet, run| sheet.edited(|copy| copy.drop_lines(run))),
         Edit::of_runs(&sheet, words, without_words),
         Edit::of_runs(&sheet, letters, without_letters),
         lower(|_| 0),

@@ -12,7 +12,10 @@ pub(super) struct Sheet {
 impl Sheet {
     pub(super) fn of(input: &[u8]) -> Self {
         let words = |line: &[u8]| {
-            line.split(u8::is_ascii_whitespace).filter(|it| !it.is_empty()).map(Vec::from).collect()
+            line.split(u8::is_ascii_whitespace)
+                .filter(|word| !word.is_empty())
+                .map(Vec::from)
+                .collect()
         };
         Self { lines: input.split_inclusive(|&byte| byte == b'\n').map(words).collect() }
     }
