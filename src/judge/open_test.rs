@@ -266,3 +266,22 @@ pub(super) fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<(Pat
     };
     entries.filter_map(read)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_of_a_tests_further_files_is_seen_once_they_are_hashed() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |text| fs::write(folder.path().join("table"), text).unwrap();
+        let mut test = Test::new("1", String::new(), Data::Bytes([].into()), None);
+        test.files = Some(folder.path().to_owned());
+        let handle = TestHandle::new(&test);
+        write("old");
+        handle.digest().unwrap();
+        assert!(!handle.have_files_changed().unwrap());
+        write("new");
+        assert!(handle.have_files_changed().unwrap());
+    }
+}

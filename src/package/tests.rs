@@ -160,3 +160,18 @@ proptest! {
         prop_assert_eq!(result(&package, &known), result(&package, &verdicts));
     }
 }
+
+#[test]
+fn a_hanging_checker_ends_the_judging_only_on_a_test_that_counts() {
+    let rules = vec![Rule::AllOrNothing(50.0), Rule::AllOrNothing(50.0), Rule::Sum];
+    let package = grouped(rules, Worth::Nothing);
+    let run = |verdict: Verdict| {
+        let fields = serde_json::json!({"verdict": verdict, "is_flaky": verdict == JuryError});
+        Some(serde_json::from_value(fields).unwrap())
+    };
+    let needed_after = |first| {
+        crate::judge::Extent::Needed.needed(&package, &[run(first), run(JuryError), None, None])
+    };
+    assert_eq!(needed_after(WrongAnswer), [false, false, true, true]);
+    assert_eq!(needed_after(Accepted), [false; 4]);
+}
