@@ -17,7 +17,7 @@ use crate::report::waiting::Waiting;
 use crate::spool::{Name, Spelling, Spellings};
 
 /// The most jobs that are out at once. Every channel has room for all of them.
-pub(super) const WINDOW: usize = 1024;
+pub(super) const WINDOW: usize = 4096;
 
 /// The most jobs for held files that are out at once, so that few are ahead of a new drop.
 const RETRY_WINDOW: usize = 64;

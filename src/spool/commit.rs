@@ -97,7 +97,8 @@ impl Spool {
     }
 
     fn check_archive(&self, seen: &Snapshot) -> io::Result<()> {
-        self.make(Folder::Archive, self.name_in_archive(seen)?.folder())?.check_writable()
+        let spool = self.keeping_folders_open();
+        spool.make(Folder::Archive, spool.name_in_archive(seen)?.folder())?.check_writable()
     }
 
     fn name_in_archive(&self, seen: &Snapshot) -> io::Result<Name> {
@@ -107,6 +108,20 @@ impl Spool {
     /// Commits `group`, and tells what became of each. No two may have the same name. `derive` is
     /// called once the results are visible.
     pub(crate) fn commit(
+        &self,
+        mut group: Vec<StagedResult>,
+        sync: bool,
+        derive: impl FnOnce() -> Result<(), MachineError>,
+    ) -> Vec<Result<(), CommitError>> {
+        // Opening the folders for each step would take a third of a small file's commit.
+        let spool = self.keeping_folders_open();
+        for staged in group.iter_mut().flat_map(|prepared| &mut prepared.staged) {
+            staged.spool = spool.clone();
+        }
+        spool.take_steps(group, sync, derive)
+    }
+
+    fn take_steps(
         &self,
         group: Vec<StagedResult>,
         sync: bool,

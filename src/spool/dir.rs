@@ -7,6 +7,7 @@ use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use rustix::fs::{self, Access, AtFlags, FileType, Mode, OFlags, RenameFlags, Stat};
@@ -30,19 +31,16 @@ pub(super) fn split_aside_suffix(name: &OsStr) -> (&OsStr, &OsStr) {
     }
 }
 
-pub(super) struct Dir(OwnedFd);
+#[derive(Clone)]
+pub(super) struct Dir(Arc<OwnedFd>);
 
 impl Dir {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self(fs::open(path, FOLDER, Mode::empty())?))
-    }
-
-    pub(super) fn try_clone(&self) -> io::Result<Self> {
-        self.0.try_clone().map(Self)
+        Ok(Self(fs::open(path, FOLDER, Mode::empty())?.into()))
     }
 
     pub(super) fn child(&self, name: &OsStr) -> io::Result<Self> {
-        Ok(Self(fs::openat(self, name, FOLDER | OFlags::NOFOLLOW, Mode::empty())?))
+        Ok(Self(fs::openat(self, name, FOLDER | OFlags::NOFOLLOW, Mode::empty())?.into()))
     }
 
     /// The folder `name`, made if it is missing. Whatever else has that name is set aside.

@@ -25,8 +25,8 @@ mod suspects;
 mod visits;
 
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
@@ -63,6 +63,8 @@ pub(crate) struct Spool {
     has_originals: Arc<AtomicBool>,
     /// Shared while an original is added, and exclusive while their empty folder is removed.
     originals: Arc<RwLock<()>>,
+    /// See [`Spool::keeping_folders_open`].
+    kept_open: Option<Arc<[OnceLock<Dir>; Folder::ALL.len()]>>,
 }
 
 /// Why a file stays in the inbox although its result was ready.
@@ -89,6 +91,7 @@ impl Spool {
             name_locks: Arc::default(),
             has_originals: Arc::new(true.into()),
             originals: Arc::default(),
+            kept_open: None,
         }
     }
 
@@ -101,17 +104,33 @@ impl Spool {
         fs::create_dir_all(&self.folders[folder]).map_err(self.cannot_write(folder))
     }
 
+    /// The same spool for one short piece of work, in which each folder is opened only once. To
+    /// that work, a folder which is replaced meanwhile is replaced just afterwards.
+    fn keeping_folders_open(&self) -> Self {
+        Self { kept_open: Some(Arc::default()), ..self.clone() }
+    }
+
+    fn root(&self, folder: Folder) -> io::Result<Dir> {
+        let open = || Dir::open(&self.folders[folder]);
+        let Some(kept) = self.kept_open.as_ref().map(|all| &all[folder as usize]) else {
+            return open();
+        };
+        let dir = kept.get().cloned().map_or_else(open, Ok)?;
+        Ok(kept.get_or_init(|| dir).clone())
+    }
+
     /// The sub-folder `below` of `folder`.
     fn open(&self, folder: Folder, below: &Path) -> io::Result<Dir> {
-        below.iter().try_fold(Dir::open(&self.folders[folder])?, |dir, name| dir.child(name))
+        below.iter().try_fold(self.root(folder)?, |dir, name| dir.child(name))
     }
 
     /// The sub-folder `below` of `folder`, made if it is missing.
     fn make(&self, folder: Folder, below: &Path) -> io::Result<Dir> {
-        let root = &self.folders[folder];
-        let root =
-            Dir::open(root).or_else(|_| fs::create_dir_all(root).and_then(|()| Dir::open(root)))?;
-        below.iter().try_fold(root, |dir, name| dir.make_child(name))
+        let make_root =
+            |_| fs::create_dir_all(&self.folders[folder]).and_then(|()| self.root(folder));
+        below
+            .iter()
+            .try_fold(self.root(folder).or_else(make_root)?, |dir, name| dir.make_child(name))
     }
 
     /// Keeps other threads from publishing, moving or deleting the files of names with this key.

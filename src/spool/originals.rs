@@ -123,11 +123,8 @@ impl Spool {
         let Some(stamp) = dir.stat(file)?.as_ref().map(Stamp::from) else { return Ok(()) };
         let mark = Label::mark(stamp);
         if mark != label.mark {
-            let hash = self.copy_again(
-                Location { dir: dir.try_clone()?, file: file.into() },
-                below,
-                &label,
-            )?;
+            let hash =
+                self.copy_again(Location { dir: dir.clone(), file: file.into() }, below, &label)?;
             return dir.move_to(file, dir, &Label { mark, hash, ..label }.name(dir));
         }
         let is_old = Timestamp::now().duration_since(label.since).unsigned_abs() > KEEP;

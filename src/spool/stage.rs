@@ -58,7 +58,7 @@ impl Temporaries {
 
 /// A whole file that has yet to get its name. Dropping it removes the file.
 pub(super) struct Staged {
-    spool: Spool,
+    pub(super) spool: Spool,
     pub(super) folder: Folder,
     pub(super) below: PathBuf,
     /// It lives beside its target: a rename cannot cross mounts.
