@@ -5,27 +5,24 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
-use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
 use walkdir::WalkDir;
 
-use super::cache::Key;
-use super::cache::can_execute_in;
+use super::cache::{Entry, Key, can_execute_in};
 use super::compiler::Tools;
 use super::configured::InPlace;
 use super::executable::{Built, Executable, Home, Kind, Storage, with_own_name};
-use super::header::{self, Header};
+use super::files::copy_out;
+use super::library::{Library, Precompiled};
 use super::listing::list;
 use super::recognise::{Prepared, SCRIPTED};
 use super::{BuildError, Program, Toolchain, cpp, tool};
 use crate::fault::retry_alone;
 use crate::sandbox::{Ending, Finished, Scratch, Streams};
-use crate::sys::durable;
 use crate::text::excerpt;
 
 const ERROR_LINES: usize = 20;
@@ -146,7 +143,7 @@ impl Toolchain {
             }
         }
         for (language, tools, ids) in by_language.values() {
-            Header::of(self, language, tools).expect(ids.len(), workers);
+            Precompiled::of(Library::Cpp, self, language, tools).expect(ids.len(), workers);
         }
     }
 
@@ -164,34 +161,35 @@ impl Toolchain {
         self.prepare(program).ok().filter(cpp::can_use_precompiled_header)
     }
 
-    /// A build with the header counts only if it succeeds, so every error is that of the plain command.
-    fn compile(&self, prepared: &Prepared, tools: &Tools) -> Result<Scratch, BuildError> {
-        let header = cpp::can_use_precompiled_header(prepared)
-            .then(|| Header::of(self, &prepared.language, tools).get())
-            .flatten();
-        if let Some(header) = &header {
-            let mut tools = tools.clone();
-            tools.readable.push(header.path.clone());
-            if let Ok(built) = self.run_compiler(prepared, &tools, &header::flags(header))
-                && header.listing.is_unchanged()
-            {
-                return Ok(built);
-            }
-        }
-        let built = self.run_compiler(prepared, tools, &[])?;
-        // Only the header can have been at fault then.
-        if let Some(header) = header {
-            header.discard();
-        }
-        Ok(built)
-    }
-
     /// Returns the folder in which the compiler has worked.
-    pub(super) fn run_compiler(
+    pub(super) fn compile(
         &self,
         prepared: &Prepared,
         tools: &Tools,
-        flags: &[OsString],
+    ) -> Result<Scratch, BuildError> {
+        let precompiled = Library::used_by(prepared).and_then(|library| {
+            Some((library, Precompiled::of(library, self, &prepared.language, tools).get()?))
+        });
+        let Some((library, entry)) = precompiled else {
+            return self.run_compiler(prepared, tools, None);
+        };
+        let built = self.run_compiler(prepared, tools, Some((library, &entry)));
+        // Go's errors are the same without its cache. A header may itself be the cause of an error.
+        let is_own_error = library == Library::Go && matches!(built, Err(BuildError::Rejected(_)));
+        if (built.is_ok() || is_own_error) && entry.listing.is_unchanged() {
+            return built;
+        }
+        let built = self.run_compiler(prepared, tools, None)?;
+        // Only the library can have been at fault then.
+        entry.discard();
+        Ok(built)
+    }
+
+    fn run_compiler(
+        &self,
+        prepared: &Prepared,
+        tools: &Tools,
+        precompiled: Option<(Library, &Entry)>,
     ) -> Result<Scratch, BuildError> {
         let Prepared { language, files, layout, .. } = prepared;
         let scratch = Scratch::new()?;
@@ -199,7 +197,10 @@ impl Toolchain {
         if language.compile.is_empty() {
             return Ok(scratch);
         }
-        let command = self.compiler_command(language, layout, tools, flags)?;
+        let mut tools = tools.clone();
+        let flags = precompiled.map(|(library, entry)| library.lend(entry, &scratch, &mut tools));
+        let flags = flags.transpose()?.unwrap_or_default();
+        let command = self.compiler_command(language, layout, &tools, &flags)?;
         let limits = command.limits;
         let finished = self.launcher.run(&command, &scratch, Streams::default())?;
         match finished.ending.failure(limits) {
@@ -214,7 +215,8 @@ impl Toolchain {
 
     /// Caches what was `built`. A missing or full cache costs only time.
     fn keep(&self, id: blake3::Hash, built: &Scratch) -> io::Result<Storage> {
-        let cached = self.cache.put(Key::of_build(id), |folder| copy_out(built, folder));
+        let cached =
+            self.cache.put(Key::of_build(id), |folder| copy_out(built, "".as_ref(), folder));
         cached.map(Storage::Cached).or_else(|_| keep_apart(built))
     }
 }
@@ -223,7 +225,7 @@ impl Toolchain {
 /// is denied `chmod` cannot arrange.
 fn keep_apart(built: &Scratch) -> io::Result<Storage> {
     let scratch = Scratch::new()?;
-    copy_out(built, scratch.path())?;
+    copy_out(built, "".as_ref(), scratch.path())?;
     list(scratch.path()).map(|listing| Storage::Temporary(scratch, listing))
 }
 
@@ -298,27 +300,4 @@ fn from_first_error(said: &[u8]) -> &[u8] {
     } else {
         &said[start..]
     }
-}
-
-/// Copies the regular files, but not the hidden folders in which compilers keep their own caches.
-fn copy_out(built: &Scratch, to: &Path) -> io::Result<()> {
-    for entry in WalkDir::new(built.path()).min_depth(1) {
-        let entry = entry?;
-        let name = entry.path().strip_prefix(built.path()).map_err(io::Error::other)?;
-        let folder = name.parent().unwrap_or(name);
-        if folder.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
-            continue;
-        }
-        fs::create_dir_all(to.join(folder))?;
-        if entry.file_type().is_symlink() {
-            // Whoever follows it is in the sandbox.
-            std::os::unix::fs::symlink(fs::read_link(entry.path())?, to.join(name))?;
-        } else if entry.file_type().is_file() {
-            let mut copy =
-                File::options().write(true).create_new(true).mode(0o700).open(to.join(name))?;
-            io::copy(&mut built.open(name)?, &mut copy)?;
-            durable::close(copy)?;
-        }
-    }
-    Ok(())
 }

@@ -8,7 +8,6 @@
 use std::collections::{HashMap, HashSet};
 use std::env;
 use std::fs::{self, DirBuilder, File};
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -18,8 +17,8 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 use rustix::fs::{Access, StatVfsMountFlags};
 use serde::Serialize;
-use walkdir::WalkDir;
 
+use super::eviction::{self, BLOCK, remove, remove_if_unused, size_of};
 use super::listing;
 use crate::fault::is_machine_fault;
 use crate::stamp::Listing;
@@ -43,8 +42,8 @@ const SLOW_TO_CHECK: u64 = 16 << 20;
 pub(crate) enum Kind {
     /// A folder with a compiled program.
     Build,
-    /// A folder with a precompiled header.
-    Header,
+    /// A folder with a language's precompiled library.
+    Library,
     /// A log of the outcomes of one session's tasks.
     Outcomes,
     /// A log with the version of a compiler or an interpreter.
@@ -76,7 +75,7 @@ pub(crate) struct Cache {
     /// The error says why there is none.
     folder: Result<PathBuf, String>,
     limit: u64,
-    /// The bytes that were added since the last eviction.
+    /// The bytes that were added since room was last made.
     added: AtomicU64,
     /// The large entries, as they were when they last matched their checksums.
     checked: Mutex<HashMap<Key, Listing>>,
@@ -188,7 +187,13 @@ impl Cache {
     /// A file to read and to append whole lines to. Tell [`Cache::grow`] what is added to it.
     pub(super) fn log(&self, key: Key) -> Option<File> {
         let path = self.path_to_write(key)?.with_extension("jsonl");
-        File::options().read(true).append(true).create(true).open(path).ok().filter(hold)
+        let log =
+            File::options().read(true).append(true).create(true).open(path).ok().filter(hold)?;
+        // However little a new log gets, it takes a whole block.
+        if log.metadata().is_ok_and(|log| log.len() == 0) {
+            self.grow(BLOCK);
+        }
+        Some(log)
     }
 
     /// The bytes that have this `hash`, if they are here.
@@ -207,37 +212,24 @@ impl Cache {
             .path_to_write(Key::of_bytes(hash))
             .is_some_and(|path| fs::write(path.with_extension(BYTES), bytes).is_ok())
         {
-            self.grow(bytes.len() as u64);
+            self.grow((bytes.len() as u64).next_multiple_of(BLOCK));
         }
         hash.to_string()
     }
 
     /// Counts `bytes` more, and makes room after each tenth of the limit.
     pub(super) fn grow(&self, bytes: u64) {
-        if self.added.fetch_add(bytes, Ordering::Relaxed) + bytes > self.limit / 10 {
-            self.evict();
+        let before = self.added.fetch_add(bytes, Ordering::Relaxed);
+        let Ok(folder) = self.folder() else { return };
+        eviction::count(folder, (before + bytes).div_ceil(BLOCK) - before.div_ceil(BLOCK));
+        if before + bytes > self.limit / 10 {
+            self.make_room();
         }
     }
 
-    /// Deletes the entries that were used longest ago, until the rest fit the limit.
-    fn evict(&self) {
-        self.added.store(0, Ordering::Relaxed);
-        let Ok(folder) = self.folder() else { return };
-        let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-        let is_version =
-            |name: &str| name.strip_prefix('v').is_some_and(|n| n.parse::<u8>().is_ok());
-        let versions =
-            list(folder).filter(|entry| entry.file_name().to_str().is_some_and(is_version));
-        let entries = versions.flat_map(|version| list(&version.path()));
-        let describe = |it: fs::DirEntry| Some((it.metadata().ok()?.modified().ok()?, it.path()));
-        let mut entries: Vec<_> = entries.filter_map(describe).collect();
-        entries.sort();
-        let mut kept = 0;
-        for (_, path) in entries.into_iter().rev() {
-            let size = size_of(&path);
-            if kept + size <= self.limit || !remove_if_unused(&path) {
-                kept += size;
-            }
+    fn make_room(&self) {
+        if let (1.., Ok(folder)) = (self.added.swap(0, Ordering::Relaxed), self.folder()) {
+            eviction::make_room(folder, self.limit);
         }
     }
 
@@ -263,9 +255,7 @@ impl Cache {
 
 impl Drop for Cache {
     fn drop(&mut self) {
-        if *self.added.get_mut() > 0 {
-            self.evict();
-        }
+        self.make_room();
     }
 }
 
@@ -301,21 +291,4 @@ fn hold(entry: &File) -> bool {
     let is_free = !matches!(entry.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
     let _ = entry.set_modified(SystemTime::now());
     is_free && entry.metadata().is_ok_and(|metadata| metadata.nlink() > 0)
-}
-
-fn remove_if_unused(path: &Path) -> bool {
-    let lock = File::open(path).ok().filter(|entry| entry.try_lock().is_ok());
-    lock.is_some() && remove(path).is_ok()
-}
-
-/// It is renamed first, so that nobody finds half of it.
-fn remove(path: &Path) -> io::Result<()> {
-    let doomed = path.with_extension(format!("{:016x}", RandomState::new().hash_one(0)));
-    fs::rename(path, &doomed)?;
-    fs::remove_dir_all(&doomed).or_else(|_| fs::remove_file(&doomed))
-}
-
-fn size_of(entry: &Path) -> u64 {
-    let files = WalkDir::new(entry).into_iter().flatten();
-    files.flat_map(|file| file.path().symlink_metadata()).map(|file| file.blocks() * 512).sum()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
@@ -12,6 +12,7 @@ use walkdir::WalkDir;
 use super::BuildError;
 use crate::fault::is_machine_fault;
 use crate::sandbox::Scratch;
+use crate::sys::durable;
 use crate::text::printable_path;
 
 const LARGEST: u64 = 64 << 20;
@@ -82,6 +83,34 @@ impl Files {
             fs::set_permissions(scratch.path().join(name), Permissions::from_mode(0o700))
         })
     }
+}
+
+/// Copies the files in the folder `below` of `built`, but not the hidden folders in which compilers
+/// keep their own caches.
+pub(super) fn copy_out(built: &Scratch, below: &Path, to: &Path) -> io::Result<()> {
+    let top = built.path().join(below);
+    let is_cache = |entry: &walkdir::DirEntry| {
+        entry.file_type().is_dir() && entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    for entry in WalkDir::new(&top).min_depth(1).into_iter().filter_entry(|entry| !is_cache(entry))
+    {
+        let entry = entry?;
+        let name = entry.path().strip_prefix(&top).map_err(io::Error::other)?;
+        fs::create_dir_all(to.join(name.parent().unwrap_or(name)))?;
+        if entry.file_type().is_symlink() {
+            // Whoever follows it is in the sandbox.
+            std::os::unix::fs::symlink(fs::read_link(entry.path())?, to.join(name))?;
+        } else if entry.file_type().is_file() {
+            let mut copy =
+                File::options().write(true).create_new(true).mode(0o700).open(to.join(name))?;
+            let mut original = built.open(below.join(name))?;
+            io::copy(&mut original, &mut copy)?;
+            // Python takes a compiled module only if its source still has the same time.
+            let _ = original.metadata()?.modified().and_then(|time| copy.set_modified(time));
+            durable::close(copy)?;
+        }
+    }
+    Ok(())
 }
 
 fn unreadable(error: io::Error) -> BuildError {

@@ -59,16 +59,27 @@ pub(super) const PLAIN: Row = Row {
     smallest: "",
 };
 
+/// Python imports this at each start. As a script, it checks the syntax of the files that it is given
+/// in a third of the time of `py_compile`, and imports itself, so that no run has to compile it.
+const PYTHON_SUPPORT: &str = r#"import sys
+sys.setrecursionlimit(10**9)
+if __name__ == "__main__":
+    sys.dont_write_bytecode, sys.tracebacklimit = False, 0
+    import sitecustomize
+    for name in sys.argv[1:]:
+        compile(open(name, "rb").read(), name, "exec")
+"#;
+
 const PYTHON: Row = Row {
     name: "python",
     aliases: "python3 python3numpy pypy3",
     extensions: "py py3 pyw",
     smallest: "pass",
     reads_unicode: true,
-    compile: "python3|pypy3 -m py_compile {sources}",
+    compile: "python3|pypy3 -S sitecustomize.py {sources}",
     run: "python3|pypy3 {source}",
     env: "PYTHONPATH={folder} PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1",
-    support: Some(("sitecustomize.py", "import sys\nsys.setrecursionlimit(10**9)\n")),
+    support: Some(("sitecustomize.py", PYTHON_SUPPORT)),
     out_of_memory: &["MemoryError"],
     explanations: &[
         (
@@ -143,7 +154,7 @@ pub(super) const ROWS: &[Row] = &[
         name: "python2",
         aliases: "pypy2",
         extensions: "py2",
-        compile: "python2|pypy -m py_compile {sources}",
+        compile: "python2|pypy -S sitecustomize.py {sources}",
         run: "python2|pypy {source}",
         reads_unicode: false,
         ..PYTHON
@@ -165,7 +176,7 @@ pub(super) const ROWS: &[Row] = &[
         name: "go",
         extensions: "go",
         smallest: "package main\nfunc main() {}",
-        compile: "go build -o {program} {sources}",
+        compile: "go build -ldflags=-w -o {program} {sources}",
         env: "CGO_ENABLED=0 GO111MODULE=off GOTOOLCHAIN=local GOMAXPROCS=2 GOMEMLIMIT={heap}MiB",
         out_of_memory: &["runtime: out of memory", "cannot allocate memory", "stack overflow"],
         compile_seconds: 120,

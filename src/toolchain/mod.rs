@@ -8,14 +8,15 @@ mod compiler;
 mod configured;
 mod cpp;
 mod decode;
+mod eviction;
 mod executable;
 mod extensions;
 mod files;
-mod header;
 mod java;
 mod jvm;
 mod language;
 mod languages;
+mod library;
 mod listing;
 mod log;
 mod needs;
@@ -150,7 +151,7 @@ pub(crate) struct Toolchain {
     is_confining: bool,
     /// The folders of headers that the jury's programs may include.
     include: Vec<PathBuf>,
-    headers: header::Headers,
+    libraries: library::Libraries,
     /// When each language's compiler last built the smallest program.
     tried: Mutex<HashMap<String, Instant>>,
     /// Its folder is made when it is first used.
@@ -169,7 +170,7 @@ impl Toolchain {
             secrets: [secrets_of(config), secrets].concat(),
             is_confining: config.judge.sandbox == SandboxMode::Required,
             include: config.judge.include.iter().map(|folder| config.base().join(folder)).collect(),
-            headers: header::Headers::default(),
+            libraries: library::Libraries::default(),
             tried: Mutex::default(),
             cache: LazyLock::new(Box::new(move || Cache::open(cache_size))),
             launcher: Arc::default(),

@@ -29,7 +29,7 @@ impl Toolchain {
             return Ok(());
         }
         let scratch = Scratch::new()?;
-        let built = self.run_compiler(&self.prepare(&smallest(language, &scratch)?)?, tools, &[]);
+        let built = self.compile(&self.prepare(&smallest(language, &scratch)?)?, tools);
         if let Err(BuildError::Rejected(errors)) = built {
             let name = &language.name;
             let why = format!("the compiler for {name} fails even on an empty program\n{errors}");

@@ -28,12 +28,23 @@ fn with_compiler() -> Workdir {
 
 /// Judges a new class of `count` different copies of `source`, and says how each was built.
 fn builds(workdir: &Workdir, count: usize, source: &str) -> Vec<String> {
+    builds_of(workdir, "cpp", &vec![source; count], 1)
+}
+
+/// What each of a new class of `sources` prints, or else why it does not compile.
+pub(super) fn builds_of(
+    workdir: &Workdir,
+    extension: &str,
+    sources: &[&str],
+    workers: usize,
+) -> Vec<String> {
     let class = tempfile::Builder::new().prefix("class").tempdir_in(workdir.path("")).unwrap();
     let name = class.path().file_name().unwrap().to_str().unwrap();
-    for number in 0..count {
-        workdir.write(format!("{name}/{number}.cpp"), format!("{source}// {name} {number}"));
+    for (number, source) in sources.iter().enumerate() {
+        workdir
+            .write(format!("{name}/{number}.{extension}"), format!("{source}// {name} {number}"));
     }
-    let args = format!("{name} --tests sum/1.in --config c.toml --workers 1");
+    let args = format!("{name} --tests sum/1.in --config c.toml --workers {workers}");
     let judgement = judge(workdir, &args, 1);
     let said = |it: &Value| {
         it["tests"][0]["output"].as_str().or(it["reason"].as_str()).unwrap().trim().to_owned()

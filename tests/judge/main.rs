@@ -11,6 +11,7 @@ mod checkers;
 mod class;
 mod commands;
 mod encodings;
+mod go;
 mod header;
 mod hostile;
 mod languages;
