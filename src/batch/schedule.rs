@@ -1,10 +1,11 @@
 //! Keeps the workers busy, and publishes their answers in groups while they carry on.
 //!
-//! A group is whatever was finished during the last sync: one answer when tests are slow, and
-//! thousands when they are tiny.
+//! A group is whatever is finished within a moment of its first answer: only that one when tests are
+//! slow, and thousands when they are tiny.
 
 use std::sync::Arc;
 use std::thread;
+use std::time::Instant;
 
 use crossbeam_channel::{Receiver, Sender};
 
@@ -16,6 +17,7 @@ use super::worker::{Done, Halt, Shared, TestRun};
 use crate::cpu_slots::CpuShare;
 use crate::parallel::Pool;
 use crate::report::set::TestResult;
+use crate::sys::durable;
 
 /// How many finished tests may await their sync. Their answers are in files, not in memory.
 const BACKLOG: usize = 4096;
@@ -113,7 +115,9 @@ fn collect(
     let mut is_waiting = false;
     while let Ok(first) = inbox.recv() {
         let (mut answers, mut records, mut failure) = (Vec::new(), Vec::new(), None);
-        for event in std::iter::once(first).chain(inbox.try_iter().take(BACKLOG)) {
+        let deadline = Instant::now() + durable::GATHER_TIMEOUT;
+        let others = std::iter::from_fn(|| inbox.recv_deadline(deadline).ok()).take(BACKLOG);
+        for event in std::iter::once(first).chain(others) {
             match event {
                 Event::Done(index, done) => {
                     is_waiting &= done.answer.is_none();

@@ -4,7 +4,7 @@
 use std::io;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
@@ -13,15 +13,13 @@ use super::queue::WINDOW;
 use super::queued_job::{JobEnd, JobResult};
 use crate::fault::MachineError;
 use crate::spool::{CommitError, Spelling, Spool, StagedResult};
+use crate::sys::durable::GATHER_TIMEOUT;
 
 /// While one thread waits for the disk, the other moves files.
 const THREADS: usize = 2;
 
 /// With this many jobs queued behind it, a result waits for others to share its sync.
 const LONG_BACKLOG: usize = 8;
-
-/// The longest that a result waits for others.
-const GATHER_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// An answer or a reason that is written under a temporary name.
 pub(super) struct Uncommitted {

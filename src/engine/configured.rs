@@ -11,7 +11,7 @@ use crate::config::{self, Config, ConfigError, NamedTable};
 use crate::fault::MachineError;
 use crate::job::{self, Cause, Comparison, Refusal, Solver, Trace, unique_version};
 use crate::package::{JuryProgram, ProblemNames};
-use crate::sandbox::{Blob, Launcher, Limits, Scratch, Streams};
+use crate::sandbox::{Blob, Launcher, Limits, Streams};
 use crate::stop::Stop;
 use crate::text::Diagnostic;
 use crate::toolchain::{DEFAULT_MEMORY, DEFAULT_OUTPUT, Executable, Program, Revision, Toolchain};
@@ -114,9 +114,11 @@ impl Configured {
                 }
             }
         }
-        let (command, scratch) = (self.executable.command(self.limits), Scratch::new()?);
-        let streams = Streams::reading(scratch.unnamed(&self.headers.without_header(input))?);
-        let finished = self.executable.run(&self.launcher, &command, &scratch, streams)?;
+        let (command, folders) = (self.executable.command(self.limits), &self.executable.folders);
+        let folder = folders.take(&Blob::from(&*self.headers.without_header(input)), &[])?;
+        let streams = Streams::reading(folder.open()?);
+        let finished = self.executable.run(&self.launcher, &command, &folder.scratch, streams)?;
+        folders.give_back(folder);
         trace.timings.push(("run".to_owned(), finished.wall_time));
         trace.usage = Some(finished.usage);
         let Some((cause, how)) = finished.ending.failure(self.limits) else {

@@ -129,6 +129,10 @@ impl Session for CachedSession {
     fn allowance(&self, backlog: Backlog) -> Allowance {
         self.session.allowance(backlog)
     }
+
+    fn cancel(&self) {
+        self.session.cancel();
+    }
 }
 
 impl CachedSession {

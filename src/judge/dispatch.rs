@@ -181,6 +181,8 @@ impl Dispatcher<'_> {
         let Some(tests) = ended else { return };
         let session = sessions[index].take();
         drop(state);
+        // Another worker may be at a later test, which a slow solution would take long to fail.
+        session.iter().for_each(|session| session.cancel());
 
         let Submission { harness, solution, .. } = &self.submissions[index];
         let language = session.and_then(|session| session.language().map(String::from));

@@ -75,6 +75,9 @@ pub(crate) trait Session: Send + Sync {
     fn allowance(&self, _backlog: Backlog) -> Allowance {
         Allowance { slices: usize::MAX, tests: 1 }
     }
+
+    /// Says that no more outcomes are needed. Tasks may then end early, with [`Failure::Stopped`].
+    fn cancel(&self) {}
 }
 
 /// Tasks that are handed over together, since they need the same programs. There is at least one.

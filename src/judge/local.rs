@@ -14,7 +14,7 @@ use super::task::{Failure, Outcome, Rules, Setup, Task};
 use super::tool::Tool;
 use crate::checking::{Validator, ValidatorInput, Validity};
 use crate::parallel;
-use crate::sandbox::{Blob, Limits};
+use crate::sandbox::{Blob, Cancellation, Limits};
 use crate::stop::Stop;
 use crate::toolchain::{Program, Toolchain};
 
@@ -46,6 +46,10 @@ enum Programs {
 }
 
 impl Programs {
+    fn solution(&self) -> Option<&Solution> {
+        if let Self::Solution(_, solution) = self { Some(solution) } else { None }
+    }
+
     fn referee(&self) -> Option<&Referee> {
         match self {
             Self::Solution(referee, _) | Self::Checker(referee) => Some(referee),
@@ -86,6 +90,7 @@ impl Executor for Local {
                     Solution {
                         executable,
                         has_legacy_tests: program.source.options.keeps_code_page,
+                        cancellation: Cancellation::new()?,
                     },
                 )
             }
@@ -137,6 +142,9 @@ impl Session for LocalSession {
         let stamps = || task.files().0.map(|test| test.stamps());
         let before = stamps();
         let outcome = self.outcome(&task);
+        if self.programs.solution().is_some_and(|solution| solution.cancellation.is_raised()) {
+            return Err(Failure::Stopped);
+        }
         let have_files_changed = slice.tasks[0].files().0.map(|test| test.have_files_changed());
         if stamps() != before || have_files_changed.transpose()? == Some(true) {
             return Err(Failure::BadTest("the test changed while it was in use".to_owned()));
@@ -148,7 +156,7 @@ impl Session for LocalSession {
 
     fn identity(&self) -> serde_json::Value {
         let programs = match &self.programs {
-            Programs::Solution(referee, Solution { executable, has_legacy_tests }) => {
+            Programs::Solution(referee, Solution { executable, has_legacy_tests, .. }) => {
                 json!([referee.identity(), executable.id().to_string(), has_legacy_tests])
             }
             Programs::Checker(referee) => referee.identity(),
@@ -159,17 +167,18 @@ impl Session for LocalSession {
     }
 
     fn with_own_names(&self, text: String) -> String {
-        match &self.programs {
-            Programs::Solution(_, solution) => solution.executable.with_own_names(&text),
-            _ => text,
-        }
+        self.programs
+            .solution()
+            .map(|solution| solution.executable.with_own_names(&text))
+            .unwrap_or(text)
     }
 
     fn language(&self) -> Option<&str> {
-        match &self.programs {
-            Programs::Solution(_, solution) => Some(solution.executable.language()),
-            _ => None,
-        }
+        self.programs.solution().map(|solution| solution.executable.language())
+    }
+
+    fn cancel(&self) {
+        self.programs.solution().iter().for_each(|solution| solution.cancellation.raise());
     }
 }
 

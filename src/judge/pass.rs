@@ -1,5 +1,6 @@
 //! One start of a solution: its folder, its streams, and the verdict if it fails.
 
+use std::os::fd::BorrowedFd;
 use std::time::Duration;
 use std::{fs, io};
 
@@ -16,6 +17,10 @@ use crate::toolchain::Executable;
 /// The file through which the first step of a solution talks to the second.
 const MESSAGE: &str = "message";
 
+/// The input's name where a solution may read it only as its standard input. A file with no name
+/// would count as one that the solution has written.
+const HIDDEN_INPUT: &str = ".solverd-input";
+
 #[derive(Clone, Copy)]
 pub(super) struct Pass<'a> {
     pub(super) launcher: &'a Launcher,
@@ -27,6 +32,8 @@ pub(super) struct Pass<'a> {
     pub(super) limits: Limits,
     /// It may go on for this many times its limit.
     pub(super) grace: f64,
+    /// It can be read once nobody needs the result.
+    pub(super) cancel: BorrowedFd<'a>,
 }
 
 /// How long by the clock a solution with this much CPU time may take, idle or not.
@@ -42,7 +49,10 @@ impl Pass<'_> {
             return self.run_two_steps();
         }
         let channels = &self.rules.channels;
-        let folder = self.solution.folders.take(self.input, &channels.input_files)?;
+        let hidden = [HIDDEN_INPUT.to_owned()];
+        let names =
+            if channels.input_files.is_empty() { &hidden[..] } else { &channels.input_files };
+        let folder = self.solution.folders.take(self.input, names)?;
         let scratch = &folder.scratch;
         // The test's own files may have any name, and win.
         let command = self.command_in(scratch)?;
@@ -63,7 +73,8 @@ impl Pass<'_> {
         let given = given.collect::<io::Result<Vec<_>>>()?;
         let size_before = channels.counts_all_output.then(|| size_of_files(scratch));
 
-        let (mut finished, stdout) = self.launcher.run_for_blob(&command, scratch, streams)?;
+        let (mut finished, stdout) =
+            self.launcher.launch(&command, scratch, streams, Some(self.cancel))?;
         let is_written = |file: &Blob| {
             file.len() > 0 && !given.iter().any(|given| file.whole().is_ok_and(|own| own == *given))
         };
@@ -94,7 +105,7 @@ impl Pass<'_> {
         let step = |number: &str, scratch: &Scratch, streams| {
             let mut command = self.command_in(scratch)?;
             command.argv.extend([number, MESSAGE].map(Into::into));
-            self.launcher.run_for_blob(&command, scratch, streams)
+            self.launcher.launch(&command, scratch, streams, Some(self.cancel))
         };
         let (first, second) = (Scratch::new()?, Scratch::new()?);
         let (sender, _) =

@@ -1,6 +1,7 @@
 //! Runs a solution on a test on this machine, and decides its verdict.
 
 use std::io;
+use std::os::fd::AsFd;
 use std::sync::Arc;
 
 use super::code_page::Conversion;
@@ -14,7 +15,7 @@ use super::test_run::{Cost, Decided, TestRun, excerpt_of};
 use crate::checking::{Assessment, Checker, FullMarks, JuryExecutable, Question};
 use crate::package::{JuryProgram, Managed, RunLimits, Verdict, Wiring};
 use crate::protocol::{NEXT_PASS, OUTPUT};
-use crate::sandbox::{Blob, Finished, Limits, Scratch};
+use crate::sandbox::{Blob, Cancellation, Finished, Limits, Scratch};
 use crate::toolchain::{Executable, Revision, Toolchain};
 
 /// A run may go on for this many times its limit, which shows whether it was a close call.
@@ -39,6 +40,7 @@ pub(super) struct Solution {
     pub(super) executable: Executable,
     /// Whether both its source and some test are in a legacy code page.
     pub(super) has_legacy_tests: bool,
+    pub(super) cancellation: Cancellation,
 }
 
 /// A run, with its output if that is still to be checked. A cluster's worker leaves this to a sender
@@ -174,7 +176,7 @@ impl Referee {
         test: &'a OpenTest<'a>,
         limits: RunLimits,
     ) -> Pass<'a> {
-        let (Self { rules, toolchain, .. }, solution) = (self, &solution.executable);
+        let Self { rules, toolchain, .. } = self;
         let limits = Limits {
             time: idle_limit(limits.time),
             cpu_time: Some(limits.time),
@@ -184,7 +186,8 @@ impl Referee {
         Pass {
             launcher: &toolchain.launcher,
             rules,
-            solution,
+            solution: &solution.executable,
+            cancel: solution.cancellation.as_fd(),
             test,
             input: &test.input,
             limits,

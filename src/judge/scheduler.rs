@@ -133,9 +133,11 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// The results of `solution`, if it needs no more. They are given only once.
+    /// The results of `solution`, if it needs no more, not even of the tests that are in hand. They
+    /// are given only once.
     pub(super) fn finish(&mut self, solution: usize) -> Option<Vec<Option<TestRun>>> {
-        if self.backlog(solution).tests == 0 { self.abandon(solution) } else { None }
+        let is_done = self.unfinished.contains(&solution) && self.solutions[solution].is_done();
+        if is_done { self.abandon(solution) } else { None }
     }
 
     /// Runs no more tests of `solution`. Returns its results so far, unless it was finished.
@@ -162,6 +164,13 @@ impl<'a> Scheduler<'a> {
 impl SolutionProgress<'_> {
     fn can_run(&self) -> bool {
         !self.due.is_empty() && self.slices_in_hand < self.allowance.slices
+    }
+
+    fn is_done(&self) -> bool {
+        self.due.is_empty() && {
+            let needed = (self.rule)(&self.runs);
+            self.in_hand.iter().all(|&test| !needed[test])
+        }
     }
 
     fn take_slice(&mut self) -> Vec<usize> {
@@ -258,6 +267,22 @@ mod tests {
             scheduler.record(0, 0, run(true));
             scheduler.give_back(0, &[0, 1, 2]);
             assert_eq!(scheduler.next(Some(0)), slice(0, &[1, 2, 3], ends));
+        }
+    }
+
+    #[test]
+    fn a_solution_waits_for_an_earlier_test_in_hand_but_not_for_a_later_one() {
+        for (failing, is_finished) in [(0, true), (1, false)] {
+            let mut scheduler = scheduler([3].into_iter());
+            scheduler.next(None);
+            scheduler.allow(0, Allowance { slices: 2, tests: 1 });
+            assert_eq!(
+                [scheduler.next(None), scheduler.next(None)],
+                [slice(0, &[0], false), slice(0, &[1], false)]
+            );
+            scheduler.record(0, failing, run(false));
+            scheduler.give_back(0, &[failing]);
+            assert_eq!(scheduler.finish(0).is_some(), is_finished);
         }
     }
 

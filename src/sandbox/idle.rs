@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -14,12 +15,13 @@ pub(super) struct Idle<T>(Arc<Mutex<Waiting<T>>>);
 struct Waiting<T> {
     /// Each with the time at which it is dropped, the earliest first.
     items: Vec<(Instant, T)>,
-    has_timer: bool,
+    /// Dropping it ends the timer's thread at once.
+    timer: Option<Sender<()>>,
 }
 
 impl<T> Default for Idle<T> {
     fn default() -> Self {
-        Self(Arc::new(Mutex::new(Waiting { items: Vec::new(), has_timer: false })))
+        Self(Arc::new(Mutex::new(Waiting { items: Vec::new(), timer: None })))
     }
 }
 
@@ -27,11 +29,13 @@ impl<T: Send + 'static> Idle<T> {
     pub(super) fn put(&self, item: T) {
         let mut waiting = self.0.lock();
         waiting.items.push((Instant::now() + LONGEST_WAIT, item));
-        if !waiting.has_timer {
-            let shared = Arc::downgrade(&self.0);
+        if waiting.timer.is_none() {
+            let (shared, (timer, dropped)) =
+                (Arc::downgrade(&self.0), crossbeam_channel::bounded(0));
             // If no thread can be started now, the next call tries again.
-            let timer = thread::Builder::new().name("idle".into()).spawn(move || expire(&shared));
-            waiting.has_timer = timer.is_ok();
+            let thread =
+                thread::Builder::new().name("idle".into()).spawn(move || expire(&shared, &dropped));
+            waiting.timer = thread.is_ok().then_some(timer);
         }
     }
 
@@ -55,15 +59,17 @@ impl<T> Drop for Idle<T> {
     }
 }
 
-fn expire<T>(shared: &Weak<Mutex<Waiting<T>>>) {
+fn expire<T>(shared: &Weak<Mutex<Waiting<T>>>, dropped: &Receiver<()>) {
     let until_next = || {
         let shared = shared.upgrade()?;
         let (mut waiting, now) = (shared.lock(), Instant::now());
         waiting.items.retain(|(deadline, _)| *deadline > now);
-        waiting.has_timer = !waiting.items.is_empty();
+        if waiting.items.is_empty() {
+            waiting.timer = None;
+        }
         waiting.items.first().map(|(deadline, _)| *deadline - now)
     };
     while let Some(pause) = until_next() {
-        thread::sleep(pause);
+        let _ = dropped.recv_timeout(pause);
     }
 }

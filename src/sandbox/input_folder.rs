@@ -1,28 +1,25 @@
-//! The scratch folder of a solution, which holds a test's input. Making and removing one costs a good
-//! part of a small test, so one that a run has left as it was serves the same solution again.
+//! The scratch folder of a program, which holds a test's input. Making and removing one costs a good
+//! part of a small test, so one that a run has left as it was serves the same program again.
 
 use std::ffi::CString;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
+use std::os::fd::AsRawFd;
 
-use parking_lot::{Mutex, MutexGuard};
-use rustix::fs::{Dir, Mode, OFlags, Timespec, Timestamps, UTIME_NOW, fstat, futimens, openat};
+use rustix::fs::{Dir, Timespec, Timestamps, UTIME_NOW, fstat, futimens, lstat};
 
 use super::blob::Blob;
+use super::idle::Idle;
 use super::scratch::{Scratch, unwritable};
 use crate::sys::durable;
 
-/// The input's name where a solution may read it only as its standard input.
-const NAMELESS: &str = ".solverd-input";
-
-/// The folders that one solution has used, and that wait for its next tests.
+/// The folders that one program has used, and that wait for its next tests.
 #[derive(Default)]
-pub(crate) struct InputFolders(Mutex<Vec<InputFolder>>);
+pub(crate) struct InputFolders(Idle<InputFolder>);
 
 pub(crate) struct InputFolder {
     pub(crate) scratch: Scratch,
-    /// The names of the input. There is at least one.
-    names: Vec<String>,
+    input: File,
     as_made: Traces,
 }
 
@@ -33,84 +30,81 @@ struct Traces {
     entries: Vec<(CString, u64)>,
     /// A folder that has held many files stays large.
     folder_size: i64,
-    input_mode: u32,
+    modes: [u32; 2],
     /// A lock can outlive its process, in a descriptor that was sent and never received.
     is_input_locked: bool,
 }
 
 impl InputFolders {
-    /// A folder that holds `input` under each of `names`, and nothing else. The names must be the
-    /// same in every call.
+    /// A folder that holds `input` under each of `names`, and nothing else. With no names it looks
+    /// empty. The names must be the same in every call.
     pub(crate) fn take(&self, input: &Blob, names: &[String]) -> io::Result<InputFolder> {
-        let spare = self.spare().pop();
-        match spare.filter(|folder| folder.refill(input).is_ok()) {
-            Some(folder) => Ok(folder),
-            None => InputFolder::new(input, names),
-        }
+        let spare = self.0.take(|_| Some(())).filter(|folder| folder.refill(input).is_ok());
+        spare.map_or_else(|| InputFolder::new(input, names), Ok)
     }
 
-    /// Keeps a folder in which a confined program has run, unless that has left a trace.
+    /// Keeps a folder in which a program has run, unless that has left a trace.
     pub(crate) fn give_back(&self, folder: InputFolder) {
-        if Traces::of(&folder.scratch, &folder.names).is_ok_and(|traces| traces == folder.as_made) {
-            self.spare().push(folder);
+        let InputFolder { scratch, input, as_made } = &folder;
+        if Traces::of(scratch, input, as_made.entries.len() + 1).is_ok_and(|now| now == *as_made) {
+            self.0.put(folder);
         }
-    }
-
-    fn spare(&self) -> MutexGuard<'_, Vec<InputFolder>> {
-        self.0.lock()
     }
 }
 
 impl InputFolder {
-    fn new(input: &Blob, names: &[String]) -> io::Result<Self> {
+    fn new(bytes: &Blob, names: &[String]) -> io::Result<Self> {
         let scratch = Scratch::new()?;
-        let names = if names.is_empty() { vec![NAMELESS.to_owned()] } else { names.to_vec() };
-        scratch.copy(&names[0], input)?;
-        for name in &names[1..] {
-            // A file system that folds letter case has `INPUT.TXT` already.
-            let _ = fs::hard_link(scratch.path().join(&names[0]), scratch.path().join(name));
-        }
-        Ok(Self { as_made: Traces::of(&scratch, &names).map_err(unwritable)?, scratch, names })
+        let input = match names.split_first() {
+            None => scratch.unnamed(&bytes.whole()?)?,
+            Some((first, others)) => {
+                scratch.copy(first, bytes)?;
+                let first = scratch.path().join(first);
+                for name in others {
+                    // A file system that folds letter case has `INPUT.TXT` already.
+                    let _ = fs::hard_link(&first, scratch.path().join(name));
+                }
+                File::options().write(true).open(first).map_err(unwritable)?
+            }
+        };
+        let as_made = Traces::of(&scratch, &input, usize::MAX).map_err(unwritable)?;
+        Ok(Self { scratch, input, as_made })
     }
 
-    /// The input, to be a program's standard input.
+    /// The input, to be a program's standard input. It is opened anew, and only for reading.
     pub(crate) fn open(&self) -> io::Result<File> {
-        self.scratch.open(&self.names[0])
+        File::open(format!("/proc/self/fd/{}", self.input.as_raw_fd()))
     }
 
-    fn refill(&self, input: &Blob) -> io::Result<()> {
-        let mut file = open_input(&self.scratch, &self.names, OFlags::WRONLY)?;
-        input.copy_to(&mut file)?;
+    fn refill(&self, bytes: &Blob) -> io::Result<()> {
+        let mut file = &self.input;
+        file.rewind()?;
+        bytes.copy_to(&mut file)?;
         // A program can write past the end of a file that it has mapped, and only shrinking the
         // file is sure to wipe that. Emptying it instead would make ext4 write it to the disk.
         file.write_all(&[0])?;
-        file.set_len(input.len())?;
+        file.set_len(bytes.len())?;
         let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
         let times = Timestamps { last_access: now, last_modification: now };
-        futimens(&file, &times)?;
+        futimens(file, &times)?;
         futimens(self.scratch.folder(), &times)?;
-        durable::close(file)
+        // Some file systems report a full disk only when a descriptor is closed.
+        durable::close(file.try_clone()?)
     }
 }
 
 impl Traces {
-    fn of(scratch: &Scratch, names: &[String]) -> io::Result<Self> {
-        // A folder as it was made has `.` and `..` besides the names.
-        let entries = Dir::read_from(scratch.folder())?.take(names.len() + 3);
+    fn of(scratch: &Scratch, input: &File, most_entries: usize) -> io::Result<Self> {
+        let entries = Dir::read_from(scratch.folder())?.take(most_entries);
         let entries =
             entries.map(|entry| entry.map(|entry| (entry.file_name().to_owned(), entry.ino())));
-        let input = open_input(scratch, names, OFlags::RDONLY)?;
+        // An unconfined program can move its folder, so that is asked for by its name.
+        let folder = lstat(scratch.path())?;
         Ok(Self {
             entries: entries.collect::<Result<_, _>>()?,
-            folder_size: fstat(scratch.folder())?.st_size,
-            input_mode: fstat(&input)?.st_mode,
-            is_input_locked: input.try_lock().is_err(),
+            folder_size: folder.st_size,
+            modes: [folder.st_mode, fstat(input)?.st_mode],
+            is_input_locked: input.try_lock().is_err() || input.unlock().is_err(),
         })
     }
-}
-
-/// A program may have put a link or a named pipe in its place.
-fn open_input(scratch: &Scratch, names: &[String], access: OFlags) -> io::Result<File> {
-    let flags = access | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    Ok(openat(scratch.folder(), &names[0], flags, Mode::empty())?.into())
 }

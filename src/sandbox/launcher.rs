@@ -56,7 +56,7 @@ impl Launcher {
         self.run_until(command, scratch, streams, None)
     }
 
-    /// The same, but the program is killed as soon as the pipe `cancel` can be read.
+    /// The same, but the program is killed as soon as `cancel` can be read.
     pub(crate) fn run_until(
         &self,
         command: &Command,
@@ -68,17 +68,8 @@ impl Launcher {
         Ok(Finished { stdout: stdout.into_vec()?, ..finished })
     }
 
-    /// The same as [`Self::run`], but the output comes apart, and is not read if it is large.
-    pub(crate) fn run_for_blob(
-        &self,
-        command: &Command,
-        scratch: &Scratch,
-        streams: Streams,
-    ) -> io::Result<(Finished, Blob<'static>)> {
-        self.launch(command, scratch, streams, None)
-    }
-
-    fn launch(
+    /// The same, but the output comes apart, and is not read if it is large.
+    pub(crate) fn launch(
         &self,
         command: &Command,
         scratch: &Scratch,

@@ -7,6 +7,7 @@
 mod access;
 mod blob;
 mod calls;
+mod cancellation;
 mod cgroup;
 mod command;
 mod confine;
@@ -34,6 +35,7 @@ mod wire;
 
 pub(crate) use access::Access;
 pub(crate) use blob::Blob;
+pub(crate) use cancellation::Cancellation;
 pub(crate) use command::{Command, Limits, Streams, search_path};
 pub(crate) use finished::{Ending, Finished};
 pub(crate) use input_folder::InputFolders;

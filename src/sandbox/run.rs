@@ -27,6 +27,7 @@ use super::meter::Meter;
 use super::output::{Stderr, Stdout};
 use super::prepared::ReadyCommand;
 use super::tracer::Tracer;
+use super::tree::Member;
 use super::wire::{self, Launch, Reply};
 use super::{disk, tree, view};
 use crate::sys::signals;
@@ -386,7 +387,9 @@ impl Run<'_, '_> {
         if !self.meter.until_next_sample().is_zero() {
             return None;
         }
-        let members = tree::members();
+        // Looking for children means reading a file for each thread, and a JVM has about twenty.
+        let is_alone = self.tracer.as_ref().is_some_and(|tracer| !tracer.has_forked);
+        let members = if is_alone { vec![Member::of(self.root)] } else { tree::members() };
         self.meter.sample(&members, self.shared_files());
         self.faults.sample(&members);
         self.deaths.iter_mut().for_each(|deaths| deaths.watch(&members));

@@ -37,6 +37,8 @@ pub(super) struct Tracer<'a> {
     /// Never less than there are. They are counted again only when one reaches its limit.
     processes: usize,
     threads: usize,
+    /// Whether the program may ever have had a second process.
+    pub(super) has_forked: bool,
     /// A bit for each signal that the program has sent to itself, or has had the kernel send.
     own_signals: u128,
     /// Whether the program has lowered its own limit on processes.
@@ -65,6 +67,7 @@ impl<'a> Tracer<'a> {
             own_peak: 0,
             processes: 1,
             threads: 1,
+            has_forked: false,
             own_signals: 0,
             limits_its_forks: false,
             asked_for_too_much: false,
@@ -236,6 +239,7 @@ impl<'a> Tracer<'a> {
         if !has_room(self) {
             return Decision::Answer(Err(Errno::AGAIN));
         }
+        self.has_forked |= processes > 0;
         self.processes += processes;
         self.threads += 1;
         Decision::Watch

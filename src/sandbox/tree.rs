@@ -45,7 +45,7 @@ pub(super) fn kill_group(group: Pid) {
 }
 
 impl Member {
-    fn of(id: Pid) -> Self {
+    pub(super) fn of(id: Pid) -> Self {
         Self { id, threads: ids_in(&format!("/proc/{id}/task")) }
     }
 
@@ -106,7 +106,8 @@ impl Member {
 
     /// The CPU time of the children that it has waited for.
     pub(super) fn time_of_children(&self) -> Duration {
-        let ticks = |field| stat(self.id, "stat", field)?.parse::<u64>().ok();
+        let text = read(self.id, "stat").unwrap_or_default();
+        let ticks = |number| field(&text, number)?.parse::<u64>().ok();
         let ticks: u64 = [16, 17].into_iter().filter_map(ticks).sum();
         Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second())
     }
@@ -204,10 +205,13 @@ fn read(process: Pid, file: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
+fn stat(process: Pid, file: &str, number: usize) -> Option<String> {
+    field(&read(process, file)?, number).map(String::from)
+}
+
 /// A field of a `stat` file, numbered as in proc(5). The second is a name that may hold anything.
-fn stat(process: Pid, file: &str, field: usize) -> Option<String> {
-    let text = read(process, file)?;
-    Some(text.rsplit_once(')')?.1.split_whitespace().nth(field - 3)?.to_owned())
+fn field(stat: &str, number: usize) -> Option<&str> {
+    stat.rsplit_once(')')?.1.split_whitespace().nth(number - 3)
 }
 
 #[cfg(test)]

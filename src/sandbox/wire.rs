@@ -37,8 +37,8 @@ pub(super) struct SupervisorSetup {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request<T> {
-    /// It comes with the program's standard input and output, and perhaps a pipe that cancels the
-    /// run.
+    /// It comes with the program's standard input and output, and perhaps a descriptor that cancels
+    /// the run.
     Run {
         /// `None` is the last one again.
         launch: Option<T>,

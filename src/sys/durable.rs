@@ -5,12 +5,16 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, IntoRawFd};
 use std::path::Path;
+use std::time::Duration;
 
 use super::files::is_local;
 
 /// From this many files on, one sync of their file system is cheaper than a sync of each. It waits
 /// for other programs' writes too, so it is not for a file that comes alone.
 const MANY_FILES: usize = 32;
+
+/// The longest that a result waits for others to share its sync.
+pub(crate) const GATHER_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// Closes a file that was written. Network and FUSE file systems may report a full disk only now,
 /// and dropping a `File` discards that error.

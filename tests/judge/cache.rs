@@ -1,6 +1,6 @@
 //! What is reused, and what is not.
 
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use super::*;
 
@@ -68,6 +68,37 @@ fn the_cache_keeps_to_its_size_with_runs_side_by_side() {
         .map(|name| workdir.read(format!(".cache/{name}")).len())
         .sum();
     assert!((200_000..=1 << 20).contains(&size), "{size}");
+}
+
+#[test]
+fn many_small_runs_fill_the_cache_only_to_its_size() {
+    let workdir = with_sum(&[("c.toml", "judge.cache_size = '200 KiB'")]);
+    for number in 0..20 {
+        workdir.write("a.sh", format!("{RIGHT}#{number}"));
+        judge(&workdir, "a.sh --tests sum/1.in --config c.toml", 0);
+        let entries = walkdir::WalkDir::new(workdir.path(".cache/solverd/v2")).min_depth(1);
+        let size: u64 = entries
+            .into_iter()
+            .map(|file| file.unwrap().path().metadata().unwrap().blocks() * 512)
+            .sum();
+        assert!((1..=200 << 10).contains(&size), "{size} after {number}");
+    }
+}
+
+#[test]
+fn the_entries_are_measured_only_if_their_tally_is_missing_or_over_the_limit() {
+    let workdir = with_sum(&[("c.toml", "judge.cache_size = '1 MiB'")]);
+    let (tally, mut runs) = (workdir.path(".cache/solverd/tally"), 0..);
+    // It is larger than the cache, so it stays only as long as no run looks at it.
+    let mut is_uncounted_entry_kept = || {
+        let entry = workdir.write(".cache/solverd/v2/uncounted", vec![1; 2 << 20]);
+        workdir.write("a.sh", format!("{RIGHT}#{:?}", runs.next()));
+        judge(&workdir, "a.sh --tests sum --config c.toml", 0);
+        entry.exists()
+    };
+    assert_eq!([is_uncounted_entry_kept(), is_uncounted_entry_kept()], [false, true]);
+    fs::write(&tally, [0; 256]).unwrap();
+    assert_eq!([is_uncounted_entry_kept(), is_uncounted_entry_kept()], [false, true]);
 }
 
 #[test]
@@ -203,4 +234,24 @@ fn nothing_is_cached_of_a_checker_that_is_edited_during_a_run() {
     assert_contains(reason(&judge(&workdir, args, 1), "a.sh"), "the checker changed");
     workdir.script("check", check);
     judge(&workdir, args, 0);
+}
+
+/// The first test fails only once the second has begun, and that one would sleep for an hour.
+#[test]
+fn a_run_that_a_failure_has_made_needless_is_ended_and_leaves_no_result() {
+    let script = |workdir: &Workdir| {
+        let [begun, awake] =
+            ["begun", "awake"].map(|name| workdir.path(name).display().to_string());
+        format!(
+            "#!/bin/sh\nread a b\n[ $a = 1 ] && until [ -e {begun} ]; do sleep 0.01; done && exit 1\n\
+                 touch {begun}; [ -e {awake} ] || sleep 3600; echo $((a + b))"
+        )
+    };
+    let workdir = with_sum(&[("c.toml", "judge.sandbox = 'off'")]);
+    workdir.write("a.sh", script(&workdir));
+    let flags = "--config c.toml --workers 2 --time 1h";
+    let judgement = judge(&workdir, &format!("a.sh --tests sum {flags} --first-failure"), 1);
+    assert_eq!(verdicts(&judgement), ["a.sh RTE"]);
+    workdir.write("awake", "");
+    assert_eq!(reused(&workdir, flags, 1), "true false false");
 }

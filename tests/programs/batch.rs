@@ -201,3 +201,31 @@ fn a_validators_crash_is_not_the_programs() {
     assert_eq!(test["reason"], "the validator was killed by signal 11 (SIGSEGV)");
     assert_eq!((&test["cause"], test["seconds"].as_f64()), (&Value::Null, Some(0.0)));
 }
+
+#[test]
+fn each_test_finds_an_empty_folder_and_its_own_input_whatever_the_last_one_did() {
+    let deeds = [
+        "true # a long line",
+        "touch left",
+        "chmod 500 .",
+        "echo x >>/dev/stdin",
+        r#"mv "$HOME" "$HOME/../../moved""#,
+        "true",
+        "true",
+    ];
+    let workdir = problem(
+        r#"ls -A; stat -c %a .; pwd >>"${0%/*}/folders"; deed=$(cat); echo "$deed"; eval "$deed""#,
+        "",
+    );
+    for (number, deed) in deeds.iter().enumerate() {
+        workdir.write(format!("set/{number}.in"), format!("{deed}\n"));
+        workdir.write(format!("set/{number}.out"), format!("700\n{deed}\n"));
+    }
+    finish(&mut solverd(&workdir, &["batch", "set", "--problem", "sum", "--workers", "1"]), b"")
+        .exits(0);
+    let folders = workdir.read("folders");
+    let folders: Vec<_> = folders.lines().collect();
+    let is_used_again: Vec<_> = folders.windows(2).map(|pair| pair[0] == pair[1]).collect();
+    assert_eq!(is_used_again, [true, false, false, true, false, true]);
+    assert_eq!(scratch_folders(&workdir), 0);
+}

@@ -87,7 +87,7 @@ fn a_killed_supervisor_costs_only_a_second_try() {
     kill_process(Pid::from_raw(supervisor).unwrap(), Signal::KILL).unwrap();
     workdir.write("go", "");
     assert_eq!(daemon.answer("sum.out"), "3\n");
-    assert_eq!(scratch_folders(&workdir), 0);
+    wait_until("no folder is left", || scratch_folders(&workdir) == 0);
 }
 
 #[test]
