@@ -33,7 +33,7 @@ class Bench:
         for problem in PROBLEMS:
             source = BASELINES / f"{problem}.cpp"
             subprocess.run(["g++", "-O2", "-o", self.folder / problem, source], check=True)
-        for program in ("sum", "lines", "launch", "generate"):
+        for program in ("sum", "lines", "launch", "spool", "generate"):
             source = BASELINES / f"{program}.c"
             subprocess.run(["gcc", "-O2", "-o", self.folder / program, source], check=True)
         os.environ["PEERS"] = str(self.folder)

@@ -42,7 +42,7 @@ def fresh_spool(bench: b.Bench, files: Files) -> Path:
 
 
 def race(bench: b.Bench, files: Files, rounds: int, *commands: b.Command) -> list[float]:
-    """The median time of each command on a fresh copy of `files`. Their answers must agree."""
+    """The median time of each command on a fresh copy of `files`. The first and last must agree."""
     roots: list[Path] = []
 
     def run(command: b.Command) -> float:
@@ -80,13 +80,21 @@ def throughput(bench: b.Bench) -> None:
     tiny = tiny_files(bench.scale(10_000, 30))
     full = file_set(bench.scale(300, 6), (100, 999, 100_000))
     batch: b.Command = [b.SOLVERD, "batch", "inbox", "--workers", "2"]
-    for files, kind, aim in ((tiny, "tiny", 10), (full, "full-size", 8)):
-        for work, script, command in (
-            ("watch --once", "finish.sh", drain(2)),
-            ("batch", "answer.sh", batch),
-        ):
-            theirs, ours = race(bench, files, 5, xargs(script), command)
-            b.ratio(f"`{work}`, {len(files):,} {kind} files", "`xargs -P2`", theirs, ours, aim)
+    xargs_peer = "`xargs -P2`"
+    work = f"`watch --once`, {len(tiny):,} tiny files"
+    theirs, bare, ours = race(
+        bench, tiny, 3, xargs("finish.sh"), [bench.folder / "spool"], drain(2)
+    )
+    b.ratio(work, xargs_peer, theirs, ours, 12)
+    b.held_to("the same", "a bare program", bare, ours, 1.3)
+    theirs, ours = race(bench, tiny, 3, xargs("answer.sh"), batch)
+    b.ratio(f"`batch`, {len(tiny):,} tiny files", xargs_peer, theirs, ours, 10)
+    for work, script, command in (
+        ("watch --once", "finish.sh", drain(2)),
+        ("batch", "answer.sh", batch),
+    ):
+        theirs, ours = race(bench, full, 5, xargs(script), command)
+        b.ratio(f"`{work}`, {len(full):,} full-size files", xargs_peer, theirs, ours, 9)
     one, two = race(bench, full, 7, drain(1), drain(2))
     b.ratio("two workers on the full-size files", "one worker", one, two, 1.7)
 

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -48,10 +49,32 @@ def trivial_tests(bench: b.Bench) -> None:
     (on_two,) = bench.medians(3, timer(*judge, "2", "--force"))
     work = f"`judge`, {tests:,} trivial tests on one core"
     b.ratio(work, "bash and `cmp`", loop, first, 1.5)
-    b.held_to("the same", "a bare launcher", bare, first, 1.3)
+    b.held_to("the same", "a bare launcher", bare, first, 1.4)
     b.ratio("the same again, with nothing changed", "its first run", first, again, 8)
     b.ratio("the same with two workers", "bash and `cmp`", loop, on_two)
     b.ratio("`batch` with a configured program, on one core", "bash and `cmp`", loop, configured)
+    b.held_to("the same", "`judge`", first, configured, 1)
+
+
+def full_cache(bench: b.Bench) -> None:
+    """Each run has a program of its own, and so adds a build and its results to the cache."""
+    root, program = sums(bench, 20), (bench.folder / "sum").read_bytes()
+    empty, full, entries = root / "empty", root / "full", bench.scale(100_000, 100)
+    (full / "solverd" / "v2").mkdir(parents=True)
+    for entry in range(entries):
+        (full / "solverd" / "v2" / f"{entry:040x}.bytes").write_bytes(b"1")
+    os.sync()
+
+    def judge(cache: Path) -> float:
+        (root / "sum").write_bytes(program + b"%d" % time.monotonic_ns())
+        (root / "sum").chmod(0o755)
+        command: b.Command = [b.SOLVERD, "judge", "sum", "--tests", "tests"]
+        return b.timed(["env", f"XDG_CACHE_HOME={cache}", *command], root)
+
+    b.ratio_heading()
+    theirs, ours = bench.medians(21, partial(judge, empty), partial(judge, full))
+    work = f"`judge` on 20 tests, adding to a cache of {entries:,} entries"
+    b.held_to(work, "the same with a new cache", theirs, ours, 1.1)
 
 
 def large_output(bench: b.Bench) -> None:

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import bench as b
+import building
 import classes
 import cluster
 import cluster_judging
@@ -14,11 +15,13 @@ import folders
 import generating
 import hot_folder
 import judging
+import languages
 import solving
 import verifying
 import web
 
 GROUPS = {
+    "build": building.building,
     "cpp": solving.against_cpp,
     "tuned": solving.against_tuned_cpp,
     "libraries": solving.against_libraries,
@@ -29,6 +32,8 @@ GROUPS = {
     "footprint": folders.footprint,
     "budget": folders.budget,
     "judge": judging.trivial_tests,
+    "cache": judging.full_cache,
+    "languages": languages.languages,
     "output": judging.large_output,
     "class": judging.large_class,
     "stress": judging.stress,

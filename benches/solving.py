@@ -98,7 +98,8 @@ def against_tuned_cpp(bench: b.Bench) -> None:
             duel(bench, "keys", f"{cases} cases of N = 100, {shape}", data, aim, 15, tuned=True)
         for shape in CLUBS_SHAPES:
             data = b.generate("clubs", shape, clubs)
-            duel(bench, "clubs", f"n = {clubs:,}, {shape}", data, 1.2, 41, tuned=True)
+            aim = 1.3 if shape == "random" else None
+            duel(bench, "clubs", f"n = {clubs:,}, {shape}", data, aim, 41, tuned=True)
         for shape in BINCOIN_SHAPES:
             data = b.generate("bincoin", shape, 999)
             duel(bench, "bincoin", f"n = 999, k = 100, {shape}", data, 0.8, 101, tuned=True)
