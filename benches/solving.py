@@ -98,7 +98,7 @@ def against_tuned_cpp(bench: b.Bench) -> None:
             duel(bench, "keys", f"{cases} cases of N = 100, {shape}", data, aim, 15, tuned=True)
         for shape in CLUBS_SHAPES:
             data = b.generate("clubs", shape, clubs)
-            aim = 1.3 if shape == "random" else None
+            aim = 1.3 if shape == "random" else 1.2
             duel(bench, "clubs", f"n = {clubs:,}, {shape}", data, aim, 41, tuned=True)
         for shape in BINCOIN_SHAPES:
             data = b.generate("bincoin", shape, 999)

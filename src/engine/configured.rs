@@ -11,7 +11,7 @@ use crate::config::{self, Config, ConfigError, NamedTable};
 use crate::fault::MachineError;
 use crate::job::{self, Cause, Comparison, Refusal, Solver, Trace, unique_version};
 use crate::package::{JuryProgram, ProblemNames};
-use crate::sandbox::{Blob, Launcher, Limits, Streams};
+use crate::sandbox::{Blob, InputFolders, Launcher, Limits, Streams};
 use crate::stop::Stop;
 use crate::text::Diagnostic;
 use crate::toolchain::{DEFAULT_MEMORY, DEFAULT_OUTPUT, Executable, Program, Revision, Toolchain};
@@ -29,8 +29,10 @@ pub(crate) fn configured_solvers(config: &Config) -> Result<Vec<Arc<dyn Solver>>
     if tables.is_empty() {
         return Ok(Vec::new());
     }
-    let toolchain = Toolchain::new(config, Vec::new())?;
-    let solver = |table| Ok(Arc::new(Configured::new(config, table, &toolchain)?) as _);
+    let (toolchain, folders) = (Toolchain::new(config, Vec::new())?, Arc::default());
+    let solver = |table| {
+        Ok(Arc::new(Configured::new(config, table, &toolchain, Arc::clone(&folders))?) as _)
+    };
     tables.into_iter().map(solver).collect()
 }
 
@@ -42,7 +44,8 @@ pub(crate) fn configured_solver(
     let Some(table) = config.problem(name).filter(|(_, table)| !table.command.is_empty()) else {
         return Ok(None);
     };
-    Ok(Some(Box::new(Configured::new(config, table, &Toolchain::new(config, Vec::new())?)?)))
+    let toolchain = Toolchain::new(config, Vec::new())?;
+    Ok(Some(Box::new(Configured::new(config, table, &toolchain, Arc::default())?)))
 }
 
 struct Configured {
@@ -53,6 +56,8 @@ struct Configured {
     checker: Checker,
     headers: ProblemNames,
     launcher: Arc<Launcher>,
+    /// All the solvers share these, so that there are never more than there are workers.
+    folders: Arc<InputFolders>,
 }
 
 impl Configured {
@@ -60,6 +65,7 @@ impl Configured {
         config: &Config,
         (name, table): NamedTable,
         toolchain: &Toolchain,
+        folders: Arc<InputFolders>,
     ) -> Result<Self, ConfigError> {
         // The default limit by the clock must not cut a longer `cpu_time` short.
         let time =
@@ -86,6 +92,7 @@ impl Configured {
             checker: checker.map_or_else(|| Checker::Tokens(table.tokens()), Checker::from),
             headers: ProblemNames::of(config),
             launcher: Arc::clone(&toolchain.launcher),
+            folders,
         })
     }
 
@@ -114,7 +121,7 @@ impl Configured {
                 }
             }
         }
-        let (command, folders) = (self.executable.command(self.limits), &self.executable.folders);
+        let (command, folders) = (self.executable.command(self.limits), &self.folders);
         let folder = folders.take(&Blob::from(&*self.headers.without_header(input)), &[])?;
         let streams = Streams::reading(folder.open()?);
         let finished = self.executable.run(&self.launcher, &command, &folder.scratch, streams)?;

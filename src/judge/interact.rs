@@ -1,7 +1,6 @@
 //! Runs a solution and an interactor against each other, and blames the right one.
 
-use std::io::{self, Write};
-use std::os::fd::AsFd;
+use std::io;
 use std::time::Duration;
 use std::{panic, thread};
 
@@ -10,7 +9,7 @@ use super::test_run::{Cost, Decided};
 use crate::checking::{FullMarks, JuryExecutable};
 use crate::package::Verdict;
 use crate::protocol::{Callable, Decision, Ruling, Texts};
-use crate::sandbox::{Blob, Ending, Finished, Limits, Scratch, Streams};
+use crate::sandbox::{Blob, Cancellation, Ending, Finished, Limits, Scratch, Streams};
 
 /// An interactor that has computed for this long may be why its solution sat idle.
 pub(super) const BUSY_INTERACTOR: Duration = Duration::from_millis(500);
@@ -74,7 +73,7 @@ fn converse(pass: Pass, interactor: &JuryExecutable, scratch: &Scratch) -> io::R
     for pipe in [&questions, &replies] {
         let _ = rustix::pipe::fcntl_setpipe_size(pipe, PIPE_SIZE);
     }
-    let (dismissal, dismiss) = io::pipe()?;
+    let dismissal = &Cancellation::new()?;
     // Whichever of the two writes after the other has ended must neither die nor block.
     let (mut unread_questions, mut unread_replies) = (questions.try_clone()?, replies.try_clone()?);
     let launcher = pass.launcher;
@@ -87,14 +86,18 @@ fn converse(pass: Pass, interactor: &JuryExecutable, scratch: &Scratch) -> io::R
             // Nothing that the solution goes on to do can change any other ruling.
             let decision = ended.as_ref().ok().map(|(ruling, _)| &ruling.decision);
             if !matches!(decision, Some(Decision::Accepted | Decision::Partial)) {
-                let _ = (&dismiss).write_all(b"\n");
+                dismissal.raise();
             }
             let _ = io::copy(&mut unread_questions, &mut io::sink());
             ended
         })?;
         let streams = Streams { stdin: Some(replies.into()), stdout: Some(asks.into()) };
-        let solution =
-            launcher.run_until(&solution, &solution_scratch, streams, Some(dismissal.as_fd()));
+        let solution = launcher.run_until(
+            &solution,
+            &solution_scratch,
+            streams,
+            &[dismissal, pass.cancellation],
+        );
         let _ = io::copy(&mut unread_replies, &mut io::sink());
         let (ruling, interactor) =
             interactor.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?;

@@ -4,8 +4,8 @@
 //! end, and opens them in whatever order it would on its own judge.
 
 use std::fs;
-use std::io::{self, PipeReader, Write};
-use std::os::fd::{AsFd, OwnedFd};
+use std::io;
+use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::thread::{self, ScopedJoinHandle};
@@ -20,7 +20,7 @@ use super::test_run::{Cost, Decided};
 use crate::checking::{Assessment, JuryExecutable};
 use crate::package::{Managed, Verdict};
 use crate::protocol::Callable;
-use crate::sandbox::{Command, Ending, Finished, Limits, Scratch, Streams};
+use crate::sandbox::{Cancellation, Command, Ending, Finished, Limits, Scratch, Streams};
 
 /// A manager has the test under this name, and as its standard input.
 const INPUT: &str = "input.txt";
@@ -122,12 +122,11 @@ fn converse(
     let pipes = Scratch::new()?;
     let processes = (0..managed.processes).map(|number| Process::new(number, &pipes, scratch));
     let processes = processes.collect::<io::Result<Vec<_>>>()?;
-    let (dismissal, dismiss) = io::pipe()?;
+    let dismissal = Cancellation::new()?;
     let (culprit, (ended, endings)) = (OnceLock::new(), unbounded());
-    let dismiss_all = || drop((&dismiss).write_all(b"\n"));
 
     thread::scope(|scope| {
-        let (dismissal, culprit, dismiss_all) = (&dismissal, &culprit, &dismiss_all);
+        let (dismissal, culprit) = (&dismissal, &culprit);
         // `None` stands for the manager.
         let sides = [None].into_iter().chain(processes.iter().map(Some));
         let start = |process: Option<&'_ Process>| {
@@ -141,7 +140,7 @@ fn converse(
                             manager,
                             scratch,
                             Streams::reading(input),
-                            Some(dismissal.as_fd()),
+                            &[dismissal, pass.cancellation],
                         )
                     }),
                 };
@@ -151,7 +150,7 @@ fn converse(
                     // A broken pipe means that the manager is about to say why.
                     if !finished.as_ref().is_ok_and(|it| it.ending == Ending::Signal(libc::SIGPIPE))
                     {
-                        dismiss_all();
+                        dismissal.raise();
                     }
                 }
                 let _ = ended.send(number);
@@ -161,7 +160,9 @@ fn converse(
         let threads: Vec<_> = sides.map(start).collect();
         drop(ended);
         let is_short_of_threads = threads.iter().any(Result::is_err);
-        is_short_of_threads.then(dismiss_all);
+        if is_short_of_threads {
+            dismissal.raise();
+        }
 
         let mut gone = Vec::new();
         loop {
@@ -202,7 +203,7 @@ impl Process {
         Ok(Self { number, scratch, names, paths })
     }
 
-    fn run(&self, pass: Pass, managed: Managed, dismissal: &PipeReader) -> io::Result<Finished> {
+    fn run(&self, pass: Pass, managed: Managed, dismissal: &Cancellation) -> io::Result<Finished> {
         let (mut command, [from, to]) = (pass.command_in(&self.scratch)?, &self.names);
         let streams = if managed.solution_opens_pipes {
             command.argv.extend([to, from].map(Into::into));
@@ -211,7 +212,7 @@ impl Process {
             self.open_pipes()?
         };
         command.argv.extend(managed.is_numbered.then(|| self.number.to_string().into()));
-        pass.launcher.run_until(&command, &self.scratch, streams, Some(dismissal.as_fd()))
+        pass.launcher.run_until(&command, &self.scratch, streams, &[dismissal, pass.cancellation])
     }
 
     /// Waits until the manager has opened both, in either order.

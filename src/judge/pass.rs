@@ -1,6 +1,5 @@
 //! One start of a solution: its folder, its streams, and the verdict if it fails.
 
-use std::os::fd::BorrowedFd;
 use std::time::Duration;
 use std::{fs, io};
 
@@ -11,7 +10,9 @@ use super::task::Rules;
 use super::test_run::Decided;
 use crate::job::Cause;
 use crate::package::{Verdict, Wiring};
-use crate::sandbox::{Blob, Command, Ending, Finished, Launcher, Limits, Scratch, Streams};
+use crate::sandbox::{
+    Blob, Cancellation, Command, Ending, Finished, Launcher, Limits, Scratch, Streams,
+};
 use crate::toolchain::Executable;
 
 /// The file through which the first step of a solution talks to the second.
@@ -32,8 +33,8 @@ pub(super) struct Pass<'a> {
     pub(super) limits: Limits,
     /// It may go on for this many times its limit.
     pub(super) grace: f64,
-    /// It can be read once nobody needs the result.
-    pub(super) cancel: BorrowedFd<'a>,
+    /// It is raised once nobody needs the result.
+    pub(super) cancellation: &'a Cancellation,
 }
 
 /// How long by the clock a solution with this much CPU time may take, idle or not.
@@ -74,7 +75,7 @@ impl Pass<'_> {
         let size_before = channels.counts_all_output.then(|| size_of_files(scratch));
 
         let (mut finished, stdout) =
-            self.launcher.launch(&command, scratch, streams, Some(self.cancel))?;
+            self.launcher.launch(&command, scratch, streams, &[self.cancellation])?;
         let is_written = |file: &Blob| {
             file.len() > 0 && !given.iter().any(|given| file.whole().is_ok_and(|own| own == *given))
         };
@@ -91,9 +92,8 @@ impl Pass<'_> {
         if output.len() + besides > self.limits.output {
             finished.ending = Ending::OverOutput;
         }
-        // An unconfined program has more ways to change a folder than are looked for. And one pass
-        // could signal to the next through the time at which their folder was made.
-        if command.access.is_some() && self.rules.passes == 1 {
+        // One pass could signal to the next through the time at which their folder was made.
+        if self.rules.passes == 1 {
             self.solution.folders.give_back(folder);
         }
         Ok((finished, output))
@@ -105,7 +105,7 @@ impl Pass<'_> {
         let step = |number: &str, scratch: &Scratch, streams| {
             let mut command = self.command_in(scratch)?;
             command.argv.extend([number, MESSAGE].map(Into::into));
-            self.launcher.launch(&command, scratch, streams, Some(self.cancel))
+            self.launcher.launch(&command, scratch, streams, &[self.cancellation])
         };
         let (first, second) = (Scratch::new()?, Scratch::new()?);
         let (sender, _) =

@@ -1,7 +1,6 @@
 //! Runs a solution on a test on this machine, and decides its verdict.
 
 use std::io;
-use std::os::fd::AsFd;
 use std::sync::Arc;
 
 use super::code_page::Conversion;
@@ -187,7 +186,7 @@ impl Referee {
             launcher: &toolchain.launcher,
             rules,
             solution: &solution.executable,
-            cancel: solution.cancellation.as_fd(),
+            cancellation: &solution.cancellation,
             test,
             input: &test.input,
             limits,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::event::{EventfdFlags, eventfd};
 
-/// Once it is raised, every run that was given its descriptor is killed, now or at its start.
+/// Once it is raised, every run that was given it is killed, now or at its start.
 pub(crate) struct Cancellation {
     event: OwnedFd,
     is_raised: AtomicBool,

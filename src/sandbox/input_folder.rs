@@ -1,19 +1,20 @@
 //! The scratch folder of a program, which holds a test's input. Making and removing one costs a good
-//! part of a small test, so one that a run has left as it was serves the same program again.
+//! part of a small test, so one that a run has left as it was is used again.
 
 use std::ffi::CString;
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Seek, Write};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
 
-use rustix::fs::{Dir, Timespec, Timestamps, UTIME_NOW, fstat, futimens, lstat};
+use rustix::fs::{Dir, Timespec, Timestamps, UTIME_NOW, flistxattr, futimens};
 
 use super::blob::Blob;
 use super::idle::Idle;
 use super::scratch::{Scratch, unwritable};
 use crate::sys::durable;
 
-/// The folders that one program has used, and that wait for its next tests.
+/// The folders that have been used, and that wait for the next tests.
 #[derive(Default)]
 pub(crate) struct InputFolders(Idle<InputFolder>);
 
@@ -23,16 +24,27 @@ pub(crate) struct InputFolder {
     as_made: Traces,
 }
 
-/// All that a confined program can change in its folder, apart from the input's bytes and the times.
+/// All that a program can change in its folder, apart from the input's bytes and the times.
 #[derive(PartialEq)]
 struct Traces {
     /// The first few names, each with its inode.
     entries: Vec<(CString, u64)>,
     /// A folder that has held many files stays large.
-    folder_size: i64,
-    modes: [u32; 2],
+    folder_size: u64,
+    folder: Attributes,
+    input: Attributes,
     /// A lock can outlive its process, in a descriptor that was sent and never received.
     is_input_locked: bool,
+}
+
+#[derive(PartialEq)]
+struct Attributes {
+    inode: u64,
+    mode: u32,
+    owners: [u32; 2],
+    links: u64,
+    /// The length of the list of extended attributes, which include access lists.
+    extended: Option<usize>,
 }
 
 impl InputFolders {
@@ -98,13 +110,26 @@ impl Traces {
         let entries = Dir::read_from(scratch.folder())?.take(most_entries);
         let entries =
             entries.map(|entry| entry.map(|entry| (entry.file_name().to_owned(), entry.ino())));
-        // An unconfined program can move its folder, so that is asked for by its name.
-        let folder = lstat(scratch.path())?;
+        // An unconfined program can replace its folder, so that is asked for by its name.
+        let folder = scratch.path().symlink_metadata()?;
         Ok(Self {
             entries: entries.collect::<Result<_, _>>()?,
-            folder_size: folder.st_size,
-            modes: [folder.st_mode, fstat(input)?.st_mode],
+            folder_size: folder.len(),
+            folder: Attributes::of(&folder, scratch.folder()),
+            input: Attributes::of(&input.metadata()?, input.as_fd()),
             is_input_locked: input.try_lock().is_err() || input.unlock().is_err(),
         })
+    }
+}
+
+impl Attributes {
+    fn of(metadata: &Metadata, file: BorrowedFd) -> Self {
+        Self {
+            inode: metadata.ino(),
+            mode: metadata.mode(),
+            owners: [metadata.uid(), metadata.gid()],
+            links: metadata.nlink(),
+            extended: flistxattr(file, &mut [0_u8; 0]).ok(),
+        }
     }
 }

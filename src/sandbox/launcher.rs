@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::net::Shutdown;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Child, Stdio};
@@ -15,6 +15,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::Pid;
 
 use super::blob::{Blob, read_range};
+use super::cancellation::Cancellation;
 use super::command::{Command, Streams};
 use super::finished::Finished;
 use super::idle::Idle;
@@ -53,18 +54,18 @@ impl Launcher {
         scratch: &Scratch,
         streams: Streams,
     ) -> io::Result<Finished> {
-        self.run_until(command, scratch, streams, None)
+        self.run_until(command, scratch, streams, &[])
     }
 
-    /// The same, but the program is killed as soon as `cancel` can be read.
+    /// The same, but the program is killed as soon as one of at most two `cancellations` is raised.
     pub(crate) fn run_until(
         &self,
         command: &Command,
         scratch: &Scratch,
         streams: Streams,
-        cancel: Option<BorrowedFd>,
+        cancellations: &[&Cancellation],
     ) -> io::Result<Finished> {
-        let (finished, stdout) = self.launch(command, scratch, streams, cancel)?;
+        let (finished, stdout) = self.launch(command, scratch, streams, cancellations)?;
         Ok(Finished { stdout: stdout.into_vec()?, ..finished })
     }
 
@@ -74,11 +75,11 @@ impl Launcher {
         command: &Command,
         scratch: &Scratch,
         streams: Streams,
-        cancel: Option<BorrowedFd>,
+        cancellations: &[&Cancellation],
     ) -> io::Result<(Finished, Blob<'static>)> {
         let layers = command.access.as_ref().map(|_| self.layers()).transpose()?;
         let run = |mut supervisor: Supervisor| {
-            let ran = supervisor.run(command, scratch, streams, cancel)?;
+            let ran = supervisor.run(command, scratch, streams, cancellations)?;
             self.idle.put(supervisor);
             Ok(ran)
         };
@@ -174,7 +175,7 @@ impl Supervisor {
         command: &Command,
         scratch: &Scratch,
         Streams { stdin, stdout }: Streams,
-        cancel: Option<BorrowedFd>,
+        cancellations: &[&Cancellation],
     ) -> io::Result<(Finished, Blob<'static>)> {
         let stdin = stdin.map_or_else(|| File::open("/dev/null").map(OwnedFd::from), Ok)?;
         let captures = stdout.is_none();
@@ -187,8 +188,8 @@ impl Supervisor {
             self.last = Some(Launch { command: command.clone(), scratch: scratch.path().into() });
         }
         let request = Request::Run { launch: self.last.as_ref().filter(|_| is_new), captures };
-        let descriptors: Vec<_> =
-            [stdin.as_fd(), stdout.as_fd()].into_iter().chain(cancel).collect();
+        let mut descriptors = vec![stdin.as_fd(), stdout.as_fd()];
+        descriptors.extend(cancellations.iter().map(|cancellation| cancellation.as_fd()));
         wire::send(&self.socket, &request, &descriptors)?;
         // The other end of a pipe must see it close when the program ends, so `stdout` is
         // dropped here unless it is the capture.

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -70,7 +70,7 @@ pub(super) struct Given {
     pub(super) output: OwnedFd,
     /// Whether `output` is a file to copy the standard output to.
     pub(super) captures: bool,
-    pub(super) cancel: Option<OwnedFd>,
+    pub(super) cancellations: Vec<OwnedFd>,
 }
 
 /// A program under way. Dropping it kills the program and all that it has started.
@@ -208,7 +208,7 @@ impl Watcher {
         launch: &'a Launch,
         prepared: &mut ReadyCommand,
         confinement: Option<&Confinement>,
-        Given { stdin, output, captures, cancel }: Given,
+        Given { stdin, output, captures, cancellations }: Given,
         mut faults: Faults<'a>,
     ) -> io::Result<EndedRun<'a>> {
         let (limits, scratch) = (launch.command.limits, launch.scratch());
@@ -259,7 +259,7 @@ impl Watcher {
         if !has_namespaces {
             wire::send(solverd, &Reply::Started { group: root.as_raw_pid() }, &[])?;
         }
-        let ending = self.watch(&mut run, solverd, cancel.as_ref().map(AsFd::as_fd))?;
+        let ending = self.watch(&mut run, solverd, &cancellations)?;
         let ended_at = now();
         drop((stdin, run.held_output.take()));
         run.faults.look_at_the_disk();
@@ -299,10 +299,10 @@ impl Watcher {
         &mut self,
         run: &mut Run,
         solverd: &UnixStream,
-        cancel: Option<BorrowedFd>,
+        cancellations: &[OwnedFd],
     ) -> io::Result<Option<Ending>> {
         loop {
-            let is_cancelled = self.wait_for_news(run, solverd, cancel)?;
+            let is_cancelled = self.wait_for_news(run, solverd, cancellations)?;
             run.collect_children();
             run.read_some(&mut self.buffer)?;
             let passed = run.sample_if_due();
@@ -318,11 +318,15 @@ impl Watcher {
         &mut self,
         run: &Run,
         solverd: &UnixStream,
-        cancel: Option<BorrowedFd>,
+        cancellations: &[OwnedFd],
     ) -> io::Result<bool> {
         let stdout = run.stdout.as_ref().map(|stdout| stdout.pipe.reader.as_fd());
-        let sources = [Some(solverd.as_fd()), cancel, Some(self.children.as_fd()), stdout];
-        let sources = sources.into_iter().chain([Some(run.stderr.pipe.reader.as_fd())]).flatten();
+        let others =
+            [self.children.as_fd(), run.stderr.pipe.reader.as_fd()].into_iter().chain(stdout);
+        let sources = [solverd.as_fd()]
+            .into_iter()
+            .chain(cancellations.iter().map(AsFd::as_fd))
+            .chain(others);
         let mut sources: Vec<_> =
             sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
         match poll(&mut sources, Timespec::try_from(run.meter.until_next_sample()).ok().as_ref()) {
@@ -332,7 +336,8 @@ impl Watcher {
         if !sources[0].revents().is_empty() {
             return Err(io::ErrorKind::BrokenPipe.into());
         }
-        let is_cancelled = cancel.is_some() && !sources[1].revents().is_empty();
+        let is_cancelled =
+            sources[1..=cancellations.len()].iter().any(|source| !source.revents().is_empty());
         let _ = self.children.read(&mut [0; 256]);
         Ok(is_cancelled)
     }

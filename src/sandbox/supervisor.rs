@@ -50,9 +50,9 @@ fn serve(socket: &UnixStream) -> io::Result<()> {
             last = Some((ReadyCommand::new(&launch)?, launch));
         }
         let (prepared, launch) = last.as_mut().ok_or(Errno::INVAL)?;
-        let cancel = (descriptors.len() > 2).then(|| descriptors.remove(2));
+        let cancellations = descriptors.split_off(descriptors.len().min(2));
         let [stdin, output] = descriptors.try_into().map_err(|_| Errno::INVAL)?;
-        let given = Given { stdin, output, captures, cancel };
+        let given = Given { stdin, output, captures, cancellations };
         let reply = match runner.run(socket, launch, prepared, given) {
             Ok(finished) => Reply::Finished(finished),
             Err(error) => Reply::failed(error),

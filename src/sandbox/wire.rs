@@ -37,7 +37,7 @@ pub(super) struct SupervisorSetup {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request<T> {
-    /// It comes with the program's standard input and output, and perhaps a descriptor that cancels
+    /// It comes with the program's standard input and output, and up to two descriptors that cancel
     /// the run.
     Run {
         /// `None` is the last one again.
@@ -92,7 +92,7 @@ pub(super) fn send(
 ) -> io::Result<()> {
     let json = serde_json::to_vec(message)?;
     let bytes = [&json.len().to_le_bytes()[..], &json].concat();
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(descriptors));
     let sent = retry_on_intr(|| {
@@ -107,7 +107,7 @@ pub(super) fn receive<T: DeserializeOwned>(
     // Waiting in `recvmsg` would also wake us in vain when the other end reads our last message.
     retry_on_intr(|| poll(&mut [PollFd::new(socket, PollFlags::IN)], None))?;
     let mut length = [0; size_of::<usize>()];
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     let received = retry_on_intr(|| {
         recvmsg(socket, &mut [IoSliceMut::new(&mut length)], &mut control, RecvFlags::CMSG_CLOEXEC)

@@ -104,8 +104,8 @@ impl Spool {
         fs::create_dir_all(&self.folders[folder]).map_err(self.cannot_write(folder))
     }
 
-    /// The same spool for one short piece of work, in which each folder is opened only once. To
-    /// that work, a folder which is replaced meanwhile is replaced just afterwards.
+    /// The same spool for one short piece of work, in which each folder is opened only once. If
+    /// one is moved meanwhile, the work goes on in it. If one is deleted, the work fails.
     fn keeping_folders_open(&self) -> Self {
         Self { kept_open: Some(Arc::default()), ..self.clone() }
     }

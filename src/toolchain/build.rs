@@ -88,7 +88,11 @@ impl Toolchain {
         let file_name = file_name.filter(|_| program.linked.is_empty());
         let home = match self.find_or_compile(id, &source, &tools) {
             Err(BuildError::Rejected(errors)) => {
-                self.require_working_compiler(&source.language, &tools)?;
+                self.require_working_compiler(
+                    &source.language,
+                    &program.options.compilers,
+                    &tools,
+                )?;
                 let mut errors = with_own_name(&errors, &source.layout, file_name.map(Path::new));
                 if source.files.mention(TESTLIB) && !source.files.has(TESTLIB) {
                     errors += TESTLIB_HELP;

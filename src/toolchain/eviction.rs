@@ -1,7 +1,8 @@
 //! Holds the cache to its size, without looking at every entry in every run.
 //!
-//! Runs count what they add in a tally, which is never less than the truth. Only when that passes the
-//! limit, or is missing, are the entries measured, and those that were used longest ago deleted.
+//! Runs count what they add in a tally, and never subtract from it. Only when that passes the limit,
+//! or is missing, are the entries measured, and those that were used longest ago deleted. That also
+//! finds the draft of an entry that a kill has left uncounted.
 
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
@@ -37,7 +38,8 @@ pub(super) fn make_room(folder: &Path, limit: u64) {
     // With a tenth to spare, a full cache is not measured again by the very next run.
     let kept = evict(folder, limit - limit / 10).div_ceil(BLOCK);
     let added_meanwhile = counted().unwrap_or(0).saturating_sub(before.unwrap_or(0));
-    if File::create(&tally).and_then(|tally| tally.set_len(kept + added_meanwhile)).is_err() {
+    let opened = File::options().append(true).create(true).open(&tally);
+    if opened.and_then(|tally| tally.set_len(kept + added_meanwhile)).is_err() {
         let _ = fs::remove_file(&tally);
     }
 }

@@ -22,7 +22,7 @@ use crate::text::printable_path;
 /// [`Toolchain::with_intact`](super::Toolchain::with_intact).
 pub(crate) struct Executable {
     pub(super) kind: Kind,
-    /// The folders in which it runs as a solution or a solver.
+    /// The folders in which it runs as a solution.
     pub(crate) folders: InputFolders,
 }
 

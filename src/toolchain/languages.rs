@@ -176,7 +176,7 @@ pub(super) const ROWS: &[Row] = &[
         name: "go",
         extensions: "go",
         smallest: "package main\nfunc main() {}",
-        compile: "go build -ldflags=-w -o {program} {sources}",
+        compile: "go build -buildmode=exe -ldflags=-w -o {program} {sources}",
         env: "CGO_ENABLED=0 GO111MODULE=off GOTOOLCHAIN=local GOMAXPROCS=2 GOMEMLIMIT={heap}MiB",
         out_of_memory: &["runtime: out of memory", "cannot allocate memory", "stack overflow"],
         compile_seconds: 120,

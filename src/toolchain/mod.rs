@@ -152,8 +152,8 @@ pub(crate) struct Toolchain {
     /// The folders of headers that the jury's programs may include.
     include: Vec<PathBuf>,
     libraries: library::Libraries,
-    /// When each language's compiler last built the smallest program.
-    tried: Mutex<HashMap<String, Instant>>,
+    /// When each command to compile last built the smallest program.
+    tried: Mutex<HashMap<Vec<String>, Instant>>,
     /// Its folder is made when it is first used.
     pub(crate) cache: LazyLock<Cache, Box<dyn FnOnce() -> Cache + Send>>,
     pub(crate) launcher: Arc<Launcher>,

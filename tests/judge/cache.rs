@@ -239,19 +239,21 @@ fn nothing_is_cached_of_a_checker_that_is_edited_during_a_run() {
 /// The first test fails only once the second has begun, and that one would sleep for an hour.
 #[test]
 fn a_run_that_a_failure_has_made_needless_is_ended_and_leaves_no_result() {
-    let script = |workdir: &Workdir| {
+    let interactor = "#!/bin/sh\ncat \"$1\"; read reply; echo $reply >\"$2\"";
+    for wiring in ["", "--interactor talk.sh"] {
+        let workdir = with_sum(&[("c.toml", "judge.sandbox = 'off'"), ("talk.sh", interactor)]);
         let [begun, awake] =
             ["begun", "awake"].map(|name| workdir.path(name).display().to_string());
-        format!(
-            "#!/bin/sh\nread a b\n[ $a = 1 ] && until [ -e {begun} ]; do sleep 0.01; done && exit 1\n\
-                 touch {begun}; [ -e {awake} ] || sleep 3600; echo $((a + b))"
-        )
-    };
-    let workdir = with_sum(&[("c.toml", "judge.sandbox = 'off'")]);
-    workdir.write("a.sh", script(&workdir));
-    let flags = "--config c.toml --workers 2 --time 1h";
-    let judgement = judge(&workdir, &format!("a.sh --tests sum {flags} --first-failure"), 1);
-    assert_eq!(verdicts(&judgement), ["a.sh RTE"]);
-    workdir.write("awake", "");
-    assert_eq!(reused(&workdir, flags, 1), "true false false");
+        let script = format!(
+            "#!/bin/sh\nread a b\n\
+             [ $a = 1 ] && until [ -e {begun} ]; do sleep 0.01; done && exit 1\n\
+             touch {begun}; [ -e {awake} ] || sleep 3600; echo $((a + b))"
+        );
+        workdir.write("a.sh", script);
+        let flags = format!("--config c.toml --workers 2 --time 1h {wiring}");
+        let judgement = judge(&workdir, &format!("a.sh --tests sum {flags} --first-failure"), 1);
+        assert_eq!(verdicts(&judgement), ["a.sh RTE"]);
+        workdir.write("awake", "");
+        assert_eq!(reused(&workdir, &flags, 1), "true false false");
+    }
 }

@@ -73,3 +73,10 @@ fn go_compiles_only_the_solution_and_the_packages_that_are_rare() {
     assert_eq!(said[0], "7");
     assert_eq!([compiled(&said[1]), compiled(&said[2])], [1, 2], "{said:?}");
 }
+
+#[test]
+#[ignore = "needs Go"]
+fn a_package_that_is_not_main_does_not_compile() {
+    let workdir = with_sum(&[("a.go", "package sum\nfunc main() {}\n")]);
+    assert_eq!(verdicts(&judge(&workdir, "a.go --tests sum", 1)), ["a.go CE"]);
+}

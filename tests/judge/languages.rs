@@ -217,3 +217,20 @@ fn python_keeps_its_comments_apart_from_its_code_and_is_told_the_cause_of_a_cras
     assert_eq!(verdicts(&judgement), ["a.py AC", "b.py RTE"]);
     assert_contains(reason(&judgement, "b.py"), "functools.cache");
 }
+
+#[test]
+fn a_compile_error_is_checked_with_the_compiler_that_the_package_chose() {
+    let workdir = with_sum(&[
+        ("package/problem.yaml", "name: Sum\nlimits:\n  time_limit: 2\n"),
+        ("package/data/secret/1.in", "1 2\n"),
+        ("package/data/secret/1.ans", "3\n"),
+        ("a.py", "mistake"),
+    ]);
+    // Each lies where only its own language may read it.
+    workdir.script("cpython/bin/python3", "exit 0");
+    workdir.script("pypy/bin/pypy3", r#"! grep mistake "$3""#);
+    let folders = ["cpython/bin", "pypy/bin"].map(|folder| workdir.path(folder));
+    let path = std::env::join_paths(folders.into_iter().chain(["/usr/bin".into()])).unwrap();
+    let judgement = judgement(command(&workdir, "a.py --tests package").env("PATH", path), 1);
+    assert_eq!(verdicts(&judgement), ["a.py CE"]);
+}

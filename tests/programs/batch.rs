@@ -205,27 +205,39 @@ fn a_validators_crash_is_not_the_programs() {
 #[test]
 fn each_test_finds_an_empty_folder_and_its_own_input_whatever_the_last_one_did() {
     let deeds = [
-        "true # a long line",
-        "touch left",
-        "chmod 500 .",
-        "echo x >>/dev/stdin",
-        r#"mv "$HOME" "$HOME/../../moved""#,
-        "true",
-        "true",
+        ("true # a longer line than the next", true),
+        ("touch left", false),
+        ("chmod 500 .", false),
+        ("echo x >>/dev/stdin", true),
+        (r#"ln -L /dev/stdin "$HERE/saved""#, false),
+        (r#"mv "$HOME" "$HERE/moved"; mkdir -m 700 "$HOME"; touch "$HOME/left""#, false),
     ];
-    let workdir = problem(
-        r#"ls -A; stat -c %a .; pwd >>"${0%/*}/folders"; deed=$(cat); echo "$deed"; eval "$deed""#,
-        "",
-    );
-    for (number, deed) in deeds.iter().enumerate() {
+    let script = r#"HERE=${0%/*}; ls -A; stat -c %a .; pwd >>"$HERE/folders"
+        deed=$(cat); echo "$deed"; eval "$deed""#;
+    let workdir = problem(script, "");
+    for (number, deed) in deeds.iter().map(|(deed, _)| deed).chain([&"true"]).enumerate() {
         workdir.write(format!("set/{number}.in"), format!("{deed}\n"));
         workdir.write(format!("set/{number}.out"), format!("700\n{deed}\n"));
     }
-    finish(&mut solverd(&workdir, &["batch", "set", "--problem", "sum", "--workers", "1"]), b"")
-        .exits(0);
+    let args = ["batch", "set", "--problem", "sum", "--workers", "1"];
+    finish(&mut solverd(&workdir, &args), b"").exits(0);
     let folders = workdir.read("folders");
     let folders: Vec<_> = folders.lines().collect();
     let is_used_again: Vec<_> = folders.windows(2).map(|pair| pair[0] == pair[1]).collect();
-    assert_eq!(is_used_again, [true, false, false, true, false, true]);
-    assert_eq!(scratch_folders(&workdir), 0);
+    assert_eq!(is_used_again, deeds.map(|(_, is_harmless)| is_harmless));
+    assert_eq!((workdir.read("saved"), scratch_folders(&workdir)), (workdir.read("set/4.in"), 0));
+}
+
+#[test]
+fn many_problems_need_no_more_folders_than_one() {
+    let (workdir, mut config) = (Workdir::new(), String::new());
+    for name in ["a", "b", "c"] {
+        config += &format!("problems.{name}{name}.command = ['sh', '-c', 'pwd']\n");
+        workdir.write(format!("set/{name}{name}/1.in"), "");
+    }
+    workdir.write("config.toml", config);
+    finish(&mut solverd(&workdir, &["batch", "set", "--workers", "1"]), b"").exits(0);
+    let [first, others @ ..] =
+        ["aa", "bb", "cc"].map(|name| workdir.read(format!("solverd-out/set/{name}/1.out")));
+    assert_eq!(others, [&*first; 2]);
 }
