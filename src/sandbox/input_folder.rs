@@ -7,7 +7,7 @@ use std::io::{self, Seek, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
 
-use rustix::fs::{Dir, Timespec, Timestamps, UTIME_NOW, flistxattr, futimens};
+use rustix::fs::{Dir, Timespec, Timestamps, UTIME_NOW, flistxattr_query, futimens};
 
 use super::blob::Blob;
 use super::idle::Idle;
@@ -129,7 +129,32 @@ impl Attributes {
             mode: metadata.mode(),
             owners: [metadata.uid(), metadata.gid()],
             links: metadata.nlink(),
-            extended: flistxattr(file, &mut [0_u8; 0]).ok(),
+            extended: flistxattr_query(file).ok(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rustix::fs::{XattrFlags, fsetxattr};
+
+    use super::*;
+
+    #[test]
+    #[ignore = "needs extended attributes"]
+    fn a_folder_or_an_input_with_a_new_extended_attribute_is_not_used_again() {
+        for marked in [None, Some(0), Some(1)] {
+            let folders = InputFolders::default();
+            let first = folders.take(&Blob::EMPTY, &[]).unwrap();
+            if let Some(file) =
+                marked.map(|index| [first.scratch.folder(), first.input.as_fd()][index])
+            {
+                fsetxattr(file, "user.mark", b"1", XattrFlags::empty()).unwrap();
+            }
+            let path = first.scratch.path().to_owned();
+            folders.give_back(first);
+            let second = folders.take(&Blob::EMPTY, &[]).unwrap();
+            assert_eq!(second.scratch.path() == path, marked.is_none());
         }
     }
 }

@@ -227,9 +227,10 @@ fn a_compile_error_is_checked_with_the_compiler_that_the_package_chose() {
         ("a.py", "mistake"),
     ]);
     // Each lies where only its own language may read it.
+    let folders = ["cpython/bin", "pypy/bin"].map(|folder| workdir.path(folder));
+    folders.iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
     workdir.script("cpython/bin/python3", "exit 0");
     workdir.script("pypy/bin/pypy3", r#"! grep mistake "$3""#);
-    let folders = ["cpython/bin", "pypy/bin"].map(|folder| workdir.path(folder));
     let path = std::env::join_paths(folders.into_iter().chain(["/usr/bin".into()])).unwrap();
     let judgement = judgement(command(&workdir, "a.py --tests package").env("PATH", path), 1);
     assert_eq!(verdicts(&judgement), ["a.py CE"]);
