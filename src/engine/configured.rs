@@ -121,11 +121,11 @@ impl Configured {
                 }
             }
         }
-        let (command, folders) = (self.executable.command(self.limits), &self.folders);
-        let folder = folders.take(&Blob::from(&*self.headers.without_header(input)), &[])?;
+        let command = self.executable.command(self.limits);
+        let folder = self.folders.take(&Blob::from(&*self.headers.without_header(input)), &[])?;
         let streams = Streams::reading(folder.open()?);
         let finished = self.executable.run(&self.launcher, &command, &folder.scratch, streams)?;
-        folders.give_back(folder);
+        self.folders.give_back(folder);
         trace.timings.push(("run".to_owned(), finished.wall_time));
         trace.usage = Some(finished.usage);
         let Some((cause, how)) = finished.ending.failure(self.limits) else {
