@@ -185,7 +185,8 @@ impl<'a> Browser<'a> {
     /// Presses Back, and waits until the URL has changed.
     pub(crate) fn back(&mut self) {
         let url = self.eval("location.href");
-        self.eval("history.back()");
+        // The page may be gone before it can reply, so the reply says nothing.
+        self.request("Runtime.evaluate", evaluation("history.back()"));
         self.wait_for(&format!("location.href !== {url} && document.readyState === 'complete'"));
     }
 
