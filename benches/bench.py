@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import resource
 import signal
 import statistics
 import subprocess
@@ -111,6 +112,12 @@ def cpu_seconds(pid: int) -> float:
     clock = ctypes.c_int()
     ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
     return time.clock_gettime(clock.value)
+
+
+def cpu_seconds_of_children() -> float:
+    """That of all the programs that have been run and have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def brief(seconds: float) -> str:

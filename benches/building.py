@@ -1,6 +1,5 @@
 """What it takes to build a fresh clone, against the last release."""
 
-import resource
 import subprocess
 import tempfile
 from pathlib import Path
@@ -18,10 +17,9 @@ def cpu_time_to_build(bench: b.Bench, revision: str, *flags: str) -> float:
     )
     subprocess.run(["tar", "-x"], input=archive, cwd=clone, check=True)
     command = ["fetch"] if bench.quick else ["build", *flags]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = b.cpu_seconds_of_children()
     b.timed(["cargo", *command, "--locked"], clone)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return b.cpu_seconds_of_children() - before
 
 
 def building(bench: b.Bench) -> None:

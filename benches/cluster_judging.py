@@ -3,9 +3,7 @@
 import contextlib
 import http.client
 import json
-import os
 import random
-import resource
 import tempfile
 from pathlib import Path
 
@@ -48,16 +46,6 @@ def bytes_received(nats: Server) -> int:
         return int(json.load(connection.getresponse())["in_bytes"])
 
 
-def cpu_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def cpu_of(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def scaling(bench: b.Bench) -> None:
     naps = {
         "16 solutions on 20 tests": contest(bench, bench.scale(16, 2), bench.scale(20, 2), 0.2),
@@ -88,9 +76,12 @@ def scaling(bench: b.Bench) -> None:
         uploads = (bytes_received(nats) - before) / (large_tests * LARGE_TEST)
 
         judge(tiny, config)
-        of_sender, of_server = -cpu_of_children(), -cpu_of(nats.pid)
+        of_sender, of_server = -b.cpu_seconds_of_children(), -b.cpu_seconds(nats.pid)
         judge(tiny, config)
-        of_sender, of_server = of_sender + cpu_of_children(), of_server + cpu_of(nats.pid)
+        of_sender, of_server = (
+            of_sender + b.cpu_seconds_of_children(),
+            of_server + b.cpu_seconds(nats.pid),
+        )
 
     b.ratio_heading()
     for name in naps:

@@ -1,7 +1,6 @@
 """A class's solutions in Python, Java and Go, against shell loops that have no limits."""
 
 import itertools
-import shutil
 import subprocess
 import tempfile
 from functools import partial
@@ -95,7 +94,6 @@ def go(bench: b.Bench) -> None:
     work = (sums(bench, 1), "sum.go", GO, 1)
     contenders = partial(by_hand, *work, "go build sum.go"), partial(judge, *work)
     version = subprocess.check_output(["go", "env", "GOVERSION"], text=True).strip()[2:]
-    shutil.rmtree(bench.folder / "cache" / "go-build", ignore_errors=True)
     b.ratio(f"the first solution in Go {version}", "`go build`", *bench.medians(1, *contenders))
     theirs, ours = bench.medians(9, *contenders)
     b.held_to("each further one", "`go build` with its cache warm", theirs, ours, 2)

@@ -113,7 +113,7 @@ impl Spool {
         sync: bool,
         derive: impl FnOnce() -> Result<(), MachineError>,
     ) -> Vec<Result<(), CommitError>> {
-        // Opening the folders for each step would take a third of a small file's commit.
+        // Opening the folders for each step would take over a quarter of a small file's commit.
         let spool = self.keeping_folders_open();
         for staged in group.iter_mut().flat_map(|prepared| &mut prepared.staged) {
             staged.spool = spool.clone();

@@ -52,7 +52,7 @@ use crate::text::printable_path;
 use dir::Dir;
 use stage::Temporaries;
 
-/// The six folders. Each is opened anew for each use, so it may be replaced or mounted over.
+/// The six folders. None is kept open beyond one commit, so each may be replaced or mounted over.
 #[derive(Clone)]
 pub(crate) struct Spool {
     folders: Arc<Folders>,

@@ -20,9 +20,12 @@ const TALLY: &str = "tally";
 
 /// Notes that the cache in `folder` has grown by this many `blocks`.
 pub(super) fn count(folder: &Path, blocks: u64) {
-    let (tally, mut bytes) = (folder.join(TALLY), io::repeat(0).take(blocks));
-    let mut append = || io::copy(&mut bytes, &mut File::options().append(true).open(&tally)?);
-    if blocks > 0 && append().is_err() {
+    if blocks == 0 {
+        return;
+    }
+    let tally = folder.join(TALLY);
+    let opened = File::options().append(true).open(&tally);
+    if opened.and_then(|mut file| io::copy(&mut io::repeat(0).take(blocks), &mut file)).is_err() {
         let _ = fs::remove_file(&tally);
     }
 }

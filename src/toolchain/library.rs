@@ -3,7 +3,7 @@
 //!
 //! Making C++'s takes as long as two or three builds, and each build with it takes a quarter of the
 //! time. So it is made once that pays, and no build waits for it. Making Go's takes about as long as
-//! one build, and each build with it takes a hundredth. So the first build makes it, and others wait.
+//! one build, and each build with it takes a twentieth. So the first build makes it, and others wait.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
